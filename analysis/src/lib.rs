@@ -1,0 +1,1 @@
+//! A sparse forward and backward dataflow engine for any SSA IR.

@@ -1,0 +1,1 @@
+//! An SSA IR with regions that reads and writes MLIR 22 text.

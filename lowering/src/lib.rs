@@ -1,0 +1,1 @@
+//! Intel and NVIDIA back ends for Laneflow's lane code.

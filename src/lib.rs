@@ -1,0 +1,1 @@
+//! A dataflow framework and GPU tile compiler.

@@ -1,0 +1,1 @@
+//! The XeGPU tile dialect, its layouts, and distribution to lane code.
