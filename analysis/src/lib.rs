@@ -1,1 +1,25 @@
 //! A sparse forward and backward dataflow engine for any SSA IR.
+//!
+//! This crate knows no IR, no LLVM and no GPU. An IR implements [`Host`]. An analysis is a [`Lattice`] and a transfer
+//! function, [`Forward`] or [`Backward`], which never sees a branch, a loop or a call. [`forward`] and [`backward`] run
+//! one and give a [`Solution`]; a [`Solver`] does the same with settings, and re-solves after edits.
+//!
+//! Results never depend on the number of threads, nothing recurses on the input, and time does not depend on how often
+//! a loop runs.
+
+mod analysis;
+mod graph;
+mod host;
+mod lattice;
+mod options;
+mod provenance;
+mod solution;
+mod solve;
+
+pub use analysis::{Backward, Demands, Facts, Forward, Role, Test};
+pub use host::{Block, Bounds, Control, Func, Host, Op, Target, Trip, Value, When};
+pub use lattice::{Flat, Lattice};
+pub use options::Options;
+pub use provenance::{Cause, Point, Reason};
+pub use solution::{Reachability, Solution};
+pub use solve::{Solver, Violation, backward, forward};

@@ -1,0 +1,155 @@
+//! Turns an outline into a graph.
+
+use super::dominators::Dominators;
+use super::order::Order;
+use super::outline::Outline;
+use super::refine::{Body, Emitter};
+use super::{Edge, Graph, Guard, Kind, Lists, NONE, Node, Segment, Span};
+use crate::host::Effect;
+use crate::{Block, Func, Host, Op, Role};
+
+/// What a forward analysis adds to the graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Refinement<'a> {
+    pub role: &'a dyn Fn(Op) -> Role,
+    pub depth: u8,
+}
+
+impl Graph {
+    /// Snapshots a function. Calls of functions that are not `solved` become plain ops.
+    pub fn new<H: Host>(host: &H, func: Func, entry: Block, solved: &[bool], refine: Option<Refinement<'_>>) -> Self {
+        Self::from_outline(Outline::new(host, func, entry), solved, refine)
+    }
+
+    fn from_outline(mut outline: Outline, solved: &[bool], refinement: Option<Refinement<'_>>) -> Self {
+        let order = Order::new(&outline);
+        let mut graph = Graph { cells: std::mem::take(&mut outline.cells), ..Graph::default() };
+        let arguments = outline.control.arguments.iter().map(|value| value.0);
+        let values = graph.cells.iter().map(|cell| cell.0).chain(arguments);
+        graph.value_count = values.max().map_or(0, |last| last as usize + 1);
+        graph.find_callees(&outline, solved);
+        let jump_edges = graph.connect(&outline, &order);
+        let dominators = Dominators::new(order.entries.len(), &graph.edges, &graph.incoming);
+        for edge in &mut graph.edges {
+            edge.repeats = dominators.dominates(edge.to, edge.from);
+        }
+        let body = Emitter::new(&mut graph, &outline, &jump_edges, refinement).run(&order, &dominators);
+        graph.lay_out(&outline, &order, &dominators, &body);
+        graph.index(refinement.is_some());
+        for &(block, segment) in &outline.blocks {
+            graph.block_segments.set(block.0, order.places[segment as usize] as usize);
+        }
+        graph
+    }
+
+    fn find_callees(&mut self, outline: &Outline, solved: &[bool]) {
+        self.callees.extend(outline.ops.iter().filter_map(|op| match op.effect {
+            Effect::Call(callee) if solved.get(callee.0 as usize) == Some(&true) => Some(callee),
+            _ => None,
+        }));
+        self.callees.sort_unstable();
+        self.callees.dedup();
+    }
+
+    /// Makes the edges, sorted by source, and returns the edge of each jump.
+    fn connect(&mut self, outline: &Outline, order: &Order) -> Vec<u32> {
+        let mut jump_edges = vec![NONE; outline.targets.len()];
+        for (placed, from) in order.entries.iter().zip(0..) {
+            for op in &outline.ops[outline.segments[placed.segment as usize].ops.range()] {
+                for jump in op.jumps.range().filter(|&jump| outline.targets[jump] != NONE) {
+                    jump_edges[jump] = self.edges.len() as u32;
+                    let to = order.places[outline.targets[jump] as usize];
+                    self.edges.push(Edge { op: op.op, from, to, guard: Guard::Always, repeats: false });
+                }
+            }
+        }
+        self.incoming = Lists::new(order.entries.len(), self.edges.iter().zip(0..).map(|(edge, id)| (edge.to, id)));
+        jump_edges
+    }
+
+    /// Puts the nodes in their final order, and adds those that open each segment.
+    fn lay_out(&mut self, outline: &Outline, order: &Order, dominators: &Dominators, body: &Body) {
+        self.nodes.reserve(body.nodes.len() + 3 * order.entries.len());
+        for (placed, id) in order.entries.iter().zip(0..) {
+            let first = self.nodes.len();
+            let parameters = outline.segments[placed.segment as usize].parameters;
+            self.nodes.push(Node::defining(Kind::Reach, id, Span::default()));
+            if id == 0 {
+                self.nodes.push(Node::defining(Kind::Entry, id, parameters));
+                self.nodes.push(Node::defining(Kind::Outside, id, body.undefined));
+            } else {
+                self.add_merges(id, parameters, body);
+            }
+            let merge_count = if id == 0 { 0 } else { parameters.len() as u32 };
+            self.nodes.extend_from_slice(&body.nodes[body.segments[id as usize].range()]);
+            let mut incoming = self.incoming.of(id as usize).iter().map(|&edge| &self.edges[edge as usize]);
+            self.segments.push(Segment {
+                nodes: Span::new(first, self.nodes.len()),
+                merge_count,
+                innermost: if placed.loop_end.is_some() { id } else { placed.outer },
+                outer: placed.outer,
+                loop_end: 0,
+                irreducible: incoming.any(|edge| edge.from >= id && !edge.repeats),
+                time: dominators.times[id as usize],
+            });
+        }
+        for (id, placed) in order.entries.iter().enumerate() {
+            if let Some(end) = placed.loop_end {
+                self.segments[id].loop_end = self.segments[end as usize - 1].nodes.end;
+            }
+        }
+    }
+
+    fn add_merges(&mut self, segment: u32, parameters: Span, body: &Body) {
+        for (slot, parameter) in parameters.range().enumerate() {
+            let edges = self.incoming.of(segment as usize).iter();
+            let passed = edges.map(|&edge| body.arguments[body.edge_arguments[edge as usize] as usize + slot]);
+            let inputs = Span::append(&mut self.cells, passed);
+            self.cells.push(self.cells[parameter]);
+            self.nodes.push(Node::new(Kind::Merge, segment, inputs, 1));
+        }
+    }
+
+    /// Builds the tables that lead to nodes.
+    fn index(&mut self, forward: bool) {
+        let mut definitions = vec![NONE; self.cell_count()];
+        let mut uses: Vec<(u32, u32)> = Vec::with_capacity(if forward { self.cells.len() } else { 0 });
+        let mut calls = Vec::new();
+        for (node, id) in self.nodes.iter().zip(0..) {
+            let (inputs, outputs) = self.cells[node.start as usize..node.end as usize].split_at(node.input_count());
+            outputs.iter().for_each(|cell| definitions[cell.index()] = id);
+            match node.kind {
+                Kind::Call(_, callee) => calls.push((callee, id)),
+                Kind::Return(_) => self.returns.push(id),
+                _ => {}
+            }
+            if let Kind::Plain(op) | Kind::Jump(op) | Kind::Call(op, _) | Kind::Return(op) = node.kind {
+                self.op_nodes.set(op.0, id as usize);
+            }
+            let computes_nothing = outputs.is_empty() && matches!(node.kind, Kind::Plain(_) | Kind::Jump(_));
+            if forward && !computes_nothing {
+                uses.extend(inputs.iter().filter(|cell| cell.exists()).map(|cell| (cell.0, id)));
+            }
+        }
+        self.definitions = definitions;
+        self.calls = Lists::new(self.callees.len(), calls.iter().copied());
+        if forward {
+            self.users = Lists::new(self.cell_count(), uses.iter().copied());
+        }
+    }
+}
+
+impl Node {
+    /// A node whose outputs follow its inputs in the graph's cells.
+    pub(super) fn new(kind: Kind, segment: u32, inputs: Span, output_count: usize) -> Self {
+        Self { kind, segment, start: inputs.start, split: inputs.end, end: inputs.end + output_count as u32 }
+    }
+
+    fn defining(kind: Kind, segment: u32, outputs: Span) -> Self {
+        Self { kind, segment, start: outputs.start, split: outputs.start, end: outputs.end }
+    }
+
+    fn input_count(&self) -> usize {
+        (self.split - self.start) as usize
+    }
+}

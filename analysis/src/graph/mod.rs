@@ -1,0 +1,188 @@
+//! The flow graph: a flat snapshot of one function.
+//!
+//! Control flow is cut into *segments*, runs of ops with no jump among them, joined by *edges*. Facts live in
+//! *cells*: one for each value, then one for each refinement of a value. A *node* is an equation between cells.
+//! Segments are numbered in weak-topological order and nodes follow them, so a loop is a contiguous run of nodes.
+
+mod build;
+mod dominators;
+mod order;
+mod outline;
+mod refine;
+mod table;
+
+pub(crate) use build::Refinement;
+pub(crate) use table::{IdMap, Lists, NONE, Span};
+
+use crate::{Func, Op, Trip, Value};
+
+/// The place of one fact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Cell(pub u32);
+
+impl Cell {
+    /// As an input of a merge: the edge passes something unknown.
+    pub const UNKNOWN: Cell = Cell(NONE);
+    /// As an input of a merge: the edge adds nothing.
+    pub const NOTHING: Cell = Cell(NONE - 1);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn exists(self) -> bool {
+        self < Cell::NOTHING
+    }
+}
+
+impl From<Value> for Cell {
+    fn from(value: Value) -> Self {
+        Cell(value.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Decides whether its segment can run.
+    Reach,
+    /// Defines the function's parameters.
+    Entry,
+    /// Defines the values that the host never defines.
+    Outside,
+    /// Joins what the incoming edges pass for one parameter: an input for each edge.
+    Merge,
+    /// An op for the transfer function.
+    Plain(Op),
+    /// An op that jumps. The node only records its operands.
+    Jump(Op),
+    /// A call, with its callee's index in [`Graph::callees`].
+    Call(Op, u32),
+    Return(Op),
+    /// Decides whether an edge can be taken. Its output, if any, is the refined condition or the loop's counter.
+    Edge(u32),
+    /// Refines the condition of a select for the arm that is chosen when it is true, or false.
+    Arm(Op, bool),
+    /// Refines the operands of a test. The inputs are its refined result, then its operands.
+    Refine(Op),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub segment: u32,
+    /// The inputs are `cells[start..split]` and the outputs `cells[split..end]`.
+    start: u32,
+    split: u32,
+    end: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Segment {
+    /// Its `Reach` node, its merges, and the rest.
+    pub nodes: Span,
+    pub merge_count: u32,
+    /// The head of the innermost loop that holds it, which may be itself.
+    pub innermost: u32,
+    /// The head of the next loop outwards, if it is a head.
+    pub outer: u32,
+    /// The end of the loop's nodes, if it is a head.
+    pub loop_end: u32,
+    /// Whether it heads a loop that can also be entered elsewhere.
+    pub irreducible: bool,
+    /// Its place in a preorder walk of the dominator tree.
+    time: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Guard {
+    Always,
+    Is(u64),
+    /// None of these entries of [`Graph::cases`].
+    IsNot(Span),
+    Counted(Trip, bool),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub op: Op,
+    pub from: u32,
+    pub to: u32,
+    pub guard: Guard,
+    /// Whether the target dominates the source, so that the edge is never the first way there.
+    pub repeats: bool,
+}
+
+/// From `time` on in the walk of the dominator tree, the fact of `value` is in `cell`.
+#[derive(Clone, Copy)]
+struct Renaming {
+    value: Value,
+    time: u32,
+    cell: Cell,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    cells: Vec<Cell>,
+    pub segments: Vec<Segment>,
+    pub edges: Vec<Edge>,
+    /// The edges into each segment.
+    pub incoming: Lists,
+    pub cases: Vec<u64>,
+    /// The nodes that read each cell. Only a forward solve needs them.
+    pub users: Lists,
+    /// The node that defines each cell, or `NONE`.
+    pub definitions: Vec<u32>,
+    pub value_count: usize,
+    /// The value that each cell past the values refines.
+    refined: Vec<Value>,
+    /// Sorted by value, then time.
+    renamings: Vec<Renaming>,
+    /// Sorted, without repeats.
+    pub callees: Vec<Func>,
+    /// The call nodes of each callee.
+    pub calls: Lists,
+    pub returns: Vec<u32>,
+    pub op_nodes: IdMap,
+    pub block_segments: IdMap,
+}
+
+impl Graph {
+    #[inline]
+    pub fn inputs(&self, node: &Node) -> &[Cell] {
+        &self.cells[node.start as usize..node.split as usize]
+    }
+
+    #[inline]
+    pub fn outputs(&self, node: &Node) -> &[Cell] {
+        &self.cells[node.split as usize..node.end as usize]
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.value_count + self.refined.len()
+    }
+
+    /// The value that a cell holds a fact of.
+    #[inline]
+    pub fn value(&self, cell: Cell) -> Value {
+        cell.index().checked_sub(self.value_count).map_or(Value(cell.0), |index| self.refined[index])
+    }
+
+    /// The node that defines the function's parameters.
+    pub const ENTRY: usize = 1;
+
+    /// Whether a node merges values at the head of a loop. Every cycle of cells passes through such a node.
+    #[inline]
+    pub fn is_loop_merge(&self, node: &Node) -> bool {
+        matches!(node.kind, Kind::Merge) && self.segments[node.segment as usize].innermost == node.segment
+    }
+
+    /// The cell that holds the sharpest fact of `value` throughout a segment.
+    pub fn cell_in(&self, value: Value, segment: usize) -> Cell {
+        let time = self.segments[segment].time;
+        let earlier = self.renamings.partition_point(|renaming| (renaming.value, renaming.time) <= (value, time));
+        self.renamings[..earlier].last().filter(|last| last.value == value).map_or(Cell(value.0), |last| last.cell)
+    }
+}

@@ -1,0 +1,82 @@
+//! Flat tables indexed by dense ids.
+
+use std::ops::Range;
+
+/// Stands for an absent index.
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// A run of entries in a flat array.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    /// Appends `items` and returns where they lie.
+    pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
+        let start = list.len();
+        list.extend(items);
+        Self::new(start, list.len())
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+}
+
+/// A map from a host's ids to indices, which grows on demand.
+#[derive(Clone, Default)]
+pub(crate) struct IdMap(Vec<u32>);
+
+impl IdMap {
+    pub fn get(&self, id: u32) -> Option<usize> {
+        self.0.get(id as usize).filter(|&&index| index != NONE).map(|&index| index as usize)
+    }
+
+    pub fn set(&mut self, id: u32, index: usize) {
+        let id = id as usize;
+        if id >= self.0.len() {
+            self.0.resize((id + 1).next_power_of_two(), NONE);
+        }
+        self.0[id] = index as u32;
+    }
+}
+
+/// A list of indices for each key, in two arrays.
+#[derive(Clone, Default)]
+pub(crate) struct Lists {
+    starts: Vec<u32>,
+    items: Vec<u32>,
+}
+
+impl Lists {
+    /// Groups `(key, item)` pairs, keeping their order.
+    pub fn new(keys: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let mut starts = vec![0u32; keys + 2];
+        pairs.clone().for_each(|(key, _)| starts[key as usize + 2] += 1);
+        for key in 2..starts.len() {
+            starts[key] += starts[key - 1];
+        }
+        let mut items = vec![0; starts[keys + 1] as usize];
+        pairs.for_each(|(key, item)| {
+            let next = &mut starts[key as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        });
+        Self { starts, items }
+    }
+
+    #[inline]
+    pub fn of(&self, key: usize) -> &[u32] {
+        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+    }
+}

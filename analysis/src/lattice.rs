@@ -1,0 +1,66 @@
+//! The facts that analyses compute.
+
+/// A join-semilattice. Greater facts allow more behaviours.
+pub trait Lattice: Clone + PartialEq + Send + Sync {
+    /// The least fact: no value yet (forward), or no demand (backward).
+    fn bottom() -> Self;
+
+    /// Grows `self` to cover `other`, and says whether it changed.
+    fn join(&mut self, other: &Self) -> bool;
+
+    /// Grows `self`, which has just grown from `previous`, so far that it cannot keep growing for long.
+    ///
+    /// `thresholds` are the facts of the loop's invariants that take part in the growth: good places to stop. The
+    /// engine offers them only a few times. A lattice of small height needs no widening.
+    fn widen(&mut self, _previous: &Self, _thresholds: &[&Self]) {}
+
+    /// Whether `self` is at least `other`.
+    fn covers(&self, other: &Self) -> bool {
+        !self.clone().join(other)
+    }
+
+    /// Whether this is the least fact.
+    fn is_bottom(&self) -> bool {
+        *self == Self::bottom()
+    }
+}
+
+/// `false` is below `true`.
+impl Lattice for bool {
+    fn bottom() -> Self {
+        false
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        let grows = *other && !*self;
+        *self |= *other;
+        grows
+    }
+}
+
+/// The lattice of "always the same `T`".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flat<T> {
+    /// Never computed.
+    Never,
+    /// Always this.
+    Exactly(T),
+    /// Not known to be always the same.
+    Varies,
+}
+
+impl<T: Clone + PartialEq + Send + Sync> Lattice for Flat<T> {
+    fn bottom() -> Self {
+        Flat::Never
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        match (&*self, other) {
+            (Flat::Varies, _) | (_, Flat::Never) => return false,
+            (Flat::Exactly(ours), Flat::Exactly(theirs)) if ours == theirs => return false,
+            (Flat::Never, _) => *self = other.clone(),
+            _ => *self = Flat::Varies,
+        }
+        true
+    }
+}

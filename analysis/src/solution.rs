@@ -1,0 +1,118 @@
+//! The results of a solve.
+
+use crate::graph::{Cell, Node};
+use crate::solve::{Functions, Reach, Solved};
+use crate::{Block, Func, Lattice, Op, Value};
+
+/// The facts of every value. It does not borrow the host, which may be edited while the solution is read.
+///
+/// Values that are never computed, and all values of functions that were not solved, have the bottom fact. In a
+/// backward solution a value has one demand, the same at every place.
+#[derive(Clone)]
+pub struct Solution<F> {
+    pub(crate) functions: Functions<F>,
+    pub(crate) backward: bool,
+    bottom: F,
+}
+
+/// Which code can run, as a forward analysis found it. See [`Solver::assuming`](crate::Solver::assuming).
+#[derive(Clone, PartialEq, Eq)]
+pub struct Reachability(Vec<Option<Reach>>);
+
+impl Reachability {
+    pub(crate) fn of(&self, func: Func) -> Option<&Reach> {
+        self.0.get(func.0 as usize)?.as_ref()
+    }
+}
+
+impl<F: Lattice> Solution<F> {
+    pub(crate) fn new(functions: Functions<F>, backward: bool) -> Self {
+        Self { functions, backward, bottom: F::bottom() }
+    }
+
+    pub(crate) fn function(&self, func: Func) -> Option<&Solved<F>> {
+        self.functions.get(func.0 as usize)?.as_deref()
+    }
+
+    pub(crate) fn solved(&self) -> impl Iterator<Item = &Solved<F>> {
+        self.functions.iter().filter_map(Option::as_deref)
+    }
+
+    /// The function and node of an op that can run.
+    pub(crate) fn running(&self, func: Func, op: Op) -> Option<(&Solved<F>, &Node)> {
+        let solved = self.function(func)?;
+        let node = &solved.graph.nodes[solved.graph.op_nodes.get(op.0)?];
+        solved.state.reach.segments[node.segment as usize].then_some((solved, node))
+    }
+
+    fn running_block(&self, func: Func, block: Block) -> Option<(&Solved<F>, usize)> {
+        let solved = self.function(func)?;
+        let segment = solved.graph.block_segments.get(block.0)?;
+        solved.state.reach.segments[segment].then_some((solved, segment))
+    }
+
+    fn fact_in_segment(&self, place: Option<(&Solved<F>, usize)>, func: Func, value: Value) -> &F {
+        let known = place.filter(|(solved, _)| (value.0 as usize) < solved.graph.value_count);
+        known.map_or(&self.bottom, |(solved, segment)| self.cell(func, solved.graph.cell_in(value, segment)))
+    }
+
+    pub(crate) fn cell(&self, func: Func, cell: Cell) -> &F {
+        self.function(func).and_then(|solved| solved.state.facts.get(cell.index())).unwrap_or(&self.bottom)
+    }
+
+    /// The facts of a function's values, indexed by value. Values past the end are bottom.
+    pub fn facts(&self, func: Func) -> &[F] {
+        self.function(func).map_or(&[], |solved| &solved.state.facts[..solved.graph.value_count])
+    }
+
+    /// The fact of a value where it is defined, which holds at all its uses.
+    ///
+    /// It may rest on the conditions under which the defining op runs, so it is void once that op is hoisted.
+    pub fn fact(&self, func: Func, value: Value) -> &F {
+        self.facts(func).get(value.0 as usize).unwrap_or(&self.bottom)
+    }
+
+    /// The fact of an op's operand, sharpened by the branches that lead there. For an arm of a select, it holds when
+    /// that arm is chosen.
+    pub fn fact_at(&self, func: Func, op: Op, operand: usize) -> &F {
+        let cell = self.running(func, op).and_then(|(solved, node)| solved.graph.inputs(node).get(operand));
+        cell.map_or(&self.bottom, |&cell| self.cell(func, cell))
+    }
+
+    /// The fact that a use of `value` would have just before `op`, which its definition must dominate.
+    ///
+    /// This is the fact to consult before hoisting a use to that place.
+    pub fn fact_before(&self, func: Func, op: Op, value: Value) -> &F {
+        self.fact_in_segment(self.running(func, op).map(|(solved, node)| (solved, node.segment as usize)), func, value)
+    }
+
+    /// The fact that a use of `value` would have at the start of `block`.
+    pub fn fact_in(&self, func: Func, block: Block, value: Value) -> &F {
+        self.fact_in_segment(self.running_block(func, block), func, value)
+    }
+
+    /// Whether an op can run.
+    pub fn reaches(&self, func: Func, op: Op) -> bool {
+        self.running(func, op).is_some()
+    }
+
+    /// Whether a block can be entered.
+    pub fn reaches_block(&self, func: Func, block: Block) -> bool {
+        self.running_block(func, block).is_some()
+    }
+
+    /// Which code can run, for a backward analysis to use.
+    pub fn reachability(&self) -> Reachability {
+        Reachability(self.functions.iter().map(|solved| solved.as_ref().map(|s| s.state.reach.clone())).collect())
+    }
+}
+
+/// Solutions are equal when they give the same facts and the same reachability.
+impl<F: PartialEq> PartialEq for Solution<F> {
+    fn eq(&self, other: &Self) -> bool {
+        fn answers<F>(solved: &Option<Box<Solved<F>>>) -> Option<(&[F], &Reach)> {
+            solved.as_ref().map(|solved| (solved.state.facts.as_slice(), &solved.state.reach))
+        }
+        self.functions.iter().map(answers).eq(other.functions.iter().map(answers))
+    }
+}

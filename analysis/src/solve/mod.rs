@@ -1,0 +1,163 @@
+//! Running analyses.
+
+mod backward;
+mod calls;
+mod check;
+mod forward;
+mod schedule;
+mod state;
+
+pub(crate) use calls::Functions;
+pub use check::Violation;
+pub(crate) use state::{Reach, Solved};
+
+use self::backward::Backwards;
+use self::forward::Forwards;
+use self::state::Direction;
+use crate::{Backward, Forward, Func, Host, Options, Reachability, Solution};
+
+/// Runs a forward analysis on every function.
+pub fn forward<H: Host, A: Forward<H>>(host: &H, analysis: &A) -> Solution<A::Fact> {
+    Solver::new(host).forward(analysis)
+}
+
+/// Runs a backward analysis on every function, taking every branch as possible.
+pub fn backward<H: Host, A: Backward<H>>(host: &H, analysis: &A) -> Solution<A::Fact> {
+    Solver::new(host).backward(analysis)
+}
+
+/// Runs analyses with chosen settings, brings their solutions up to date, and checks them.
+pub struct Solver<'a, H> {
+    host: &'a H,
+    options: Options,
+    chosen: Option<&'a [Func]>,
+    reachability: Option<&'a Reachability>,
+}
+
+impl<'a, H: Host> Solver<'a, H> {
+    /// A solver for all functions, with the default options.
+    pub fn new(host: &'a H) -> Self {
+        Self { host, options: Options::default(), chosen: None, reachability: None }
+    }
+
+    /// Sets the iteration policy.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Solves only these functions. The others count as declarations, and since they may hold calls, these as open.
+    pub fn only(self, functions: &'a [Func]) -> Self {
+        Self { chosen: Some(functions), ..self }
+    }
+
+    /// Makes backward analyses ignore the code that a forward analysis of the same program found dead.
+    pub fn assuming(self, reachability: &'a Reachability) -> Self {
+        Self { reachability: Some(reachability), ..self }
+    }
+
+    /// Runs a forward analysis. A function that is not open runs only if a call of it can.
+    pub fn forward<A: Forward<H>>(&self, analysis: &A) -> Solution<A::Fact> {
+        self.solve(&self.forwards(analysis))
+    }
+
+    /// Runs a backward analysis.
+    pub fn backward<A: Backward<H>>(&self, analysis: &A) -> Solution<A::Fact> {
+        self.solve(&self.backwards(analysis))
+    }
+
+    /// Makes `solution` what [`Self::forward`] would now give, after the `edited` functions have changed.
+    ///
+    /// If an edit changes nothing that crosses the function's boundary, only that function is solved. Otherwise so are
+    /// those connected to it by calls. The analysis and the settings must be those of the first solve.
+    pub fn update_forward<A: Forward<H>>(&self, analysis: &A, solution: &mut Solution<A::Fact>, edited: &[Func]) {
+        self.update(&self.forwards(analysis), solution, edited);
+    }
+
+    /// Like [`Self::update_forward`], for a backward analysis.
+    pub fn update_backward<A: Backward<H>>(&self, analysis: &A, solution: &mut Solution<A::Fact>, edited: &[Func]) {
+        let direction = self.backwards(analysis);
+        let mut edited = edited.to_vec();
+        if self.reachability.is_some() {
+            let outdated = |solved: &&Solved<A::Fact>| {
+                direction.given_reach(solved.state.func, &solved.graph).as_ref() != Some(&solved.state.reach)
+            };
+            edited.extend(solution.solved().filter(outdated).map(|solved| solved.state.func));
+        }
+        self.update(&direction, solution, &edited);
+    }
+
+    /// Confirms that a forward solution satisfies every equation.
+    pub fn check_forward<A: Forward<H>>(&self, analysis: &A, solution: &Solution<A::Fact>) -> Result<(), Violation> {
+        check::check(&self.forwards(analysis), &solution.functions)
+    }
+
+    /// Confirms that a backward solution satisfies every equation.
+    pub fn check_backward<A: Backward<H>>(&self, analysis: &A, solution: &Solution<A::Fact>) -> Result<(), Violation> {
+        check::check(&self.backwards(analysis), &solution.functions)
+    }
+
+    fn forwards<'s, A>(&'s self, analysis: &'s A) -> Forwards<'s, H, A> {
+        Forwards { host: self.host, analysis, options: &self.options }
+    }
+
+    fn backwards<'s, A>(&'s self, analysis: &'s A) -> Backwards<'s, H, A> {
+        Backwards { host: self.host, analysis, options: &self.options, reachability: self.reachability }
+    }
+
+    /// Which functions are to be solved.
+    fn scope(&self) -> Vec<bool> {
+        let mut scope = vec![self.chosen.is_none(); self.host.function_count()];
+        self.chosen.into_iter().flatten().for_each(|func| scope[func.0 as usize] = true);
+        scope.iter_mut().zip(0..).for_each(|(wanted, func)| *wanted &= self.host.entry(Func(func)).is_some());
+        scope
+    }
+
+    fn snapshot<D: Direction>(&self, direction: &D, func: Func, scope: &[bool]) -> Option<Box<Solved<D::Fact>>> {
+        let entry = self.host.entry(func).filter(|_| scope[func.0 as usize])?;
+        let open = self.chosen.is_some() || self.host.is_open(func);
+        Some(Box::new(Solved::new(direction, func, open, direction.snapshot(func, entry, scope))))
+    }
+
+    fn solve<D: Direction>(&self, direction: &D) -> Solution<D::Fact> {
+        let scope = self.scope();
+        let all = (0..scope.len() as u32).map(Func).collect();
+        let mut functions = calls::map(self.options.parallel, all, |func| self.snapshot(direction, func, &scope));
+        calls::solve(direction, &self.options, &mut functions, &scope);
+        Solution::new(functions, D::BACKWARD)
+    }
+
+    fn update<D: Direction>(&self, direction: &D, solution: &mut Solution<D::Fact>, edited: &[Func]) {
+        let scope = self.scope();
+        if !scope.iter().copied().eq(solution.functions.iter().map(Option::is_some)) {
+            *solution = self.solve(direction);
+            return;
+        }
+        // An edit elsewhere may have taken a function's address.
+        let reopened = |solved: &&Solved<D::Fact>| solved.state.open != self.host.is_open(solved.state.func);
+        let reopened = solution.solved().filter(|_| self.chosen.is_none()).filter(reopened);
+        let mut edited: Vec<Func> = reopened.map(|solved| solved.state.func).chain(edited.iter().copied()).collect();
+        edited.sort_unstable();
+        edited.dedup();
+        let redo = |func: Func| {
+            let (old, mut new) = (solution.function(func)?, self.snapshot(direction, func, &scope)?);
+            Some((answers_alike(direction, old, &mut new), new))
+        };
+        let mut stale = vec![false; scope.len()];
+        for (alike, new) in calls::map(self.options.parallel, edited, redo).into_iter().flatten() {
+            let func = new.state.func;
+            if let Some(old) = solution.functions[func.0 as usize].replace(new).filter(|_| !alike) {
+                old.graph.callees.iter().chain([&func]).for_each(|func| stale[func.0 as usize] = true);
+            }
+        }
+        if stale.contains(&true) {
+            calls::solve(direction, &self.options, &mut solution.functions, &stale);
+        }
+    }
+}
+
+/// Tells the edited function what the old one was told. If it gives the same answers, then a fresh solve would go
+/// exactly as the last one did for all other functions.
+fn answers_alike<D: Direction>(direction: &D, old: &Solved<D::Fact>, new: &mut Solved<D::Fact>) -> bool {
+    old.graph.callees == new.graph.callees
+        && old.history.iter().all(|visit| new.visit(direction, visit.inbox.clone()) == visit.outbox)
+}
