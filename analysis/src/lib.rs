@@ -10,7 +10,9 @@
 mod analysis;
 mod graph;
 mod host;
+pub mod int;
 mod lattice;
+mod liveness;
 mod options;
 mod provenance;
 mod solution;
@@ -19,6 +21,7 @@ mod solve;
 pub use analysis::{Backward, Demands, Facts, Forward, Role, Test};
 pub use host::{Block, Bounds, Control, Func, Host, Op, Target, Trip, Value, When};
 pub use lattice::{Flat, Lattice};
+pub use liveness::{EffectHost, Liveness};
 pub use options::Options;
 pub use provenance::{Cause, Point, Reason};
 pub use solution::{Reachability, Solution};

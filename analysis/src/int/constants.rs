@@ -1,0 +1,80 @@
+//! Conditional constant propagation.
+
+use super::{IntFact, IntHost, IntOp, IntRange, Ranges, result_width, tracked_width};
+use crate::{Bounds, Facts, Flat, Forward, Func, Lattice, Op, Test, Trip, Value};
+
+/// Finds the integers that are constant, and the code that can run. A constant is a range with one member.
+///
+/// [`Ranges`] finds more, at the cost of more trips round each loop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Constants;
+
+type Fact = Flat<IntRange>;
+
+fn flatten(range: Option<IntRange>) -> Fact {
+    range.filter(|range| range.as_constant().is_some()).map_or(Flat::Varies, Flat::Exactly)
+}
+
+fn as_range_fact(fact: &Fact) -> IntFact {
+    match fact {
+        Flat::Never => IntFact::Never,
+        Flat::Exactly(constant) => IntFact::Within(*constant),
+        Flat::Varies => IntFact::Untracked,
+    }
+}
+
+/// Asks the range analysis about a loop's bounds.
+fn with_ranges<T>(bounds: Bounds<&Fact>, ask: impl FnOnce(Bounds<&IntFact>) -> T) -> T {
+    let [lower, upper, step] = &[bounds.lower, bounds.upper, bounds.step].map(as_range_fact);
+    ask(Bounds { lower, upper, step, signed: bounds.signed })
+}
+
+impl<H: IntHost> Forward<H> for Constants {
+    type Fact = Fact;
+
+    fn unknown(&self, host: &H, func: Func, value: Value) -> Fact {
+        flatten(tracked_width(host, func, value).and_then(|_| host.seed(func, value)))
+    }
+
+    fn transfer(&self, host: &H, func: Func, op: Op, cx: &mut Facts<'_, Fact>) {
+        let (Some(int_op), Some(width)) = (host.int_op(func, op), result_width(host, func, op)) else { return };
+        if cx.operands().any(Fact::is_bottom) {
+            return cx.set(0, Flat::Never);
+        }
+        // An operand that varies is the full range, so that `x * 0` is constant.
+        let operand = |index: usize| match cx.operand(index) {
+            Flat::Exactly(constant) => Some(*constant),
+            _ => tracked_width(host, func, host.operands(func, op).nth(index)?).map(IntRange::full),
+        };
+        let pair = || operand(0).zip(operand(1));
+        let either = |indices: std::ops::Range<usize>| indices.map(operand).reduce(|a, b| Some(a?.union(&b?)))?;
+        let range = match int_op {
+            IntOp::Constant(pattern) => Some(IntRange::constant(pattern, width)),
+            IntOp::Binary(op) => pair().map(|(a, b)| a.binary(op, &b)),
+            IntOp::Compare(predicate) => {
+                pair().and_then(|(a, b)| a.compare(predicate, &b)).map(|holds| IntRange::constant(holds.into(), width))
+            }
+            IntOp::ResizeSigned => operand(0).map(|a| a.resize_signed(width)),
+            IntOp::ResizeUnsigned => operand(0).map(|a| a.resize_unsigned(width)),
+            IntOp::Abs => operand(0).map(|a| a.abs()),
+            IntOp::Select => match operand(0).and_then(|condition| condition.as_constant()) {
+                Some(condition) => operand(if condition == 0 { 2 } else { 1 }),
+                None => either(1..3),
+            },
+            IntOp::Rearrange(count) => either(0..cx.operands().len().min(count as usize)),
+        };
+        cx.set(0, flatten(range));
+    }
+
+    fn assume(&self, fact: &Fact, test: Test<'_>) -> Option<Fact> {
+        Forward::<H>::assume(&Ranges, &as_range_fact(fact), test).map(|_| *fact)
+    }
+
+    fn may_take(&self, trip: Trip, bounds: Bounds<&Fact>) -> bool {
+        with_ranges(bounds, |bounds| Forward::<H>::may_take(&Ranges, trip, bounds))
+    }
+
+    fn counter(&self, bounds: Bounds<&Fact>) -> Option<Fact> {
+        with_ranges(bounds, |bounds| Forward::<H>::counter(&Ranges, bounds)).map(|fact| flatten(fact.range().copied()))
+    }
+}

@@ -1,0 +1,194 @@
+//! The vocabulary of integer ops, and what each means on single numbers.
+
+use super::{mask, signed, signed_max};
+
+/// What an op computes, element by element. The host gives the widths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntOp {
+    /// This pattern, cut to the result's width.
+    Constant(u64),
+    /// A function of two operands of the result's width.
+    Binary(Binary),
+    /// 1 where the predicate holds of the two operands, else 0.
+    Compare(Predicate),
+    /// Operand 1 where operand 0 is not zero, else operand 2.
+    Select,
+    /// Operand 0, truncated or sign-extended to the result's width.
+    ResizeSigned,
+    /// Operand 0, truncated or zero-extended to the result's width.
+    ResizeUnsigned,
+    /// The magnitude of operand 0. That of the least integer is itself.
+    Abs,
+    /// Each element is an element of one of the first so many operands, as in a broadcast, insert or shuffle.
+    Rearrange(u32),
+}
+
+/// The overflow that an op allows. Any other gives poison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    /// The result wraps.
+    Allowed,
+    /// `nsw`.
+    NotSigned,
+    /// `nuw`.
+    NotUnsigned,
+    /// `nsw` and `nuw`.
+    Never,
+}
+
+impl Wrap {
+    /// From the two flags.
+    pub fn from_flags(nsw: bool, nuw: bool) -> Self {
+        match (nsw, nuw) {
+            (false, false) => Self::Allowed,
+            (true, false) => Self::NotSigned,
+            (false, true) => Self::NotUnsigned,
+            (true, true) => Self::Never,
+        }
+    }
+
+    /// Whether signed overflow gives poison.
+    pub fn nsw(self) -> bool {
+        matches!(self, Self::NotSigned | Self::Never)
+    }
+
+    /// Whether unsigned overflow gives poison.
+    pub fn nuw(self) -> bool {
+        matches!(self, Self::NotUnsigned | Self::Never)
+    }
+}
+
+/// A function of two integers. `S` reads them as signed and `U` as unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// The sum.
+    Add(Wrap),
+    /// The difference.
+    Sub(Wrap),
+    /// The product.
+    Mul(Wrap),
+    /// The quotient, rounded towards zero.
+    DivS,
+    /// The quotient, rounded down.
+    DivU,
+    /// The quotient, rounded up.
+    CeilDivS,
+    /// The quotient, rounded up.
+    CeilDivU,
+    /// The quotient, rounded down.
+    FloorDivS,
+    /// The remainder, with the sign of the dividend.
+    RemS,
+    /// The remainder.
+    RemU,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// Left shift.
+    Shl(Wrap),
+    /// Right shift that copies the sign.
+    ShrS,
+    /// Right shift that brings in zeros.
+    ShrU,
+    /// The lesser.
+    MinS,
+    /// The lesser.
+    MinU,
+    /// The greater.
+    MaxS,
+    /// The greater.
+    MaxU,
+}
+
+impl Binary {
+    /// The result for two zero-extended patterns, or `None` if it is poison or undefined.
+    pub fn evaluate(self, a: u64, b: u64, width: u32) -> Option<u64> {
+        let (sa, sb) = (i128::from(signed(a, width)), i128::from(signed(b, width)));
+        let (ua, ub) = (u128::from(a), u128::from(b));
+        let fits = |number: i128| i128::from(signed(number as u64, width)) == number;
+        let checked = |wrap: Wrap, as_signed: i128, as_unsigned: u128| {
+            let poison = (wrap.nsw() && !fits(as_signed)) || (wrap.nuw() && as_unsigned > u128::from(mask(width)));
+            (!poison).then_some(as_signed as u64)
+        };
+        let shift = (b < u64::from(width)).then_some(b as u32);
+        let divides = b != 0 && (sa, sb) != (i128::from(!signed_max(width)), -1);
+        let bits = match self {
+            Self::Add(wrap) => checked(wrap, sa + sb, ua + ub)?,
+            Self::Sub(wrap) => checked(wrap, sa - sb, ua.wrapping_sub(ub))?,
+            Self::Mul(wrap) => checked(wrap, sa * sb, ua * ub)?,
+            Self::Shl(wrap) => checked(wrap, sa << shift?, ua << shift?)?,
+            Self::DivS | Self::CeilDivS | Self::FloorDivS => divides.then(|| self.quotient(sa, sb) as u64)?,
+            Self::DivU => a.checked_div(b)?,
+            Self::CeilDivU => (b != 0).then(|| a.div_ceil(b))?,
+            Self::RemS => sa.checked_rem(sb)? as u64,
+            Self::RemU => a.checked_rem(b)?,
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+            Self::ShrS => (sa >> shift?) as u64,
+            Self::ShrU => a >> shift?,
+            Self::MinS => sa.min(sb) as u64,
+            Self::MinU => a.min(b),
+            Self::MaxS => sa.max(sb) as u64,
+            Self::MaxU => a.max(b),
+        };
+        Some(bits & mask(width))
+    }
+
+    /// Divides with this op's rounding.
+    pub(super) fn quotient(self, a: i128, b: i128) -> i128 {
+        let quotient = a / b;
+        let (inexact, positive) = (quotient * b != a, (a < 0) == (b < 0));
+        match self {
+            Self::CeilDivS | Self::CeilDivU if inexact && positive => quotient + 1,
+            Self::FloorDivS if inexact && !positive => quotient - 1,
+            _ => quotient,
+        }
+    }
+}
+
+/// A comparison of two integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Predicate {
+    /// `==`
+    Eq,
+    /// `!=`
+    Ne,
+    /// Signed `<`.
+    Slt,
+    /// Signed `<=`.
+    Sle,
+    /// Signed `>`.
+    Sgt,
+    /// Signed `>=`.
+    Sge,
+    /// Unsigned `<`.
+    Ult,
+    /// Unsigned `<=`.
+    Ule,
+    /// Unsigned `>`.
+    Ugt,
+    /// Unsigned `>=`.
+    Uge,
+}
+
+impl Predicate {
+    /// Every predicate, in the order in which MLIR numbers them.
+    pub const ALL: [Self; 10] =
+        [Self::Eq, Self::Ne, Self::Slt, Self::Sle, Self::Sgt, Self::Sge, Self::Ult, Self::Ule, Self::Ugt, Self::Uge];
+
+    /// The predicate that holds exactly where this one does not.
+    pub fn negated(self) -> Self {
+        use Predicate::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+
+    /// Whether it holds of two zero-extended patterns.
+    pub fn evaluate(self, a: u64, b: u64, width: u32) -> bool {
+        let (sa, sb) = (signed(a, width), signed(b, width));
+        [a == b, a != b, sa < sb, sa <= sb, sa > sb, sa >= sb, a < b, a <= b, a > b, a >= b][self as usize]
+    }
+}

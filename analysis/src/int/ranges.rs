@@ -1,0 +1,200 @@
+//! The range analysis.
+
+use std::fmt;
+
+use super::reduce::Draft;
+use super::{Binary, IntHost, IntOp, IntRange, Predicate, gcd, result_width, tracked_width};
+use crate::{Bounds, Facts, Forward, Func, Lattice, Op, Role, Test, Trip, Value};
+
+/// What the range analysis knows of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntFact {
+    /// It is never computed.
+    Never,
+    /// It is an integer within this range, or a vector of such.
+    Within(IntRange),
+    /// It is no integer, or a wider one than 64 bits.
+    Untracked,
+}
+
+impl IntFact {
+    /// The range, if there is one.
+    pub fn range(&self) -> Option<&IntRange> {
+        if let Self::Within(range) = self { Some(range) } else { None }
+    }
+
+    /// The only value that it can have, zero-extended.
+    pub fn as_constant(&self) -> Option<u64> {
+        self.range()?.as_constant()
+    }
+}
+
+/// No range is the empty set.
+impl From<Option<IntRange>> for IntFact {
+    fn from(range: Option<IntRange>) -> Self {
+        range.map_or(Self::Never, Self::Within)
+    }
+}
+
+impl fmt::Display for IntFact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Never => f.write_str("never computed"),
+            Self::Within(range) => range.fmt(f),
+            Self::Untracked => f.write_str("untracked"),
+        }
+    }
+}
+
+impl Lattice for IntFact {
+    fn bottom() -> Self {
+        Self::Never
+    }
+
+    #[inline]
+    fn join(&mut self, other: &Self) -> bool {
+        let joined = match (&*self, other) {
+            (_, Self::Never) => return false,
+            (Self::Never, _) => *other,
+            (Self::Within(ours), Self::Within(theirs)) if ours.width == theirs.width => {
+                Self::Within(ours.union(theirs))
+            }
+            _ => Self::Untracked,
+        };
+        std::mem::replace(self, joined) != joined
+    }
+
+    fn widen(&mut self, previous: &Self, thresholds: &[&Self]) {
+        if let (Self::Within(range), Self::Within(previous)) = (self, previous) {
+            *range = range.widened(previous, thresholds.iter().filter_map(|threshold| threshold.range()));
+        }
+    }
+}
+
+/// Finds the range of every integer, and the code that can run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ranges;
+
+impl<H: IntHost> Forward<H> for Ranges {
+    type Fact = IntFact;
+
+    fn unknown(&self, host: &H, func: Func, value: Value) -> IntFact {
+        let Some(width) = tracked_width(host, func, value) else { return IntFact::Untracked };
+        IntFact::Within(host.seed(func, value).filter(|seed| seed.width == width).unwrap_or(IntRange::full(width)))
+    }
+
+    #[inline]
+    fn transfer(&self, host: &H, func: Func, op: Op, cx: &mut Facts<'_, IntFact>) {
+        let Some(int_op) = host.int_op(func, op) else { return host.other_ranges(func, op, cx) };
+        if int_op != IntOp::Select && cx.operands().any(|operand| matches!(operand, IntFact::Never)) {
+            cx.set(0, IntFact::Never);
+        } else if let Some(fact) = evaluate(int_op, cx, || result_width(host, func, op)) {
+            cx.set(0, fact);
+        }
+    }
+
+    fn assume(&self, fact: &IntFact, test: Test<'_>) -> Option<IntFact> {
+        let range = match (fact, test) {
+            (IntFact::Never, _) => None,
+            (IntFact::Untracked, _) => return Some(IntFact::Untracked),
+            (IntFact::Within(range), Test::Is(case)) => {
+                range.contains(case).then(|| IntRange::constant(case, range.width))
+            }
+            (IntFact::Within(range), Test::IsNot(cases)) => range.without(cases),
+        };
+        range.map(IntFact::Within)
+    }
+
+    fn role(&self, host: &H, func: Func, op: Op) -> Role {
+        match host.int_op(func, op) {
+            Some(IntOp::Constant(_)) => Role::Constant,
+            Some(IntOp::Select) => Role::Select,
+            Some(IntOp::Compare(_) | IntOp::Binary(Binary::And | Binary::Or | Binary::Xor)) => Role::Test,
+            _ => Role::Plain,
+        }
+    }
+
+    fn refine(&self, host: &H, func: Func, op: Op, result: &IntFact, cx: &mut Facts<'_, IntFact>) {
+        let (Some(result), Some((a, b))) = (result.range(), range_pair(cx)) else { return };
+        let refined = match (host.int_op(func, op), result.as_constant()) {
+            (Some(IntOp::Compare(predicate)), Some(0)) => a.assuming(predicate.negated(), b),
+            (Some(IntOp::Compare(predicate)), Some(_)) => a.assuming(predicate, b),
+            (Some(IntOp::Binary(op)), _) => a.given_bitwise(op, b, result).zip(b.given_bitwise(op, a, result)),
+            _ => return,
+        };
+        let (a, b) = refined.unzip();
+        cx.set(0, a.into());
+        cx.set(1, b.into());
+    }
+
+    fn may_take(&self, trip: Trip, bounds: Bounds<&IntFact>) -> bool {
+        if [bounds.lower, bounds.upper].into_iter().any(IntFact::is_bottom) {
+            return false;
+        }
+        let Some(Bounds { lower, upper, step, signed }) = tracked(bounds) else { return true };
+        let enters = lower.compare(if signed { Predicate::Slt } else { Predicate::Ult }, upper);
+        match trip {
+            Trip::Skip => enters != Some(true),
+            Trip::First => enters != Some(false),
+            Trip::Next if signed => i128::from(lower.smin) + i128::from(step.smin.max(1)) < i128::from(upper.smax),
+            Trip::Next => lower.umin.saturating_add(step.umin.max(1)) < upper.umax,
+        }
+    }
+
+    fn counter(&self, bounds: Bounds<&IntFact>) -> Option<IntFact> {
+        if bounds.step.is_bottom() {
+            return Some(IntFact::Never);
+        }
+        let Bounds { lower, upper, step, signed } = tracked(bounds)?;
+        let draft = Draft::full(lower.width);
+        let draft = match signed {
+            true => draft.signed(lower.smin, upper.smax.saturating_sub(1)),
+            false => draft.unsigned(lower.umin, upper.umax.saturating_sub(1)),
+        };
+        let counts_as_signed = signed || upper.smin >= 0;
+        let stride = gcd(gcd(lower.stride, step.stride), step.smin.unsigned_abs());
+        Some(if counts_as_signed { draft.stride(lower.smin, stride) } else { draft }.finish().into())
+    }
+}
+
+fn tracked(bounds: Bounds<&IntFact>) -> Option<Bounds<&IntRange>> {
+    let (lower, upper, step) = (bounds.lower.range()?, bounds.upper.range()?, bounds.step.range()?);
+    Some(Bounds { lower, upper, step, signed: bounds.signed })
+}
+
+#[inline]
+fn range_pair<'a>(cx: &Facts<'a, IntFact>) -> Option<(&'a IntRange, &'a IntRange)> {
+    cx.operand(0).range().zip(cx.operand(1).range()).filter(|(a, b)| a.width == b.width)
+}
+
+/// The fact of the result, or `None` if it is unknown.
+#[inline]
+fn evaluate(op: IntOp, cx: &Facts<'_, IntFact>, width: impl Fn() -> Option<u32>) -> Option<IntFact> {
+    let mut joined = IntFact::Never;
+    let range = match op {
+        IntOp::Constant(pattern) => IntRange::constant(pattern, width()?),
+        IntOp::Binary(op) => range_pair(cx).map(|(a, b)| a.binary(op, b))?,
+        IntOp::Compare(predicate) => {
+            let ((a, b), width) = (range_pair(cx)?, width()?);
+            let outcome = |holds: bool| IntRange::constant(holds.into(), width);
+            a.compare(predicate, b).map_or_else(|| outcome(false).union(&outcome(true)), outcome)
+        }
+        IntOp::ResizeSigned => cx.operand(0).range()?.resize_signed(width()?),
+        IntOp::ResizeUnsigned => cx.operand(0).range()?.resize_unsigned(width()?),
+        IntOp::Abs => cx.operand(0).range()?.abs(),
+        IntOp::Select => {
+            let (may_hold, may_fail) = match cx.operand(0) {
+                IntFact::Within(condition) => (condition.umax != 0, condition.umin == 0),
+                other => (!other.is_bottom(), !other.is_bottom()),
+            };
+            let arms = [(may_hold, cx.operand(1)), (may_fail, cx.operand(2))];
+            arms.into_iter().filter(|&(chosen, _)| chosen).for_each(|(_, arm)| _ = joined.join(arm));
+            return Some(joined);
+        }
+        IntOp::Rearrange(count) => {
+            cx.operands().take(count as usize).for_each(|operand| _ = joined.join(operand));
+            *joined.range().filter(|range| Some(range.width) == width())?
+        }
+    };
+    Some(IntFact::Within(range))
+}

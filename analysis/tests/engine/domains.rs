@@ -1,0 +1,186 @@
+//! The integer transfer functions against concrete results, and the lattice laws.
+
+use std::collections::HashSet;
+use std::fmt::Debug;
+
+use laneflow_analysis::int::{Binary, IntFact, IntRange, Predicate, Wrap};
+use laneflow_analysis::{Flat, Lattice};
+use proptest::prelude::*;
+
+pub fn binaries() -> Vec<Binary> {
+    use Binary::*;
+    let wraps = [Wrap::Allowed, Wrap::NotSigned, Wrap::NotUnsigned, Wrap::Never];
+    let plain =
+        [DivS, DivU, CeilDivS, CeilDivU, FloorDivS, RemS, RemU, And, Or, Xor, ShrS, ShrU, MinS, MinU, MaxS, MaxU];
+    wraps.into_iter().flat_map(|wrap| [Add(wrap), Sub(wrap), Mul(wrap), Shl(wrap)]).chain(plain).collect()
+}
+
+pub fn signed(pattern: u64, width: u32) -> i64 {
+    ((pattern << (64 - width)) as i64) >> (64 - width)
+}
+
+/// A range with some of its members.
+type Sample = (IntRange, Vec<u64>);
+
+fn hull(members: &[u64], width: u32) -> IntRange {
+    members.iter().map(|&member| IntRange::constant(member, width)).reduce(|a, b| a.union(&b)).unwrap()
+}
+
+/// The hull of every set of integers of a width, with all its members.
+fn every_range(width: u32) -> Vec<Sample> {
+    let (numbers, mut seen) = (0..1u64 << width, HashSet::new());
+    let subset = |set: u32| numbers.clone().filter(|number| set >> number & 1 == 1).collect::<Vec<_>>();
+    let ranges = (1..1 << numbers.end).map(|set| hull(&subset(set), width)).filter(|range| seen.insert(*range));
+    ranges.map(|range| (range, numbers.clone().filter(|&number| range.contains(number)).collect())).collect()
+}
+
+fn check_pair((a, xs): &Sample, (b, ys): &Sample, binaries: &[Binary]) {
+    let (width, pairs) = (a.width(), || xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y))));
+    for &op in binaries {
+        let result = a.binary(op, b);
+        for (x, y) in pairs() {
+            let inside = op.evaluate(x, y, width).is_none_or(|number| result.contains(number));
+            assert!(inside, "{op:?} of {x} in {a:?} and {y} in {b:?} is not in {result:?}");
+        }
+    }
+    for predicate in Predicate::ALL {
+        let (outcome, refined) = (a.compare(predicate, b), a.assuming(predicate, b));
+        for (x, y) in pairs() {
+            let holds = predicate.evaluate(x, y, width);
+            let kept = !holds || refined.is_some_and(|(a, b)| a.contains(x) && b.contains(y));
+            assert!(outcome != Some(!holds) && kept, "{predicate:?} of {x} in {a:?} and {y} in {b:?}");
+        }
+    }
+    let mut wide = IntFact::Within(a.union(b));
+    wide.widen(&IntFact::Within(*a), &[&IntFact::Within(*b)]);
+    assert!(wide.covers(&IntFact::Within(a.union(b))), "widening {a:?} by {b:?}");
+}
+
+fn check_single((a, xs): &Sample, widths: &[u32]) {
+    let width = a.width();
+    for &x in xs {
+        assert!(a.abs().contains(signed(x, width).unsigned_abs()), "abs of {x} in {a:?}");
+        assert!(
+            a.without(&[1, 0, 7]).is_some_and(|rest| rest.contains(x))
+                || [1, 0, 7 & (u64::MAX >> (64 - width))].contains(&x)
+        );
+        for &to in widths {
+            assert!(a.resize_unsigned(to).contains(x), "{x} in {a:?} to u{to}");
+            assert!(a.resize_signed(to).contains(signed(x, width) as u64), "{x} in {a:?} to s{to}");
+        }
+    }
+}
+
+fn check_all_pairs(left: &[Sample], right: &[Sample]) {
+    use rayon::prelude::*;
+    let binaries = binaries();
+    left.par_iter().for_each(|a| right.iter().for_each(|b| check_pair(a, b, &binaries)));
+}
+
+#[test]
+fn every_range_of_up_to_four_bits_is_resized_soundly() {
+    (1..=4).flat_map(every_range).for_each(|sample| check_single(&sample, &[1, 2, 3, 4, 5, 8, 64]));
+}
+
+#[test]
+fn every_pair_of_ranges_of_up_to_three_bits_is_sound() {
+    (1..=3).map(every_range).for_each(|ranges| check_all_pairs(&ranges, &ranges));
+}
+
+#[test]
+fn every_range_of_four_bits_is_sound_against_every_constant() {
+    let ranges = every_range(4);
+    let constants: Vec<_> = ranges.iter().filter(|(_, members)| members.len() == 1).cloned().collect();
+    check_all_pairs(&ranges, &constants);
+    check_all_pairs(&constants, &ranges);
+}
+
+#[test]
+#[ignore = "takes minutes in a debug build: cargo test --release -p laneflow-analysis -- --ignored"]
+fn every_pair_of_ranges_of_four_bits_is_sound() {
+    let ranges = every_range(4);
+    check_all_pairs(&ranges, &ranges);
+}
+
+#[test]
+fn concrete_results_agree_with_the_machine() {
+    use Binary::*;
+    for (a, b) in (0..=255u8).flat_map(|a| (0..=255u8).step_by(3).chain([1, 2, 7, 128]).map(move |b| (a, b))) {
+        let (sa, sb, shift) = (a as i8, b as i8, u32::from(b));
+        let rounded =
+            |round: fn(f64) -> f64| sa.checked_div(sb).map(|_| round(f64::from(sa) / f64::from(sb)) as i8 as u8);
+        let expected = [
+            (Add(Wrap::NotSigned), sa.checked_add(sb).map(|n| n as u8)),
+            (Sub(Wrap::NotUnsigned), a.checked_sub(b)),
+            (Mul(Wrap::Never), sa.checked_mul(sb).and(a.checked_mul(b))),
+            (Mul(Wrap::Allowed), Some(a.wrapping_mul(b))),
+            (Shl(Wrap::Allowed), a.checked_shl(shift)),
+            (ShrS, sa.checked_shr(shift).map(|n| n as u8)),
+            (DivS, rounded(f64::trunc)),
+            (CeilDivS, rounded(f64::ceil)),
+            (FloorDivS, rounded(f64::floor)),
+            (RemS, (b != 0).then(|| sa.wrapping_rem(sb) as u8)),
+        ];
+        for (op, expected) in expected {
+            assert_eq!(op.evaluate(a.into(), b.into(), 8), expected.map(u64::from), "{op:?} {a} {b}");
+        }
+    }
+}
+
+#[test]
+fn half_open_ranges_may_wrap() {
+    for (start, end) in (0..16u64).flat_map(|start| (0..16).map(move |end| (start, end))) {
+        let (range, length) = (IntRange::from_half_open(start, end, 4), (end + 15 - start) % 16 + 1);
+        assert!((0..length).all(|offset| range.contains(start + offset)), "{start}..{end}");
+    }
+    assert_eq!(IntRange::from_half_open(-1i64 as u64, 2, 8).to_string(), "[-1, 1]");
+    assert_eq!(IntRange::from_half_open(0, 32, 32).to_string(), "[0, 31]");
+}
+
+/// Progressions that start near the ends of a width.
+fn sample(width: u32) -> impl Strategy<Value = Sample> {
+    let near = move || {
+        let base = prop_oneof![Just(0), Just(1 << (width - 1)), (0..width).prop_map(|bit| 1u64 << bit), any::<u64>()];
+        (base, -9..9i64).prop_map(|(base, offset)| base.wrapping_add_signed(offset))
+    };
+    (near(), near(), 1..5u64).prop_map(move |(start, step, count)| {
+        let member = |index: u64| start.wrapping_add(step.wrapping_mul(index)) & (u64::MAX >> (64 - width));
+        let members: Vec<u64> = (0..count).map(member).collect();
+        (hull(&members, width), members)
+    })
+}
+
+fn check_laws<F: Lattice + Debug>(facts: &[F]) {
+    let join = |a: &F, b: &F| {
+        let mut joined = a.clone();
+        assert_eq!(joined.join(b), joined != *a, "join reports a change exactly when there is one");
+        joined
+    };
+    for a in facts {
+        assert_eq!((&join(a, a), &join(a, &F::bottom())), (a, a));
+        for b in facts {
+            assert_eq!(join(a, b), join(b, a));
+            facts.iter().for_each(|c| assert_eq!(join(&join(a, b), c), join(a, &join(b, c))));
+        }
+    }
+}
+
+#[test]
+fn every_lattice_keeps_the_laws() {
+    check_laws(&[false, true]);
+    check_laws(&[Flat::Never, Flat::Exactly(1), Flat::Exactly(2), Flat::Varies]);
+    let ranges = every_range(4).into_iter().step_by(61).map(|(range, _)| IntFact::Within(range));
+    check_laws(&ranges.chain([IntFact::Never, IntFact::Untracked]).collect::<Vec<_>>());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(4000))]
+
+    #[test]
+    fn wide_ranges_are_sound(
+        (a, b) in prop::sample::select(vec![4, 8, 32, 63, 64]).prop_flat_map(|width| (sample(width), sample(width))),
+    ) {
+        check_pair(&a, &b, &binaries());
+        check_single(&a, &[1, 8, 32, 63, 64]);
+    }
+}

@@ -1,0 +1,95 @@
+//! Properties of the solver on random programs.
+
+use laneflow_analysis::int::{Constants, IntOp, Ranges};
+use laneflow_analysis::{Flat, Func, Liveness, Op, Options, Solver, forward};
+use proptest::prelude::*;
+
+use crate::programs::{self, FUNCTIONS, Interpreter};
+use crate::toy::{Code, Program};
+
+fn any_program() -> impl Strategy<Value = Program> {
+    Just(()).prop_perturb(|(), mut rng| programs::program(&mut rng))
+}
+
+/// Each op that runs, with the values of its function, for some arguments.
+fn observe(program: &Program, mut observe: impl FnMut(Func, Op, &[u64])) {
+    let mask = u64::MAX >> (64 - program.width);
+    let numbers = [0, 1, 2, 5, 11, mask, mask >> 1, !(mask >> 1)].map(|number| number & mask);
+    for (a, b) in numbers.iter().flat_map(|&a| numbers.map(|b| (a, b))) {
+        Interpreter { program, fuel: 200, observe: &mut observe }.call(Func(0), vec![a, b]);
+    }
+}
+
+proptest! {
+    #[test]
+    fn facts_cover_every_run(program in any_program()) {
+        let (ranges, constants) = (forward(&program, &Ranges), forward(&program, &Constants));
+        observe(&program, |func, op, values| {
+            assert!(ranges.reaches(func, op) && constants.reaches(func, op), "{func} {op} runs");
+            let instruction = program.op(func, op);
+            for (index, &value) in instruction.operands.iter().enumerate() {
+                let number = values[value.0 as usize];
+                let unchosen = matches!(instruction.code, Code::Int(IntOp::Select))
+                    && index == if values[instruction.operands[0].0 as usize] == 0 { 1 } else { 2 };
+                let at_use = (!unchosen).then(|| ranges.fact_at(func, op, index));
+                for fact in [ranges.fact(func, value), ranges.fact_before(func, op, value)].into_iter().chain(at_use) {
+                    assert!(fact.range().is_some_and(|range| range.contains(number)), "{func} {op} {value}: {number}, {fact}");
+                }
+                match constants.fact(func, value) {
+                    Flat::Exactly(constant) => assert_eq!(constant.as_constant(), Some(number)),
+                    other => assert_eq!(*other, Flat::Varies),
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn solutions_are_fixpoints_under_any_policy(program in any_program(), limits: [u8; 4], eager: bool) {
+        let [widening_delay, threshold_steps, entry_delay, narrowing_steps] = limits.map(|n| if eager { n % 3 } else { n });
+        let options = Options { widening_delay, threshold_steps, entry_delay, narrowing_steps, ..Options::default() };
+        let solver = Solver::new(&program).options(options);
+        let ranges = solver.forward(&Ranges);
+        prop_assert_eq!(solver.check_forward(&Ranges, &ranges), Ok(()));
+        let reachability = ranges.reachability();
+        let solver = solver.assuming(&reachability);
+        prop_assert_eq!(solver.check_backward(&Liveness, &solver.backward(&Liveness)), Ok(()));
+    }
+
+    #[test]
+    fn updating_equals_solving_afresh(
+        mut program in any_program(),
+        other in any_program(),
+        edited in 0..FUNCTIONS,
+        small_edit: Option<prop::sample::Index>,
+    ) {
+        let mut ranges = forward(&program, &Ranges);
+        let mut live = Solver::new(&program).assuming(&ranges.reachability()).backward(&Liveness);
+        let function = &mut program.functions[edited as usize];
+        match small_edit {
+            Some(index) => if let Code::Int(op) = &mut index.get_mut(&mut function.ops).code {
+                *op = IntOp::Constant(1);
+            },
+            None => *function = other.functions[0].clone(),
+        }
+        Solver::new(&program).update_forward(&Ranges, &mut ranges, &[Func(edited)]);
+        prop_assert!(ranges == forward(&program, &Ranges));
+        let reachability = ranges.reachability();
+        let solver = Solver::new(&program).assuming(&reachability);
+        solver.update_backward(&Liveness, &mut live, &[Func(edited)]);
+        prop_assert!(live == solver.backward(&Liveness));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(16))]
+
+    /// The program is large enough for rounds to be shared among threads.
+    #[test]
+    fn parallel_equals_serial(parts in prop::collection::vec(any_program(), 30)) {
+        let program = Program { width: 8, functions: parts.into_iter().flat_map(|part| part.functions).collect() };
+        let serial = Solver::new(&program).options(Options { parallel: false, ..Options::default() });
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+        prop_assert!(pool.install(|| forward(&program, &Ranges)) == serial.forward(&Ranges));
+        prop_assert!(pool.install(|| Solver::new(&program).backward(&Liveness)) == serial.backward(&Liveness));
+    }
+}
