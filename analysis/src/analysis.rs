@@ -24,7 +24,7 @@ pub trait Forward<H: Host>: Sync {
         Some(fact.clone())
     }
 
-    /// The part that an op with one result plays in conditions.
+    /// The part that an op with one result plays in conditions and loops.
     fn role(&self, _host: &H, _func: Func, _op: Op) -> Role {
         Role::Plain
     }
@@ -41,6 +41,18 @@ pub trait Forward<H: Host>: Sync {
 
     /// The fact of a loop's counter over all trips, or `None` if it is unknown.
     fn counter(&self, _bounds: Bounds<&Self::Fact>) -> Option<Self::Fact> {
+        None
+    }
+
+    /// The fact of `initial` plus one addend for each trip so far, whenever a counted loop goes round again.
+    ///
+    /// It stands in for the result of a [`Role::Sum`] op that adds to a carried value, which then needs no widening.
+    fn partial_sums(
+        &self,
+        _bounds: Bounds<&Self::Fact>,
+        _initial: &Self::Fact,
+        _addend: &Self::Fact,
+    ) -> Option<Self::Fact> {
         None
     }
 }
@@ -71,7 +83,7 @@ pub enum Test<'a> {
     IsNot(&'a [u64]),
 }
 
-/// The part that an op plays in conditions.
+/// The part that an op plays in conditions and loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// None.
@@ -83,6 +95,8 @@ pub enum Role {
     /// It gives operand 1 where operand 0 is not zero and operand 2 elsewhere. Each is refined by that condition,
     /// and may be bottom when it is never chosen.
     Select,
+    /// It adds its two operands: see [`Forward::partial_sums`].
+    Sum,
 }
 
 /// The inputs and outputs of a forward transfer function.

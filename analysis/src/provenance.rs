@@ -86,7 +86,7 @@ impl<F: Lattice> Solution<F> {
         let cause = |reason| vec![Cause { reason, from: points(solved, graph.inputs(node)) }];
         let index = slot(graph.outputs(node), cell);
         match node.kind {
-            Kind::Plain(op) => cause(Reason::Transfer(op)),
+            Kind::Plain(op) | Kind::Sum(op, _) => cause(Reason::Transfer(op)),
             Kind::Refine(op) => cause(Reason::Test(op)),
             Kind::Arm(op, _) => cause(Reason::Condition(op)),
             Kind::Edge(edge) => cause(Reason::Condition(graph.edges[edge as usize].op)),

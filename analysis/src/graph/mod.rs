@@ -66,6 +66,9 @@ pub(crate) enum Kind {
     Arm(Op, bool),
     /// Refines the operands of a test. The inputs are its refined result, then its operands.
     Refine(Op),
+    /// Bounds a sum that a counted loop, signed or not, carries round. The inputs are the loop's three bounds, the
+    /// initial value, the addend and the sum.
+    Sum(Op, bool),
 }
 
 #[derive(Clone, Copy)]

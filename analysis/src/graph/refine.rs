@@ -10,7 +10,7 @@ use super::order::Order;
 use super::outline::{Outline, OutlineOp};
 use super::{Cell, Graph, Guard, Kind, NONE, Node, Refinement, Renaming, Span};
 use crate::host::Effect;
-use crate::{Role, Trip, Value, When};
+use crate::{Bounds, Role, Trip, Value, When};
 
 /// The nodes of each segment, past its merges, and what each edge passes.
 #[derive(Default)]
@@ -174,9 +174,36 @@ impl<'a> Emitter<'a> {
         let leading = (0..parameters.len() - passed.len()).map(|slot| if slot == 0 { counter } else { Cell::UNKNOWN });
         let cells = leading.chain(passed.iter().map(|value| self.current[value.0 as usize]));
         self.body.edge_arguments[edge] = Span::append(&mut self.body.arguments, cells).start;
+        if let When::Counted(Trip::Next, bounds) = jump.when {
+            self.bound_sums(edge, parameters, bounds);
+        }
         let bound = self.undo[kept..].iter().map(|&(value, _)| (value, self.current[value.0 as usize]));
         self.edge_bindings[edge] = Span::append(&mut self.bindings, bound);
         self.restore(kept);
+    }
+
+    /// Makes the edge round a counted loop pass, for each `carried + addend`, a bound on its partial sums.
+    fn bound_sums(&mut self, edge: usize, parameters: Span, bounds: Bounds<Value>) {
+        let &[first, _] = self.graph.incoming.of(self.graph.edges[edge].to as usize) else { return };
+        if !matches!(self.graph.edges[first as usize].guard, Guard::Counted(Trip::First, _)) {
+            return;
+        }
+        let [entering, around] = [first as usize, edge].map(|edge| self.body.edge_arguments[edge] as usize);
+        for (slot, parameter) in parameters.range().enumerate() {
+            let (initial, sum) = (self.body.arguments[entering + slot], self.body.arguments[around + slot]);
+            let value = (initial.exists() && sum.exists()).then(|| self.graph.value(sum));
+            let adder = value.and_then(|value| self.producer(value)).filter(|op| self.role(op) == Role::Sum);
+            let (Some(value), Some(adder)) = (value, adder) else { continue };
+            let carried = self.graph.value(self.graph.cells[parameter]);
+            let addend = match self.graph.cells[adder.operands.range()] {
+                [left, right] if self.graph.value(left) == carried => right,
+                [left, right] if self.graph.value(right) == carried => left,
+                _ => continue,
+            };
+            let [lower, upper, step] = [bounds.lower, bounds.upper, bounds.step].map(|value| self.cell(value));
+            let inputs = [lower, upper, step, initial, addend, sum];
+            self.body.arguments[around + slot] = self.emit(Kind::Sum(adder.op, bounds.signed), &inputs, &[value])[0];
+        }
     }
 
     fn guard(&mut self, op: &OutlineOp, when: When) -> Guard {

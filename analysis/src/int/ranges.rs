@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::reduce::Draft;
-use super::{Binary, IntHost, IntOp, IntRange, Predicate, gcd, result_width, tracked_width};
+use super::{Binary, IntHost, IntOp, IntRange, Predicate, Wrap, gcd, result_width, signed_max, tracked_width};
 use crate::{Bounds, Facts, Forward, Func, Lattice, Op, Role, Test, Trip, Value};
 
 /// What the range analysis knows of a value.
@@ -109,6 +109,7 @@ impl<H: IntHost> Forward<H> for Ranges {
         match host.int_op(func, op) {
             Some(IntOp::Constant(_)) => Role::Constant,
             Some(IntOp::Select) => Role::Select,
+            Some(IntOp::Binary(Binary::Add(_))) => Role::Sum,
             Some(IntOp::Compare(_) | IntOp::Binary(Binary::And | Binary::Or | Binary::Xor)) => Role::Test,
             _ => Role::Plain,
         }
@@ -154,6 +155,20 @@ impl<H: IntHost> Forward<H> for Ranges {
         let counts_as_signed = signed || upper.smin >= 0;
         let stride = gcd(gcd(lower.stride, step.stride), step.smin.unsigned_abs());
         Some(if counts_as_signed { draft.stride(lower.smin, stride) } else { draft }.finish().into())
+    }
+
+    fn partial_sums(&self, bounds: Bounds<&IntFact>, initial: &IntFact, addend: &IntFact) -> Option<IntFact> {
+        let (Bounds { lower, upper, step, signed }, initial, addend) =
+            (tracked(bounds)?, initial.range()?, addend.range()?);
+        let repeats = match signed {
+            true => upper.smax.max(lower.smin).abs_diff(lower.smin).saturating_sub(1) / step.smin.max(1) as u64,
+            false => upper.umax.saturating_sub(lower.umin).saturating_sub(1) / step.umin.max(1),
+        };
+        // The rules for a product also cover a sum of that many different addends.
+        let counts = IntRange::from_unsigned(1, repeats, addend.width).filter(|counts| counts.umax == repeats)?;
+        let sums = initial.binary(Binary::Add(Wrap::Allowed), &counts.binary(Binary::Mul(Wrap::Allowed), addend));
+        // Sums that may wrap are better served by widening, which heeds overflow flags and guards.
+        (sums.smax.abs_diff(sums.smin) < signed_max(sums.width) as u64).then_some(IntFact::Within(sums))
     }
 }
 

@@ -72,7 +72,7 @@ impl<H: Host, A: Backward<H>> Backwards<'_, H, A> {
                 }
             }
             Kind::Entry => state.to_report.push(id as u32),
-            Kind::Reach | Kind::Outside | Kind::Jump(_) | Kind::Arm(..) | Kind::Refine(_) => {}
+            Kind::Reach | Kind::Outside | Kind::Jump(_) | Kind::Arm(..) | Kind::Refine(_) | Kind::Sum(..) => {}
         }
     }
 

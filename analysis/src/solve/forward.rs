@@ -64,6 +64,11 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
                 let refined = self.context.analysis.assume(self.fact(inputs[0]), test);
                 self.set(outputs[0], refined.unwrap_or_else(A::Fact::bottom));
             }
+            Kind::Sum(_, signed) => {
+                let [lower, upper, step, initial, addend, sum] = std::array::from_fn(|index| self.fact(inputs[index]));
+                let sums = self.context.analysis.partial_sums(Bounds { lower, upper, step, signed }, initial, addend);
+                self.set(outputs[0], sums.unwrap_or_else(|| sum.clone()));
+            }
             Kind::Entry if !self.state.open => self.receive(outputs, |state| &state.from_callers),
             Kind::Entry | Kind::Outside => outputs.iter().for_each(|&cell| self.set(cell, self.unknown(cell))),
             Kind::Call(_, callee) => {

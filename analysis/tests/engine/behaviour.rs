@@ -64,6 +64,14 @@ fn thresholds_keep_a_saturating_sum_and_a_ring_index() {
 }
 
 #[test]
+fn a_sum_is_bounded_by_the_trip_count() {
+    let (mut w, []) = Writer::new(true);
+    let [zero, one, three, end] = [0, 1, 3, 1_000_000].map(|number| w.constant(number));
+    let sum = w.counted([zero, end, one, one], |w, _, sum| w.int(ADD, &[three, sum]));
+    assert_eq!(range(&program([w.finish(sum)]), sum), "[4, 3000001] step 3");
+}
+
+#[test]
 fn a_guard_sharpens_only_the_code_under_it() {
     let (mut w, [x]) = Writer::new(true);
     let (ten, (inside, []), (outside, [])) = (w.constant(10), w.block(), w.block());

@@ -96,7 +96,7 @@ fn every_range_of_four_bits_is_sound_against_every_constant() {
 }
 
 #[test]
-#[ignore = "takes minutes in a debug build: cargo test --release -p laneflow-analysis -- --ignored"]
+#[ignore = "too slow for every run: cargo test --release -p laneflow-analysis -- --ignored"]
 fn every_pair_of_ranges_of_four_bits_is_sound() {
     let ranges = every_range(4);
     check_all_pairs(&ranges, &ranges);

@@ -80,7 +80,8 @@ fn statements(rng: &mut impl Rng, writer: &mut Writer, scope: &mut Vec<Value>, d
                 writer.counted([lower, b, step, a], |writer, counter, carried| {
                     inner.extend([counter, carried]);
                     statements(rng, writer, &mut inner, depth - 1);
-                    pick(rng, &inner)
+                    let last = pick(rng, &inner);
+                    if rng.random() { writer.int(IntOp::Binary(binaries[0]), &[carried, last]) } else { last }
                 })
             }
             4 => {
