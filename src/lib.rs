@@ -1,1 +1,16 @@
 //! A dataflow framework and GPU tile compiler.
+
+pub use laneflow_analysis as analysis;
+pub use laneflow_ir as ir;
+pub use laneflow_lowering as lowering;
+pub use laneflow_xegpu as xegpu;
+
+/// A context that knows every dialect.
+pub fn context() -> ir::Context {
+    ir::Context::new()
+}
+
+/// Every pass, by the name of its flag.
+pub fn passes() -> ir::pass::PassRegistry {
+    ir::pass::PassRegistry::default()
+}

@@ -1,1 +1,46 @@
 //! An SSA IR with regions that reads and writes MLIR 22 text.
+//!
+//! - A [`Context`] interns types and attributes, keeps source text and knows the dialects. Threads share it.
+//! - A [`Module`] is a set of [`Body`] arenas, one for each function and each `module`, so that functions are parsed,
+//!   verified, rewritten and printed in parallel.
+//! - An op is declared once, as an [`OpDef`] row. Its parser, printer and verifier follow from the row.
+//!
+//! This crate knows no GPU vendor and does not link LLVM.
+
+mod attrs;
+mod body;
+mod builder;
+mod context;
+mod custom;
+mod diagnostic;
+pub mod dialects;
+mod float;
+mod intern;
+mod location;
+mod module;
+pub mod pass;
+pub mod rewrite;
+pub mod row;
+mod source;
+pub mod text;
+mod types;
+mod verify;
+
+pub use attrs::{Attr, AttrKind, Dense, Name};
+pub use body::{Block, Body, Def, NewOp, Op, OpRef, Point, Region, Use, Value, ValueMap};
+pub use builder::Builder;
+pub use context::{Context, Dialect, Syntax};
+pub use custom::{Custom, CustomValue};
+pub use diagnostic::{Diagnostic, Result};
+pub use float::FloatFormat;
+pub use location::{Loc, Location};
+pub use module::{BodyId, Module, Symbol, Symbols};
+pub use row::OpDef;
+pub use source::{Pos, Source};
+pub use types::{DYNAMIC, Shape, Signedness, Type, TypeKind};
+pub use verify::{Dominators, verify};
+
+/// Runs one level of a recursion over nested IR, on a fresh stack segment if the thread's own is nearly used up.
+pub fn with_stack<R>(level: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}

@@ -1,0 +1,115 @@
+//! What all modules of one compilation share.
+
+use rustc_hash::FxHashMap;
+
+use crate::intern::Interner;
+use crate::row::EnumDef;
+use crate::source::Sources;
+use crate::text::Parser;
+use crate::{Attr, AttrKind, OpDef, Result, Type, TypeKind, dialects};
+
+/// How to read one of a dialect's types or attributes.
+pub struct Syntax<T> {
+    /// The name after the dialect's, such as `ptr` in `!llvm.ptr`.
+    pub mnemonic: &'static str,
+    /// Reads what follows the name.
+    pub parse: fn(&mut Parser<'_>) -> Result<T>,
+}
+
+/// A named set of ops, types and attributes. Types and attributes that it does not list are kept as text.
+pub struct Dialect {
+    pub(crate) name: &'static str,
+    pub(crate) ops: &'static [&'static [&'static OpDef]],
+    pub(crate) enums: &'static [&'static EnumDef],
+    pub(crate) types: &'static [Syntax<Type>],
+    pub(crate) attrs: &'static [Syntax<Attr>],
+}
+
+impl Dialect {
+    /// A dialect with these tables of ops, each made by [`ops!`](crate::ops).
+    pub const fn new(name: &'static str, ops: &'static [&'static [&'static OpDef]]) -> Self {
+        Self { name, ops, enums: &[], types: &[], attrs: &[] }
+    }
+
+    /// Adds the enumerations that are written as attributes of this dialect.
+    pub const fn enums(self, enums: &'static [&'static EnumDef]) -> Self {
+        Self { enums, ..self }
+    }
+
+    /// Adds types.
+    pub const fn types(self, types: &'static [Syntax<Type>]) -> Self {
+        Self { types, ..self }
+    }
+
+    /// Adds attributes.
+    pub const fn attrs(self, attrs: &'static [Syntax<Attr>]) -> Self {
+        Self { attrs, ..self }
+    }
+
+    /// The prefix of the dialect's ops.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Every op of the dialect.
+    pub fn ops(&self) -> impl Iterator<Item = &'static OpDef> + use<> {
+        self.ops.iter().copied().flatten().copied()
+    }
+}
+
+/// Interned types, attributes and names, source text, and the known dialects.
+///
+/// Index it with a [`Type`], [`Attr`] or [`Name`](crate::Name) to see what the id stands for.
+pub struct Context {
+    pub(crate) types: Interner<TypeKind>,
+    pub(crate) attrs: Interner<AttrKind>,
+    pub(crate) names: Interner<Box<str>>,
+    pub(crate) sources: Sources,
+    dialects: Vec<&'static Dialect>,
+    ops: FxHashMap<&'static str, &'static OpDef>,
+}
+
+impl Context {
+    /// A context that knows the common dialects.
+    pub fn new() -> Self {
+        let mut cx = Self {
+            types: Interner::new(),
+            attrs: Interner::new(),
+            names: Interner::new(),
+            sources: Sources::default(),
+            dialects: Vec::new(),
+            ops: FxHashMap::default(),
+        };
+        cx.intern_constant_types();
+        cx.intern_constant_attrs();
+        for dialect in dialects::COMMON {
+            cx.register(dialect);
+        }
+        cx
+    }
+
+    /// Makes a dialect known. A second dialect of the same name adds to the first.
+    pub fn register(&mut self, dialect: &'static Dialect) {
+        if !self.dialects.iter().any(|known| std::ptr::eq(*known, dialect)) {
+            self.dialects.push(dialect);
+            self.ops.extend(dialect.ops().map(|def| (def.name, def)));
+        }
+    }
+
+    /// The known dialects, in the order of registration.
+    pub fn dialects(&self) -> &[&'static Dialect] {
+        &self.dialects
+    }
+
+    /// The row of the op with this full name.
+    #[inline]
+    pub fn op_def(&self, name: &str) -> Option<&'static OpDef> {
+        self.ops.get(name).copied()
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,83 @@
+//! Floating-point formats, and exact conversion between their bits and numbers.
+
+use rustc_apfloat::ieee::{self, IeeeFloat, Semantics};
+use rustc_apfloat::{Float, FloatConvert};
+
+macro_rules! formats {
+    ($($variant:ident $name:literal $bits:literal;)*) => {
+        /// A floating-point format of MLIR.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum FloatFormat {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl FloatFormat {
+            /// The name of the type.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// The bits that a value takes in memory.
+            pub fn storage_bits(self) -> u32 {
+                match self { $(Self::$variant => $bits,)* }
+            }
+
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+formats! {
+    F16 "f16" 16; BF16 "bf16" 16; TF32 "tf32" 32; F32 "f32" 32; F64 "f64" 64; F80 "f80" 80; F128 "f128" 128;
+    F8E5M2 "f8E5M2" 8; F8E4M3FN "f8E4M3FN" 8; F8E4M3 "f8E4M3" 8; F8E3M4 "f8E3M4" 8;
+    F8E5M2Fnuz "f8E5M2FNUZ" 8; F8E4M3Fnuz "f8E4M3FNUZ" 8; F8E4M3B11Fnuz "f8E4M3B11FNUZ" 8; F8E8M0Fnu "f8E8M0FNU" 8;
+    F6E2M3FN "f6E2M3FN" 6; F6E3M2FN "f6E3M2FN" 6; F4E2M1FN "f4E2M1FN" 4;
+}
+
+struct Ieee<const BITS: usize, const EXPONENT: usize>;
+
+impl<const BITS: usize, const EXPONENT: usize> Semantics for Ieee<BITS, EXPONENT> {
+    const BITS: usize = BITS;
+    const EXP_BITS: usize = EXPONENT;
+}
+
+/// Evaluates `$body` with `$F` as the format's software float, or to `None` for a format that has none.
+macro_rules! with_float {
+    ($format:expr, $F:ident => $body:expr) => {
+        with_float!(@arms $format, $F, $body, F16 ieee::Half, BF16 ieee::BFloat, TF32 IeeeFloat<Ieee<19, 8>>,
+            F32 ieee::Single, F64 ieee::Double, F80 ieee::X87DoubleExtended, F128 ieee::Quad, F8E5M2 ieee::Float8E5M2,
+            F8E4M3FN ieee::Float8E4M3FN, F8E4M3 IeeeFloat<Ieee<8, 4>>, F8E3M4 IeeeFloat<Ieee<8, 3>>)
+    };
+    (@arms $format:expr, $F:ident, $body:expr, $($variant:ident $float:ty),*) => {
+        match $format {
+            $(FloatFormat::$variant => { type $F = $float; $body })*
+            _ => None,
+        }
+    };
+}
+
+impl FloatFormat {
+    /// The bits nearest to a decimal literal, or `None` if it is none or the format's arithmetic is not modelled.
+    pub fn parse(self, decimal: &str) -> Option<u128> {
+        match self {
+            Self::F32 => decimal.parse::<f32>().ok().map(|number| number.to_bits().into()),
+            Self::F64 => decimal.parse::<f64>().ok().map(|number| number.to_bits().into()),
+            _ => with_float!(self, F => decimal.parse::<F>().ok().map(Float::to_bits)),
+        }
+    }
+
+    /// The bits nearest to `number`. Those of `tf32` are its own 19, not an `f32`'s.
+    pub fn encode(self, number: f64) -> Option<u128> {
+        let wide = ieee::Double::from_bits(number.to_bits().into());
+        with_float!(self, F => Some(FloatConvert::<F>::convert(wide, &mut false).value.to_bits()))
+    }
+
+    /// The number that `bits` stand for, rounded if the format is wider than `f64`.
+    pub fn decode(self, bits: u128) -> Option<f64> {
+        let wide: Option<ieee::Double> = with_float!(self, F => Some(F::from_bits(bits).convert(&mut false).value));
+        wide.map(|wide| f64::from_bits(wide.to_bits() as u64))
+    }
+}

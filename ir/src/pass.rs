@@ -1,0 +1,211 @@
+//! Passes, their registry by name, and pipelines of them.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use crate::{Body, BodyId, Context, Module, Result};
+
+/// A transformation of a module.
+pub trait Pass: Send + Sync {
+    /// Transforms each of `scopes`, which are functions or modules and do not overlap.
+    ///
+    /// A pass prints nothing: what it has to show, it adds to `report`.
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], report: &mut String) -> Result<()>;
+}
+
+/// A pass that transforms each function with a body on its own, in parallel.
+pub struct EachFunction<F>(pub F);
+
+impl<F: Fn(&Context, &mut Body) -> Result<()> + Send + Sync> Pass for EachFunction<F> {
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], _: &mut String) -> Result<()> {
+        module.edit_each(&defined_functions(module, scopes), |_, body| self.0(cx, body)).map(drop)
+    }
+}
+
+/// A pass that sees the whole module and reports nothing.
+pub struct WholeModule<F>(pub F);
+
+impl<F: Fn(&Context, &mut Module, &[BodyId]) -> Result<()> + Send + Sync> Pass for WholeModule<F> {
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], _: &mut String) -> Result<()> {
+        self.0(cx, module, scopes)
+    }
+}
+
+/// The functions within `scopes` that have a body.
+pub fn defined_functions(module: &Module, scopes: &[BodyId]) -> Vec<BodyId> {
+    scopes.iter().flat_map(|&scope| module.functions(scope)).filter(|&id| module[id].entry().is_some()).collect()
+}
+
+/// A pass or an option that does not exist, or an option's bad value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PassError(pub String);
+
+impl fmt::Display for PassError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PassError {}
+
+/// A pass's options, written `name=value other-name` as `mlir-opt` takes them.
+pub struct Options<'a> {
+    unread: Vec<(&'a str, &'a str)>,
+    asked: Vec<&'static str>,
+}
+
+impl<'a> Options<'a> {
+    fn new(text: &'a str) -> Self {
+        let words = text.trim().trim_start_matches('{').trim_end_matches('}').split_whitespace();
+        Self { unread: words.map(|word| word.split_once('=').unwrap_or((word, "true"))).collect(), asked: Vec::new() }
+    }
+
+    /// The value of an option, if it was given.
+    pub fn take<T: std::str::FromStr>(&mut self, name: &'static str) -> Result<Option<T>, PassError> {
+        self.asked.push(name);
+        let Some((_, value)) = self.unread.extract_if(.., |option| option.0 == name).last() else { return Ok(None) };
+        let value = value.trim_matches(['"', '\'', '{', '}']);
+        value.parse().map(Some).map_err(|_| PassError(format!("`{value}` is not a valid value of `{name}`")))
+    }
+
+    /// Whether a switch is on.
+    pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool, PassError> {
+        match self.take::<String>(name)?.as_deref() {
+            None => Ok(default),
+            Some("true" | "1") => Ok(true),
+            Some("false" | "0") => Ok(false),
+            Some(other) => Err(PassError(format!("`{name}` is true or false, not `{other}`"))),
+        }
+    }
+}
+
+/// How to make a pass from its options.
+pub type CreatePass = fn(&mut Options<'_>) -> Result<Box<dyn Pass>, PassError>;
+
+/// A pass as the command line knows it.
+#[derive(Clone, Copy)]
+pub struct PassInfo {
+    /// The flag, without dashes.
+    pub name: &'static str,
+    /// One line for `--help`.
+    pub summary: &'static str,
+    /// Makes the pass.
+    pub create: CreatePass,
+}
+
+/// The passes that can be asked for by name.
+#[derive(Clone, Default)]
+pub struct PassRegistry {
+    passes: Vec<PassInfo>,
+}
+
+impl PassRegistry {
+    /// Adds passes.
+    pub fn register(&mut self, passes: &[PassInfo]) {
+        self.passes.extend_from_slice(passes);
+    }
+
+    /// Every pass, in the order of registration.
+    pub fn passes(&self) -> &[PassInfo] {
+        &self.passes
+    }
+
+    /// Makes the pass of this name with these options.
+    pub fn create(&self, name: &str, options: &str) -> Result<Step, PassError> {
+        let Some(info) = self.passes.iter().rfind(|info| info.name == name) else {
+            let nearest = self.passes.iter().min_by_key(|info| strsim::levenshtein(info.name, name));
+            let hint = nearest.map(|info| format!("; the nearest is `{}`", info.name)).unwrap_or_default();
+            return Err(PassError(format!("there is no pass `{name}`{hint}")));
+        };
+        let mut options = Options::new(options);
+        let pass = (info.create)(&mut options)?;
+        match (options.unread.first(), options.asked.join(", ")) {
+            (None, _) => Ok(Step::new(info.name, pass)),
+            (Some((unknown, _)), known) if known.is_empty() => {
+                Err(PassError(format!("`{name}` has no option `{unknown}`")))
+            }
+            (Some((unknown, _)), known) => Err(PassError(format!("`{name}` has no option `{unknown}`, only {known}"))),
+        }
+    }
+}
+
+/// A pass, and the ops that it is run on.
+pub struct Step {
+    name: &'static str,
+    pass: Box<dyn Pass>,
+    path: Vec<String>,
+}
+
+impl Step {
+    /// A pass that runs on the outermost module.
+    pub fn new(name: &'static str, pass: Box<dyn Pass>) -> Self {
+        Self { name, pass, path: Vec::new() }
+    }
+
+    /// Runs it instead on each op reached by these names, such as `gpu.module` then `gpu.func`. `any` is any op.
+    pub fn within(self, path: Vec<String>) -> Self {
+        Self { path, ..self }
+    }
+
+    fn scopes(&self, module: &Module) -> Vec<BodyId> {
+        self.path.iter().fold(vec![module.top()], |outer, name| {
+            let children = outer.iter().flat_map(|&id| module.children(id));
+            children.filter(|&id| name == "any" || module[id].def(module[id].root()).name == name).collect()
+        })
+    }
+}
+
+/// What [`PassManager::run_observed`] tells of each pass.
+#[non_exhaustive]
+pub struct Finished<'a> {
+    /// The pass's name.
+    pub name: &'static str,
+    /// The module as the pass left it.
+    pub module: &'a Module,
+    /// How long it took.
+    pub time: Duration,
+}
+
+/// Passes to run one after another.
+#[derive(Default)]
+pub struct PassManager {
+    steps: Vec<Step>,
+    verify_each: bool,
+}
+
+impl PassManager {
+    /// Adds a pass at the end.
+    pub fn push(&mut self, step: Step) {
+        self.steps.push(step);
+    }
+
+    /// Verifies the module after every pass, not only after the last.
+    pub fn verify_each(&mut self, on: bool) {
+        self.verify_each = on;
+    }
+
+    /// Runs the passes on a verified module, and returns what they reported.
+    pub fn run(&self, cx: &Context, module: &mut Module) -> Result<String> {
+        self.run_observed(cx, module, |_| {})
+    }
+
+    /// Like [`Self::run`], and calls `observe` after each pass.
+    pub fn run_observed(
+        &self,
+        cx: &Context,
+        module: &mut Module,
+        mut observe: impl FnMut(Finished<'_>),
+    ) -> Result<String> {
+        let mut report = String::new();
+        for (index, step) in self.steps.iter().enumerate() {
+            let start = Instant::now();
+            step.pass.run(cx, module, &step.scopes(module), &mut report)?;
+            observe(Finished { name: step.name, module, time: start.elapsed() });
+            if self.verify_each || index + 1 == self.steps.len() {
+                let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);
+                crate::verify(cx, module).map_err(|error| error.help(blame()))?;
+            }
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,186 @@
+//! What a row can say about an op's behaviour.
+
+use crate::OpRef;
+
+bitflags::bitflags! {
+    /// Structural facts about an op.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u32 {
+        /// It ends a block.
+        const TERMINATOR = 1;
+        /// Its one result is its `value` property.
+        const CONSTANT = 1 << 1;
+        /// Each element of a result depends only on the same element of each operand, and on scalar operands.
+        const ELEMENTWISE = 1 << 2;
+        /// Its two operands may swap.
+        const COMMUTATIVE = 1 << 3;
+        /// Lanes execute it together, so it never moves across control flow.
+        const CONVERGENT = 1 << 4;
+        /// It also has the effects of the ops in its regions.
+        const RECURSIVE_EFFECTS = 1 << 5;
+        /// Its regions use no value from outside.
+        const ISOLATED = 1 << 6;
+        /// Directly within a module, it is the root of a [`Body`](crate::Body) of its own.
+        const OWNS_BODY = 1 << 7;
+        /// It defines the symbol in its `sym_name`.
+        const SYMBOL = 1 << 8;
+        /// It is a module: a scope of symbols, whose block has no order and no terminator.
+        const SYMBOL_TABLE = 1 << 9;
+        /// Each region has at most one block.
+        const SINGLE_BLOCK = 1 << 10;
+        /// Its blocks need no terminator.
+        const NO_TERMINATOR = 1 << 11;
+        /// Its variadic operand groups are equally long, so the generic form has no `operandSegmentSizes`.
+        const EQUAL_GROUPS = 1 << 12;
+    }
+}
+
+bitflags::bitflags! {
+    /// What an op may do to memory.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Effects: u8 {
+        /// Reads it.
+        const READ = 1;
+        /// Writes it, or does anything else that can be observed.
+        const WRITE = 2;
+        /// Allocates it.
+        const ALLOCATE = 4;
+        /// Frees it.
+        const FREE = 8;
+    }
+}
+
+/// When an op may run where the program would not have run it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Speculation {
+    /// With any operands.
+    Always,
+    /// If the second operand is not zero.
+    UnsignedDivision,
+    /// If the second operand is not zero, and the least integer is not divided by -1.
+    SignedDivision,
+    /// Never.
+    Never,
+}
+
+/// How control and values pass through an op. Analyses and rewrites see control flow only through this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Control {
+    /// It runs and goes on. Nothing is known of when its regions, if any, run.
+    None,
+    /// A function: the first region is its body, empty for a declaration.
+    Function,
+    /// Leaves the function with its operands.
+    Return,
+    /// Calls the function in its `callee` property with its first group of operands. Without one, the call is indirect.
+    Call,
+    /// Jumps to its one successor.
+    Branch,
+    /// Jumps to the first successor if the first operand is true, else to the second.
+    CondBranch,
+    /// Jumps to successor `i + 1` if the first operand is element `i` of `case_values`, else to successor 0.
+    Switch,
+    /// Is never reached.
+    Unreachable,
+    /// Counts from operand 0 up to operand 1 by operand 2, comparing as signed unless it has `unsignedCmp`. The other
+    /// operands start the block arguments after the counter, the yield continues them, and they end as the results.
+    For,
+    /// Runs region 0 if the operand is true, else region 1, which may be empty. The results are what they yield.
+    If,
+    /// Passes its operands to region 0, which ends in a [`Self::Condition`]. Region 1 yields back to region 0.
+    While,
+    /// Runs region `i + 1` if the operand is element `i` of `cases`, else region 0. The results are what they yield.
+    IndexSwitch,
+    /// Runs its region once. The results are what it yields.
+    Execute,
+    /// Leaves a region with its operands.
+    Yield,
+    /// Passes the operands after the first to the loop's region 1 if the first is true, else to the loop's results.
+    Condition,
+}
+
+macro_rules! scalars {
+    ($($($name:ident)+: $doc:literal;)*) => {
+        /// A function of scalars. Ops of different dialects that compute the same one share it, so that folding,
+        /// analysis and lowering are written once. Flags stay on the op: see [`OpRef::has_flag`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Scalar {
+            $($(#[doc = concat!("`", stringify!($name), "`: ", $doc)] $name,)+)*
+        }
+    };
+}
+
+scalars! {
+    AddI SubI MulI: "integer arithmetic, which wraps unless `overflowFlags` says `nsw` or `nuw`.";
+    DivS DivU RemS RemU CeilDivS CeilDivU FloorDivS: "integer division, signed or unsigned.";
+    And Or Xor Shl ShrS ShrU: "bitwise. A shift by the width or more is poison.";
+    MinS MinU MaxS MaxU AbsI PowI: "on integers.";
+    CountOnes LeadingZeros TrailingZeros: "counts bits.";
+    AddCarry MulWideS MulWideU: "has two results, the low part and the carry or high part.";
+    CmpI CmpF: "compares by the op's `predicate`.";
+    Select: "the second operand where the first is true, else the third.";
+    AddF SubF MulF DivF RemF NegF Fma: "floating-point arithmetic.";
+    Maximum Minimum: "NaN if either operand is, and -0 is below +0.";
+    MaxNum MinNum: "the other operand if one is NaN.";
+    AbsF CopySign Ceil Floor Round RoundEven Trunc Sqrt Rsqrt Cbrt ClampF: "as in MLIR's `math` dialect.";
+    Exp Exp2 ExpM1 Log Log2 Log10 Log1p Pow PowFI Erf Erfc: "as in MLIR's `math` dialect.";
+    Sin Cos Tan Asin Acos Atan Atan2 Sinh Cosh Tanh Asinh Acosh Atanh: "as in MLIR's `math` dialect.";
+    IsNan IsInf IsFinite IsNormal: "classifies a float.";
+    CastS CastU: "changes an integer's width: truncates, or extends as signed or unsigned.";
+    CastF: "changes a float's format.";
+    SignedToFloat UnsignedToFloat FloatToSigned FloatToUnsigned: "converts a number.";
+    Bitcast: "keeps the bits.";
+}
+
+impl Scalar {
+    pub(super) const fn commutes(self) -> bool {
+        use Scalar::*;
+        matches!(self, AddI | MulI | And | Or | Xor | MinS | MinU | MaxS | MaxU | AddCarry | MulWideS | MulWideU)
+            || matches!(self, AddF | MulF | Maximum | Minimum | MaxNum | MinNum)
+    }
+
+    pub(super) const fn speculation(self) -> Speculation {
+        match self {
+            Self::DivU | Self::RemU | Self::CeilDivU => Speculation::UnsignedDivision,
+            Self::DivS | Self::RemS | Self::CeilDivS | Self::FloorDivS => Speculation::SignedDivision,
+            _ => Speculation::Always,
+        }
+    }
+}
+
+macro_rules! predicates {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $(#[doc = concat!("`", $text, "`")] $variant,)*
+        }
+
+        impl $name {
+            /// The keywords, in the order that MLIR numbers them.
+            pub const NAMES: &[&str] = &[$($text),*];
+
+            /// The predicate of a comparison, whose first property is an enumeration in this order.
+            pub fn of(op: OpRef<'_>) -> Option<Self> {
+                let value = op.enum_value(op.def().props.first()?.name)?;
+                [$(Self::$variant),*].get(value as usize).copied()
+            }
+        }
+    };
+}
+
+predicates! {
+    /// How two integers are compared.
+    IntPredicate { Eq "eq" Ne "ne" Slt "slt" Sle "sle" Sgt "sgt" Sge "sge" Ult "ult" Ule "ule" Ugt "ugt" Uge "uge" }
+}
+
+predicates! {
+    /// How two floats are compared: `o` is false on a NaN, and `u` true.
+    FloatPredicate {
+        False "false" Oeq "oeq" Ogt "ogt" Oge "oge" Olt "olt" Ole "ole" One "one" Ord "ord"
+        Ueq "ueq" Ugt "ugt" Uge "uge" Ult "ult" Ule "ule" Une "une" Uno "uno" True "true"
+    }
+}

@@ -1,0 +1,313 @@
+//! How an op is declared: one row gives its signature, syntax, effects and meaning.
+//!
+//! ```
+//! use laneflow_ir::row::{Prop, Scalar};
+//! use laneflow_ir::{Context, Dialect, OpDef, ops};
+//!
+//! const BINARY: OpDef = OpDef::new("lhs: T=ints, rhs: T -> result: T", "$lhs `,` $rhs attr-dict `:` type($lhs)");
+//!
+//! ops! {
+//!     TOY_OPS;
+//!     /// The sum.
+//!     ADD = "toy.add" BINARY.computes(Scalar::AddI);
+//!     /// Writes a number to the console.
+//!     SHOW = "toy.show" OpDef::new("value: i32 ->", "$value (`as` $label^)? attr-dict")
+//!         .props(&[Prop::string("label").optional()]);
+//! }
+//! static TOY: Dialect = Dialect::new("toy", &[TOY_OPS]);
+//!
+//! let mut cx = Context::new();
+//! cx.register(&TOY);
+//! assert_eq!(cx.op_def("toy.add"), Some(&ADD));
+//! ```
+//!
+//! # Signatures
+//!
+//! `operands -> results`, each a list of `name: rule`, with `*` after the rule for any number and `?` for at most one.
+//! The operands that a branch passes to its successors are not listed.
+//!
+//! | Rule | The type is |
+//! |---|---|
+//! | `i1`, `i8`, `i16`, `i32`, `i64`, `index`, `f16`, `bf16`, `f32`, `f64` | that one |
+//! | `any`, `int` (with `index`), `float`, `vector`, `tensor`, `memref` | of that class |
+//! | `ints`, `floats`, `bools` | a signless integer or `index`, a float, or `i1`; or a vector or tensor of them |
+//! | `!dialect.name` | that type of a dialect, with any parameters |
+//! | `a\|b` | of either class |
+//! | `T`, `T=class` | the same wherever that capital letter stands |
+//! | `elem(T)`, `bool(T)` | the element of `T`; `T` with `i1` elements |
+//!
+//! # Syntax
+//!
+//! The notation of MLIR's declarative assembly formats: `` `literal` ``, ``` `` ``` (no space), `` ` ` `` (a space),
+//! `$name` (operands, a property or a region), `type($name)`, `qualified($property)`, `functional-type($a, $b)`,
+//! `operands`, `results`, `attr-dict`, `attr-dict-with-keyword`, `prop-dict`, `(... $anchor^ ...)?`,
+//! `(...):(...)?` and `oilist(... | ...)`. In addition:
+//!
+//! - `successor` is the next successor with its operands, `^block(%a : i32)`.
+//! - `mixed($operands, $property)` is a list in square brackets of integers and `index` values. The property holds the
+//!   integers, with [`DYNAMIC`](crate::DYNAMIC) in the place of each value.
+//! - `custom<Name>(...)` runs one of the row's [`Directive`]s.
+//!
+//! An op whose syntax does not fit gets two functions, with [`OpDef::custom`].
+
+pub(crate) mod format;
+mod meaning;
+mod prop;
+pub(crate) mod signature;
+
+use std::sync::OnceLock;
+
+pub use format::{Directive, Slot};
+pub use meaning::{Control, Effects, FloatPredicate, IntPredicate, Scalar, Speculation, Traits};
+pub use prop::{EnumDef, EnumSpelling, Prop, PropKind};
+
+use crate::text::{Parser, Printer};
+use crate::{NewOp, OpRef, Result};
+
+/// Reads an op's custom form, from after its name.
+pub type ParseFn = fn(&mut Parser<'_>, &mut NewOp) -> Result<()>;
+/// Writes an op's custom form, from after its name.
+pub type PrintFn = fn(&mut Printer<'_>, OpRef<'_>);
+/// Checks what the signature cannot say. It runs once the signature and the properties are known to hold.
+pub type VerifyFn = fn(OpRef<'_>) -> Result<()>;
+
+/// Everything about one kind of op. Rows are statics, declared with [`ops!`](crate::ops), and compared by address.
+///
+/// Unless a row says otherwise, the op may have any effect and is never speculated.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct OpDef {
+    /// The full name, such as `arith.addi`.
+    pub name: &'static str,
+    /// The operands and results, in the notation of the [module](self).
+    pub signature: &'static str,
+    /// The attributes that belong to the op.
+    pub props: &'static [Prop],
+    /// The names of the regions. A last name that ends in `*` stands for any number.
+    pub regions: &'static [&'static str],
+    /// Structural facts.
+    pub traits: Traits,
+    /// What it does to memory.
+    pub effects: Effects,
+    /// When it may run where the program would not have run it.
+    pub speculation: Speculation,
+    /// How control and values pass through it.
+    pub control: Control,
+    /// The function that it applies to each element.
+    pub meaning: Option<Scalar>,
+    /// The terminator that its regions end in, and that the custom form leaves out when it has no operands.
+    pub implicit_terminator: Option<&'static OpDef>,
+    /// The dialect whose prefix may be left out directly within its regions.
+    pub(crate) default_dialect: &'static str,
+    pub(crate) syntax: &'static str,
+    pub(crate) directives: &'static [Directive],
+    pub(crate) custom: Option<(ParseFn, PrintFn)>,
+    pub(crate) verify: Option<VerifyFn>,
+    compiled: Option<&'static Compiled>,
+}
+
+/// A row's signature and syntax, parsed on first use.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct Compiled {
+    signature: OnceLock<signature::Signature>,
+    format: OnceLock<format::Format>,
+}
+
+impl Compiled {
+    pub const fn new() -> Self {
+        Self { signature: OnceLock::new(), format: OnceLock::new() }
+    }
+}
+
+impl OpDef {
+    /// A family of ops with this signature and declarative syntax. With an empty syntax they have only the generic form.
+    pub const fn new(signature: &'static str, syntax: &'static str) -> Self {
+        Self {
+            name: "",
+            signature,
+            props: &[],
+            regions: &[],
+            traits: Traits::empty(),
+            effects: Effects::all(),
+            speculation: Speculation::Never,
+            control: Control::None,
+            meaning: None,
+            implicit_terminator: None,
+            default_dialect: "",
+            syntax,
+            directives: &[],
+            custom: None,
+            verify: None,
+            compiled: None,
+        }
+    }
+
+    /// A family of ops that these functions read and write.
+    pub const fn custom(signature: &'static str, parse: ParseFn, print: PrintFn) -> Self {
+        Self { custom: Some((parse, print)), ..Self::new(signature, "") }
+    }
+
+    /// Replaces the signature.
+    pub const fn typed(self, signature: &'static str) -> Self {
+        Self { signature, ..self }
+    }
+
+    /// Replaces the declarative syntax.
+    pub const fn syntax(self, syntax: &'static str) -> Self {
+        Self { syntax, ..self }
+    }
+
+    /// Sets the properties.
+    pub const fn props(self, props: &'static [Prop]) -> Self {
+        Self { props, ..self }
+    }
+
+    /// Names the regions.
+    pub const fn regions(self, regions: &'static [&'static str]) -> Self {
+        Self { regions, ..self }
+    }
+
+    /// Adds traits.
+    pub const fn with(self, traits: Traits) -> Self {
+        Self { traits: self.traits.union(traits), ..self }
+    }
+
+    /// Sets the effects on memory.
+    pub const fn effects(self, effects: Effects) -> Self {
+        Self { effects, ..self }
+    }
+
+    /// Sets when it may be speculated.
+    pub const fn speculation(self, speculation: Speculation) -> Self {
+        Self { speculation, ..self }
+    }
+
+    /// No effects, and safe to run anywhere.
+    pub const fn pure(self) -> Self {
+        self.effects(Effects::empty()).speculation(Speculation::Always)
+    }
+
+    /// Applies `meaning` to each element, with no effects and the speculation that it allows.
+    pub const fn computes(self, meaning: Scalar) -> Self {
+        let traits =
+            if meaning.commutes() { Traits::ELEMENTWISE.union(Traits::COMMUTATIVE) } else { Traits::ELEMENTWISE };
+        Self { meaning: Some(meaning), ..self.pure().speculation(meaning.speculation()).with(traits) }
+    }
+
+    /// Sets the role in control flow, and the traits and effects that follow from it.
+    pub const fn control(self, control: Control) -> Self {
+        let row = Self { control, ..self };
+        match control {
+            Control::None | Control::Call => row,
+            Control::Function => row.with(Traits::ISOLATED.union(Traits::OWNS_BODY).union(Traits::SYMBOL)),
+            Control::For | Control::If | Control::While | Control::IndexSwitch | Control::Execute => {
+                row.effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS)
+            }
+            _ => row.effects(Effects::empty()).with(Traits::TERMINATOR),
+        }
+    }
+
+    /// Sets the terminator that the custom form may leave out.
+    pub const fn implicit_terminator(self, terminator: &'static OpDef) -> Self {
+        Self { implicit_terminator: Some(terminator), ..self }
+    }
+
+    /// Lets ops directly within its regions leave out this dialect's prefix.
+    pub const fn default_dialect(self, default_dialect: &'static str) -> Self {
+        Self { default_dialect, ..self }
+    }
+
+    /// Provides what the syntax names with `custom<Name>`.
+    pub const fn directives(self, directives: &'static [Directive]) -> Self {
+        Self { directives, ..self }
+    }
+
+    /// Adds a check.
+    pub const fn verify(self, verify: VerifyFn) -> Self {
+        Self { verify: Some(verify), ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn declare(self, name: &'static str, compiled: &'static Compiled) -> Self {
+        Self { name, compiled: Some(compiled), ..self }
+    }
+
+    /// Whether the op has all of `traits`.
+    #[inline]
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
+
+    /// The part of the name before the first dot.
+    pub fn dialect(&self) -> &'static str {
+        self.name.split_once('.').map_or(self.name, |(dialect, _)| dialect)
+    }
+
+    /// The position of a property among [`Self::props`].
+    #[inline]
+    pub fn prop_index(&self, name: &str) -> Option<usize> {
+        self.props.iter().position(|prop| prop.name == name)
+    }
+
+    /// Parses the signature and the syntax, which otherwise happens on first use. Call it from a test.
+    ///
+    /// # Panics
+    /// If either is malformed.
+    pub fn validate(&self) {
+        self.format();
+    }
+
+    fn compiled(&self) -> &'static Compiled {
+        self.compiled.expect("rows are declared with `ops!`")
+    }
+
+    #[inline]
+    pub(crate) fn groups(&self) -> &'static signature::Signature {
+        self.compiled().signature.get_or_init(|| signature::Signature::new(self))
+    }
+
+    #[inline]
+    pub(crate) fn format(&self) -> &'static format::Format {
+        self.compiled().format.get_or_init(|| format::Format::new(self))
+    }
+}
+
+impl PartialEq for OpDef {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for OpDef {}
+
+impl std::hash::Hash for OpDef {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl std::fmt::Debug for OpDef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// Declares a static for each row, and a table of them all for [`Dialect::new`](crate::Dialect::new).
+/// The [`row`](crate::row) module has an example.
+#[macro_export]
+macro_rules! ops {
+    ($vis:vis $table:ident; $($(#[$doc:meta])* $ident:ident = $name:literal $row:expr;)*) => {
+        $(
+            #[doc = concat!("`", $name, "`")]
+            #[doc = ""]
+            $(#[$doc])*
+            pub static $ident: $crate::OpDef = {
+                static COMPILED: $crate::row::Compiled = $crate::row::Compiled::new();
+                $row.declare($name, &COMPILED)
+            };
+        )*
+        $vis static $table: &[&$crate::OpDef] = &[$(&$ident),*];
+    };
+}

@@ -1,0 +1,187 @@
+//! A row's operands and results, and the rules for their types.
+
+use std::ops::Range;
+
+use super::Traits;
+use crate::{Context, OpDef, Signedness, Type, TypeKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arity {
+    One,
+    Optional,
+    Any,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Class {
+    Exactly(Type),
+    Int,
+    Float,
+    Ints,
+    Floats,
+    Bools,
+    Vector,
+    Tensor,
+    MemRef,
+    Dialect(&'static str),
+}
+
+/// How a type follows from a type variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Same,
+    Element,
+    Bool,
+}
+
+/// A named run of operands or results.
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub name: &'static str,
+    pub arity: Arity,
+    /// Empty for any type.
+    pub classes: Vec<Class>,
+    pub class_text: &'static str,
+    pub variable: Option<(Relation, usize)>,
+}
+
+pub(crate) const VARIABLES: usize = 4;
+
+#[derive(Debug)]
+pub(crate) struct Signature {
+    /// The operand groups, then the result groups.
+    pub groups: Vec<Group>,
+    pub operand_groups: usize,
+    /// Whether an op must record how many operands each group has.
+    pub segmented: bool,
+}
+
+impl Signature {
+    pub fn new(def: &OpDef) -> Self {
+        let (operands, results) = def.signature.split_once("->").unwrap_or_else(|| panic!("{}: no `->`", def.name));
+        let mut letters = Vec::new();
+        let mut parse = |list: &'static str| -> Vec<Group> {
+            let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
+            items
+                .map(|item| Group::new(item, &mut letters).unwrap_or_else(|| panic!("{}: bad `{item}`", def.name)))
+                .collect()
+        };
+        let mut groups = parse(operands);
+        let operand_groups = groups.len();
+        let variadic = groups.iter().filter(|group| group.arity != Arity::One).count();
+        groups.extend(parse(results));
+        Self { groups, operand_groups, segmented: variadic > 1 && !def.has(Traits::EQUAL_GROUPS) }
+    }
+
+    pub fn operands(&self) -> &[Group] {
+        &self.groups[..self.operand_groups]
+    }
+
+    pub fn results(&self) -> &[Group] {
+        &self.groups[self.operand_groups..]
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.groups.iter().position(|group| group.name == name)
+    }
+}
+
+/// Where group `index` lies among `total` values, when the variadic groups share what the others leave.
+pub(crate) fn even_share(groups: &[Group], total: usize, index: usize) -> Range<usize> {
+    let variadic = |groups: &[Group]| groups.iter().filter(|group| group.arity != Arity::One).count();
+    let (all, before) = (variadic(groups), variadic(&groups[..index]));
+    let share = total.saturating_sub(groups.len() - all).checked_div(all).unwrap_or(0);
+    let start = index - before + before * share;
+    let end = start + if groups[index].arity == Arity::One { 1 } else { share };
+    start.min(total)..end.min(total)
+}
+
+impl Group {
+    fn new(item: &'static str, letters: &mut Vec<&'static str>) -> Option<Self> {
+        let (name, rule) = item.split_once(": ")?;
+        let (rule, arity) = match rule.as_bytes().last()? {
+            b'*' => (&rule[..rule.len() - 1], Arity::Any),
+            b'?' => (&rule[..rule.len() - 1], Arity::Optional),
+            _ => (rule, Arity::One),
+        };
+        let call = |function: &str| rule.strip_prefix(function)?.strip_suffix(')');
+        let (variable, class_text) = if let Some(letter) = call("elem(") {
+            (Some((Relation::Element, letter)), "any")
+        } else if let Some(letter) = call("bool(") {
+            (Some((Relation::Bool, letter)), "any")
+        } else if rule.starts_with(|first: char| first.is_ascii_uppercase()) {
+            let (letter, classes) = rule.split_once('=').unwrap_or((rule, "any"));
+            (Some((Relation::Same, letter)), classes)
+        } else {
+            (None, rule)
+        };
+        let variable = variable.map(|(relation, letter)| {
+            if !letters.contains(&letter) {
+                letters.push(letter);
+            }
+            (relation, letters.iter().take_while(|known| **known != letter).count())
+        });
+        let classes = class_text.split('|').filter(|class| *class != "any").map(Class::named).collect::<Option<_>>()?;
+        (letters.len() <= VARIABLES).then_some(Self { name, arity, classes, class_text, variable })
+    }
+
+    pub fn admits(&self, cx: &Context, ty: Type) -> bool {
+        self.classes.is_empty() || self.classes.iter().any(|class| class.admits(cx, ty))
+    }
+
+    /// The type that the variables dictate.
+    pub fn implied(&self, cx: &Context, bound: &[Option<Type>; VARIABLES]) -> Option<Type> {
+        let (relation, variable) = self.variable?;
+        let ty = bound[variable]?;
+        Some(match relation {
+            Relation::Same => ty,
+            Relation::Element => cx.element(ty),
+            Relation::Bool => cx.with_element(ty, Type::I1),
+        })
+    }
+
+    /// Binds the group's variable to `ty`, unless something else has.
+    pub fn bind(&self, bound: &mut [Option<Type>; VARIABLES], ty: Type) {
+        if let Some((Relation::Same, variable)) = self.variable {
+            bound[variable].get_or_insert(ty);
+        }
+    }
+}
+
+impl Class {
+    fn named(name: &'static str) -> Option<Self> {
+        Some(match name {
+            "int" => Self::Int,
+            "float" => Self::Float,
+            "ints" => Self::Ints,
+            "floats" => Self::Floats,
+            "bools" => Self::Bools,
+            "vector" => Self::Vector,
+            "tensor" => Self::Tensor,
+            "memref" => Self::MemRef,
+            _ if name.starts_with('!') => Self::Dialect(name),
+            _ => Self::Exactly(Type::constant_named(name)?),
+        })
+    }
+
+    fn admits(self, cx: &Context, ty: Type) -> bool {
+        let scalar = || match &cx[ty] {
+            TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } => &cx[*element],
+            kind => kind,
+        };
+        match self {
+            Self::Exactly(wanted) => ty == wanted,
+            Self::Int => cx.int_width(ty).is_some(),
+            Self::Float => matches!(cx[ty], TypeKind::Float(_)),
+            Self::Ints => matches!(scalar(), TypeKind::Int(_, Signedness::Signless) | TypeKind::Index),
+            Self::Floats => matches!(scalar(), TypeKind::Float(_)),
+            Self::Bools => matches!(scalar(), TypeKind::Int(1, Signedness::Signless)),
+            Self::Vector => matches!(cx[ty], TypeKind::Vector { .. }),
+            Self::Tensor => matches!(cx[ty], TypeKind::Tensor { .. }),
+            Self::MemRef => matches!(cx[ty], TypeKind::MemRef { .. }),
+            Self::Dialect(name) => {
+                cx.type_text(ty).strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Reading types.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::{Attr, AttrKind, DYNAMIC, FloatFormat, Result, Shape, Signedness, Type, TypeKind};
+
+const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
+const MAX_RANK: usize = 32;
+const SHAPED_KEYWORDS: [&str; 5] = ["vector", "memref", "tensor", "tuple", "complex"];
+
+fn scalar_kind(word: &str) -> Option<TypeKind> {
+    let prefixes = [("i", Signedness::Signless), ("si", Signedness::Signed), ("ui", Signedness::Unsigned)];
+    let int =
+        prefixes.iter().find_map(|(prefix, sign)| Some(TypeKind::Int(word.strip_prefix(prefix)?.parse().ok()?, *sign)));
+    int.or_else(|| FloatFormat::named(word).map(TypeKind::Float))
+}
+
+impl<'a> Parser<'a> {
+    /// Whether a type is next.
+    pub fn sees_type(&self) -> bool {
+        let word = self.peek_word();
+        matches!(self.peek(), b'!' | b'(')
+            || Type::constant_named(word).is_some()
+            || SHAPED_KEYWORDS.contains(&word)
+            || scalar_kind(word).is_some()
+    }
+
+    /// Reads a type.
+    pub fn ty(&mut self) -> Result<Type> {
+        let word = self.peek_word();
+        if let Some(ty) = Type::constant_named(word) {
+            self.seek(self.at + word.len());
+            return Ok(ty);
+        }
+        let start = self.at;
+        let spelling = self.bracketed_spelling();
+        if let Some(&ty) = self.type_cache.get(spelling) {
+            self.seek(start + spelling.len());
+            return Ok(ty);
+        }
+        let ty = self.nested(Self::uncached_type)?;
+        if !spelling.is_empty() && self.text[start..self.at].trim_end() == spelling {
+            self.type_cache.insert(spelling, ty);
+        }
+        Ok(ty)
+    }
+
+    /// The text of the next type if it is a short `name<...>`, else an empty string.
+    fn bracketed_spelling(&self) -> &'a str {
+        let mut open = 0u32;
+        for (length, &byte) in self.rest().as_bytes().iter().take(256).enumerate() {
+            match byte {
+                b'<' => open += 1,
+                b'>' if open == 1 => return &self.rest()[..=length],
+                b'>' if open > 1 => open -= 1,
+                b' ' | b'\n' | b',' | b'(' | b')' | b'>' if open == 0 => break,
+                _ => {}
+            }
+        }
+        ""
+    }
+
+    /// Reads `: type`.
+    pub fn colon_type(&mut self) -> Result<Type> {
+        self.expect(":")?;
+        self.ty()
+    }
+
+    /// Reads one or more types with commas between them.
+    pub fn types(&mut self) -> Result<SmallVec<[Type; 4]>> {
+        let mut types = SmallVec::new();
+        self.separated(|parser| parser.ty().map(|ty| types.push(ty)))?;
+        Ok(types)
+    }
+
+    /// Reads `(types)`, or one type that is not a function's.
+    pub fn result_types(&mut self) -> Result<Vec<Type>> {
+        if self.peek() == b'(' { self.list("(", ")", Self::ty) } else { Ok(vec![self.ty()?]) }
+    }
+
+    /// Reads `-> results` if an arrow is next.
+    pub fn arrow_types(&mut self) -> Result<Vec<Type>> {
+        if self.eat("->") { self.result_types() } else { Ok(Vec::new()) }
+    }
+
+    /// Reads `(inputs) -> results`.
+    pub fn function_type(&mut self) -> Result<(Vec<Type>, Vec<Type>)> {
+        let inputs = self.list("(", ")", Self::ty)?;
+        self.expect("->")?;
+        Ok((inputs, self.result_types()?))
+    }
+
+    fn uncached_type(&mut self) -> Result<Type> {
+        let (start, word) = (self.at, self.peek_word());
+        let kind = match self.peek() {
+            b'!' => return self.dialect_type(),
+            b'(' => self.function_type().map(|(inputs, results)| TypeKind::Function(inputs.into(), results.into()))?,
+            _ if SHAPED_KEYWORDS.contains(&word) => self.word().and_then(|keyword| self.bracketed_type(keyword))?,
+            _ => {
+                let kind = scalar_kind(word).ok_or_else(|| self.expected("a type"))?;
+                self.word()?;
+                kind
+            }
+        };
+        if matches!(kind, TypeKind::Int(width, _) if width > MAX_INT_WIDTH) {
+            return Err(self.error_at(start, format!("an integer has at most {MAX_INT_WIDTH} bits")));
+        }
+        Ok(self.cx.ty(kind))
+    }
+
+    fn bracketed_type(&mut self, keyword: &str) -> Result<TypeKind> {
+        if keyword == "tuple" {
+            return Ok(TypeKind::Tuple(self.list("<", ">", Self::ty)?.into()));
+        }
+        self.expect("<")?;
+        let kind = match keyword {
+            "complex" => TypeKind::Complex(self.ty()?),
+            "vector" => self.vector()?,
+            "tensor" => {
+                let (shape, element) = (self.rank_or_shape()?, self.ty()?);
+                TypeKind::Tensor { shape, element, encoding: self.comma_attr()? }
+            }
+            _ => self.memref()?,
+        };
+        self.expect(">")?;
+        Ok(kind)
+    }
+
+    fn comma_attr(&mut self) -> Result<Option<Attr>> {
+        self.eat(",").then(|| self.attr()).transpose()
+    }
+
+    fn size(&mut self) -> Result<i64> {
+        let (start, end) = (self.at, self.digits_end(self.at, u8::is_ascii_digit));
+        let size = self.text[start..end].parse().map_err(|_| self.expected("a size below 2^63"))?;
+        self.seek(end);
+        Ok(size)
+    }
+
+    fn times(&mut self, rank: usize) -> Result<()> {
+        if self.peek() != b'x' {
+            return Err(self.expected("`x` after a size"));
+        }
+        if rank > MAX_RANK {
+            return Err(self.error(format!("a shape has at most {MAX_RANK} dimensions")));
+        }
+        self.seek(self.at + 1);
+        Ok(())
+    }
+
+    /// Reads sizes that each end in `x`, such as `8x?x`.
+    pub fn shape(&mut self) -> Result<Shape> {
+        let mut shape = Shape::new();
+        while self.peek().is_ascii_digit() || self.peek() == b'?' {
+            shape.push(if self.eat("?") { DYNAMIC } else { self.size()? });
+            self.times(shape.len())?;
+        }
+        Ok(shape)
+    }
+
+    fn rank_or_shape(&mut self) -> Result<Option<Shape>> {
+        if self.eat("*") { self.times(0).map(|()| None) } else { self.shape().map(Some) }
+    }
+
+    fn vector(&mut self) -> Result<TypeKind> {
+        let (start, mut shape, mut scalable) = (self.at, Shape::new(), 0u32);
+        while self.peek().is_ascii_digit() || self.peek() == b'[' {
+            let is_scalable = self.eat("[");
+            shape.push(self.size()?);
+            if is_scalable {
+                self.expect("]")?;
+            }
+            self.times(shape.len())?;
+            scalable |= u32::from(is_scalable) << (shape.len() - 1);
+        }
+        if !shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size)).is_some_and(|count| count > 0) {
+            return Err(self.error_at(start, "a vector needs sizes above 0, and fewer than 2^63 elements"));
+        }
+        let (start, element) = (self.at, self.ty()?);
+        match self.cx[element] {
+            TypeKind::Int(..) | TypeKind::Index | TypeKind::Float(_) | TypeKind::Custom(_) | TypeKind::Opaque(_) => {
+                Ok(TypeKind::Vector { shape, scalable, element })
+            }
+            _ => Err(self.error_at(start, "a vector's elements are integers, floats or pointers")),
+        }
+    }
+
+    fn memref(&mut self) -> Result<TypeKind> {
+        let (shape, element) = (self.rank_or_shape()?, self.ty()?);
+        let (start, first) = (self.at, self.comma_attr()?);
+        let is_layout = first.is_some_and(|attr| {
+            ["strided<", "affine_map<"].iter().any(|name| self.cx.attr_text(attr).starts_with(name))
+        });
+        let (layout, space) = if is_layout { (first, self.comma_attr()?) } else { (None, first) };
+        if let Some(AttrKind::Strided { strides, .. }) = layout.map(|layout| &self.cx[layout])
+            && shape.as_ref().map(Shape::len) != Some(strides.len())
+        {
+            return Err(self.error_at(start, "a memref needs one stride for each dimension"));
+        }
+        Ok(TypeKind::MemRef { shape, element, layout, space: space.filter(|&space| self.cx.as_int(space) != Some(0)) })
+    }
+
+    fn dialect_type(&mut self) -> Result<Type> {
+        let (start, name) = (self.at, self.sigil_name()?);
+        let has_body = self.byte(start + name.len()) == b'<';
+        if let Some(&ty) = self.aliases.types.get(name).filter(|_| !has_body) {
+            return Ok(ty);
+        }
+        match name[1..].split_once('.') {
+            None if !has_body => return Err(self.error_at(start, format!("the type alias `{name}` is not defined"))),
+            None => {}
+            Some((dialect, mnemonic)) => {
+                let known = self.cx.dialects().iter().filter(|known| known.name == dialect);
+                if let Some(syntax) = known.flat_map(|known| known.types).find(|syntax| syntax.mnemonic == mnemonic) {
+                    return (syntax.parse)(self);
+                }
+            }
+        }
+        let mut text = name.to_owned();
+        if has_body {
+            self.balanced_text(&mut text)?;
+        }
+        Ok(self.cx.ty(TypeKind::Opaque(text.into())))
+    }
+
+    /// The dialect type with no parameters that is written `name`.
+    pub(super) fn type_named(&self, name: &'static str) -> Result<Type> {
+        Parser::new(self.cx, self.source, name, Default::default()).ty()
+    }
+}

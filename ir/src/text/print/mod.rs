@@ -1,0 +1,124 @@
+//! Writing a module: its outline in order, and its functions in parallel.
+
+mod attrs;
+mod declarative;
+mod names;
+mod op;
+
+use std::{fmt, io};
+
+use rayon::prelude::*;
+
+pub(crate) use attrs::{write_attr, write_type};
+pub use attrs::{write_list, write_shape, write_string, write_symbol};
+use names::Names;
+
+use crate::row::Traits;
+use crate::{Body, BodyId, Context, Module};
+
+/// How many functions one task prints into one buffer.
+const PIECES_PER_TASK: usize = 32;
+
+/// How to write a module.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// Every op in the generic form.
+    pub generic: bool,
+    /// The location after every op and block argument.
+    pub locations: bool,
+}
+
+/// A module's text, in the pieces that it was written in. Display it, or [write](Self::write_to) it out.
+pub struct Printed(Vec<String>);
+
+impl Printed {
+    /// Writes the text without first joining it.
+    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
+        self.0.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))
+    }
+}
+
+impl fmt::Display for Printed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|piece| f.write_str(piece))
+    }
+}
+
+/// Text of the outline, and the function that follows it with its indentation.
+struct Piece {
+    text: String,
+    function: Option<(BodyId, usize)>,
+}
+
+/// The output, and the names of one body's values and blocks.
+pub struct Printer<'a> {
+    /// The context.
+    pub cx: &'a Context,
+    /// The text so far.
+    pub out: String,
+    module: &'a Module,
+    body: &'a Body,
+    options: PrintOptions,
+    names: Names,
+    indent: usize,
+    /// The dialect whose prefix is left out in the region being written.
+    default_dialect: &'static str,
+    spacing: declarative::Spacing,
+    pieces: Vec<Piece>,
+}
+
+/// Writes a module that has passed the verifier.
+pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
+    let mut outline = Printer::new(cx, module, options);
+    outline.whole_body(module.top());
+    let text = outline.out + "\n" + &module.file_metadata;
+    outline.pieces.push(Piece { text, function: None });
+    let print_pieces = |pieces: &[Piece]| {
+        let mut printer = Printer::new(cx, module, options);
+        for piece in pieces {
+            printer.text(&piece.text);
+            if let Some((function, indent)) = piece.function {
+                printer.indent = indent;
+                printer.whole_body(function);
+            }
+        }
+        printer.out
+    };
+    Printed(outline.pieces.par_chunks(PIECES_PER_TASK).map(print_pieces).collect())
+}
+
+impl<'a> Printer<'a> {
+    fn new(cx: &'a Context, module: &'a Module, options: PrintOptions) -> Self {
+        let (out, names, spacing, pieces) = Default::default();
+        Self {
+            cx,
+            out,
+            module,
+            body: &module[module.top()],
+            options,
+            names,
+            indent: 0,
+            default_dialect: "builtin",
+            spacing,
+            pieces,
+        }
+    }
+
+    fn whole_body(&mut self, id: BodyId) {
+        self.body = &self.module[id];
+        self.names.assign(self.cx, self.body, self.options.generic);
+        self.op(self.body.root());
+    }
+
+    /// Writes a nested module now, and leaves a function for later.
+    fn nested_body(&mut self, id: BodyId) {
+        if self.module[id].def(self.module[id].root()).has(Traits::SYMBOL_TABLE) {
+            let (body, names) = (self.body, std::mem::take(&mut self.names));
+            self.whole_body(id);
+            (self.body, self.names) = (body, names);
+        } else {
+            self.pieces.push(Piece { text: std::mem::take(&mut self.out), function: Some((id, self.indent)) });
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Checking that a module is valid: each op against its row, control flow, dominance and symbols.
+
+mod control;
+mod dominance;
+mod row;
+
+use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+
+pub use dominance::Dominators;
+pub(crate) use dominance::definition_order;
+
+use crate::dialects::builtin;
+use crate::row::{Control, Traits};
+use crate::{Block, Body, BodyId, Context, Def, Diagnostic, Module, Op, OpRef, Region, Result, Symbols, Value};
+
+/// Checks a whole module, its bodies in parallel. Returns the first error in the order of the text.
+pub fn verify(cx: &Context, module: &Module) -> Result<()> {
+    let symbols = Symbols::new(cx, module)?;
+    let check = |id, body: &Body| {
+        let mut verifier = Verifier::new(cx, module, &symbols, id);
+        verifier.op(body.root()).map(|()| verifier.calls)
+    };
+    let bodies = module.bodies(module.top());
+    // A call is checked against its callee only once every function is known to be well-formed.
+    let calls = module.map_each(&bodies, check)?;
+    for (id, calls) in bodies.into_iter().zip(calls) {
+        calls
+            .into_iter()
+            .try_for_each(|(call, callee)| control::call(module[id].op(cx, call), module.root(cx, callee)))?;
+    }
+    Ok(())
+}
+
+/// What is known of a region while it is being checked.
+#[derive(Clone, Copy)]
+struct Open {
+    block: Block,
+    /// Whether ops must come after those whose results they use.
+    is_ordered: bool,
+    /// How many ops around it are isolated from above.
+    isolation: u32,
+}
+
+struct Verifier<'a> {
+    cx: &'a Context,
+    module: &'a Module,
+    symbols: &'a Symbols,
+    id: BodyId,
+    body: &'a Body,
+    open: Vec<Option<Open>>,
+    isolation: u32,
+    finished: FixedBitSet,
+    dominators: Dominators,
+    calls: Vec<(Op, BodyId)>,
+}
+
+impl<'a> Verifier<'a> {
+    fn new(cx: &'a Context, module: &'a Module, symbols: &'a Symbols, id: BodyId) -> Self {
+        let body = &module[id];
+        let (open, finished) = (vec![None; body.region_count()], FixedBitSet::with_capacity(body.op_count()));
+        Self {
+            cx,
+            module,
+            symbols,
+            id,
+            body,
+            open,
+            isolation: 0,
+            finished,
+            dominators: Dominators::default(),
+            calls: Vec::new(),
+        }
+    }
+
+    fn op(&mut self, id: Op) -> Result<()> {
+        let op = self.body.op(self.cx, id);
+        row::check(op)?;
+        for (position, &value) in op.operands().iter().enumerate() {
+            if !self.is_available(value) {
+                return Err(self.unavailable(op, position));
+            }
+        }
+        let def = op.def();
+        if def.control != Control::None || self.body.successors(id).len() > 0 {
+            control::check(op)?;
+            self.note_call(op)?;
+        }
+        let isolates = u32::from(def.has(Traits::ISOLATED));
+        self.isolation += isolates;
+        self.body.regions(id).iter().try_for_each(|&region| crate::with_stack(|| self.region(op, region)))?;
+        self.isolation -= isolates;
+        self.finished.insert(id.index());
+        def.verify.map_or(Ok(()), |verify| verify(op))
+    }
+
+    fn note_call(&mut self, op: OpRef<'_>) -> Result<()> {
+        let Some(callee) = op.prop("callee").filter(|_| op.def().control == Control::Call) else { return Ok(()) };
+        if let Some(function) = self.symbols.callee(self.cx, self.module, self.id, op.id) {
+            self.calls.push((op.id, function));
+        } else if self.symbols.resolve(self.cx, self.id, callee).is_none() && !self.may_have_own_symbols(op) {
+            return Err(
+                op.error(format_args!("calls `{}`, which its module does not define", self.cx.attr_text(callee)))
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether an op around `op` might be a scope of symbols that [`Symbols`] does not see.
+    fn may_have_own_symbols(&self, op: OpRef<'_>) -> bool {
+        let mut around =
+            std::iter::successors(op.parent(), |outer| outer.parent()).filter(|outer| outer.id != self.body.root());
+        around.any(|outer| outer.is(&builtin::UNREGISTERED) || outer.def().has(Traits::SYMBOL_TABLE))
+    }
+
+    fn region(&mut self, owner: OpRef<'_>, region: Region) -> Result<()> {
+        let (body, def) = (self.body, owner.def());
+        let blocks = body.blocks(region);
+        let is_free_form = def.has(Traits::SYMBOL_TABLE) || owner.is(&builtin::UNREGISTERED) && blocks.len() == 1;
+        if blocks.len() > 1 {
+            self.dominators.add_region(body, region);
+        }
+        for &block in blocks {
+            self.open[region.index()] = Some(Open { block, is_ordered: !is_free_form, isolation: self.isolation });
+            for op in body.ops(block) {
+                self.op(op)?;
+                let ends_block = body.def(op).has(Traits::TERMINATOR) || body.successors(op).len() > 0;
+                body.op(self.cx, op)
+                    .ensure(!ends_block || body.next_op(op).is_none(), "must be the last op of its block")?;
+            }
+            let last = body.last_op(block);
+            let may_end = |op: Op| body.def(op).has(Traits::TERMINATOR) || body.is(op, &builtin::UNREGISTERED);
+            if !(is_free_form || def.has(Traits::NO_TERMINATOR) || last.is_some_and(may_end)) {
+                let loc = last.map_or(owner.loc(), |last| body.loc(last));
+                return Err(Diagnostic::error(loc, format!("a block of `{}` ends without a terminator", owner.name())));
+            }
+        }
+        self.open[region.index()] = None;
+        Ok(())
+    }
+
+    /// Whether the op being checked may use `value`.
+    #[inline]
+    fn is_available(&self, value: Value) -> bool {
+        let Some(home) = self.body.defining_block(value) else { return false };
+        let Some(open) = self.body.region_of(home).and_then(|region| self.open[region.index()]) else { return false };
+        open.isolation == self.isolation
+            && match self.body.value_def(value) {
+                _ if !open.is_ordered => true,
+                _ if home != open.block => self.dominators.dominates(home, open.block),
+                Def::Result(op) => self.finished.contains(op.index()),
+                Def::Argument(_) => true,
+            }
+    }
+
+    fn unavailable(&self, op: OpRef<'_>, position: usize) -> Diagnostic {
+        let value = op.operand(position);
+        let name = self.body.name(value).and_then(|pos| self.cx.value_name_at(pos));
+        let name = name.map_or_else(|| format!("operand {position}"), |name| format!("`{name}`"));
+        op.error(format_args!("uses {name}, whose definition does not dominate this use"))
+            .note(self.body.value_loc(value), "it is defined here")
+    }
+}

@@ -1,0 +1,93 @@
+//! Checking an op against its row's signature, properties and regions.
+
+use crate::row::Traits;
+use crate::row::signature::{Arity, Group, VARIABLES};
+use crate::{OpRef, Result, Type};
+
+pub(super) fn check(op: OpRef<'_>) -> Result<()> {
+    types(op)?;
+    props(op)?;
+    regions(op)
+}
+
+/// Calls `visit` with the group and the type of each operand and result, having checked how many there are.
+#[inline]
+fn each_type(op: OpRef<'_>, mut visit: impl FnMut(&Group, Type) -> Result<()>) -> Result<()> {
+    let (body, signature) = (op.body, op.def().groups());
+    let operands = body.own_operands(op.id);
+    let mut seen = [0, 0];
+    for (index, group) in signature.groups.iter().enumerate() {
+        let is_result = index >= signature.operand_groups;
+        let range = body.group_range(op.id, index);
+        seen[usize::from(is_result)] += range.len();
+        match group.arity {
+            Arity::One if range.is_empty() => return Err(op.error(format_args!("lacks its `{}`", group.name))),
+            Arity::One | Arity::Optional if range.len() > 1 => {
+                return Err(op.error(format_args!("takes one `{}` at most", group.name)));
+            }
+            _ => {}
+        }
+        for position in range {
+            let value = if is_result { Some(body.result(op.id, position)) } else { operands.get(position).copied() };
+            value.map_or(Ok(()), |value| visit(group, body.ty(value)))?;
+        }
+    }
+    op.ensure(seen[0] == operands.len(), format_args!("cannot take {} operands", operands.len()))?;
+    op.ensure(seen[1] == op.results().len(), format_args!("cannot have {} results", op.results().len()))
+}
+
+fn types(op: OpRef<'_>) -> Result<()> {
+    let cx = op.cx;
+    let (mut bound, mut has_unchecked) = ([None; VARIABLES], false);
+    let mut check = |group: &Group, ty: Type, has_unchecked: &mut bool| {
+        group.bind(&mut bound, ty);
+        let wanted = match group.implied(cx, &bound) {
+            Some(implied) if implied != ty => cx.type_text(implied),
+            _ if !group.admits(cx, ty) => describe(group.class_text),
+            implied => {
+                *has_unchecked |= implied.is_none() && group.variable.is_some();
+                return Ok(());
+            }
+        };
+        Err(op.error(format_args!("needs `{}` to be of type {wanted}, but it is {}", group.name, cx.type_text(ty))))
+    };
+    each_type(op, |group, ty| check(group, ty, &mut has_unchecked))?;
+    // A rule such as `elem(T)` may stand before the group that binds `T`.
+    if has_unchecked { each_type(op, |group, ty| check(group, ty, &mut false)) } else { Ok(()) }
+}
+
+fn describe(class: &'static str) -> &'static str {
+    match class {
+        "ints" => "signless integer or index, or a vector of those",
+        "floats" => "float, or a vector of floats",
+        "bools" => "i1, or a vector of i1",
+        _ => class,
+    }
+}
+
+fn props(op: OpRef<'_>) -> Result<()> {
+    for (prop, &attr) in op.def().props.iter().zip(op.body.props(op.id)) {
+        match attr.map(|attr| prop.mismatch(op.cx, attr)) {
+            None if prop.required => return Err(op.error(format_args!("needs the attribute `{}`", prop.name))),
+            Some(Some(wanted)) => return Err(op.error(format_args!("needs `{}` to be {wanted}", prop.name))),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn regions(op: OpRef<'_>) -> Result<()> {
+    let (def, regions) = (op.def(), op.body.regions(op.id));
+    if def.regions.is_empty() && regions.is_empty() {
+        return Ok(());
+    }
+    let is_open_ended = def.regions.last().is_some_and(|name| name.ends_with('*'));
+    let least = def.regions.len() - usize::from(is_open_ended);
+    op.ensure(
+        regions.len() == least || is_open_ended && regions.len() > least,
+        format_args!("cannot have {} regions", regions.len()),
+    )?;
+    let most_blocks = regions.iter().map(|&region| op.body.blocks(region).len()).max().unwrap_or(0);
+    op.ensure(most_blocks <= 1 || !def.has(Traits::SINGLE_BLOCK), "has at most one block in each region")?;
+    op.ensure(most_blocks == 1 || !def.has(Traits::SYMBOL_TABLE), "has exactly one block")
+}
