@@ -15,6 +15,7 @@ mod custom;
 mod diagnostic;
 pub mod dialects;
 mod float;
+pub mod flow;
 mod intern;
 mod location;
 mod module;

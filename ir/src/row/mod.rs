@@ -70,6 +70,8 @@ pub type ParseFn = fn(&mut Parser<'_>, &mut NewOp) -> Result<()>;
 pub type PrintFn = fn(&mut Printer<'_>, OpRef<'_>);
 /// Checks what the signature cannot say. It runs once the signature and the properties are known to hold.
 pub type VerifyFn = fn(OpRef<'_>) -> Result<()>;
+/// The range, at its own width, of a result of an op or an argument of one of its blocks. `None` if it is unknown.
+pub type RangeFn = fn(OpRef<'_>, crate::Value) -> Option<crate::flow::IntRange>;
 
 /// Everything about one kind of op. Rows are statics, declared with [`ops!`](crate::ops), and compared by address.
 ///
@@ -103,6 +105,7 @@ pub struct OpDef {
     pub(crate) directives: &'static [Directive],
     pub(crate) custom: Option<(ParseFn, PrintFn)>,
     pub(crate) verify: Option<VerifyFn>,
+    pub(crate) range: Option<RangeFn>,
     compiled: Option<&'static Compiled>,
 }
 
@@ -139,6 +142,7 @@ impl OpDef {
             directives: &[],
             custom: None,
             verify: None,
+            range: None,
             compiled: None,
         }
     }
@@ -221,6 +225,11 @@ impl OpDef {
     /// Provides what the syntax names with `custom<Name>`.
     pub const fn directives(self, directives: &'static [Directive]) -> Self {
         Self { directives, ..self }
+    }
+
+    /// Tells the range analysis what is known of the op's integers whatever its operands are.
+    pub const fn range(self, range: RangeFn) -> Self {
+        Self { range: Some(range), ..self }
     }
 
     /// Adds a check.

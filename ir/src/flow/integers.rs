@@ -1,0 +1,97 @@
+//! Maps ops onto the engine's integer vocabulary.
+
+use laneflow_analysis::int::{Binary, IntHost, IntOp, IntRange, Predicate, Wrap};
+use laneflow_analysis::{self as engine, Func};
+
+use super::{Program, seeds};
+use crate::row::{IntPredicate, Scalar, Traits};
+use crate::{AttrKind, OpRef};
+
+impl IntHost for Program<'_> {
+    #[inline]
+    fn int_width(&self, func: Func, value: engine::Value) -> Option<u32> {
+        seeds::width(self.cx, self.body(func).ty(value.into()))
+    }
+
+    #[inline]
+    fn int_op(&self, func: Func, op: engine::Op) -> Option<IntOp> {
+        int_op(self.op(func, op))
+    }
+
+    fn seed(&self, func: Func, value: engine::Value) -> Option<IntRange> {
+        let (body, value) = (self.body(func), value.into());
+        let owner = body.defining_op(value).or_else(|| body.block_owner(body.defining_block(value)?))?;
+        let op = body.op(self.cx, owner);
+        op.def().range.unwrap_or(seeds::common)(op, value)
+    }
+}
+
+/// What an op computes, if it is an integer op of the engine's vocabulary. A select may be of any type.
+#[inline]
+pub fn int_op(op: OpRef<'_>) -> Option<IntOp> {
+    let Some(meaning) = op.def().meaning else { return constant(op).or_else(|| rearrangement(op)) };
+    let binary = match meaning {
+        Scalar::AddI => Binary::Add(wrap(op)),
+        Scalar::SubI => Binary::Sub(wrap(op)),
+        Scalar::MulI => Binary::Mul(wrap(op)),
+        Scalar::Shl => Binary::Shl(wrap(op)),
+        Scalar::DivS => Binary::DivS,
+        Scalar::DivU => Binary::DivU,
+        Scalar::RemS => Binary::RemS,
+        Scalar::RemU => Binary::RemU,
+        Scalar::CeilDivS => Binary::CeilDivS,
+        Scalar::CeilDivU => Binary::CeilDivU,
+        Scalar::FloorDivS => Binary::FloorDivS,
+        Scalar::And => Binary::And,
+        Scalar::Or => Binary::Or,
+        Scalar::Xor => Binary::Xor,
+        Scalar::ShrS => Binary::ShrS,
+        Scalar::ShrU => Binary::ShrU,
+        Scalar::MinS => Binary::MinS,
+        Scalar::MinU => Binary::MinU,
+        Scalar::MaxS => Binary::MaxS,
+        Scalar::MaxU => Binary::MaxU,
+        Scalar::CmpI => {
+            return IntPredicate::of(op).map(|predicate| IntOp::Compare(Predicate::ALL[predicate as usize]));
+        }
+        Scalar::Select => return Some(IntOp::Select),
+        Scalar::CastS => return Some(IntOp::ResizeSigned),
+        Scalar::CastU => return Some(IntOp::ResizeUnsigned),
+        Scalar::AbsI => return Some(IntOp::Abs),
+        _ => return None,
+    };
+    Some(IntOp::Binary(binary))
+}
+
+fn wrap(op: OpRef<'_>) -> Wrap {
+    match op.enum_value("overflowFlags") {
+        None | Some(0) => Wrap::Allowed,
+        Some(_) => Wrap::from_flags(op.has_flag("overflowFlags", "nsw"), op.has_flag("overflowFlags", "nuw")),
+    }
+}
+
+fn constant(op: OpRef<'_>) -> Option<IntOp> {
+    let value = op.def().has(Traits::CONSTANT).then(|| op.prop("value"))??;
+    match &op.cx[value] {
+        // In the llvm dialect the attribute may be narrower than the result, and `true` then counts as one.
+        AttrKind::Int(-1, ty) if op.cx.int_width(*ty) == Some(1) => Some(IntOp::Constant(1)),
+        AttrKind::Int(number, _) => Some(IntOp::Constant(*number as u64)),
+        AttrKind::Dense(dense) if dense.ty() == op.result_type() => {
+            dense.splat().map(|bits| IntOp::Constant(bits as u64))
+        }
+        _ => None,
+    }
+}
+
+/// The ops that only move elements, with the number of operands that they take them from.
+fn rearrangement(op: OpRef<'_>) -> Option<IntOp> {
+    let sources = match op.def().name {
+        "vector.broadcast" | "vector.shape_cast" | "vector.transpose" | "vector.extract" => 1,
+        "vector.extract_strided_slice" | "llvm.extractelement" => 1,
+        "vector.insert" | "vector.insert_strided_slice" | "vector.shuffle" | "vector.interleave" => 2,
+        "llvm.insertelement" | "llvm.shufflevector" => 2,
+        "vector.from_elements" => op.operands().len() as u32,
+        _ => return None,
+    };
+    Some(IntOp::Rearrange(sources))
+}

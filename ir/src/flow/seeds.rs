@@ -1,0 +1,86 @@
+//! What is known of the values that ops of the common dialects give, whatever their operands are.
+
+use laneflow_analysis::int::IntRange;
+
+use crate::row::{Scalar, Traits};
+use crate::{AttrKind, Context, DYNAMIC, OpRef, Type, TypeKind, Value};
+
+/// The limit that the `gpu` dialect puts on any dimension of a launch.
+const MAX_DIMENSION: u64 = u32::MAX as u64;
+/// Its limit on the lanes of a subgroup.
+const MAX_SUBGROUP_SIZE: u64 = 128;
+
+/// The width of an integer, or of the elements of a vector or tensor of integers.
+#[inline]
+pub(super) fn width(cx: &Context, ty: Type) -> Option<u32> {
+    match cx[ty] {
+        TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } => cx.int_width(element),
+        _ => cx.int_width(ty),
+    }
+}
+
+/// The range of a value of an op whose row gives none.
+pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
+    let width = width(op.cx, op.body.ty(value))?;
+    op.body.defining_op(value)?;
+    if op.def().has(Traits::CONSTANT) {
+        let AttrKind::Dense(dense) = &op.cx[op.prop("value")?] else { return None };
+        let elements = dense.stored().map(|bits| IntRange::constant(bits as u64, width));
+        return (dense.ty() == op.result_type()).then(|| elements.reduce(|a, b| a.union(&b)))?;
+    }
+    let (min, max) = match (op.def().meaning, op.def().name) {
+        (Some(Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros), _) => (0, width.into()),
+        (_, "memref.dim") => dimension(op)?,
+        (_, "vector.step") => (0, lanes(op)? - 1),
+        (_, name) => launch_quantity(op, name.strip_prefix("gpu.")?)?,
+    };
+    IntRange::from_unsigned(min, max, width)
+}
+
+fn lanes(op: OpRef<'_>) -> Option<u64> {
+    let TypeKind::Vector { shape, scalable: 0, .. } = &op.cx[op.result_type()] else { return None };
+    shape.first().map(|&lanes| lanes.max(1) as u64)
+}
+
+fn dimension(op: OpRef<'_>) -> Option<(u64, u64)> {
+    let bounds = |&size: &i64| if size == DYNAMIC { (0, i64::MAX as u64) } else { (size as u64, size as u64) };
+    let shape = op.cx.shape(op.operand_type(0)).unwrap_or(&[DYNAMIC]);
+    let index = op.body.constant(op.operand(1)).and_then(|index| op.cx.as_int(index));
+    let chosen = index.and_then(|index| shape.get(usize::try_from(index).ok()?));
+    chosen.map(bounds).or_else(|| shape.iter().map(bounds).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
+}
+
+/// The bounds of an id or a size of the `gpu` dialect.
+fn launch_quantity(op: OpRef<'_>, name: &str) -> Option<(u64, u64)> {
+    let (block, grid) = (|| known_size(op, "block"), || known_size(op, "grid"));
+    let (is_id, known, limit) = match name {
+        "thread_id" | "block_dim" => (name == "thread_id", block(), MAX_DIMENSION),
+        "block_id" | "grid_dim" => (name == "block_id", grid(), MAX_DIMENSION),
+        "global_id" => (true, None, block().unwrap_or(MAX_DIMENSION).saturating_mul(grid().unwrap_or(MAX_DIMENSION))),
+        "lane_id" | "subgroup_size" => (name == "lane_id", None, MAX_SUBGROUP_SIZE),
+        "subgroup_id" | "cluster_id" | "cluster_block_id" => (true, None, MAX_DIMENSION),
+        "num_subgroups" | "cluster_dim" | "cluster_dim_blocks" => (false, None, MAX_DIMENSION),
+        _ => return None,
+    };
+    let stated = op.int("upper_bound").and_then(|bound| u64::try_from(bound).ok());
+    let most = stated.into_iter().chain(known).min().unwrap_or(limit);
+    if is_id { Some((0, most.checked_sub(1)?)) } else { Some((known.unwrap_or(1), most)) }
+}
+
+/// The size of the `"block"` or `"grid"` along an op's dimension, if the enclosing launch or function fixes it.
+fn known_size(op: OpRef<'_>, level: &str) -> Option<u64> {
+    let axis = op.enum_value("dimension")? as usize;
+    let mut around = std::iter::successors(op.parent(), |op| op.parent());
+    let size = match around.find(|outer| outer.name() == "gpu.launch") {
+        Some(launch) => {
+            let size = launch.group(&format!("{level}Size{}", ["X", "Y", "Z"].get(axis)?));
+            op.cx.as_int(op.body.constant(*size.first()?)?)?
+        }
+        None => {
+            let function = op.body.op(op.cx, op.body.root());
+            let name = format!("gpu.known_{level}_size");
+            *function.ints(&name["gpu.".len()..]).or_else(|| function.ints(&name))?.get(axis)?
+        }
+    };
+    u64::try_from(size).ok()
+}

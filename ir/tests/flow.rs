@@ -1,0 +1,142 @@
+//! The engine on our IR. A `// %name is FACT` line states the fact of the value with that name.
+
+use laneflow_analysis::int::Ranges;
+use laneflow_analysis::{Func, Liveness, Solver, Value};
+use laneflow_ir::flow::Program;
+use laneflow_ir::{Context, text, verify};
+
+fn find(program: &Program<'_>, name: &str) -> (Func, Value) {
+    let values =
+        program.module.functions(program.module.top()).into_iter().flat_map(|id| {
+            (0..program.module[id].value_count() as u32).map(move |value| (Func::from(id), Value(value)))
+        });
+    let name_of = |&(func, value): &(Func, Value)| program.cx.value_name_at(program.body(func).name(value.into())?);
+    let named: Vec<_> =
+        values.filter(|value| name_of(value).map(|n| n.trim_start_matches('%')) == Some(name)).collect();
+    assert_eq!(named.len(), 1, "one value is called %{name}");
+    named[0]
+}
+
+fn check(source: &str) {
+    let cx = Context::new();
+    let module = text::parse(&cx, cx.add_source("test.mlir", source).unwrap()).unwrap();
+    verify(&cx, &module).unwrap();
+    let program = Program::new(&cx, &module).unwrap();
+    let solver = Solver::new(&program);
+    let (ranges, live) = (solver.forward(&Ranges), solver.backward(&Liveness));
+    assert_eq!((solver.check_forward(&Ranges, &ranges), solver.check_backward(&Liveness, &live)), (Ok(()), Ok(())));
+    for claim in source.split("// %").skip(1) {
+        let (name, expected) = claim.lines().next().unwrap().split_once(" is ").unwrap();
+        let (func, value) = find(&program, name);
+        let found = match expected {
+            "live" | "dead" => if *live.fact(func, value) { "live" } else { "dead" }.to_owned(),
+            _ => ranges.fact(func, value).to_string(),
+        };
+        assert_eq!(found, expected, "%{name}");
+    }
+}
+
+#[test]
+fn counted_loops() {
+    check(
+        "func.func @f(%x: index) -> index {
+          %c0 = arith.constant 0 : index
+          %c32 = arith.constant 32 : index
+          %c128 = arith.constant 128 : index
+          // %k is [0, 96] step 32
+          // %offset is [32, 128] step 32
+          %end, %junk = scf.for %k = %c0 to %c128 step %c32 iter_args(%offset = %c32, %idle = %x) -> (index, index) {
+            %next = arith.addi %offset, %c32 : index // %next is live
+            %spin = arith.muli %idle, %k : index // %spin is dead
+            scf.yield %next, %spin : index, index
+          }
+          scf.for %never = %c32 to %c0 step %c32 { // %never is never computed
+          }
+          return %end : index // %end is [64, 160] step 32
+        }",
+    );
+}
+
+#[test]
+fn structured_branches() {
+    check(
+        "func.func @f(%x: i32, %which: index) {
+          %c0 = arith.constant 0 : i32
+          %c1 = arith.constant 1 : i32
+          %c9 = arith.constant 9 : i32
+          %small = arith.cmpi ult, %x, %c9 : i32
+          %clamped = scf.if %small -> i32 { // %clamped is [0, 9]
+            scf.yield %x : i32
+          } else {
+            scf.yield %c9 : i32
+          }
+          %last = scf.while (%i = %c0) : (i32) -> i32 { // %last is 9
+            %more = arith.cmpi slt, %i, %c9 : i32
+            scf.condition(%more) %i : i32
+          } do {
+          ^bb0(%j: i32): // %j is [0, 8]
+            %next = arith.addi %j, %c1 : i32
+            scf.yield %next : i32
+          }
+          %chosen = scf.index_switch %which -> i32 // %chosen is [1, 9] step 8
+          case 1 {
+            %narrow = arith.index_cast %which : index to i32 // %narrow is 1
+            scf.yield %narrow : i32
+          }
+          default {
+            %once = scf.execute_region -> i32 {
+              scf.yield %c9 : i32
+            }
+            scf.yield %once : i32
+          }
+          return
+        }",
+    );
+}
+
+#[test]
+fn blocks_and_flags() {
+    check(
+        "func.func @f(%x: i8) {
+          %c3 = arith.constant 3 : i8
+          %low = arith.andi %x, %c3 : i8
+          %raised = arith.addi %x, %c3 overflow<nsw> : i8 // %raised is [-125, 127]
+          %vector = arith.constant dense<[2, 8, 5]> : vector<3xi8> // %vector is [2, 8] step 3
+          %wide = arith.extui %x : i8 to i128 // %wide is untracked
+          cf.switch %low : i8, [default: ^rest(%low : i8), 0: ^done, 3: ^done, -1: ^no(%x : i8)]
+        ^rest(%middle: i8): // %middle is [1, 2]
+          cf.br ^done
+        ^no(%impossible: i8): // %impossible is never computed
+          cf.br ^done
+        ^done:
+          return
+        }",
+    );
+}
+
+#[test]
+fn calls_and_unknown_ops() {
+    check(
+        r#"func.func private @external(i8) -> i8
+        func.func private @closed(%a: i8, %ignored: i8) -> i8 { // %a is 3
+          return %a : i8 // %ignored is dead
+        }
+        func.func private @taken(%b: i8) { // %b is [-128, 127]
+          return
+        }
+        func.func @f() {
+          %c3 = arith.constant 3 : i8
+          %back = call @closed(%c3, %c3) : (i8, i8) -> i8 // %back is 3
+          %any = call @external(%c3) : (i8) -> i8 // %any is [-128, 127]
+          call @taken(%c3) : (i8) -> ()
+          %out = "other.region"() ({ // %out is [-128, 127]
+          ^bb0(%in: i8): // %in is [-128, 127]
+            %six = arith.addi %c3, %c3 : i8 // %six is 6
+            "other.jump"(%six)[^bb1] : (i8) -> () // %six is live
+          ^bb1(%passed: i8): // %passed is [-128, 127]
+            "other.yield"(%passed) : (i8) -> ()
+          }) {handlers = [{on_error = @taken}]} : () -> i8
+          return
+        }"#,
+    );
+}
