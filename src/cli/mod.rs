@@ -1,0 +1,81 @@
+//! The command line: one file for each command, over the library.
+
+mod expectations;
+mod files;
+mod opt;
+mod pass_flags;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read MLIR, run passes on it and write it out, with mlir-opt's flags
+    Opt(opt::Opt),
+}
+
+/// Why a command failed, as the text for standard error.
+enum Failure {
+    /// Bad input, or a check that did not hold.
+    Input(String),
+    /// A command line that makes no sense.
+    Usage(String),
+}
+
+impl Failure {
+    fn input(message: impl Display) -> Self {
+        Self::Input(format!("error: {message}\n"))
+    }
+
+    fn usage(message: impl Display) -> Self {
+        Self::Usage(format!("error: {message}\n"))
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let outcome = match CommandLine::parse_from(arguments()).command {
+        Command::Opt(opt) => opt.run(),
+    };
+    let (text, status) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Input(text)) => (text, 1),
+        Err(Failure::Usage(text)) => (text, 2),
+    };
+    tell(text);
+    ExitCode::from(status)
+}
+
+/// The process's arguments. LLVM's tools take `-flag` for `--flag`, so a long flag with one dash gets a second.
+fn arguments() -> impl Iterator<Item = OsString> {
+    let mut flags_ended = false;
+    std::env::args_os().map(move |argument| {
+        flags_ended |= argument == "--";
+        match argument.as_encoded_bytes() {
+            [b'-', b'a'..=b'z', b'a'..=b'z' | b'-', ..] if !flags_ended => OsString::from_iter(["-".into(), argument]),
+            _ => argument,
+        }
+    })
+}
+
+/// Starts the worker threads, one for each core if `count` is `None`. The main thread is one of them.
+fn start_threads(count: Option<usize>) -> Result<(), Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0)).use_current_thread();
+    pool.build_global().map_err(|error| Failure::input(format_args!("cannot start threads: {error}")))
+}
+
+/// Writes to standard error. If that is closed, there is nobody left to tell.
+fn tell(text: impl Display) {
+    let _ = write!(io::stderr(), "{text}");
+}

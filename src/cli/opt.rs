@@ -1,0 +1,197 @@
+//! `laneflow opt`
+
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, Args, ValueEnum};
+use laneflow::ir::pass::PassManager;
+use laneflow::ir::text::{self, PrintOptions, Printed};
+use laneflow::ir::{self, Context, Source};
+
+use super::files::{self, Output, STANDARD_STREAM};
+use super::pass_flags::PassFlags;
+use super::{Failure, expectations, start_threads, tell};
+
+const SPLIT_MARKER: &str = "// -----";
+
+#[derive(Args)]
+#[command(args_override_self = true, mut_args = allow_truth_value)]
+#[command(after_help = "Example:\n  laneflow opt in.mlir --mlir-print-op-generic -o out.mlir")]
+pub struct Opt {
+    /// The MLIR text to read
+    #[arg(default_value = STANDARD_STREAM)]
+    file: PathBuf,
+    /// Where to write the result
+    #[arg(short, alias = "o", value_name = "OUT", default_value = STANDARD_STREAM)]
+    output: PathBuf,
+    /// Treat each part between marker lines as a file of its own
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
+    split_input_file: Option<String>,
+    /// Succeed if the errors are those that `expected-error` comments announce
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    verify_diagnostics: Option<Verified>,
+    /// Verify the IR after every pass, not only after the last
+    #[arg(long)]
+    verify_each: bool,
+    /// No effect: ops of unknown dialects are always read, in the generic form
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// Write every op in the generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Write locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Write attributes and locations in place, without aliases
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Write the IR to standard error after every pass
+    #[arg(long)]
+    mlir_print_ir_after_all: bool,
+    /// Write the time of each stage to standard error
+    #[arg(long)]
+    mlir_timing: bool,
+    /// Use one thread
+    #[arg(long)]
+    mlir_disable_threading: bool,
+    #[command(flatten)]
+    passes: PassFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Verified {
+    /// Every error must be announced
+    All,
+    /// Errors that are not announced are ignored
+    OnlyExpected,
+}
+
+/// Lets a switch be written `--switch=false`, as in LLVM's tools.
+fn allow_truth_value(arg: Arg) -> Arg {
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
+    }
+    arg.num_args(0..=1).require_equals(true).value_name("BOOL").value_parser(BoolishValueParser::new())
+}
+
+impl Opt {
+    pub fn run(self) -> Result<(), Failure> {
+        let mut passes = self.passes.manager().map_err(Failure::usage)?;
+        passes.verify_each(self.verify_each);
+        start_threads(self.mlir_disable_threading.then_some(1))?;
+        // The process is about to end, which frees the IR faster than dropping it.
+        let cx = ManuallyDrop::new(laneflow::context());
+        let (name, text) = files::read(&self.file)?;
+        let source = cx.add_source(name, text).map_err(Failure::input)?;
+
+        let mut job = Job { flags: &self, cx: &cx, source, passes, times: Vec::new() };
+        let (mut results, mut errors) = (Vec::new(), Vec::new());
+        for part in split(source.text(), self.split_input_file.as_deref()) {
+            let (result, error) = match job.process(part.clone()) {
+                Ok(result) => (Some(result), None),
+                Err(error) => (None, Some(error)),
+            };
+            results.push(result);
+            match self.verify_diagnostics {
+                Some(which) => errors.extend(expectations::check(source, part, error, which == Verified::OnlyExpected)),
+                None => errors.extend(error),
+            }
+        }
+        if self.mlir_timing {
+            tell(timing_report(&job.times));
+        }
+        if errors.is_empty() || self.output == *STANDARD_STREAM {
+            Output::open(&self.output)?.write(|out| write_results(&results, out))?.finish()?;
+        }
+        if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors.iter().map(|e| e.render(&cx)).collect())) }
+    }
+
+    fn print_options(&self) -> PrintOptions {
+        let mut options = PrintOptions::default();
+        options.generic = self.mlir_print_op_generic;
+        options.locations = self.mlir_print_debuginfo;
+        options
+    }
+}
+
+/// What is shared by the parts of one input.
+struct Job<'a> {
+    flags: &'a Opt,
+    cx: &'a Context,
+    source: &'a Source,
+    passes: PassManager,
+    times: Vec<(&'static str, Duration)>,
+}
+
+/// What the passes reported about a part, and its IR after them.
+struct Processed {
+    report: String,
+    ir: Printed,
+}
+
+impl Job<'_> {
+    fn process(&mut self, part: Range<usize>) -> ir::Result<Processed> {
+        let (cx, source, options) = (self.cx, self.source, self.flags.print_options());
+        let is_last = part.end == source.text().len();
+        let mut module = self.timed("parse", || text::parse_range(cx, source, part))?;
+        self.timed("verify", || ir::verify(cx, &module))?;
+        let report = self.passes.run_observed(cx, &mut module, |pass| {
+            self.times.push((pass.name, pass.time));
+            if self.flags.mlir_print_ir_after_all && ir::verify(cx, pass.module).is_ok() {
+                let ir = text::print(cx, pass.module, options);
+                tell(format_args!("// -----// IR Dump After {} //----- //\n{ir}\n", pass.name));
+            }
+        })?;
+        let ir = self.timed("print", || text::print(cx, &module, options));
+        if is_last {
+            std::mem::forget(module);
+        }
+        Ok(Processed { report, ir })
+    }
+
+    fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let outcome = work();
+        self.times.push((stage, start.elapsed()));
+        outcome
+    }
+}
+
+/// The parts of the text between markers. A marker that runs on, such as a longer rule of dashes, is not one.
+fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for (at, marker) in marker.filter(|marker| !marker.is_empty()).into_iter().flat_map(|m| text.match_indices(m)) {
+        let end = at + marker.len();
+        if text[end..].chars().next().is_none_or(char::is_whitespace) {
+            parts.push(start..at);
+            start = end;
+        }
+    }
+    parts.push(start..text.len());
+    parts
+}
+
+fn write_results(results: &[Option<Processed>], out: &mut dyn Write) -> std::io::Result<()> {
+    for (index, result) in results.iter().enumerate() {
+        if index > 0 {
+            writeln!(out, "{SPLIT_MARKER}")?;
+        }
+        if let Some(Processed { report, ir }) = result {
+            out.write_all(report.as_bytes())?;
+            ir.write_to(&mut *out)?;
+        }
+    }
+    Ok(())
+}
+
+fn timing_report(times: &[(&str, Duration)]) -> String {
+    let total: Duration = times.iter().map(|(_, time)| *time).sum();
+    let row = |&(stage, time): &(&str, Duration)| {
+        format!("{:10.4} s ({:5.1}%)  {stage}\n", time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
+    };
+    "Execution time report\n".to_owned() + &times.iter().chain([&("Total", total)]).map(row).collect::<String>()
+}
