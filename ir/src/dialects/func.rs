@@ -59,7 +59,7 @@ pub struct Header<'a> {
 }
 
 /// One dictionary for each item, or nothing if all are empty.
-fn dictionaries(cx: &Context, each: &[(Type, Option<Attr>)]) -> Option<Attr> {
+pub(super) fn dictionaries(cx: &Context, each: &[(Type, Option<Attr>)]) -> Option<Attr> {
     let all = each.iter().map(|(_, dict)| dict.unwrap_or_else(|| cx.dict_attr(Vec::new())));
     each.iter().any(|(_, dict)| !cx.entries(*dict).is_empty()).then(|| cx.array_attr(all))
 }

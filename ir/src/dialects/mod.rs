@@ -4,9 +4,27 @@ pub mod arith;
 pub mod builtin;
 pub mod cf;
 pub mod func;
+pub mod gpu;
+pub mod index;
+pub mod math;
+pub mod memref;
+mod rules;
 pub mod scf;
+pub mod ub;
+pub mod vector;
 
 use crate::Dialect;
 
-pub(crate) static COMMON: &[&Dialect] =
-    &[&builtin::DIALECT, &func::DIALECT, &arith::DIALECT, &cf::DIALECT, &scf::DIALECT];
+pub(crate) static COMMON: &[&Dialect] = &[
+    &builtin::DIALECT,
+    &func::DIALECT,
+    &arith::DIALECT,
+    &cf::DIALECT,
+    &scf::DIALECT,
+    &math::DIALECT,
+    &index::DIALECT,
+    &ub::DIALECT,
+    &vector::DIALECT,
+    &memref::DIALECT,
+    &gpu::DIALECT,
+];

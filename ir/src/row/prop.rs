@@ -157,13 +157,15 @@ pub struct Prop {
     pub kind: PropKind,
     /// Whether an op without it is invalid.
     pub required: bool,
+    default: Option<&'static str>,
+    pub(crate) in_dictionary: bool,
 }
 
 macro_rules! prop_constructors {
     ($($function:ident($($parameter:ident: $ty:ty)?) $kind:ident;)*) => {$(
         #[doc = concat!("A required [`PropKind::", stringify!($kind), "`].")]
         pub const fn $function(name: &'static str $(, $parameter: $ty)?) -> Self {
-            Self { name, kind: PropKind::$kind $(($parameter))?, required: true }
+            Self { name, kind: PropKind::$kind $(($parameter))?, required: true, default: None, in_dictionary: false }
         }
     )*};
 }
@@ -176,7 +178,7 @@ impl Prop {
 
     /// A property that is present or not.
     pub const fn unit(name: &'static str) -> Self {
-        Self { name, kind: PropKind::Unit, required: false }
+        Self { kind: PropKind::Unit, ..Self::any(name).optional() }
     }
 
     /// Lets an op go without it. An optional set of flags is left out when it is empty.
@@ -184,11 +186,21 @@ impl Prop {
         Self { required: false, ..self }
     }
 
+    /// Lets an op go without it, which means the attribute that prints as `default`. That one is dropped when it is read.
+    pub const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self.optional() }
+    }
+
+    /// Makes the generic form write it in `{...}`, for what MLIR does not keep among the op's properties.
+    pub const fn in_dictionary(self) -> Self {
+        Self { in_dictionary: true, ..self }
+    }
+
     /// `attr`, or `None` if it says the same as leaving the property out.
     pub(crate) fn unless_default(&self, cx: &Context, attr: Attr) -> Option<Attr> {
         let is_default = matches!(self.kind, PropKind::Enum(def)
             if !self.required && def.separator.is_some() && def.read(cx, attr) == Some(0));
-        (!is_default).then_some(attr)
+        (!is_default && self.default.is_none_or(|text| text != cx.attr_text(attr))).then_some(attr)
     }
 
     /// What the property should hold, if `attr` is something else.

@@ -225,7 +225,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The dialect type with no parameters that is written `name`.
-    pub(super) fn type_named(&self, name: &'static str) -> Result<Type> {
+    pub(crate) fn type_named(&self, name: &'static str) -> Result<Type> {
         Parser::new(self.cx, self.source, name, Default::default()).ty()
     }
 }

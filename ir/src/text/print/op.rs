@@ -245,7 +245,7 @@ impl Printer<'_> {
             self.text("[").list(body.successors(op.id), |printer, (block, _)| printer.block_name(block)).text("]");
         }
         if !op.is(&builtin::UNREGISTERED) {
-            let mut entries = props(op, |_| true);
+            let mut entries = props(op, |index| !op.def().props[index].in_dictionary);
             entries.extend(segment_sizes(op));
             self.entries(" <", entries, ">");
         } else if let Some(properties) = op.prop("properties") {
@@ -254,7 +254,7 @@ impl Printer<'_> {
         if !body.regions(op.id).is_empty() {
             self.text(" (").list(body.regions(op.id), |printer, &region| printer.blocks(region, true, false)).text(")");
         }
-        self.optional_dict(body.attrs(op.id)).text(" : ");
+        self.entries(" ", attrs_and_props(op, |index| op.def().props[index].in_dictionary), "").text(" : ");
         write_function_type(cx, &mut self.out, &body.types(op.operands().iter().copied()), &body.types(op.results()));
     }
 

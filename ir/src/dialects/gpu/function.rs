@@ -1,0 +1,139 @@
+//! Modules and functions that run on the device.
+
+use crate::dialects::builtin::MODULE_TRAITS;
+use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
+use crate::dialects::rules;
+use crate::row::{Control, Effects, Prop};
+use crate::text::{Argument, Parser, Printer};
+use crate::{Attr, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
+
+const KERNEL: &str = "gpu.kernel";
+pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
+const KNOWN_SIZES: [&str; 3] = ["known_block_size", "known_grid_size", "known_cluster_size"];
+
+ops! {
+    pub(super) OPS;
+    /// A scope of device functions.
+    MODULE = "gpu.module"
+        OpDef::new("->", "$sym_name (` ` `<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion")
+        .props(&[Prop::symbol_name("sym_name"), Prop::array("targets").optional(), Prop::any("offloadingHandler").optional()])
+        .regions(&["bodyRegion"])
+        .with(MODULE_TRAITS);
+    /// A device function. Its first block takes the parameters, and then the memory of [`attributions`].
+    FUNC = "gpu.func" OpDef::custom("->", parse_func, print_func)
+        .props(&[
+            Prop::symbol_name("sym_name").in_dictionary(),
+            Prop::ty("function_type"),
+            Prop::array("arg_attrs").optional(),
+            Prop::array("res_attrs").optional(),
+            Prop::unit(KERNEL).in_dictionary(),
+            Prop::int(WORKGROUP_COUNT, Type::I64).optional().in_dictionary(),
+            Prop::array("workgroup_attrib_attrs").optional(),
+            Prop::array("private_attrib_attrs").optional(),
+            Prop::ints(KNOWN_SIZES[0], Type::I32).optional(),
+            Prop::ints(KNOWN_SIZES[1], Type::I32).optional(),
+            Prop::ints(KNOWN_SIZES[2], Type::I32).optional(),
+        ])
+        .regions(&["body"])
+        .control(Control::Function)
+        .verify(verify_func);
+    RETURN = "gpu.return" HANDS_ON.control(Control::Return).verify(|op| rules::within(op, &FUNC));
+    DYNAMIC_SHARED_MEMORY = "gpu.dynamic_shared_memory" OpDef::new("-> resultMemref: memref", "attr-dict `:` type($resultMemref)")
+        .pure().verify(verify_dynamic_shared);
+    PRINTF = "gpu.printf" OpDef::new("args: int|float* ->", "$format attr-dict (`,` $args^ `:` type($args))?")
+        .props(&[Prop::string("format")]).effects(Effects::WRITE);
+}
+
+/// Whether a function of any dialect is marked `gpu.kernel`, so that the host may launch it.
+pub fn is_kernel(function: OpRef<'_>) -> bool {
+    function.attr(KERNEL).is_some()
+}
+
+/// The workgroup memory and the private memory that a `gpu.func` declares; none for a function of another dialect.
+pub fn attributions<'a>(function: OpRef<'a>) -> (&'a [Value], &'a [Value]) {
+    let signature = function.type_prop("function_type").and_then(|ty| function.cx.signature(ty));
+    signature.and_then(|(inputs, _)| split_attributions(function, inputs.len())).unwrap_or_default()
+}
+
+pub(super) fn split_attributions<'a>(op: OpRef<'a>, skipped: usize) -> Option<(&'a [Value], &'a [Value])> {
+    rules::entry_arguments(op, 0).get(skipped..)?.split_at_checked(op.int(WORKGROUP_COUNT).unwrap_or(0) as usize)
+}
+
+/// Reads `keyword(%name : type, ...)` if it is next.
+pub(super) fn parse_attributions<'a>(p: &mut Parser<'a>, keyword: &str) -> Result<Vec<Argument<'a>>> {
+    if p.eat(keyword) { p.list("(", ")", Parser::typed_argument) } else { Ok(Vec::new()) }
+}
+
+pub(super) fn print_attributions(p: &mut Printer<'_>, op: OpRef<'_>, keyword: &str, values: &[Value]) {
+    if !values.is_empty() {
+        let dicts = op.cx.items(op.prop(&format!("{keyword}_attrib_attrs")));
+        p.text(" ").text(keyword).text("(");
+        p.list(values.iter().enumerate(), |p, (at, &value)| {
+            p.typed_values(&[value]).optional_dict(dicts.get(at).copied())
+        });
+        p.text(")");
+    }
+}
+
+/// Checks the block arguments after the first `skipped`.
+pub(super) fn verify_attributions(op: OpRef<'_>, skipped: usize) -> Result<()> {
+    let (workgroup, private) =
+        split_attributions(op, skipped).ok_or_else(|| op.error("has too few block arguments"))?;
+    for (values, wanted) in [(workgroup, "workgroup"), (private, "private")] {
+        for &value in values {
+            let TypeKind::MemRef { shape: Some(_), space, .. } = op.cx[op.body.ty(value)] else {
+                return Err(op.error(format_args!("needs its {wanted} memory to be ranked memrefs")));
+            };
+            let found = space.and_then(|space| super::ADDRESS_SPACE.read(op.cx, space));
+            let fits = found.is_none() || found == super::ADDRESS_SPACE.value(wanted);
+            op.ensure(fits, format_args!("needs its {wanted} memory to be in `#gpu.address_space<{wanted}>`"))?;
+        }
+    }
+    Ok(())
+}
+
+fn parse_func(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let (cx, start, header) = (p.cx, p.offset(), func::parse_header(p, op)?);
+    if header.is_variadic || header.arguments.len() != header.inputs.len() {
+        return Err(p.error_at(start, "a `gpu.func` names each of its parameters"));
+    }
+    op.set_prop("function_type", cx.type_attr(cx.function_type(&header.inputs, &header.results)));
+    let (workgroup, private) = (parse_attributions(p, "workgroup")?, parse_attributions(p, "private")?);
+    op.set_prop(WORKGROUP_COUNT, cx.int_attr(workgroup.len() as i128, Type::I64));
+    for (prop, memory) in [("workgroup_attrib_attrs", &workgroup), ("private_attrib_attrs", &private)] {
+        op.set_prop(prop, func::dictionaries(cx, &memory.iter().map(|each| (each.ty, each.attrs)).collect::<Vec<_>>()));
+    }
+    op.set_prop(KERNEL, p.eat("kernel").then_some(Attr::UNIT));
+    p.keyword_attr_dict(op)?;
+    op.push_region(p.region(&[header.arguments, workgroup, private].concat())?);
+    Ok(())
+}
+
+fn print_func(p: &mut Printer<'_>, op: OpRef<'_>) {
+    let (inputs, results) = op.type_prop("function_type").and_then(|ty| op.cx.signature(ty)).unwrap_or_default();
+    let (workgroup, private) = attributions(op);
+    func::print_header(p, op, inputs, results, false);
+    print_attributions(p, op, "workgroup", workgroup);
+    print_attributions(p, op, "private", private);
+    p.text(if is_kernel(op) { " kernel" } else { "" });
+    let written = [KERNEL, WORKGROUP_COUNT, "workgroup_attrib_attrs", "private_attrib_attrs"];
+    p.keyword_attr_dict(op, &[HEADER_PROPS, written].concat());
+    func::print_body(p, op);
+}
+
+fn verify_func(op: OpRef<'_>) -> Result<()> {
+    let signature = op.type_prop("function_type").and_then(|ty| op.cx.signature(ty));
+    let (inputs, results) = signature.ok_or_else(|| op.error("needs a function type"))?;
+    op.ensure(op.body.region_entry(op.id, 0).is_some(), "needs a body")?;
+    op.ensure(!is_kernel(op) || results.is_empty(), "is a kernel, so it cannot have results")?;
+    for prop in KNOWN_SIZES {
+        op.ensure(op.ints(prop).is_none_or(|sizes| sizes.len() == 3), format_args!("needs three sizes in `{prop}`"))?;
+    }
+    verify_attributions(op, inputs.len())
+}
+
+fn verify_dynamic_shared(op: OpRef<'_>) -> Result<()> {
+    let space = Some(super::ADDRESS_SPACE.case(op.cx, "workgroup"));
+    let bytes = TypeKind::MemRef { shape: Some([crate::DYNAMIC][..].into()), element: Type::I8, layout: None, space };
+    rules::has_type(op, "its result", op.result_type(), op.cx.ty(bytes))
+}

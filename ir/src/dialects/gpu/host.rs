@@ -1,0 +1,121 @@
+//! Ops by which the host manages the device's memory and launches kernels.
+
+use crate::dialects::{memref, rules};
+use crate::row::{Directive, Effects, Prop, Slot};
+use crate::text::{Draft, Parser, Printer};
+use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
+
+const DIRECTIVES: &[Directive] = &[
+    Directive { name: "Async", parse: parse_async, print: print_async },
+    Directive { name: "SizeType", parse: parse_size_type, print: print_size_type },
+    Directive { name: "Arguments", parse: parse_arguments, print: print_arguments },
+];
+
+/// A row that may wait for tokens and give one. The arguments are the rest of its operands, results and syntax.
+macro_rules! asynchronous {
+    ($operands:literal, $results:literal, $syntax:literal) => {
+        $crate::OpDef::new(
+            concat!(
+                "asyncDependencies: !gpu.async.token*, ",
+                $operands,
+                " -> ",
+                $results,
+                ", asyncToken: !gpu.async.token?"
+            ),
+            concat!("custom<Async>(type($asyncToken), $asyncDependencies) ", $syntax),
+        )
+        .directives(DIRECTIVES)
+    };
+}
+
+const REGISTERS: OpDef = OpDef::new("value: memref ->", "$value attr-dict `:` type($value)");
+
+ops! {
+    pub(super) OPS;
+    WAIT = "gpu.wait" asynchronous!("", "", "attr-dict");
+    ALLOC = "gpu.alloc" asynchronous!(
+            "dynamicSizes: index*, symbolOperands: index*",
+            "memref: memref",
+            "(`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)"
+        )
+        .props(&[Prop::unit("hostShared")]).effects(Effects::ALLOCATE).verify(memref::verify_allocation);
+    DEALLOC = "gpu.dealloc" asynchronous!("memref: memref", "", "$memref attr-dict `:` type($memref)").effects(Effects::FREE);
+    MEMCPY = "gpu.memcpy" asynchronous!("dst: memref, src: memref", "", "$dst `,` $src `:` type($dst) `,` type($src) attr-dict")
+        .effects(Effects::READ.union(Effects::WRITE))
+        .verify(|op| memref::verify_alike(op, rules::group_type(op, "dst"), rules::group_type(op, "src")));
+    MEMSET = "gpu.memset" asynchronous!("dst: T=memref, value: elem(T)", "", "$dst `,` $value `:` type($dst) `,` type($value) attr-dict")
+        .effects(Effects::WRITE);
+    HOST_REGISTER = "gpu.host_register" REGISTERS;
+    HOST_UNREGISTER = "gpu.host_unregister" REGISTERS;
+    SET_DEFAULT_DEVICE = "gpu.set_default_device" OpDef::new("devIndex: i32 ->", "attr-dict $devIndex");
+    LAUNCH_FUNC = "gpu.launch_func" asynchronous!(
+            "gridSizeX: T=index|i32|i64, gridSizeY: T, gridSizeZ: T, blockSizeX: T, blockSizeY: T, blockSizeZ: T,
+             clusterSizeX: T?, clusterSizeY: T?, clusterSizeZ: T?, dynamicSharedMemorySize: i32?, kernelOperands: any*, asyncObject: any?",
+            "",
+            "(` ` `<` $asyncObject^ `:` type($asyncObject) `>`)? $kernel
+             (`clusters` `in` ` ` `(` $clusterSizeX^ `,` $clusterSizeY `,` $clusterSizeZ `)`)?
+             `blocks` `in` ` ` `(` $gridSizeX `,` $gridSizeY `,` $gridSizeZ `)`
+             `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` custom<SizeType>(type($gridSizeX))
+             (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? custom<Arguments>($kernelOperands) attr-dict"
+        )
+        .props(&[Prop::symbol_ref("kernel")]).verify(verify_launch_func);
+}
+
+fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    if p.eat("async") {
+        draft.types("asyncToken").push(p.type_named("!gpu.async.token")?);
+    }
+    if p.peek() == b'[' {
+        draft.operands("asyncDependencies").extend(p.list("[", "]", Parser::operand)?);
+    }
+    Ok(())
+}
+
+fn print_async(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    if !op.body.group_positions(op.id, "asyncToken").is_empty() {
+        p.text(" async");
+    }
+    if !op.group("asyncDependencies").is_empty() {
+        p.text(" [").values(op.group("asyncDependencies")).text("]");
+    }
+}
+
+fn parse_size_type(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    draft.types("gridSizeX").push(if p.eat(":") { p.ty()? } else { Type::INDEX });
+    Ok(())
+}
+
+fn print_size_type(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    let ty = rules::group_type(op, "gridSizeX");
+    if ty != Type::INDEX {
+        p.text(" : ").ty(ty);
+    }
+}
+
+fn parse_arguments(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    if p.eat("args") {
+        for (operand, ty) in p.list("(", ")", |p| Ok((p.operand()?, p.colon_type()?)))? {
+            draft.operands("kernelOperands").push(operand);
+            draft.types("kernelOperands").push(ty);
+        }
+    }
+    Ok(())
+}
+
+fn print_arguments(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    if !op.group("kernelOperands").is_empty() {
+        p.text(" args(").list(op.group("kernelOperands"), |p, &value| p.typed_values(&[value])).text(")");
+    }
+}
+
+pub(super) fn verify_cluster(op: OpRef<'_>) -> Result<()> {
+    let [x, y, z] = ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|group| op.group(group).len());
+    op.ensure(x == y && y == z, "needs all three sizes of a cluster, or none")
+}
+
+fn verify_launch_func(op: OpRef<'_>) -> Result<()> {
+    let is_nested =
+        op.prop("kernel").is_some_and(|name| matches!(&op.cx[name], AttrKind::SymbolRef(path) if path.len() > 1));
+    op.ensure(is_nested, "names its kernel as `@module::@kernel`")?;
+    verify_cluster(op)
+}

@@ -1,0 +1,183 @@
+//! Ops that the threads of a subgroup or workgroup run together.
+
+use crate::dialects::func::HANDS_ON;
+use crate::dialects::rules::{self, dims};
+use crate::dialects::vector::verify_combiner;
+use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, Traits};
+use crate::text::{Parser, Printer};
+use crate::{NewOp, OpDef, OpRef, Result, Type, ops};
+
+/// Which lane a shuffle reads from.
+pub static SHUFFLE_MODE: EnumDef =
+    EnumDef::new(EnumSpelling::Bare("gpu", "shuffle_mode"), &["xor", "up", "down", "idx"]);
+/// How a reduction across threads combines two values; see [`combiner`](crate::dialects::vector::combiner).
+pub static ALL_REDUCE_OP: EnumDef = EnumDef::new(
+    EnumSpelling::Bare("gpu", "all_reduce_op"),
+    &[
+        "add", "mul", "minui", "minsi", "minnumf", "maxui", "maxsi", "maxnumf", "and", "or", "xor", "minimumf",
+        "maximumf",
+    ],
+);
+/// Which lane a broadcast reads from.
+pub static BROADCAST_TYPE: EnumDef =
+    EnumDef::new(EnumSpelling::Bare("gpu", "broadcast"), &["first_active_lane", "specific_lane"]);
+
+/// An op whose result depends on which lanes reach it, and that touches no memory.
+const fn across_lanes(signature: &'static str, syntax: &'static str) -> OpDef {
+    OpDef::new(signature, syntax).effects(Effects::empty()).with(Traits::CONVERGENT)
+}
+
+ops! {
+    pub(super) OPS;
+    BARRIER = "gpu.barrier" OpDef::new("->", "attr-dict").effects(Effects::READ.union(Effects::WRITE)).with(Traits::CONVERGENT);
+    SHUFFLE = "gpu.shuffle" across_lanes(
+            "value: T, offset: i32, width: i32 -> shuffleResult: T, valid: i1",
+            "$mode $value `,` $offset `,` $width attr-dict `:` type($value)",
+        )
+        .props(&[Prop::case("mode", &SHUFFLE_MODE)]).verify(verify_lane_value);
+    ROTATE = "gpu.rotate" across_lanes("value: T -> rotateResult: T, valid: i1", "$value `,` $offset `,` $width attr-dict `:` type($value)")
+        .props(&[Prop::int("offset", Type::I32), Prop::int("width", Type::I32)]).verify(verify_rotate);
+    SUBGROUP_BROADCAST = "gpu.subgroup_broadcast"
+        across_lanes("src: T, lane: i32? -> result: T", "$src `,` $broadcast_type ($lane^)? attr-dict `:` type($result)")
+        .props(&[Prop::case("broadcast_type", &BROADCAST_TYPE)]).verify(verify_broadcast);
+    SUBGROUP_REDUCE = "gpu.subgroup_reduce" across_lanes(
+            "value: T -> result: T",
+            "$op $value (`uniform` $uniform^)? (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)?
+             attr-dict `:` functional-type(operands, results)",
+        )
+        .props(&[
+            Prop::case("op", &ALL_REDUCE_OP),
+            Prop::unit("uniform"),
+            Prop::int("cluster_size", Type::I32).optional(),
+            Prop::int("cluster_stride", Type::I32).or("1 : i32"),
+        ])
+        .verify(verify_subgroup_reduce);
+    ALL_REDUCE = "gpu.all_reduce" OpDef::new(
+            "value: T=int|float -> result: T",
+            "($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)",
+        )
+        .props(&[Prop::case("op", &ALL_REDUCE_OP).optional(), Prop::unit("uniform")])
+        .regions(&["body"]).with(Traits::CONVERGENT.union(Traits::ISOLATED)).verify(verify_all_reduce);
+    /// Runs its region in lane 0 alone. Vectors that enter and leave are spread over the lanes.
+    WARP_EXECUTE_ON_LANE_0 = "gpu.warp_execute_on_lane_0"
+        OpDef::custom("laneid: index, args: any* -> results: any*", parse_warp, print_warp)
+        .props(&[Prop::int("warp_size", Type::I64)])
+        .regions(&["warpRegion"])
+        .effects(Effects::empty())
+        .with(Traits::CONVERGENT.union(Traits::RECURSIVE_EFFECTS).union(Traits::SINGLE_BLOCK))
+        .implicit_terminator(&YIELD)
+        .verify(verify_warp);
+    YIELD = "gpu.yield" HANDS_ON.control(Control::Yield);
+}
+
+fn verify_lane_value(op: OpRef<'_>) -> Result<()> {
+    let ty = op.operand_type(0);
+    let scalar = if matches!(op.cx.vector_shape(ty), Some([_])) { op.cx.element(ty) } else { ty };
+    let is_number = op.cx.bit_width(scalar).is_some() && scalar != Type::INDEX;
+    op.ensure(is_number, "takes an integer or a float, or a vector of them of rank 1")
+}
+
+fn is_power_of_two(number: i64) -> bool {
+    u64::try_from(number).is_ok_and(u64::is_power_of_two)
+}
+
+fn verify_rotate(op: OpRef<'_>) -> Result<()> {
+    verify_lane_value(op)?;
+    let (offset, width) = op.int("offset").zip(op.int("width")).unwrap_or_default();
+    op.ensure(
+        is_power_of_two(width) && (0..width).contains(&offset),
+        "needs an offset below a width that is a power of two",
+    )
+}
+
+fn verify_broadcast(op: OpRef<'_>) -> Result<()> {
+    let needs_lane = op.case("broadcast_type") == Some("specific_lane");
+    op.ensure(needs_lane != op.group("lane").is_empty(), "takes a lane exactly when it is `specific_lane`")
+}
+
+fn verify_subgroup_reduce(op: OpRef<'_>) -> Result<()> {
+    verify_lane_value(op).and_then(|()| verify_combiner(op, "op", op.result_type()))?;
+    let (size, stride) = (op.int("cluster_size"), op.int("cluster_stride").unwrap_or(1));
+    op.ensure(
+        size.is_none_or(is_power_of_two) && is_power_of_two(stride),
+        "needs a cluster size and stride that are powers of two",
+    )?;
+    op.ensure(size.is_some() || stride == 1, "has a cluster stride but no cluster size")
+}
+
+fn verify_all_reduce(op: OpRef<'_>) -> Result<()> {
+    let (body, ty) = (op.body, op.result_type());
+    op.ensure(op.prop("op").is_some() == body.region_entry(op.id, 0).is_none(), "needs either an operation or a body")?;
+    if op.prop("op").is_some() {
+        return verify_combiner(op, "op", ty);
+    }
+    op.ensure(
+        body.types(rules::entry_arguments(op, 0).iter().copied())[..] == [ty, ty],
+        "needs a body that takes two of its values",
+    )?;
+    let ends = body.blocks(body.regions(op.id)[0]).iter().filter_map(|&block| body.last_op(block));
+    let yields: Vec<_> = ends.filter(|&end| body.is(end, &YIELD)).collect();
+    op.ensure(!yields.is_empty(), "needs a `gpu.yield` in its body")?;
+    yields.into_iter().try_for_each(|id| rules::yields_results(op, OpRef { id, ..op }))
+}
+
+fn parse_warp(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    p.expect("(")?;
+    op.push_group([p.value_of(Type::INDEX)?]);
+    p.expect(")").and_then(|()| p.expect("["))?;
+    op.set_prop("warp_size", p.cx.int_attr(p.integer::<i64>()?.into(), Type::I64));
+    p.expect("]")?;
+    if p.eat("args") {
+        p.expect("(")?;
+        op.push_group(p.typed_values()?);
+        p.expect(")")?;
+    }
+    op.push_results(p.arrow_types()?);
+    op.push_region(p.region(&[])?);
+    p.attr_dict(op)
+}
+
+fn print_warp(p: &mut Printer<'_>, op: OpRef<'_>) {
+    p.text("(").value(op.operand(0)).text(")[").int(op.int("warp_size").unwrap_or_default()).text("]");
+    if !op.group("args").is_empty() {
+        p.text(" args(").typed_values(op.group("args")).text(")");
+    }
+    if op.results().len() > 0 {
+        p.text(" -> (").types_of(op.results()).text(")");
+    }
+    p.region(op.body.regions(op.id)[0]).attr_dict(op, &["warp_size"]);
+}
+
+fn verify_warp(op: OpRef<'_>) -> Result<()> {
+    let (arguments, yielded) = (rules::entry_arguments(op, 0), rules::terminator(op, 0, &YIELD)?.operands());
+    op.ensure(arguments.len() == op.group("args").len(), "needs one block argument for each of its `args`")?;
+    op.ensure(yielded.len() == op.results().len(), "needs one yielded value for each result")?;
+    let outside = op.group("args").iter().copied().chain(op.results());
+    arguments
+        .iter()
+        .chain(yielded)
+        .zip(outside)
+        .try_for_each(|(&whole, share)| verify_share(op, op.body.ty(whole), op.body.ty(share)))
+}
+
+/// Checks that `share` is `whole`, or what each lane holds of it.
+fn verify_share(op: OpRef<'_>, whole: Type, share: Type) -> Result<()> {
+    let cx = op.cx;
+    let lanes = || {
+        let (from, to) = (cx.vector_shape(whole)?, cx.vector_shape(share)?);
+        (dims(op, whole).len() == to.len() && cx.element(whole) == cx.element(share)).then_some(())?;
+        from.iter()
+            .zip(to)
+            .try_fold(1i64, |lanes, (from, &to)| lanes.checked_mul(from.checked_div(to).filter(|n| n * to == *from)?))
+    };
+    let size = op.int("warp_size");
+    op.ensure(
+        whole == share || lanes() == size,
+        format_args!(
+            "cannot spread {} over {} lanes as {}",
+            cx.type_text(whole),
+            size.unwrap_or_default(),
+            cx.type_text(share)
+        ),
+    )
+}

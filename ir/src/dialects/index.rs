@@ -1,0 +1,51 @@
+//! The `index` dialect.
+
+use crate::row::{EnumDef, EnumSpelling, IntPredicate, Prop, Scalar, Traits};
+use crate::{Dialect, OpDef, OpRef, Result, Type, ops};
+
+/// See [`IntPredicate`].
+pub static PREDICATE: EnumDef = EnumDef::new(EnumSpelling::Bare("index", "cmp_predicate"), IntPredicate::NAMES);
+
+const BINARY: OpDef = OpDef::new("lhs: index, rhs: index -> result: index", "$lhs `,` $rhs attr-dict");
+const CAST: OpDef =
+    OpDef::new("input: int -> output: int", "$input attr-dict `:` type($input) `to` type($output)").verify(verify_cast);
+
+ops! {
+    OPS;
+    CONSTANT = "index.constant" OpDef::new("-> result: index", "attr-dict $value")
+        .props(&[Prop::int("value", Type::INDEX)]).pure().with(Traits::CONSTANT);
+    BOOL_CONSTANT = "index.bool.constant" OpDef::new("-> result: i1", "attr-dict $value")
+        .props(&[Prop::int("value", Type::I1)]).pure().with(Traits::CONSTANT);
+    SIZEOF = "index.sizeof" OpDef::new("-> result: index", "attr-dict").pure();
+    CMP = "index.cmp" OpDef::new("lhs: index, rhs: index -> result: i1", "$pred `(` $lhs `,` $rhs `)` attr-dict")
+        .props(&[Prop::case("pred", &PREDICATE)]).computes(Scalar::CmpI);
+    CASTS = "index.casts" CAST.computes(Scalar::CastS);
+    CASTU = "index.castu" CAST.computes(Scalar::CastU);
+    ADD = "index.add" BINARY.computes(Scalar::AddI);
+    SUB = "index.sub" BINARY.computes(Scalar::SubI);
+    MUL = "index.mul" BINARY.computes(Scalar::MulI);
+    DIVS = "index.divs" BINARY.computes(Scalar::DivS);
+    DIVU = "index.divu" BINARY.computes(Scalar::DivU);
+    CEILDIVS = "index.ceildivs" BINARY.computes(Scalar::CeilDivS);
+    CEILDIVU = "index.ceildivu" BINARY.computes(Scalar::CeilDivU);
+    FLOORDIVS = "index.floordivs" BINARY.computes(Scalar::FloorDivS);
+    REMS = "index.rems" BINARY.computes(Scalar::RemS);
+    REMU = "index.remu" BINARY.computes(Scalar::RemU);
+    MAXS = "index.maxs" BINARY.computes(Scalar::MaxS);
+    MAXU = "index.maxu" BINARY.computes(Scalar::MaxU);
+    MINS = "index.mins" BINARY.computes(Scalar::MinS);
+    MINU = "index.minu" BINARY.computes(Scalar::MinU);
+    SHL = "index.shl" BINARY.computes(Scalar::Shl);
+    SHRS = "index.shrs" BINARY.computes(Scalar::ShrS);
+    SHRU = "index.shru" BINARY.computes(Scalar::ShrU);
+    AND = "index.and" BINARY.computes(Scalar::And);
+    OR = "index.or" BINARY.computes(Scalar::Or);
+    XOR = "index.xor" BINARY.computes(Scalar::Xor);
+}
+
+pub(super) static DIALECT: Dialect = Dialect::new("index", &[OPS]).enums(&[&PREDICATE]);
+
+fn verify_cast(op: OpRef<'_>) -> Result<()> {
+    let converts = (op.operand_type(0) == Type::INDEX) != (op.result_type() == Type::INDEX);
+    op.ensure(converts, "converts between `index` and an integer")
+}

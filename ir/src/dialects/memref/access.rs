@@ -1,0 +1,39 @@
+//! Ops that read and write the elements of a memref.
+
+use crate::dialects::arith::ATOMIC_KIND;
+use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL};
+use crate::row::{Effects, Prop};
+use crate::{OpDef, OpRef, Result, ops};
+
+const UPDATES: Effects = Effects::READ.union(Effects::WRITE);
+
+ops! {
+    pub(super) OPS;
+    LOAD = "memref.load"
+        OpDef::new("memref: T=memref, indices: index* -> result: elem(T)", "$memref `[` $indices `]` attr-dict `:` type($memref)")
+        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::READ).verify(verify_indices);
+    STORE = "memref.store"
+        OpDef::new("value: elem(T), memref: T=memref, indices: index* ->", "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
+        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::WRITE).verify(verify_indices);
+    ATOMIC_RMW = "memref.atomic_rmw" OpDef::new(
+            "value: elem(T), memref: T=memref, indices: index* -> result: elem(T)",
+            "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
+        )
+        .props(&[Prop::case("kind", &ATOMIC_KIND)]).effects(UPDATES).verify(verify_atomic);
+    COPY = "memref.copy"
+        OpDef::new("source: memref, target: memref ->", "$source `,` $target attr-dict `:` type($source) `to` type($target)")
+        .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)));
+}
+
+fn verify_indices(op: OpRef<'_>) -> Result<()> {
+    rules::indexes(op, "memref", "indices")
+}
+
+fn verify_atomic(op: OpRef<'_>) -> Result<()> {
+    verify_indices(op)?;
+    let (kind, ty) = (op.case("kind").unwrap_or_default(), op.result_type());
+    let is_float = op.cx.float_format(ty).is_some();
+    let is_number = is_float || matches!(op.cx[ty], crate::TypeKind::Int(_, crate::Signedness::Signless));
+    let applies = is_number && (kind == "assign" || kind.ends_with('f') == is_float);
+    op.ensure(applies, format_args!("cannot apply `{kind}` to {}", op.cx.type_text(ty)))
+}
