@@ -44,6 +44,10 @@ pub trait Host: Sync {
     fn results(&self, func: Func, op: Op) -> impl Iterator<Item = Value>;
     /// Says where control goes from an op. For a plain op it does nothing.
     fn control(&self, func: Func, op: Op, control: &mut Control);
+    /// Roughly how many ops a function has. It only saves the engine from growing its tables.
+    fn size_hint(&self, _func: Func) -> usize {
+        0
+    }
 }
 
 /// Where a jump lands.

@@ -4,7 +4,8 @@ use super::dominators::Dominators;
 use super::order::Order;
 use super::outline::Outline;
 use super::refine::{Body, Emitter};
-use super::{Edge, Graph, Guard, Kind, Lists, NONE, Node, Segment, Span};
+use super::table::Few;
+use super::{Edge, Graph, Guard, IdMap, Kind, Lists, NONE, Node, Segment, Span};
 use crate::host::Effect;
 use crate::{Block, Func, Host, Op, Role};
 
@@ -35,6 +36,7 @@ impl Graph {
         }
         let body = Emitter::new(&mut graph, &outline, &jump_edges, refinement).run(&order, &dominators);
         graph.lay_out(&outline, &order, &dominators, &body);
+        graph.op_nodes = IdMap::with_ids(outline.ops.iter().map(|op| op.op.0 as usize + 1).max().unwrap_or(0));
         graph.index(refinement.is_some());
         for &(block, segment) in &outline.blocks {
             graph.block_segments.set(block.0, order.places[segment as usize] as usize);
@@ -52,8 +54,9 @@ impl Graph {
     }
 
     /// Makes the edges, sorted by source, and returns the edge of each jump.
-    fn connect(&mut self, outline: &Outline, order: &Order) -> Vec<u32> {
-        let mut jump_edges = vec![NONE; outline.targets.len()];
+    fn connect(&mut self, outline: &Outline, order: &Order) -> Few<u32> {
+        let mut jump_edges = Few::from_elem(NONE, outline.targets.len());
+        self.edges.reserve_exact(jump_edges.len());
         for (placed, from) in order.entries.iter().zip(0..) {
             for op in &outline.ops[outline.segments[placed.segment as usize].ops.range()] {
                 for jump in op.jumps.range().filter(|&jump| outline.targets[jump] != NONE) {
@@ -69,7 +72,9 @@ impl Graph {
 
     /// Puts the nodes in their final order, and adds those that open each segment.
     fn lay_out(&mut self, outline: &Outline, order: &Order, dominators: &Dominators, body: &Body) {
-        self.nodes.reserve(body.nodes.len() + 3 * order.entries.len());
+        let merges: usize = outline.segments.iter().map(|segment| segment.parameters.len()).sum();
+        self.nodes.reserve_exact(body.nodes.len() + order.entries.len() + merges + 2);
+        self.segments.reserve_exact(order.entries.len());
         for (placed, id) in order.entries.iter().zip(0..) {
             let first = self.nodes.len();
             let parameters = outline.segments[placed.segment as usize].parameters;
@@ -114,7 +119,7 @@ impl Graph {
     fn index(&mut self, forward: bool) {
         let mut definitions = vec![NONE; self.cell_count()];
         let mut uses: Vec<(u32, u32)> = Vec::with_capacity(if forward { self.cells.len() } else { 0 });
-        let mut calls = Vec::new();
+        let mut calls = Few::new();
         for (node, id) in self.nodes.iter().zip(0..) {
             let (inputs, outputs) = self.cells[node.start as usize..node.end as usize].split_at(node.input_count());
             outputs.iter().for_each(|cell| definitions[cell.index()] = id);

@@ -1,22 +1,23 @@
 //! The dominator tree of the segments, which bounds where a branch's refinements hold.
 
+use super::table::Few;
 use super::{Edge, Lists, NONE};
 
 /// The tree, as the times of a preorder walk.
 pub(super) struct Dominators {
-    pub times: Vec<u32>,
-    sizes: Vec<u32>,
+    pub times: Few<u32>,
+    sizes: Few<u32>,
 }
 
 impl Dominators {
     /// The segments are numbered so that each has an edge from an earlier one, and edges are sorted by source.
     pub fn new(count: usize, edges: &[Edge], incoming: &Lists) -> Self {
         let parents = immediate_dominators(count, edges, incoming);
-        let mut sizes = vec![1; count];
+        let mut sizes = Few::from_elem(1, count);
         for segment in (1..count).rev() {
             sizes[parents[segment] as usize] += sizes[segment];
         }
-        let (mut times, mut free) = (vec![0; count], vec![1; count]);
+        let (mut times, mut free) = (Few::from_elem(0, count), Few::from_elem(1, count));
         for segment in 1..count {
             let next = &mut free[parents[segment] as usize];
             times[segment] = *next;
@@ -35,16 +36,16 @@ impl Dominators {
         (self.times[above as usize]..self.end(above)).contains(&self.times[below as usize])
     }
 
-    pub fn preorder(&self) -> Vec<u32> {
-        let mut segments = vec![0; self.times.len()];
+    pub fn preorder(&self) -> Few<u32> {
+        let mut segments = Few::from_elem(0, self.times.len());
         self.times.iter().zip(0..).for_each(|(&time, segment)| segments[time as usize] = segment);
         segments
     }
 }
 
 /// The iteration of Cooper, Harvey and Kennedy.
-fn immediate_dominators(count: usize, edges: &[Edge], incoming: &Lists) -> Vec<u32> {
-    let mut parents = vec![NONE; count];
+fn immediate_dominators(count: usize, edges: &[Edge], incoming: &Lists) -> Few<u32> {
+    let mut parents = Few::from_elem(NONE, count);
     parents[0] = 0;
     let mut changed = true;
     while std::mem::take(&mut changed) {

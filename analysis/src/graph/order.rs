@@ -4,14 +4,15 @@
 //! also covers irreducible graphs, whose loops are merely entered from the side.
 
 use super::outline::Outline;
+use super::table::Few;
 use super::{Lists, NONE};
 
 /// The segments that the entry reaches.
 pub(super) struct Order {
     /// The place of each outline segment, or `NONE`.
-    pub places: Vec<u32>,
+    pub places: Few<u32>,
     /// By place.
-    pub entries: Vec<Placed>,
+    pub entries: Few<Placed>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -25,20 +26,24 @@ pub(super) struct Placed {
 
 /// A depth-first search. All but `numbers` speak of segments by their preorder number.
 struct Search {
-    numbers: Vec<u32>,
-    segments: Vec<u32>,
-    subtree_ends: Vec<u32>,
-    postorder: Vec<u32>,
+    numbers: Few<u32>,
+    segments: Few<u32>,
+    subtree_ends: Few<u32>,
+    postorder: Few<u32>,
 }
 
 impl Search {
     fn new(outline: &Outline) -> Self {
         let count = outline.segments.len();
-        let mut search =
-            Self { numbers: vec![NONE; count], segments: vec![0], subtree_ends: vec![0; count], postorder: Vec::new() };
+        let mut search = Self {
+            numbers: Few::from_elem(NONE, count),
+            segments: Few::from_elem(0, 1),
+            subtree_ends: Few::from_elem(0, count),
+            postorder: Few::new(),
+        };
         search.numbers[0] = 0;
         // Taking the last successor first leaves the reverse postorder close to the source's order.
-        let mut stack = vec![(0, outline.successors(0).iter().rev())];
+        let mut stack = Few::from_elem((0, outline.successors(0).iter().rev()), 1);
         while let Some((number, successors)) = stack.last_mut() {
             if let Some(&next) = successors.find(|&&next| next != NONE && search.numbers[next as usize] == NONE) {
                 let number = search.segments.len() as u32;
@@ -61,9 +66,9 @@ impl Search {
 
 /// The loop forest, by preorder number.
 struct Loops {
-    outer: Vec<u32>,
-    is_head: Vec<bool>,
-    sizes: Vec<u32>,
+    outer: Few<u32>,
+    is_head: Few<bool>,
+    sizes: Few<u32>,
 }
 
 impl Loops {
@@ -74,13 +79,19 @@ impl Loops {
             successors.map(move |&to| (search.numbers[to as usize], from))
         });
         let predecessors = Lists::new(count, edges);
-        let mut loops = Self { outer: vec![NONE; count], is_head: vec![false; count], sizes: vec![1; count] };
+        let mut loops = Self {
+            outer: Few::from_elem(NONE, count),
+            is_head: Few::from_elem(false, count),
+            sizes: Few::from_elem(1, count),
+        };
         // Inner loops are found first, and each is then collapsed into its head.
-        let mut collapsed: Vec<u32> = (0..count as u32).collect();
-        let mut side_entries = vec![Vec::new(); count];
-        let mut pending = Vec::new();
+        let mut collapsed: Few<u32> = (0..count as u32).collect();
+        let mut side_entries = Few::from_elem(Vec::new(), count);
+        let mut pending = Few::new();
         for head in (0..count as u32).rev() {
-            pending.extend(predecessors.of(head as usize).iter().filter(|&&from| search.descends_from(from, head)));
+            pending.extend(
+                predecessors.of(head as usize).iter().copied().filter(|&from| search.descends_from(from, head)),
+            );
             loops.is_head[head as usize] = !pending.is_empty();
             while let Some(node) = pending.pop() {
                 let member = representative(&mut collapsed, node);
@@ -90,7 +101,7 @@ impl Loops {
                     collapsed[member as usize] = head;
                     loops.outer[member as usize] = head;
                     loops.sizes[head as usize] += loops.sizes[member as usize];
-                    pending.extend(predecessors.of(member as usize));
+                    pending.extend_from_slice(predecessors.of(member as usize));
                     pending.extend(std::mem::take(&mut side_entries[member as usize]));
                 }
             }
@@ -113,9 +124,12 @@ impl Order {
         let search = Search::new(outline);
         let loops = Loops::new(outline, &search);
         let count = search.segments.len();
-        let mut order = Self { places: vec![NONE; outline.segments.len()], entries: vec![Placed::default(); count] };
+        let mut order = Self {
+            places: Few::from_elem(NONE, outline.segments.len()),
+            entries: Few::from_elem(Placed::default(), count),
+        };
         // The next free place inside each loop, and outside all of them.
-        let (mut free, mut free_outside) = (vec![0; count], 0);
+        let (mut free, mut free_outside) = (Few::from_elem(0, count), 0);
         for &number in search.postorder.iter().rev() {
             let number = number as usize;
             let (segment, head) = (search.segments[number], loops.outer[number]);

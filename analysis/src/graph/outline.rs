@@ -1,8 +1,9 @@
 //! The one pass over the host: copies out a function's segments, ops and jumps.
 
+use super::table::Few;
 use super::{Cell, IdMap, NONE, Span};
 use crate::host::Effect;
-use crate::{Block, Control, Func, Host, Op, Target};
+use crate::{Block, Control, Func, Host, Op, Role, Target};
 
 pub(super) struct OutlineOp {
     pub op: Op,
@@ -11,6 +12,8 @@ pub(super) struct OutlineOp {
     pub operands: Span,
     pub results: Span,
     pub jumps: Span,
+    /// Asked of the analysis at most once.
+    pub role: std::cell::OnceCell<Role>,
 }
 
 pub(super) struct OutlineSegment {
@@ -23,19 +26,23 @@ pub(super) struct OutlineSegment {
 #[derive(Default)]
 pub(super) struct Outline {
     pub ops: Vec<OutlineOp>,
-    pub segments: Vec<OutlineSegment>,
+    pub segments: Few<OutlineSegment>,
     pub cells: Vec<Cell>,
     pub control: Control,
     /// The segment where each jump lands, or `NONE` if no op stands there.
-    pub targets: Vec<u32>,
-    pub blocks: Vec<(Block, u32)>,
+    pub targets: Few<u32>,
+    pub blocks: Few<(Block, u32)>,
 }
 
 impl Outline {
     pub fn new<H: Host>(host: &H, func: Func, entry: Block) -> Self {
-        let mut outline = Self::default();
-        let (mut block_segments, mut after_segments) = (IdMap::default(), IdMap::default());
-        let mut pending = vec![entry];
+        let size = host.size_hint(func);
+        let mut outline =
+            Self { ops: Vec::with_capacity(size), cells: Vec::with_capacity(4 * size), ..Self::default() };
+        outline.control.jumps.reserve(size / 4);
+        outline.control.arguments.reserve(size / 4);
+        let (mut block_segments, mut after_segments) = (IdMap::default(), IdMap::with_ids(size));
+        let mut pending = Few::from_elem(entry, 1);
         while let Some(block) = pending.pop() {
             if block_segments.get(block.0).is_some() {
                 continue;
@@ -68,7 +75,7 @@ impl Outline {
             let operands = Span::append(&mut self.cells, host.operands(func, op).map(Cell::from));
             let results = Span::append(&mut self.cells, host.results(func, op).map(Cell::from));
             let jumps = Span::new(first_jump, self.control.jumps.len());
-            self.ops.push(OutlineOp { op, effect, operands, results, jumps });
+            self.ops.push(OutlineOp { op, effect, operands, results, jumps, role: Default::default() });
             if effect == Effect::Jump && (results.len() > 0 || ops.peek().is_some()) {
                 self.end_segment(parameters);
                 after_segments.set(op.0, self.segments.len());

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::dominators::Dominators;
 use super::order::Order;
 use super::outline::{Outline, OutlineOp};
+use super::table::Few;
 use super::{Cell, Graph, Guard, Kind, NONE, Node, Refinement, Renaming, Span};
 use crate::host::Effect;
 use crate::{Bounds, Role, Trip, Value, When};
@@ -16,9 +17,9 @@ use crate::{Bounds, Role, Trip, Value, When};
 #[derive(Default)]
 pub(super) struct Body {
     pub nodes: Vec<Node>,
-    pub segments: Vec<Span>,
+    pub segments: Few<Span>,
     /// Where each edge's arguments start: one for each parameter of its target.
-    pub edge_arguments: Vec<u32>,
+    pub edge_arguments: Few<u32>,
     pub arguments: Vec<Cell>,
     /// The values that are used and never defined, in the graph's cells.
     pub undefined: Span,
@@ -39,9 +40,9 @@ pub(super) struct Emitter<'a> {
     /// The cell that each value has at this point of the walk.
     current: Vec<Cell>,
     /// The cells that values had before, to go back to.
-    undo: Vec<(Value, Cell)>,
+    undo: Few<(Value, Cell)>,
     /// The refinements that hold on each edge, in `bindings`.
-    edge_bindings: Vec<Span>,
+    edge_bindings: Few<Span>,
     bindings: Vec<(Value, Cell)>,
 }
 
@@ -59,16 +60,18 @@ impl<'a> Emitter<'a> {
         undefined.sort_unstable();
         undefined.dedup();
         let body = Body {
-            nodes: Vec::with_capacity(outline.ops.len() + 2 * graph.edges.len()),
-            edge_arguments: vec![0; graph.edges.len()],
+            nodes: Vec::with_capacity(outline.ops.len() * 5 / 4 + 2 * graph.edges.len()),
+            arguments: Vec::with_capacity(outline.control.arguments.len() + graph.edges.len()),
+            edge_arguments: smallvec![0; graph.edges.len()],
             undefined: Span::append(&mut graph.cells, undefined),
             ..Body::default()
         };
+        graph.refined.reserve(if refine.is_some() { 2 * graph.edges.len() } else { 0 });
         // The span of a lone zero, for the edges that test against it.
         graph.cases.push(0);
         Self {
             current: (0..graph.value_count as u32).map(Cell).collect(),
-            edge_bindings: vec![Span::default(); graph.edges.len()],
+            edge_bindings: smallvec![Span::default(); graph.edges.len()],
             graph,
             outline,
             jump_edges: edges,
@@ -76,13 +79,13 @@ impl<'a> Emitter<'a> {
             body,
             segment: 0,
             producers,
-            undo: Vec::new(),
+            undo: Few::new(),
             bindings: Vec::new(),
         }
     }
 
     pub fn run(mut self, order: &Order, dominators: &Dominators) -> Body {
-        self.body.segments = vec![Span::default(); order.entries.len()];
+        self.body.segments = smallvec![Span::default(); order.entries.len()];
         // When each open scope ends, and how much of `undo` is older than it.
         let mut scopes: Vec<(u32, usize)> = Vec::new();
         for (segment, time) in dominators.preorder().into_iter().zip(0..) {
@@ -293,6 +296,8 @@ impl<'a> Emitter<'a> {
 
     fn role(&self, op: &OutlineOp) -> Role {
         let applies = op.effect == Effect::Plain && op.results.len() == 1;
-        self.refinement.filter(|_| applies).map_or(Role::Plain, |refinement| (refinement.role)(op.op))
+        self.refinement
+            .filter(|_| applies)
+            .map_or(Role::Plain, |refinement| *op.role.get_or_init(|| (refinement.role)(op.op)))
     }
 }

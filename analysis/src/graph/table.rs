@@ -5,6 +5,9 @@ use std::ops::Range;
 /// Stands for an absent index.
 pub(crate) const NONE: u32 = u32::MAX;
 
+/// A list with an entry for each segment. Most functions have few, and then it costs no allocation.
+pub(super) type Few<T> = smallvec::SmallVec<[T; 16]>;
+
 /// A run of entries in a flat array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -38,6 +41,10 @@ impl Span {
 pub(crate) struct IdMap(Vec<u32>);
 
 impl IdMap {
+    pub fn with_ids(count: usize) -> Self {
+        Self(vec![NONE; count])
+    }
+
     pub fn get(&self, id: u32) -> Option<usize> {
         self.0.get(id as usize).filter(|&&index| index != NONE).map(|&index| index as usize)
     }
@@ -45,38 +52,35 @@ impl IdMap {
     pub fn set(&mut self, id: u32, index: usize) {
         let id = id as usize;
         if id >= self.0.len() {
-            self.0.resize((id + 1).next_power_of_two(), NONE);
+            self.0.resize((id + 1).next_power_of_two().max(16), NONE);
         }
         self.0[id] = index as u32;
     }
 }
 
-/// A list of indices for each key, in two arrays.
+/// A list of indices for each key, in one array: where each list starts, then the lists.
 #[derive(Clone, Default)]
-pub(crate) struct Lists {
-    starts: Vec<u32>,
-    items: Vec<u32>,
-}
+pub(crate) struct Lists(Vec<u32>);
 
 impl Lists {
     /// Groups `(key, item)` pairs, keeping their order.
     pub fn new(keys: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
-        let mut starts = vec![0u32; keys + 2];
-        pairs.clone().for_each(|(key, _)| starts[key as usize + 2] += 1);
-        for key in 2..starts.len() {
-            starts[key] += starts[key - 1];
+        let mut table = vec![0u32; keys + 2 + pairs.clone().count()];
+        pairs.clone().for_each(|(key, _)| table[key as usize + 2] += 1);
+        table[..2].fill(keys as u32 + 2);
+        for key in 2..keys + 2 {
+            table[key] += table[key - 1];
         }
-        let mut items = vec![0; starts[keys + 1] as usize];
         pairs.for_each(|(key, item)| {
-            let next = &mut starts[key as usize + 1];
-            items[*next as usize] = item;
-            *next += 1;
+            let next = table[key as usize + 1];
+            table[next as usize] = item;
+            table[key as usize + 1] = next + 1;
         });
-        Self { starts, items }
+        Self(table)
     }
 
     #[inline]
     pub fn of(&self, key: usize) -> &[u32] {
-        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+        &self.0[self.0[key] as usize..self.0[key + 1] as usize]
     }
 }

@@ -62,10 +62,12 @@ impl<H: Host, A: Backward<H>> Backwards<'_, H, A> {
             }
             Kind::Call(_, callee) => {
                 state.to_report.push(id as u32);
-                demands.extend(inputs.zip(state.from_callees[callee as usize].iter().flatten().cloned()));
+                demands.extend(
+                    inputs.zip(state.from_callees[callee as usize].as_deref().unwrap_or_default().iter().cloned()),
+                );
             }
             Kind::Return(_) => {
-                demands.extend(inputs.clone().zip(state.from_callers.iter().flatten().cloned()));
+                demands.extend(inputs.clone().zip(state.from_callers.as_deref().unwrap_or_default().iter().cloned()));
                 if state.open {
                     demands
                         .extend(inputs.map(|cell| (cell, self.analysis.unknown(self.host, func, graph.value(cell)))));

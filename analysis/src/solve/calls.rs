@@ -4,11 +4,14 @@
 //! with news is visited, in parallel, and their answers are merged in the order of the functions. So the results never
 //! depend on timing.
 
+use std::sync::Arc;
+
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
-use super::state::{Direction, Message, Solved, Summary, Way, absorb};
+use super::state::{Direction, Mail, Message, Solved, Summary, Way, absorb};
 use crate::{Func, Lattice, Options};
 
 /// By function; `None` for those that are not solved.
@@ -95,7 +98,7 @@ struct Boundary<F> {
 struct Member<F> {
     /// Absent while it is being visited.
     solved: Option<Box<Solved<F>>>,
-    inbox: Vec<Message<F>>,
+    inbox: Mail<F>,
     /// By `Way`.
     boundaries: [Boundary<F>; 2],
 }
@@ -114,7 +117,7 @@ impl<'a, D: Direction> Group<'a, D> {
                 *solved = Solved::new(direction, solved.state.func, solved.state.open, solved.graph);
             }
             let boundaries = [(); 2].map(|()| Boundary { summary: None, published: None, growths: 0 });
-            Member { solved: Some(solved), inbox: Vec::new(), boundaries }
+            Member { solved: Some(solved), inbox: Mail::new(), boundaries }
         };
         Self { direction, options, graph, members: group.into_iter().flatten().map(member).collect() }
     }
@@ -132,22 +135,30 @@ impl<'a, D: Direction> Group<'a, D> {
     }
 
     /// Visits the pending members, and returns the boundaries that grew.
-    fn round(&mut self, pending: &[usize]) -> Vec<(Func, Way)> {
+    fn round(&mut self, pending: &[usize]) -> SmallVec<[(Func, Way); 8]> {
         let take = |&place: &usize| {
             let member = &mut self.members[place];
             member.solved.take().map(|solved| (solved, std::mem::take(&mut member.inbox)))
         };
-        let visits: Vec<_> = pending.iter().filter_map(take).collect();
+        let mut visits: SmallVec<[_; 4]> = pending.iter().filter_map(take).collect();
         let size: usize = visits.iter().map(|(solved, _)| solved.graph.nodes.len()).sum();
         let direction = self.direction;
-        let visited = map(self.options.parallel && size >= PARALLEL_ROUND, visits, |(mut solved, inbox)| {
-            solved.visit(direction, inbox);
-            solved
-        });
-        let mut grown = Vec::new();
-        for (solved, &place) in visited.into_iter().zip(pending) {
+        let visit = |(solved, inbox): &mut (Box<Solved<D::Fact>>, Mail<D::Fact>)| {
+            solved.visit(direction, std::mem::take(inbox));
+        };
+        if self.options.parallel && size >= PARALLEL_ROUND && visits.len() > 1 {
+            visits.par_iter_mut().for_each(visit);
+        } else {
+            visits.iter_mut().for_each(visit);
+        }
+        let mut grown = SmallVec::new();
+        for ((solved, _), &place) in visits.into_iter().zip(pending) {
             for message in solved.history.last().into_iter().flat_map(|visit| &visit.outbox) {
-                if absorb(&mut self.boundary(message.func, message.way).summary, message.facts.iter()) {
+                let grew = match &mut self.boundary(message.func, message.way).summary {
+                    first @ None => first.replace(message.facts.clone()).is_none(),
+                    summary => absorb(summary, message.facts.iter()),
+                };
+                if grew {
                     grown.push((message.func, message.way));
                 }
             }
@@ -170,8 +181,10 @@ impl<'a, D: Direction> Group<'a, D> {
             if graph.recursive[func.0 as usize] { self.options.recursion_delay } else { self.options.call_delay };
         let boundary = self.boundary(func, way);
         boundary.growths = boundary.growths.saturating_add(1);
-        if boundary.growths >= delay {
-            let pairs = boundary.summary.iter_mut().flatten().zip(boundary.published.iter().flatten());
+        if boundary.growths >= delay
+            && let (Some(summary), Some(published)) = (&mut boundary.summary, &boundary.published)
+        {
+            let pairs = Arc::make_mut(summary).iter_mut().zip(published.iter());
             pairs.filter(|(fact, previous)| fact != previous).for_each(|(fact, previous)| fact.widen(previous, &[]));
         }
         boundary.published.clone_from(&boundary.summary);

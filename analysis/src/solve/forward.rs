@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::schedule::Worklist;
-use super::state::{Direction, Reach, State};
+use super::state::{Direction, Reach, State, Summary};
 use crate::graph::{Cell, Graph, Guard, Kind, Node, Refinement};
 use crate::{Block, Bounds, Facts, Forward, Func, Host, Lattice, Op, Options, Test};
 
@@ -99,7 +99,7 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
         cells.iter().for_each(|&cell| self.set(cell, A::Fact::bottom()));
     }
 
-    fn receive(&mut self, cells: &[Cell], summary: impl Fn(&State<A::Fact>) -> &Option<Vec<A::Fact>>) {
+    fn receive(&mut self, cells: &[Cell], summary: impl Fn(&State<A::Fact>) -> &Summary<A::Fact>) {
         for (index, &cell) in cells.iter().enumerate() {
             let passed = summary(self.state).as_ref().map(|facts| facts.get(index).cloned());
             self.set(cell, passed.map_or_else(A::Fact::bottom, |fact| fact.unwrap_or_else(|| self.unknown(cell))));

@@ -159,5 +159,5 @@ impl<'a, H: Host> Solver<'a, H> {
 /// exactly as the last one did for all other functions.
 fn answers_alike<D: Direction>(direction: &D, old: &Solved<D::Fact>, new: &mut Solved<D::Fact>) -> bool {
     old.graph.callees == new.graph.callees
-        && old.history.iter().all(|visit| new.visit(direction, visit.inbox.clone()) == visit.outbox)
+        && old.history.iter().all(|visit| *new.visit(direction, visit.inbox.clone()) == visit.outbox)
 }

@@ -1,6 +1,9 @@
 //! The solver's state for one function, and the messages by which functions talk.
 
+use std::sync::Arc;
+
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::schedule::{self, Worklist};
 use crate::graph::{Cell, Graph, Kind};
@@ -47,16 +50,21 @@ pub(crate) enum Way {
 pub(crate) struct Message<F> {
     pub func: Func,
     pub way: Way,
-    pub facts: Vec<F>,
+    pub facts: Arc<[F]>,
 }
 
-/// The facts on a boundary. `None` until something crosses it.
-pub(crate) type Summary<F> = Option<Vec<F>>;
+/// The messages of one visit, mostly one.
+pub(crate) type Mail<F> = SmallVec<[Message<F>; 1]>;
+
+/// The facts on a boundary, shared by all who have been told them. `None` until something crosses it.
+pub(crate) type Summary<F> = Option<Arc<[F]>>;
 
 /// Joins `facts` into a summary, and says whether it grew.
 pub(crate) fn absorb<'a, F: Lattice + 'a>(summary: &mut Summary<F>, facts: impl Iterator<Item = &'a F>) -> bool {
     match summary {
-        Some(known) => known.iter_mut().zip(facts).fold(false, |grew, (known, fact)| known.join(fact) | grew),
+        Some(known) => {
+            Arc::make_mut(known).iter_mut().zip(facts).fold(false, |grew, (known, fact)| known.join(fact) | grew)
+        }
         None => summary.replace(facts.cloned().collect()).is_none(),
     }
 }
@@ -93,8 +101,8 @@ pub(crate) struct State<F> {
 /// What a function was told in one round, and what it answered.
 #[derive(Clone)]
 pub(crate) struct Visit<F> {
-    pub inbox: Vec<Message<F>>,
-    pub outbox: Vec<Message<F>>,
+    pub inbox: Mail<F>,
+    pub outbox: Mail<F>,
 }
 
 /// One function with its facts.
@@ -129,7 +137,7 @@ impl<F: Lattice> Solved<F> {
     }
 
     /// Takes in news from other functions, solves, and returns the news for them.
-    pub fn visit<D: Direction<Fact = F>>(&mut self, direction: &D, inbox: Vec<Message<F>>) -> &[Message<F>] {
+    pub fn visit<D: Direction<Fact = F>>(&mut self, direction: &D, inbox: Mail<F>) -> &Mail<F> {
         inbox.iter().for_each(|message| self.receive(message, D::BACKWARD));
         let Self { graph, state, work, .. } = self;
         schedule::run(graph, work, |node, narrowing, work| direction.evaluate(graph, state, node, narrowing, work));
@@ -158,9 +166,9 @@ impl<F: Lattice> Solved<F> {
     }
 
     /// Gathers what crosses the boundary only now, when loops have been narrowed.
-    fn report(&mut self, backward: bool) -> Vec<Message<F>> {
+    fn report(&mut self, backward: bool) -> Mail<F> {
         let Self { graph, state, sent, .. } = self;
-        let mut grown = Vec::new();
+        let mut grown = SmallVec::<[usize; 8]>::new();
         state.to_report.sort_unstable();
         state.to_report.dedup();
         for node in state.to_report.drain(..).map(|node| &graph.nodes[node as usize]) {

@@ -64,10 +64,10 @@ pub fn int_op(op: OpRef<'_>) -> Option<IntOp> {
 }
 
 fn wrap(op: OpRef<'_>) -> Wrap {
-    match op.enum_value("overflowFlags") {
-        None | Some(0) => Wrap::Allowed,
-        Some(_) => Wrap::from_flags(op.has_flag("overflowFlags", "nsw"), op.has_flag("overflowFlags", "nuw")),
+    if op.body.props(op.id).iter().all(Option::is_none) {
+        return Wrap::Allowed;
     }
+    Wrap::from_flags(op.has_flag("overflowFlags", "nsw"), op.has_flag("overflowFlags", "nuw"))
 }
 
 fn constant(op: OpRef<'_>) -> Option<IntOp> {

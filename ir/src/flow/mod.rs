@@ -122,6 +122,10 @@ impl Host for Program<'_> {
     fn control(&self, func: Func, op: engine::Op, control: &mut engine::Control) {
         self.describe(func.into(), self.op(func, op), control);
     }
+
+    fn size_hint(&self, func: Func) -> usize {
+        self.body(func).op_count()
+    }
 }
 
 impl EffectHost for Program<'_> {
