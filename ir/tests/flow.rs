@@ -140,3 +140,29 @@ fn calls_and_unknown_ops() {
         }"#,
     );
 }
+
+#[test]
+fn ids_sizes_and_vectors() {
+    check(
+        "gpu.module @kernels {
+          gpu.func @k(%m: memref<8x?xf32>, %x: i32) kernel attributes {known_block_size = array<i32: 64, 2, 1>} {
+            %tx = gpu.thread_id x // %tx is [0, 63]
+            %height = gpu.block_dim y // %height is 2
+            %bx = gpu.block_id x upper_bound 10 // %bx is [0, 9]
+            %blocks = gpu.grid_dim x // %blocks is [1, 4294967295]
+            %lane = gpu.lane_id // %lane is [0, 127]
+            %c0 = index.constant 0
+            %c1 = index.constant 1
+            %rows = memref.dim %m, %c0 : memref<8x?xf32> // %rows is 8
+            %columns = memref.dim %m, %c1 : memref<8x?xf32> // %columns is [0, 9223372036854775807]
+            %start = index.mul %bx, %rows // %start is [0, 72] step 8
+            %fits = index.cmp ult(%bx, %blocks) // %fits is [false, true]
+            %starts = vector.broadcast %start : index to vector<4xindex>
+            %steps = vector.step : vector<4xindex>
+            %cells = arith.addi %starts, %steps : vector<4xindex> // %cells is [0, 75] bits 0x0 unknown 0x7b
+            %ones = math.ctpop %x : i32 // %ones is [0, 32]
+            gpu.return
+          }
+        }",
+    );
+}

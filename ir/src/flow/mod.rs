@@ -8,7 +8,7 @@
 mod control;
 mod integers;
 mod openness;
-mod seeds;
+pub(crate) mod seeds;
 
 use std::sync::OnceLock;
 

@@ -28,30 +28,30 @@ pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
         let elements = dense.stored().map(|bits| IntRange::constant(bits as u64, width));
         return (dense.ty() == op.result_type()).then(|| elements.reduce(|a, b| a.union(&b)))?;
     }
-    let (min, max) = match (op.def().meaning, op.def().name) {
-        (Some(Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros), _) => (0, width.into()),
-        (_, "memref.dim") => dimension(op)?,
-        (_, "vector.step") => (0, lanes(op)? - 1),
-        (_, name) => launch_quantity(op, name.strip_prefix("gpu.")?)?,
+    let counts_bits = matches!(op.def().meaning?, Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros);
+    IntRange::from_unsigned(0, width.into(), width).filter(|_| counts_bits)
+}
+
+/// The range of `vector.step`.
+pub(crate) fn step(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let TypeKind::Vector { shape, scalable: 0, element } = &op.cx[op.result_type()] else { return None };
+    IntRange::from_signed(0, shape.first()? - 1, op.cx.int_width(*element)?)
+}
+
+/// The range of `memref.dim`.
+pub(crate) fn dimension(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let bounds = |&size: &i64| {
+        if size == DYNAMIC { IntRange::from_signed(0, i64::MAX, 64) } else { IntRange::from_signed(size, size, 64) }
     };
-    IntRange::from_unsigned(min, max, width)
-}
-
-fn lanes(op: OpRef<'_>) -> Option<u64> {
-    let TypeKind::Vector { shape, scalable: 0, .. } = &op.cx[op.result_type()] else { return None };
-    shape.first().map(|&lanes| lanes.max(1) as u64)
-}
-
-fn dimension(op: OpRef<'_>) -> Option<(u64, u64)> {
-    let bounds = |&size: &i64| if size == DYNAMIC { (0, i64::MAX as u64) } else { (size as u64, size as u64) };
     let shape = op.cx.shape(op.operand_type(0)).unwrap_or(&[DYNAMIC]);
     let index = op.body.constant(op.operand(1)).and_then(|index| op.cx.as_int(index));
     let chosen = index.and_then(|index| shape.get(usize::try_from(index).ok()?));
-    chosen.map(bounds).or_else(|| shape.iter().map(bounds).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))))
+    chosen.and_then(bounds).or_else(|| shape.iter().filter_map(bounds).reduce(|a, b| a.union(&b)))
 }
 
-/// The bounds of an id or a size of the `gpu` dialect.
-fn launch_quantity(op: OpRef<'_>, name: &str) -> Option<(u64, u64)> {
+/// The range of an id or a size of the `gpu` dialect.
+pub(crate) fn launch(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let name = op.def().name.strip_prefix("gpu.")?;
     let (block, grid) = (|| known_size(op, "block"), || known_size(op, "grid"));
     let (is_id, known, limit) = match name {
         "thread_id" | "block_dim" => (name == "thread_id", block(), MAX_DIMENSION),
@@ -64,7 +64,8 @@ fn launch_quantity(op: OpRef<'_>, name: &str) -> Option<(u64, u64)> {
     };
     let stated = op.int("upper_bound").and_then(|bound| u64::try_from(bound).ok());
     let most = stated.into_iter().chain(known).min().unwrap_or(limit);
-    if is_id { Some((0, most.checked_sub(1)?)) } else { Some((known.unwrap_or(1), most)) }
+    let (min, max) = if is_id { (0, most.checked_sub(1)?) } else { (known.unwrap_or(1), most) };
+    IntRange::from_unsigned(min, max, 64)
 }
 
 /// The size of the `"block"` or `"grid"` along an op's dimension, if the enclosing launch or function fixes it.

@@ -1,5 +1,6 @@
 //! Ops that tell a thread where it stands.
 
+use crate::flow::seeds;
 use crate::row::{EnumDef, EnumSpelling, Prop};
 use crate::{OpDef, Type, ops};
 
@@ -10,9 +11,11 @@ const AXIS: Prop = Prop::case("dimension", &DIMENSION);
 const UPPER_BOUND: Prop = Prop::int("upper_bound", Type::INDEX).optional();
 const PER_AXIS: OpDef = OpDef::new("-> result: index", "$dimension (`upper_bound` $upper_bound^)? attr-dict")
     .props(&[AXIS, UPPER_BOUND])
+    .range(seeds::launch)
     .pure();
 const OF_SUBGROUP: OpDef = OpDef::new("-> result: index", "(`upper_bound` $upper_bound^)? attr-dict `:` type($result)")
     .props(&[UPPER_BOUND])
+    .range(seeds::launch)
     .pure();
 
 ops! {

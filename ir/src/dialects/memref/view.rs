@@ -1,6 +1,7 @@
 //! Ops that describe memory, or see the same memory another way.
 
 use crate::dialects::rules::{self, all_compatible, compatible, dims, ranked, same_element};
+use crate::flow::seeds;
 use crate::row::{Effects, Prop};
 use crate::{Attr, DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, ops};
 
@@ -52,7 +53,8 @@ ops! {
         .props(&[Prop::int("alignment", Type::I32)]).pure().verify(rules::alignment);
     /// Undefined for an index that is out of range, and so never speculated.
     DIM = "memref.dim" OpDef::new("source: memref, index: index -> result: index", "attr-dict $source `,` $index `:` type($source)")
-        .effects(Effects::empty()).verify(|op| op.ensure(op.cx.shape(op.operand_type(0)) != Some(&[]), "needs a memref with dimensions"));
+        .effects(Effects::empty()).range(seeds::dimension)
+        .verify(|op| op.ensure(op.cx.shape(op.operand_type(0)) != Some(&[]), "needs a memref with dimensions"));
     RANK = "memref.rank" OpDef::new("memref: memref -> result: index", "$memref attr-dict `:` type($memref)").pure();
     EXTRACT_ALIGNED_POINTER_AS_INDEX = "memref.extract_aligned_pointer_as_index"
         OpDef::new("source: memref -> aligned_pointer: index", "$source `:` type($source) `->` type(results) attr-dict").pure();

@@ -2,6 +2,7 @@
 
 use super::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::rules::{self, dims, has_type, integers, same_element};
+use crate::flow::seeds;
 use crate::row::{Prop, PropKind};
 use crate::text::{Parser, Printer};
 use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, ops};
@@ -54,7 +55,8 @@ ops! {
         .pure().verify(|op| verify_elements(op, op.result_type(), op.operands().len()));
     TO_ELEMENTS = "vector.to_elements" OpDef::custom("source: T=vector -> elements: elem(T)*", parse_to_elements, print_to_elements)
         .pure().verify(|op| verify_elements(op, op.operand_type(0), op.results().len()));
-    STEP = "vector.step" OpDef::new("-> result: vector", "attr-dict `:` type($result)").pure().verify(verify_step);
+    STEP = "vector.step" OpDef::new("-> result: vector", "attr-dict `:` type($result)")
+        .pure().range(seeds::step).verify(verify_step);
     CREATE_MASK = "vector.create_mask" OpDef::new("operands: index* -> result: vector", "$operands attr-dict `:` type($result)")
         .pure().verify(|op| verify_mask_rank(op, op.operands().len()));
     CONSTANT_MASK = "vector.constant_mask" OpDef::new("-> result: vector", "$mask_dim_sizes attr-dict `:` type($result)")
