@@ -10,7 +10,9 @@ pub use pass_pipeline::parse_pass_pipeline;
 
 /// A context that knows every dialect.
 pub fn context() -> ir::Context {
-    ir::Context::new()
+    let mut cx = ir::Context::new();
+    cx.register(&xegpu::DIALECT);
+    cx
 }
 
 /// Every pass, by the name of its flag.

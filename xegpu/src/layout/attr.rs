@@ -1,0 +1,103 @@
+//! Layouts as `#xegpu.layout` and `#xegpu.slice` attributes.
+
+use laneflow_ir::{Attr, Context, Shape};
+
+use super::{Digit, Layout, MAX_OWNERS};
+use crate::{LayoutAttr, SliceAttr};
+
+/// Who the owners of a layout are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    /// The subgroups of a workgroup: `sg_layout` and `sg_data`.
+    Subgroups,
+    /// The lanes of a subgroup: `lane_layout` and `lane_data`.
+    Lanes,
+}
+
+impl Level {
+    fn owners(self) -> &'static str {
+        match self {
+            Self::Subgroups => "subgroups",
+            Self::Lanes => "lanes",
+        }
+    }
+
+    /// How many owners share each dimension, and what each is dealt at a time.
+    fn fields(self, attr: &LayoutAttr) -> (&Shape, &Shape) {
+        match self {
+            Self::Subgroups => (&attr.sg_layout, &attr.sg_data),
+            Self::Lanes => (&attr.lane_layout, &attr.lane_data),
+        }
+    }
+
+    /// How many owners a layout or slice attribute has at this level; `None` if it does not speak of it.
+    pub fn owner_count(self, cx: &Context, attr: Attr) -> Option<i64> {
+        let counts = self.fields(LayoutAttr::flatten(cx, attr)?.0).0;
+        (!counts.is_empty()).then(|| counts.iter().fold(1, |all: i64, &count| all.saturating_mul(count)))
+    }
+}
+
+impl Layout {
+    /// What an attribute says of a tile at one level: `None` if nothing, or why it cannot hold.
+    pub fn from_attr(cx: &Context, attr: Attr, level: Level, shape: &[i64]) -> Result<Option<Self>, String> {
+        let (Some((written, kept)), Some(owners)) = (LayoutAttr::flatten(cx, attr), level.owner_count(cx, attr)) else {
+            return Ok(None);
+        };
+        if kept.len() != shape.len() {
+            return Err(format!("the layout has {} dimensions, but the tile has {}", kept.len(), shape.len()));
+        }
+        if owners > MAX_OWNERS.into() {
+            return Err(format!("the layout has {owners} {}, but the limit is {MAX_OWNERS}", level.owners()));
+        }
+        let (counts, data) = level.fields(written);
+        let (mut digits, mut packing) = (Vec::new(), None);
+        for position in 0..counts.len() {
+            let written_dim = written.order.get(position).map_or(counts.len() - 1 - position, |&dim| dim as usize);
+            let count = counts[written_dim];
+            let Some(dim) = kept.iter().position(|&other| other == written_dim) else {
+                digits.push(Digit::copies(count as u32));
+                continue;
+            };
+            let whole_share = if level == Level::Subgroups { (shape[dim] / count).max(1) } else { 1 };
+            let (size, run) = (shape[dim], data.get(written_dim).map_or(whole_share, |&run| run.min(shape[dim])));
+            let sharers = count.min(size / run);
+            if size % (sharers * run) != 0 || count % sharers != 0 {
+                return Err(format!("{size} elements cannot be dealt to {count} {}, {run} at a time", level.owners()));
+            }
+            digits.extend([Digit::along(dim, sharers as u32, run as u32), Digit::copies((count / sharers) as u32)]);
+            packing = packing.or((level == Level::Lanes && count == 1 && run > 1).then_some((dim, run as u32)));
+        }
+        Ok(Some(packing.into_iter().fold(Self::new(digits), |layout, (dim, run)| layout.packed(dim, run))))
+    }
+
+    /// The attribute that says this of a tile. Copies become dimensions that a slice takes away.
+    pub fn to_attr(&self, cx: &Context, level: Level, shape: &[i64]) -> Attr {
+        let undealt_run = |dim: usize| match (level, self.packing()) {
+            (Level::Subgroups, _) => shape[dim],
+            (Level::Lanes, packing) => packing.filter(|packing| packing.0 == dim).map_or(1, |packing| packing.1),
+        };
+        let (mut counts, mut data): (Shape, Shape) = (0..shape.len()).map(|dim| (1, undealt_run(dim))).unzip();
+        let mut order = Shape::new();
+        for digit in
+            self.digits().iter().copied().chain((shape.is_empty() && self.length == 0).then(|| Digit::copies(1)))
+        {
+            let dim = digit.dim().unwrap_or(counts.len());
+            counts.resize(counts.len().max(dim + 1), 1);
+            data.resize(counts.len(), 1);
+            (counts[dim], data[dim]) = (digit.size(), digit.stride().max(1));
+            order.push(dim as i64);
+        }
+        let sliced: Shape = (shape.len() as i64..counts.len() as i64).collect();
+        if order.is_sorted_by(|faster, slower| faster > slower) {
+            order.clear();
+        } else {
+            let rest: Shape = (0..counts.len() as i64).rev().filter(|dim| !order.contains(dim)).collect();
+            order.extend(rest);
+        }
+        let parent = cx.custom_attr(match level {
+            Level::Subgroups => LayoutAttr { sg_layout: counts, sg_data: data, order, ..Default::default() },
+            Level::Lanes => LayoutAttr { lane_layout: counts, lane_data: data, order, ..Default::default() },
+        });
+        if sliced.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims: sliced }) }
+    }
+}

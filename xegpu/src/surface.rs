@@ -1,0 +1,111 @@
+//! The memory that a block descriptor looks at.
+
+use laneflow_ir::dialects::{arith, memref};
+use laneflow_ir::{Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
+use smallvec::SmallVec;
+
+use crate::ops;
+
+/// Whether a type is a memref in the memory that a workgroup shares.
+pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
+    let TypeKind::MemRef { space: Some(space), .. } = cx[ty] else { return false };
+    cx.as_int(space) == Some(3)
+        || ["#gpu.address_space<workgroup>", "#xegpu<memory_space slm>"].contains(&cx.attr_text(space))
+}
+
+/// A size or stride, in elements: a number, an `index` value, or `None` where only the memref knows it at run time.
+pub type Extent = Option<Result<i64, Value>>;
+
+/// What an `xegpu.create_nd_tdesc` says of its memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Surface {
+    /// A memref, or a global address as an integer.
+    pub source: Value,
+    /// The size of each dimension.
+    pub sizes: SmallVec<[Extent; 2]>,
+    /// The step of each dimension.
+    pub strides: SmallVec<[Extent; 2]>,
+}
+
+impl Surface {
+    /// The surface of an `xegpu.create_nd_tdesc`.
+    pub fn of(create: OpRef<'_>) -> Self {
+        let (cx, source) = (create.cx, create.operand(0));
+        let from_type =
+            |numbers: &[i64]| numbers.iter().map(|&number| (number != DYNAMIC).then_some(Ok(number))).collect();
+        let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
+        let written =
+            |group, prop| create.mixed(group, prop).into_iter().map(|entry| Some(entry.or_else(constant))).collect();
+        if create.prop("const_shape").is_some() {
+            return Self {
+                source,
+                sizes: written("shape", "const_shape"),
+                strides: written("strides", "const_strides"),
+            };
+        }
+        let (ty, strides) = (create.body.ty(source), cx.strides(create.body.ty(source)).unwrap_or_default().0);
+        Self { source, sizes: from_type(cx.shape(ty).unwrap_or_default()), strides: from_type(&strides) }
+    }
+
+    /// The surface of an access whose descriptor comes straight from an `xegpu.create_nd_tdesc`.
+    pub fn accessed_by(access: OpRef<'_>) -> Option<Self> {
+        let create = access.body.defining_op(*access.group("memory").first()?)?;
+        access.body.is(create, &ops::CREATE_ND_TDESC).then(|| Self::of(access.body.op(access.cx, create)))
+    }
+
+    /// Builds the `i64` address of the first element, and each size and stride as an `index`.
+    pub fn build(&self, b: &mut Builder<'_>) -> (Value, Vec<Value>, Vec<Value>) {
+        let (cx, ty, rank) = (b.cx, b.ty(self.source), self.sizes.len());
+        let offset = cx.strides(ty).map_or(0, |(_, offset)| offset);
+        let needs_metadata = offset == DYNAMIC || self.sizes.iter().chain(&self.strides).any(Option::is_none);
+        let metadata = needs_metadata.then(|| strided_metadata(b, self.source, rank)).unwrap_or_default();
+        let mut extent = |extent: Extent, position: usize| match extent {
+            Some(Ok(number)) => b.index(number),
+            Some(Err(value)) => value,
+            None => metadata[position],
+        };
+        let sizes = (0..rank).map(|dim| extent(self.sizes[dim], 2 + dim)).collect();
+        let strides = (0..rank).map(|dim| extent(self.strides[dim], 2 + rank + dim)).collect();
+        let offset = extent((offset != DYNAMIC).then_some(Ok(offset)), 1);
+        (address(b, self.source, offset), sizes, strides)
+    }
+}
+
+/// The base buffer, offset, sizes and strides of a memref.
+fn strided_metadata(b: &mut Builder<'_>, source: Value, rank: usize) -> Vec<Value> {
+    let mut base = b.cx[b.ty(source)].clone();
+    if let TypeKind::MemRef { shape, layout, .. } = &mut base {
+        (*shape, *layout) = (Some(Default::default()), None);
+    }
+    let results = std::iter::once(b.cx.ty(base)).chain(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank));
+    let op = b.op(NewOp::new(&memref::EXTRACT_STRIDED_METADATA).operand(source).results(results));
+    b.body.results(op).collect()
+}
+
+fn address(b: &mut Builder<'_>, source: Value, offset: Value) -> Value {
+    let ty = b.ty(source);
+    if b.cx.int_width(ty).is_some() {
+        return signless_address(b, source);
+    }
+    let start = b.unary(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, source, Type::INDEX);
+    let bytes = b.mul_int(offset, element_bytes(b.cx, b.cx.element(ty)));
+    let address = b.add(start, bytes);
+    b.cast_int(address, Type::I64)
+}
+
+fn signless_address(b: &mut Builder<'_>, address: Value) -> Value {
+    match b.ty(address) {
+        Type::I64 => address,
+        Type::I32 => b.unary(&arith::EXTUI, address, Type::I64),
+        _ => {
+            let address = b.unary(&laneflow_ir::dialects::index::CASTU, address, Type::INDEX);
+            b.cast_int(address, Type::I64)
+        }
+    }
+}
+
+/// The bytes that one element takes in memory.
+pub(crate) fn element_bytes(cx: &Context, element: Type) -> i64 {
+    cx.bit_width(element).unwrap_or(8).div_ceil(8).into()
+}
