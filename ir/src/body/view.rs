@@ -158,11 +158,17 @@ impl<'a> OpRef<'a> {
 
     /// What the op, with the ops inside it, may do to memory.
     pub fn effects(self) -> Effects {
-        let own = self.def().effects;
+        let own = self.own_effects();
         if !self.def().has(Traits::RECURSIVE_EFFECTS) {
             return own;
         }
-        self.body.walk_within(self.id).fold(own, |all, inner| all | self.body.def(inner).effects)
+        self.body.walk_within(self.id).fold(own, |all, inner| all | self.body.op(self.cx, inner).own_effects())
+    }
+
+    /// What the op itself may do to memory.
+    #[inline]
+    pub fn own_effects(self) -> Effects {
+        self.def().refine_effects.map_or(self.def().effects, |refine| refine(self))
     }
 
     /// An error at this op that starts with its name.

@@ -178,11 +178,11 @@ fn changes_width(op: OpRef<'_>, wanted: Ordering, rule: &str) -> Result<()> {
     )
 }
 
-fn widens(op: OpRef<'_>) -> Result<()> {
+pub(super) fn widens(op: OpRef<'_>) -> Result<()> {
     changes_width(op, Ordering::Greater, "needs a result wider than its operand, and neither an index")
 }
 
-fn narrows(op: OpRef<'_>) -> Result<()> {
+pub(super) fn narrows(op: OpRef<'_>) -> Result<()> {
     changes_width(op, Ordering::Less, "needs a result narrower than its operand, and neither an index")
 }
 
@@ -196,7 +196,7 @@ fn converts_index(op: OpRef<'_>) -> Result<()> {
     op.ensure(is_index(op.operand_type(0)) != is_index(op.result_type()), "converts between `index` and an integer")
 }
 
-fn verify_select(op: OpRef<'_>) -> Result<()> {
+pub(super) fn verify_select(op: OpRef<'_>) -> Result<()> {
     let condition = op.operand_type(0);
     let fits = condition == Type::I1 || condition == op.cx.with_element(op.result_type(), Type::I1);
     op.ensure(fits, "needs a condition that is an i1 or has the result's shape")

@@ -64,7 +64,7 @@ pub(super) fn dictionaries(cx: &Context, each: &[(Type, Option<Attr>)]) -> Optio
     each.iter().any(|(_, dict)| !cx.entries(*dict).is_empty()).then(|| cx.array_attr(all))
 }
 
-fn type_with_attrs(p: &mut Parser<'_>) -> Result<(Type, Option<Attr>)> {
+pub(super) fn type_with_attrs(p: &mut Parser<'_>) -> Result<(Type, Option<Attr>)> {
     Ok((p.ty()?, (p.peek() == b'{').then(|| p.attr()).transpose()?))
 }
 

@@ -6,6 +6,7 @@ pub mod cf;
 pub mod func;
 pub mod gpu;
 pub mod index;
+pub mod llvm;
 pub mod math;
 pub mod memref;
 mod rules;
@@ -21,6 +22,7 @@ pub(crate) static COMMON: &[&Dialect] = &[
     &arith::DIALECT,
     &cf::DIALECT,
     &scf::DIALECT,
+    &llvm::DIALECT,
     &math::DIALECT,
     &index::DIALECT,
     &ub::DIALECT,

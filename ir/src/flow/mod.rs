@@ -132,7 +132,7 @@ impl EffectHost for Program<'_> {
     fn has_effect(&self, func: Func, op: engine::Op) -> bool {
         let op = self.op(func, op);
         // What the engine cannot follow through an op's regions may depend on any of its operands.
-        op.def().effects.intersects(Effects::WRITE | Effects::FREE)
+        op.own_effects().intersects(Effects::WRITE | Effects::FREE)
             || op.def().has(Traits::TERMINATOR)
             || !op.body.regions(op.id).is_empty()
     }

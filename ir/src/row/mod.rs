@@ -72,6 +72,8 @@ pub type PrintFn = fn(&mut Printer<'_>, OpRef<'_>);
 pub type VerifyFn = fn(OpRef<'_>) -> Result<()>;
 /// The range, at its own width, of a result of an op or an argument of one of its blocks. `None` if it is unknown.
 pub type RangeFn = fn(OpRef<'_>, crate::Value) -> Option<crate::flow::IntRange>;
+/// Gives the properties that only the generic form has, because they follow from the rest of the op.
+pub type GenericPropsFn = fn(OpRef<'_>) -> Vec<(&'static str, crate::Attr)>;
 
 /// Everything about one kind of op. Rows are statics, declared with [`ops!`](crate::ops), and compared by address.
 ///
@@ -106,6 +108,8 @@ pub struct OpDef {
     pub(crate) custom: Option<(ParseFn, PrintFn)>,
     pub(crate) verify: Option<VerifyFn>,
     pub(crate) range: Option<RangeFn>,
+    pub(crate) refine_effects: Option<fn(OpRef<'_>) -> Effects>,
+    pub(crate) generic_props: Option<GenericPropsFn>,
     compiled: Option<&'static Compiled>,
 }
 
@@ -143,6 +147,8 @@ impl OpDef {
             custom: None,
             verify: None,
             range: None,
+            refine_effects: None,
+            generic_props: None,
             compiled: None,
         }
     }
@@ -180,6 +186,16 @@ impl OpDef {
     /// Sets the effects on memory.
     pub const fn effects(self, effects: Effects) -> Self {
         Self { effects, ..self }
+    }
+
+    /// Lets [`OpRef::effects`] find fewer effects for one op than the row has.
+    pub const fn refine_effects(self, refine: fn(OpRef<'_>) -> Effects) -> Self {
+        Self { refine_effects: Some(refine), ..self }
+    }
+
+    /// Adds to the generic form what MLIR needs there and the op does not store.
+    pub const fn generic_props(self, props: GenericPropsFn) -> Self {
+        Self { generic_props: Some(props), ..self }
     }
 
     /// Sets when it may be speculated.

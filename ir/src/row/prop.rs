@@ -21,17 +21,24 @@ pub struct EnumDef {
     /// What stands between flags; `None` if exactly one case holds.
     pub(crate) separator: Option<&'static str>,
     all: Option<&'static str>,
+    /// Whether an optional property is left out when its value is 0.
+    zero_is_default: bool,
 }
 
 impl EnumDef {
     /// Exactly one case holds, and its value is its position. Mark a gap with an empty string.
     pub const fn new(spelling: EnumSpelling, cases: &'static [&'static str]) -> Self {
-        Self { spelling, cases, separator: None, all: None }
+        Self { spelling, cases, separator: None, all: None, zero_is_default: false }
     }
 
     /// Any set of the cases holds, and case `i` is bit `i`. The empty set is `none`.
     pub const fn flags(self, separator: &'static str) -> Self {
-        Self { separator: Some(separator), ..self }
+        Self { separator: Some(separator), zero_is_default: true, ..self }
+    }
+
+    /// Makes the first case the one that an optional property has when it is left out.
+    pub const fn first_is_default(self) -> Self {
+        Self { zero_is_default: true, ..self }
     }
 
     /// Names the set of all flags.
@@ -199,7 +206,7 @@ impl Prop {
     /// `attr`, or `None` if it says the same as leaving the property out.
     pub(crate) fn unless_default(&self, cx: &Context, attr: Attr) -> Option<Attr> {
         let is_default = matches!(self.kind, PropKind::Enum(def)
-            if !self.required && def.separator.is_some() && def.read(cx, attr) == Some(0));
+            if !self.required && def.zero_is_default && def.read(cx, attr) == Some(0));
         (!is_default && self.default.is_none_or(|text| text != cx.attr_text(attr))).then_some(attr)
     }
 

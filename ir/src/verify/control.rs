@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::dialects::llvm;
 use crate::row::Control;
 use crate::{Block, OpRef, Result, Type, Value};
 
@@ -33,6 +34,10 @@ fn signature<'a>(function: OpRef<'a>) -> Option<(&'a [Type], &'a [Type])> {
 }
 
 pub(super) fn call(call: OpRef<'_>, callee: OpRef<'_>) -> Result<()> {
+    if let Some(ty) = llvm::signature(callee) {
+        return llvm::verify_callee(call, ty)
+            .map_err(|error| error.note(callee.loc(), "the function is declared here"));
+    }
     let Some((inputs, results)) = signature(callee) else { return Ok(()) };
     agree(call, "passes", &types(call, call.operands()), "the function takes", inputs)
         .and_then(|()| agree(call, "expects", &call.body.types(call.results()), "the function returns", results))
@@ -44,6 +49,8 @@ pub(super) fn check(op: OpRef<'_>) -> Result<()> {
     let operands = types(op, op.operands());
     match op.def().control {
         Control::Function => function(op),
+        // It also ends the initializer of a global, and checks its own operand.
+        Control::Return if op.is(&llvm::RETURN) => Ok(()),
         Control::Return => match op.parent().filter(|parent| parent.def().control == Control::Function) {
             None => Err(op.error("must be directly within a function")),
             Some(parent) => signature(parent)

@@ -247,6 +247,7 @@ impl Printer<'_> {
         if !op.is(&builtin::UNREGISTERED) {
             let mut entries = props(op, |index| !op.def().props[index].in_dictionary);
             entries.extend(segment_sizes(op));
+            entries.extend(op.def().generic_props.into_iter().flat_map(|implied| implied(op)));
             self.entries(" <", entries, ">");
         } else if let Some(properties) = op.prop("properties") {
             self.text(" <").attr(properties).text(">");

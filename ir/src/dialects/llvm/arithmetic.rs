@@ -1,0 +1,153 @@
+//! Constants, arithmetic, comparisons and casts.
+
+use super::{ArrayType, FASTMATH_PROP, FLOAT_PREDICATE, OVERFLOW, StructType, address_space, is_compatible};
+use crate::dialects::arith::{self, INT_PREDICATE};
+use crate::row::{Directive, EnumDef, Prop, Scalar, Slot, Traits};
+use crate::text::{Draft, Parser, Printer};
+use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
+
+const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
+
+const INT_BINARY: OpDef = arith::INT_BINARY.verify(has_llvm_types);
+const WRAPPING: OpDef = INT_BINARY
+    .syntax("$lhs `,` $rhs (`overflow` `<` $overflowFlags^ `>`)? attr-dict `:` type($result)")
+    .props(&[OVERFLOW_PROP]);
+const MAY_BE_EXACT: OpDef =
+    INT_BINARY.syntax("(`exact` $isExact^)? $lhs `,` $rhs attr-dict `:` type($result)").props(&[Prop::unit("isExact")]);
+const FLOAT_BINARY: OpDef = INT_BINARY.typed("lhs: T=floats, rhs: T -> result: T").props(&[FASTMATH_PROP]);
+const ANY_VALUE: OpDef = OpDef::new("-> res: any", "attr-dict `:` type($res)").pure();
+const COMPARISON: &str = "custom<Predicate>($predicate) $lhs `,` $rhs attr-dict `:` type($lhs)";
+const NON_NEGATIVE: &str = "(`nneg` $nonNeg^)? $arg attr-dict `:` type($arg) `to` type($res)";
+
+const fn cast(signature: &'static str) -> OpDef {
+    OpDef::new(signature, "$arg attr-dict `:` type($arg) `to` type($res)").pure().verify(same_shape)
+}
+
+ops! {
+    pub(super) ARITHMETIC_OPS;
+    /// Its `value` may be of another type than its result, such as `index`.
+    CONSTANT = "llvm.mlir.constant" ANY_VALUE.syntax("`(` $value `)` attr-dict `:` type($res)")
+        .props(&[Prop::any("value")]).with(Traits::CONSTANT).verify(verify_constant);
+    UNDEF = "llvm.mlir.undef" ANY_VALUE;
+    POISON = "llvm.mlir.poison" ANY_VALUE;
+    ZERO = "llvm.mlir.zero" ANY_VALUE;
+    NONE = "llvm.mlir.none" ANY_VALUE;
+    FREEZE = "llvm.freeze" OpDef::new("val: T -> res: T", "$val attr-dict `:` type($val)").pure();
+
+    ADD = "llvm.add" WRAPPING.computes(Scalar::AddI);
+    SUB = "llvm.sub" WRAPPING.computes(Scalar::SubI);
+    MUL = "llvm.mul" WRAPPING.computes(Scalar::MulI);
+    SHL = "llvm.shl" WRAPPING.computes(Scalar::Shl);
+    SDIV = "llvm.sdiv" MAY_BE_EXACT.computes(Scalar::DivS);
+    UDIV = "llvm.udiv" MAY_BE_EXACT.computes(Scalar::DivU);
+    ASHR = "llvm.ashr" MAY_BE_EXACT.computes(Scalar::ShrS);
+    LSHR = "llvm.lshr" MAY_BE_EXACT.computes(Scalar::ShrU);
+    SREM = "llvm.srem" INT_BINARY.computes(Scalar::RemS);
+    UREM = "llvm.urem" INT_BINARY.computes(Scalar::RemU);
+    AND = "llvm.and" INT_BINARY.computes(Scalar::And);
+    XOR = "llvm.xor" INT_BINARY.computes(Scalar::Xor);
+    OR = "llvm.or" INT_BINARY.syntax("(`disjoint` $isDisjoint^)? $lhs `,` $rhs attr-dict `:` type($result)")
+        .props(&[Prop::unit("isDisjoint")]).computes(Scalar::Or);
+
+    FNEG = "llvm.fneg" FLOAT_BINARY.typed("operand: T=floats -> result: T").syntax("$operand attr-dict `:` type($result)")
+        .computes(Scalar::NegF);
+    FADD = "llvm.fadd" FLOAT_BINARY.computes(Scalar::AddF);
+    FSUB = "llvm.fsub" FLOAT_BINARY.computes(Scalar::SubF);
+    FMUL = "llvm.fmul" FLOAT_BINARY.computes(Scalar::MulF);
+    FDIV = "llvm.fdiv" FLOAT_BINARY.computes(Scalar::DivF);
+    FREM = "llvm.frem" FLOAT_BINARY.computes(Scalar::RemF);
+
+    /// Compares integers or pointers.
+    ICMP = "llvm.icmp" OpDef::new("lhs: T, rhs: T -> res: bool(T)", COMPARISON)
+        .directives(&[Directive { name: "Predicate", parse: |p, draft, _| parse_predicate(p, draft, &INT_PREDICATE), print: print_predicate }])
+        .props(&[Prop::case("predicate", &INT_PREDICATE)]).computes(Scalar::CmpI).verify(verify_icmp);
+    FCMP = "llvm.fcmp" OpDef::new("lhs: T=floats, rhs: T -> res: bool(T)", COMPARISON)
+        .directives(&[Directive { name: "Predicate", parse: |p, draft, _| parse_predicate(p, draft, &FLOAT_PREDICATE), print: print_predicate }])
+        .props(&[Prop::case("predicate", &FLOAT_PREDICATE), FASTMATH_PROP]).computes(Scalar::CmpF).verify(has_llvm_types);
+    SELECT = "llvm.select"
+        OpDef::new("condition: bools, trueValue: T, falseValue: T -> res: T", "operands attr-dict `:` type($condition) `,` type($res)")
+        .props(&[FASTMATH_PROP]).computes(Scalar::Select).verify(arith::verify_select);
+
+    SEXT = "llvm.sext" cast("arg: ints -> res: ints").computes(Scalar::CastS).verify(arith::widens);
+    ZEXT = "llvm.zext" cast("arg: ints -> res: ints").syntax(NON_NEGATIVE).props(&[Prop::unit("nonNeg")])
+        .computes(Scalar::CastU).verify(arith::widens);
+    TRUNC = "llvm.trunc" cast("arg: ints -> res: ints")
+        .syntax("$arg (`overflow` `<` $overflowFlags^ `>`)? attr-dict `:` type($arg) `to` type($res)")
+        .props(&[OVERFLOW_PROP]).computes(Scalar::CastS).verify(arith::narrows);
+    FPEXT = "llvm.fpext" cast("arg: floats -> res: floats").computes(Scalar::CastF);
+    FPTRUNC = "llvm.fptrunc" cast("arg: floats -> res: floats").computes(Scalar::CastF);
+    SITOFP = "llvm.sitofp" cast("arg: ints -> res: floats").computes(Scalar::SignedToFloat);
+    UITOFP = "llvm.uitofp" cast("arg: ints -> res: floats").syntax(NON_NEGATIVE).props(&[Prop::unit("nonNeg")])
+        .computes(Scalar::UnsignedToFloat);
+    FPTOSI = "llvm.fptosi" cast("arg: floats -> res: ints").computes(Scalar::FloatToSigned);
+    FPTOUI = "llvm.fptoui" cast("arg: floats -> res: ints").computes(Scalar::FloatToUnsigned);
+    /// Keeps the bits. Unlike `arith.bitcast`, it may change the number of elements.
+    BITCAST = "llvm.bitcast" cast("arg: ints|floats|vector|!llvm.ptr -> res: ints|floats|vector|!llvm.ptr").verify(verify_bitcast);
+    PTRTOINT = "llvm.ptrtoint" cast("arg: !llvm.ptr|vector -> res: ints");
+    INTTOPTR = "llvm.inttoptr" cast("arg: ints -> res: !llvm.ptr|vector")
+        .syntax("$arg (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($arg) `to` type($res)")
+        .props(&[Prop::custom("dereferenceable", "#llvm.dereferenceable").optional()]);
+    ADDRSPACECAST = "llvm.addrspacecast" cast("arg: !llvm.ptr|vector -> res: !llvm.ptr|vector");
+}
+
+/// Checks that LLVM IR has the type of each operand and result.
+pub(super) fn has_llvm_types(op: OpRef<'_>) -> Result<()> {
+    let mut types = op.operands().iter().copied().chain(op.results()).map(|value| op.body.ty(value));
+    match types.find(|&ty| !is_compatible(op.cx, ty)) {
+        Some(ty) => Err(op.error(format_args!("cannot work on {}, which LLVM IR does not have", op.cx.type_text(ty)))),
+        None => Ok(()),
+    }
+}
+
+fn same_shape(op: OpRef<'_>) -> Result<()> {
+    has_llvm_types(op)?;
+    let keeps_shape = op.cx.vector_shape(op.operand_type(0)) == op.cx.vector_shape(op.result_type());
+    op.ensure(keeps_shape, "must keep its operand's shape")
+}
+
+fn verify_icmp(op: OpRef<'_>) -> Result<()> {
+    let element = op.cx.element(op.operand_type(0));
+    has_llvm_types(op)?;
+    op.ensure(op.cx.int_width(element).or(address_space(op.cx, element)).is_some(), "compares integers or pointers")
+}
+
+fn verify_bitcast(op: OpRef<'_>) -> Result<()> {
+    let (cx, from, to) = (op.cx, op.operand_type(0), op.result_type());
+    let space = |ty| address_space(cx, cx.element(ty));
+    let bits =
+        |ty| i64::from(cx.bit_width(cx.element(ty)).unwrap_or(64)).checked_mul(cx.element_count(ty).unwrap_or(1));
+    has_llvm_types(op)?;
+    op.ensure(space(from) == space(to), "casts a pointer only to a pointer of the same address space")?;
+    op.ensure(bits(from) == bits(to), "needs a result of as many bits as its operand")
+}
+
+fn verify_constant(op: OpRef<'_>) -> Result<()> {
+    let (cx, ty) = (op.cx, op.result_type());
+    let array = cx.type_as::<ArrayType>(ty);
+    let is_bytes = |length: usize| array == Some(&ArrayType { length: length as u64, element: Type::I8 });
+    let fits = match op.prop("value").map(|value| &cx[value]) {
+        Some(AttrKind::Int(..)) => cx.int_width(ty).is_some(),
+        Some(AttrKind::Float(_, own)) => *own == ty || cx.int_width(ty) == cx.bit_width(*own),
+        Some(AttrKind::Str(text)) => is_bytes(cx[*text].len()),
+        Some(AttrKind::Bytes(bytes)) => is_bytes(bytes.len()),
+        Some(AttrKind::Dense(dense)) if cx.vector_shape(ty).is_some() => {
+            cx.element_count(dense.ty()) == cx.element_count(ty)
+        }
+        Some(AttrKind::Dense(_)) => array.is_some(),
+        Some(AttrKind::Array(_)) => array.is_some() || cx.type_as::<StructType>(ty).is_some(),
+        _ => true,
+    };
+    op.ensure(fits, format_args!("has a value that is not a {}", cx.type_text(ty)))
+}
+
+fn parse_predicate(p: &mut Parser<'_>, draft: &mut Draft, def: &'static EnumDef) -> Result<()> {
+    let (start, name) = (p.offset(), p.string()?);
+    let unknown =
+        || p.error_at(start, format!("the predicate is one of {}", def.cases().collect::<Vec<_>>().join(", ")));
+    draft.set_prop("predicate", def.attr(p.cx, def.value(&p.cx[name]).ok_or_else(unknown)?));
+    Ok(())
+}
+
+fn print_predicate(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    p.text(" \"").text(op.case("predicate").unwrap_or_default()).text("\"");
+}

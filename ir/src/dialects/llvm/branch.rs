@@ -1,0 +1,38 @@
+//! The ops that end a block.
+
+use crate::dialects::cf;
+use crate::row::{Control, Prop};
+use crate::text::{Parser, Printer};
+use crate::{NewOp, OpDef, OpRef, Result, Type, ops};
+
+const WEIGHTS: Prop = Prop::ints("branch_weights", Type::I32).optional();
+
+ops! {
+    pub(super) BRANCH_OPS;
+    BR = "llvm.br" OpDef::new("->", "successor attr-dict").control(Control::Branch);
+    COND_BR = "llvm.cond_br"
+        OpDef::new("condition: i1 ->", "$condition (`weights` `(` $branch_weights^ `)`)? `,` successor `,` successor attr-dict")
+        .props(&[WEIGHTS]).control(Control::CondBranch);
+    SWITCH = "llvm.switch" OpDef::custom("value: int ->", parse_switch, print_switch)
+        .props(&[Prop::any("case_values").optional(), WEIGHTS]).control(Control::Switch).verify(cf::verify_switch);
+    UNREACHABLE = "llvm.unreachable" OpDef::new("->", "attr-dict").control(Control::Unreachable);
+}
+
+fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let (value, ty) = (p.operand()?, p.colon_type()?);
+    op.push_group([p.check_type(value, ty)?]);
+    p.expect(",")?;
+    let (block, operands) = p.successor()?;
+    op.push_successor(block, operands);
+    p.expect("[")?;
+    cf::parse_cases(p, op, ty)?;
+    p.expect("]")?;
+    p.attr_dict(op)
+}
+
+fn print_switch(p: &mut Printer<'_>, op: OpRef<'_>) {
+    p.text(" ").typed_values(&op.operands()[..1]).text(", ");
+    p.list(op.body.successors(op.id).take(1), Printer::successor).text(" [");
+    cf::print_cases(p, op);
+    p.newline().text("]").attr_dict(op, &["case_values"]);
+}
