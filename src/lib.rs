@@ -17,5 +17,7 @@ pub fn context() -> ir::Context {
 
 /// Every pass, by the name of its flag.
 pub fn passes() -> ir::pass::PassRegistry {
-    ir::pass::PassRegistry::default()
+    let mut registry = ir::pass::PassRegistry::default();
+    registry.register(&[lowering::nvidia::math::PASS]);
+    registry
 }

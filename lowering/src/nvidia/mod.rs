@@ -1,0 +1,3 @@
+//! The back end for NVIDIA's chips.
+
+pub mod math;
