@@ -4,7 +4,7 @@ use super::{ArrayType, FASTMATH_PROP, FLOAT_PREDICATE, OVERFLOW, StructType, add
 use crate::dialects::arith::{self, INT_PREDICATE};
 use crate::row::{Directive, EnumDef, Prop, Scalar, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, ops};
 
 const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
 
@@ -150,4 +150,25 @@ fn parse_predicate(p: &mut Parser<'_>, draft: &mut Draft, def: &'static EnumDef)
 
 fn print_predicate(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     p.text(" \"").text(op.case("predicate").unwrap_or_default()).text("\"");
+}
+
+/// One element of a constant's `value`, as the bits of a scalar of type `ty`. A number is each of its own elements.
+pub fn constant_bits(cx: &Context, value: Attr, position: usize, ty: Type) -> Option<u128> {
+    let (bits, own) = match &cx[value] {
+        AttrKind::Int(number, own) => (*number as u128, *own),
+        AttrKind::Float(bits, own) => (*bits, *own),
+        AttrKind::Dense(dense) if dense.splat().is_some() || position < dense.stored().len() => {
+            (dense.bits(position), cx.element(dense.ty()))
+        }
+        AttrKind::Str(text) => ((*cx[*text].as_bytes().get(position)?).into(), Type::I8),
+        AttrKind::Bytes(bytes) => ((*bytes.get(position)?).into(), Type::I8),
+        _ => return None,
+    };
+    let bits = match (cx.int_width(own), cx.int_width(ty)) {
+        (Some(1), Some(_)) => bits & 1,
+        (Some(_), Some(_)) => cx.wrap(bits as i128, own) as u128,
+        (None, Some(width)) if cx.bit_width(own) == Some(width) => bits,
+        _ => (own == ty).then_some(bits)?,
+    };
+    Some(bits & u128::MAX >> (128 - cx.bit_width(ty)?.clamp(1, 128)))
 }

@@ -1,0 +1,88 @@
+//! LLVM IR and PTX from a module of `llvm` ops. This is the only place that links LLVM.
+//!
+//! The module reaches LLVM as text. LLVM's C API trusts its caller, so an ill-typed operand is undefined behaviour
+//! there; its parser checks everything, declares and mangles intrinsics, and names the line of a mistake, which
+//! leads back to the op. What LLVM still cannot do ends a worker thread instead of the process.
+//!
+//! Any number of threads may call these functions at once.
+
+mod guard;
+mod text;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context as LlvmContext;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module as LlvmModule;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use laneflow_ir::{BodyId, Context, Module, Result};
+
+use text::Triple;
+
+const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
+const SPIRV_TRIPLE: &str = "spirv64-unknown-unknown";
+const SPIRV_LAYOUT: &str =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
+
+/// What LLVM's NVIDIA back end generates code for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Nvptx<'a> {
+    /// A chip that LLVM knows, such as `sm_90a`.
+    pub chip: &'a str,
+    /// The PTX version times ten: 78 is PTX 7.8.
+    pub ptx_version: u32,
+}
+
+/// The `llvm` ops in the module-like body `scope` as LLVM IR for `spirv64-unknown-unknown`, not optimized.
+pub fn spirv_ir(cx: &Context, module: &Module, scope: BodyId) -> Result<String> {
+    let listing = text::write(cx, module, scope, Triple::Spirv)?;
+    listing.hand_to(|llvm, text| Ok(load(llvm, text, SPIRV_TRIPLE, SPIRV_LAYOUT)?.to_string()))
+}
+
+/// The `llvm` ops in the module-like body `scope` as the optimized LLVM IR that [`ptx`] hands to the back end.
+pub fn nvptx_ir(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>) -> Result<String> {
+    optimize_then(cx, module, scope, target, |module, _| Ok(module.to_string()))
+}
+
+/// The `llvm` ops in the module-like body `scope` as PTX.
+pub fn ptx(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>) -> Result<String> {
+    optimize_then(cx, module, scope, target, |module, machine| {
+        let assembly = machine.write_to_memory_buffer(module, FileType::Assembly).map_err(|error| error.to_string())?;
+        Ok(String::from_utf8_lossy(assembly.as_slice()).trim_end_matches('\0').to_owned())
+    })
+}
+
+fn optimize_then(
+    cx: &Context,
+    module: &Module,
+    scope: BodyId,
+    target: Nvptx<'_>,
+    finish: fn(&LlvmModule<'_>, &TargetMachine) -> Result<String, String>,
+) -> Result<String> {
+    let (chip, features) = (target.chip.to_owned(), format!("+ptx{}", target.ptx_version));
+    text::write(cx, module, scope, Triple::Nvptx)?.hand_to(move |llvm, text| {
+        let machine = nvptx_machine(&chip, &features)?;
+        let layout = machine.get_target_data().get_data_layout();
+        let module = load(llvm, text, NVPTX_TRIPLE, &layout.as_str().to_string_lossy())?;
+        module.run_passes("default<O3>", &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+        finish(&module, &machine)
+    })
+}
+
+fn nvptx_machine(chip: &str, features: &str) -> Result<TargetMachine, String> {
+    static REGISTER: std::sync::Once = std::sync::Once::new();
+    REGISTER.call_once(|| Target::initialize_nvptx(&InitializationConfig::default()));
+    let (triple, level) = (TargetTriple::create(NVPTX_TRIPLE), OptimizationLevel::Aggressive);
+    let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
+    let machine = target.create_target_machine(&triple, chip, features, level, RelocMode::Default, CodeModel::Default);
+    machine.ok_or_else(|| format!("there is no back end for {chip}"))
+}
+
+fn load<'l>(llvm: &'l LlvmContext, text: &str, triple: &str, layout: &str) -> Result<LlvmModule<'l>, String> {
+    // The header has no line of its own, so that LLVM counts lines as the listing does.
+    let text = format!("target triple = \"{triple}\" target datalayout = \"{layout}\" {text}");
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), text::NAME);
+    let module = llvm.create_module_from_ir(buffer).map_err(|error| error.to_string())?;
+    module.verify().map_err(|error| error.to_string())?;
+    Ok(module)
+}

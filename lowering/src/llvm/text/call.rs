@@ -1,0 +1,105 @@
+//! Calls of functions, intrinsics and inline assembly.
+//!
+//! Intrinsics are not declared: LLVM's parser does that, with the right mangling and attributes.
+
+use std::fmt::Write;
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::{AttrKind, OpRef};
+
+use super::attributes;
+use super::function::Writer;
+use super::spelling::{Quoted, Symbol, Ty, list};
+
+impl Writer<'_> {
+    pub fn call(&self, out: &mut String, op: OpRef<'_>) {
+        let callee = op.str("callee").and_then(|name| self.unit.functions.get(name)).copied();
+        let variadic = callee.filter(|&callee| llvm::signature(callee).is_some_and(|ty| ty.is_variadic));
+        attributes::keyword(out, op, "TailCallKind");
+        out.push_str(" call");
+        attributes::assumptions(out, op);
+        if op.is(&llvm::CALL) {
+            // A call whose convention is not its callee's is undefined.
+            attributes::convention(out, callee.unwrap_or(op), self.unit.triple);
+        }
+        match variadic.map_or(op.type_prop("var_callee_type"), |callee| callee.type_prop("function_type")) {
+            Some(ty) => _ = write!(out, " {} ", Ty(self.cx, ty)),
+            None => self.result(out, op),
+        }
+        match op.str("callee").or(op.str("intrin")) {
+            Some(name) => _ = write!(out, "{}", Symbol(name)),
+            None if op.is(&llvm::INLINE_ASM) => assembly(out, op),
+            None => _ = write!(out, "{}", self.value(op.operand(0))),
+        }
+        let attrs = if op.is(&llvm::INLINE_ASM) { "operand_attrs" } else { "arg_attrs" };
+        let arguments = llvm::call_arguments(op).iter().enumerate().map(|(position, &value)| {
+            let mut text = self.type_of(value).to_string();
+            attributes::parameter(&mut text, op, attrs, position, self.body.ty(value));
+            format!("{text} {}", self.value(value))
+        });
+        _ = write!(out, "({})", list(arguments));
+        // Assembly may be a barrier or a shuffle.
+        attributes::flags(out, op, &[("has_side_effects", "convergent")]);
+        attributes::behaviour(out, op);
+        self.bundles(out, op);
+    }
+
+    /// Writes an `llvm.intr` op. Its integer properties are the last arguments of the intrinsic.
+    pub fn intrinsic(&self, out: &mut String, op: OpRef<'_>) {
+        let name = op.name().trim_start_matches("llvm.intr.");
+        if name.starts_with("dbg.") || name == "experimental.noalias.scope.decl" {
+            // They only annotate, with metadata that is not translated.
+            return;
+        }
+        let mut arguments: Vec<_> =
+            llvm::call_arguments(op).iter().map(|&value| self.typed(value).to_string()).collect();
+        for (prop, value) in op.def().props.iter().zip(self.body.props(op.id)) {
+            let Some(&AttrKind::Int(number, ty)) = value.map(|value| &self.cx[value]) else { continue };
+            let immediate = format!("{} {number}", Ty(self.cx, ty));
+            match prop.name {
+                "alignment" => {
+                    let position = self.body.group_positions(op.id, "data").start;
+                    let (data, bytes) = (op.operand(position), number.max(1));
+                    arguments[position] = format!("{} align {bytes} {}", self.type_of(data), self.value(data));
+                }
+                "size" => arguments.insert(arguments.len() - 1, immediate),
+                _ => arguments.push(immediate),
+            }
+        }
+        if matches!(name, "masked.load" | "masked.gather") && op.group("pass_thru").is_empty() {
+            arguments.push(format!("{} poison", self.type_of(op.result())));
+        }
+        out.push_str("call");
+        attributes::assumptions(out, op);
+        self.result(out, op);
+        let name = name.replace("vastart", "va_start").replace("vaend", "va_end").replace("vacopy", "va_copy");
+        _ = write!(out, "@llvm.{name}({})", list(&arguments));
+        self.bundles(out, op);
+    }
+
+    fn result(&self, out: &mut String, op: OpRef<'_>) {
+        let Some(ty) = op.results().next().map(|result| self.body.ty(result)) else { return out.push_str(" void ") };
+        attributes::parameter(out, op, "res_attrs", 0, ty);
+        op.attr("range").inspect(|&range| attributes::range(out, self.cx, range, ty));
+        _ = write!(out, " {} ", Ty(self.cx, ty));
+    }
+
+    fn bundles(&self, out: &mut String, op: OpRef<'_>) {
+        let bundle = |(tag, values): (_, &[_])| {
+            let tag = Quoted(self.cx.as_str(tag).unwrap_or_default().as_bytes());
+            format!("{tag}({})", list(values.iter().map(|&value| self.typed(value))))
+        };
+        let bundles: Vec<_> = llvm::operand_bundles(op).map(bundle).collect();
+        if !bundles.is_empty() {
+            _ = write!(out, " [{}]", list(&bundles));
+        }
+    }
+}
+
+fn assembly(out: &mut String, op: OpRef<'_>) {
+    let text = |prop: &str| Quoted(op.str(prop).unwrap_or_default().as_bytes());
+    out.push_str("asm");
+    attributes::flags(out, op, &[("has_side_effects", "sideeffect"), ("is_align_stack", "alignstack")]);
+    out.push_str(if op.case("asm_dialect") == Some("intel") { " inteldialect" } else { "" });
+    _ = write!(out, " {}, {}", text("asm_string"), text("constraints"));
+}

@@ -1,0 +1,116 @@
+//! A function: its header, its blocks and their phis.
+
+use std::fmt::{self, Display, Write};
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
+
+use super::spelling::{self, Symbol, Ty, list};
+use super::{Listing, Unit, attributes};
+use crate::cfg::{Cfg, Label};
+
+pub(super) struct Writer<'a> {
+    pub cx: &'a Context,
+    pub body: &'a Body,
+    pub unit: &'a Unit<'a>,
+    pub cfg: Cfg<'a>,
+    literals: SecondaryMap<Value, Option<String>>,
+}
+
+pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>) -> Result<Listing> {
+    let (cx, body) = (function.cx, function.body);
+    let mut out = Listing::new(function.loc());
+    header(out.line(function.loc()), unit, function)?;
+    let Some(entry) = body.entry() else { return Ok(out) };
+    let mut writer = Writer { cx, body, unit, cfg: Cfg::new(body, entry), literals: SecondaryMap::new() };
+    for op in writer.cfg.ops(body).map(|id| body.op(cx, id)).filter(|op| op.operands().is_empty()) {
+        if let Some(text) = spelling::literal(op)? {
+            writer.literals[op.result()] = Some(text);
+        }
+    }
+    writer.cfg.order.iter().try_for_each(|&block| writer.block(&mut out, block))?;
+    out.line(function.loc()).push('}');
+    Ok(out)
+}
+
+fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
+    let (cx, entry) = (op.cx, op.body.entry());
+    let ty = llvm::signature(op).ok_or_else(|| super::untranslatable(op))?;
+    let result = ty.result.unwrap_or_else(|| llvm::void_type(cx));
+    out.push_str(entry.map_or("declare", |_| "define"));
+    attributes::keyword(out, op, "linkage");
+    attributes::flags(out, op, &[("dso_local", "dso_local")]);
+    attributes::keyword(out, op, "visibility_");
+    attributes::convention(out, op, unit.triple);
+    attributes::parameter(out, op, "res_attrs", 0, result);
+    let parameters = ty.parameters.iter().enumerate().map(|(position, &ty)| {
+        let mut text = Ty(cx, ty).to_string();
+        attributes::parameter(&mut text, op, "arg_attrs", position, ty);
+        text.extend(entry.map(|entry| format!(" %v{}", op.body.arguments(entry)[position].index())));
+        text
+    });
+    let parameters = list(parameters.chain(ty.is_variadic.then(|| "...".into())));
+    _ = write!(out, " {} {}({parameters})", Ty(cx, result), Symbol(op.str("sym_name").unwrap_or_default()));
+    attributes::keyword(out, op, "unnamed_addr");
+    // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
+    out.push_str(entry.map_or("", |_| " convergent"));
+    attributes::behaviour(out, op);
+    attributes::passthrough(out, op);
+    if entry.is_some() {
+        attributes::launch_bounds(out, op);
+        out.push_str(" {");
+    }
+    Ok(())
+}
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Block(block) => write!(f, "bb{}", block.index()),
+            Self::Edge(block, successor) => write!(f, "bb{}.{successor}", block.index()),
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub fn value(&self, value: Value) -> impl Display {
+        fmt::from_fn(move |f| match &self.literals[value] {
+            Some(literal) => f.write_str(literal),
+            None => write!(f, "%v{}", value.index()),
+        })
+    }
+
+    pub fn type_of(&self, value: Value) -> Ty<'_> {
+        Ty(self.cx, self.body.ty(value))
+    }
+
+    /// A value after its type.
+    pub fn typed(&self, value: Value) -> impl Display {
+        fmt::from_fn(move |f| write!(f, "{} {}", self.type_of(value), self.value(value)))
+    }
+
+    fn block(&self, out: &mut Listing, block: Block) -> Result<()> {
+        let (body, loc) = (self.body, self.body.loc(self.body.root()));
+        _ = write!(out.line(loc), "{}:", Label::Block(block));
+        let phis = if Some(block) == body.entry() { &[] } else { body.arguments(block) };
+        for (position, &phi) in phis.iter().enumerate() {
+            let edges = self.cfg.incoming(block).iter();
+            let inputs = list(edges.map(|edge| format!("[{}, %{}]", self.value(edge.values[position]), edge.from)));
+            _ = write!(out.line(loc), "  {} = phi {} {inputs}", self.value(phi), self.type_of(phi));
+        }
+        for op in body.ops(block).map(|id| body.op(self.cx, id)) {
+            let result = op.results().next();
+            if result.is_none_or(|result| self.literals[result].is_none()) {
+                let line = out.line(op.loc());
+                line.push_str("  ");
+                result.inspect(|&result| _ = write!(line, "{} = ", self.value(result)));
+                self.instruction(line, op, block)?;
+            }
+        }
+        for (edge, target) in self.cfg.edge_blocks(body, block) {
+            _ = write!(out.line(loc), "{edge}: br label %{target}");
+        }
+        Ok(())
+    }
+}

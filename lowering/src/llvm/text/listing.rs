@@ -1,0 +1,75 @@
+//! LLVM IR text that knows which op each line came from.
+
+use std::sync::Arc;
+
+use laneflow_ir::{Diagnostic, Loc, Result};
+
+use crate::llvm::guard;
+
+/// What LLVM calls the text, in its messages and as the module's name.
+pub(in crate::llvm) const NAME: &str = "laneflow";
+
+pub(in crate::llvm) struct Listing {
+    text: String,
+    /// By line. The first line is empty, and stands for the whole.
+    origins: Vec<Loc>,
+}
+
+impl Listing {
+    pub fn new(whole: Loc) -> Self {
+        Self { text: String::new(), origins: vec![whole] }
+    }
+
+    /// Starts a line, and returns the text to write it to.
+    pub fn line(&mut self, origin: Loc) -> &mut String {
+        self.origins.push(origin);
+        self.text.push('\n');
+        &mut self.text
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.line(other.origins[0]).push_str(&other.text);
+        self.origins.extend(&other.origins[1..]);
+    }
+
+    /// Runs LLVM on the text. An error comes back at the op that it is most likely about.
+    pub fn hand_to(
+        self,
+        job: impl FnOnce(&inkwell::context::Context, &str) -> Result<String, String> + Send + 'static,
+    ) -> Result<String> {
+        let listing = Arc::new(self);
+        let shared = Arc::clone(&listing);
+        guard::run(move |llvm| job(llvm, &shared.text)).map_err(|message| listing.diagnose(&message))
+    }
+
+    fn diagnose(&self, message: &str) -> Diagnostic {
+        let first = message.lines().next().unwrap_or_default();
+        let parse_error = first.strip_prefix(NAME).and_then(|rest| {
+            let (place, complaint) = rest.split_once(" error: ")?;
+            Some((place.split(':').nth(1)?.parse::<usize>().ok()?.checked_sub(1)?, complaint))
+        });
+        let (line, complaint) = parse_error.unwrap_or_else(|| (self.line_named_by(message).unwrap_or(0), first));
+        let origin = self.origins.get(line).copied().unwrap_or_default();
+        let error = Diagnostic::error(origin, format!("LLVM cannot compile this: {complaint}"));
+        if complaint.contains("Cannot select") || complaint.contains("no libcall") {
+            return error.help("the chip, at this PTX version, has no instruction for it");
+        }
+        error
+    }
+
+    /// The first call of an intrinsic that the message names, or else the function that it names.
+    fn line_named_by(&self, message: &str) -> Option<usize> {
+        let line_with = |needle: &str| self.text.lines().position(|line| line.contains(needle));
+        let words = || message.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
+        // LLVM appends the types of an overloaded intrinsic to its name.
+        let call_of = |name: &str| {
+            let mut stems = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
+            stems.find_map(|stem| line_with(&format!("@{stem}(")))
+        };
+        let after = |marker: &str| words().skip_while(|word| *word != marker).skip(1).find(|word| !word.is_empty());
+        // An operation of the back end, such as `fexp`, is named after its intrinsic.
+        let operation = |word: &str| line_with(&format!("@llvm.{}(", word.strip_prefix('f')?));
+        let intrinsic = words().filter(|word| word.starts_with("llvm.")).find_map(call_of);
+        intrinsic.or_else(|| words().take(16).find_map(operation)).or_else(|| call_of(after("function")?))
+    }
+}
