@@ -59,24 +59,94 @@ macro_rules! with_float {
     };
 }
 
+/// A format of at most 8 bits with no infinity, which `rustc_apfloat` lacks.
+#[derive(Clone, Copy)]
+struct Tiny {
+    /// The bits below the sign.
+    magnitude_bits: u32,
+    fraction_bits: u32,
+    bias: i32,
+    nan: Option<u128>,
+}
+
+impl Tiny {
+    fn of(format: FloatFormat) -> Option<Self> {
+        let (magnitude_bits, fraction_bits, bias, nan) = match format {
+            FloatFormat::F8E5M2Fnuz => (7, 2, 16, Some(0x80)),
+            FloatFormat::F8E4M3Fnuz => (7, 3, 8, Some(0x80)),
+            FloatFormat::F8E4M3B11Fnuz => (7, 3, 11, Some(0x80)),
+            FloatFormat::F8E8M0Fnu => (8, 0, 127, Some(0xFF)),
+            FloatFormat::F6E2M3FN => (5, 3, 1, None),
+            FloatFormat::F6E3M2FN => (5, 2, 3, None),
+            FloatFormat::F4E2M1FN => (3, 1, 1, None),
+            _ => return None,
+        };
+        Some(Self { magnitude_bits, fraction_bits, bias, nan })
+    }
+
+    /// A format with no fraction has no sign and no zero either.
+    fn is_power_of_two(self) -> bool {
+        self.fraction_bits == 0
+    }
+
+    fn magnitude(self, code: u128) -> f64 {
+        let one = 1 << self.fraction_bits;
+        let (exponent, significand) = match code / one {
+            0 if !self.is_power_of_two() => (1, code),
+            exponent => (exponent as i32, one + code % one),
+        };
+        significand as f64 * 2f64.powi(exponent - self.bias - self.fraction_bits as i32)
+    }
+
+    fn decode(self, bits: u128) -> f64 {
+        let sign = 1 << self.magnitude_bits;
+        let magnitude = if Some(bits) == self.nan { f64::NAN } else { self.magnitude(bits % sign) };
+        if bits & sign == 0 { magnitude } else { -magnitude }
+    }
+
+    /// The code of NaN follows the greatest number, so what is too large becomes NaN, or else the greatest number.
+    fn encode(self, number: f64) -> Option<u128> {
+        let sign = 1 << self.magnitude_bits;
+        if number.is_nan() || number < 0.0 && self.is_power_of_two() {
+            return self.nan;
+        }
+        let rounds_to = |&code: &u128| {
+            let midpoint = self.magnitude(code).midpoint(self.magnitude(code + 1));
+            number.abs() < midpoint || number.abs() == midpoint && code % 2 == 0 && !self.is_power_of_two()
+        };
+        let last = self.nan.unwrap_or(sign - 1);
+        let code = (0..last).find(rounds_to).unwrap_or(last);
+        let has_sign = number.is_sign_negative() && !self.is_power_of_two() && (code > 0 || self.nan.is_none());
+        Some(if has_sign { code | sign } else { code })
+    }
+}
+
 impl FloatFormat {
-    /// The bits nearest to a decimal literal, or `None` if it is none or the format's arithmetic is not modelled.
+    /// The bits nearest to a decimal literal, or `None` if it is none.
     pub fn parse(self, decimal: &str) -> Option<u128> {
         match self {
             Self::F32 => decimal.parse::<f32>().ok().map(|number| number.to_bits().into()),
             Self::F64 => decimal.parse::<f64>().ok().map(|number| number.to_bits().into()),
+            _ if Tiny::of(self).is_some() => self.encode(decimal.parse().ok()?),
             _ => with_float!(self, F => decimal.parse::<F>().ok().map(Float::to_bits)),
         }
     }
 
     /// The bits nearest to `number`. Those of `tf32` are its own 19, not an `f32`'s.
+    /// `None` for a NaN in a format that has none.
     pub fn encode(self, number: f64) -> Option<u128> {
+        if let Some(tiny) = Tiny::of(self) {
+            return tiny.encode(number);
+        }
         let wide = ieee::Double::from_bits(number.to_bits().into());
         with_float!(self, F => Some(FloatConvert::<F>::convert(wide, &mut false).value.to_bits()))
     }
 
     /// The number that `bits` stand for, rounded if the format is wider than `f64`.
     pub fn decode(self, bits: u128) -> Option<f64> {
+        if let Some(tiny) = Tiny::of(self) {
+            return Some(tiny.decode(bits));
+        }
         let wide: Option<ieee::Double> = with_float!(self, F => Some(F::from_bits(bits).convert(&mut false).value));
         wide.map(|wide| f64::from_bits(wide.to_bits() as u64))
     }

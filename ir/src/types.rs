@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
+use crate::dialects::affine::AffineMap;
 use crate::intern::interned_id;
 use crate::{Attr, AttrKind, Context, Custom, CustomValue, FloatFormat, text};
 
@@ -257,11 +258,12 @@ impl Context {
         }
     }
 
-    /// The strides and offset, in elements, of a ranked memref that is row-major or strided.
+    /// The strides and offset, in elements, of a ranked memref that is row-major, strided, or laid out by a linear map.
     pub fn strides(&self, ty: Type) -> Option<(Shape, i64)> {
         let TypeKind::MemRef { shape: Some(shape), layout, .. } = &self[ty] else { return None };
         match layout.map(|layout| &self[layout]) {
             Some(AttrKind::Strided { strides, offset }) => Some((strides.clone(), *offset)),
+            Some(AttrKind::Custom(map)) => map.downcast::<AffineMap>()?.strides(),
             Some(_) => None,
             None => {
                 let mut strides = Shape::from_elem(1, shape.len());
@@ -273,4 +275,18 @@ impl Context {
             }
         }
     }
+}
+
+/// The product of two numbers that may be dynamic.
+pub(crate) fn dynamic_product(a: i64, b: i64) -> i64 {
+    match (a, b) {
+        (0, _) | (_, 0) => 0,
+        (DYNAMIC, _) | (_, DYNAMIC) => DYNAMIC,
+        _ => a.checked_mul(b).unwrap_or(DYNAMIC),
+    }
+}
+
+/// The sum of two numbers that may be dynamic.
+pub(crate) fn dynamic_sum(a: i64, b: i64) -> i64 {
+    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
 }

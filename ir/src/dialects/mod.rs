@@ -1,5 +1,6 @@
 //! The common dialects, which every [`Context`](crate::Context) knows.
 
+pub mod affine;
 pub mod arith;
 pub mod builtin;
 pub mod cf;
@@ -29,4 +30,5 @@ pub(crate) static COMMON: &[&Dialect] = &[
     &vector::DIALECT,
     &memref::DIALECT,
     &gpu::DIALECT,
+    &affine::DIALECT,
 ];

@@ -1,12 +1,18 @@
-//! Checks that the verifiers of several dialects share.
+//! Properties, syntax and checks that several dialects share.
 
 use crate::row::Prop;
+use crate::text::Parser;
 use crate::{DYNAMIC, OpDef, OpRef, Result, Shape, Type, Value};
 
 /// The optional `alignment` property, in bytes.
 pub const ALIGNMENT: Prop = Prop::int("alignment", Type::I64).optional();
 /// The optional `nontemporal` property.
 pub const NONTEMPORAL: Prop = Prop::int("nontemporal", Type::I1).optional();
+
+/// Reads `[%i, %j]`.
+pub fn parse_indices(p: &mut Parser<'_>) -> Result<Vec<Value>> {
+    p.list("[", "]", |p| p.value_of(Type::INDEX))
+}
 
 /// The shape of a type; empty for a scalar or an unknown rank.
 pub fn dims<'a>(op: OpRef<'a>, ty: Type) -> &'a [i64] {

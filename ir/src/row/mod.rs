@@ -62,7 +62,7 @@ pub use meaning::{Control, Effects, FloatPredicate, IntPredicate, Scalar, Specul
 pub use prop::{EnumDef, EnumSpelling, Prop, PropKind};
 
 use crate::text::{Parser, Printer};
-use crate::{NewOp, OpRef, Result};
+use crate::{Attr, NewOp, OpRef, Result};
 
 /// Reads an op's custom form, from after its name.
 pub type ParseFn = fn(&mut Parser<'_>, &mut NewOp) -> Result<()>;
@@ -74,6 +74,10 @@ pub type VerifyFn = fn(OpRef<'_>) -> Result<()>;
 pub type RangeFn = fn(OpRef<'_>, crate::Value) -> Option<crate::flow::IntRange>;
 /// Gives the properties that only the generic form has, because they follow from the rest of the op.
 pub type GenericPropsFn = fn(OpRef<'_>) -> Vec<(&'static str, crate::Attr)>;
+/// Finds the op that defines a symbol, as seen from the op being checked.
+pub type Resolve<'a> = &'a dyn Fn(Attr) -> Option<OpRef<'a>>;
+/// Checks an op against the symbols that it names. It runs once every op of the module has passed its other checks.
+pub type VerifySymbolsFn = fn(OpRef<'_>, Resolve<'_>) -> Result<()>;
 
 /// Everything about one kind of op. Rows are statics, declared with [`ops!`](crate::ops), and compared by address.
 ///
@@ -110,6 +114,7 @@ pub struct OpDef {
     pub(crate) range: Option<RangeFn>,
     pub(crate) refine_effects: Option<fn(OpRef<'_>) -> Effects>,
     pub(crate) generic_props: Option<GenericPropsFn>,
+    pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     compiled: Option<&'static Compiled>,
 }
 
@@ -146,6 +151,7 @@ impl OpDef {
             directives: &[],
             custom: None,
             verify: None,
+            verify_symbols: None,
             range: None,
             refine_effects: None,
             generic_props: None,
@@ -251,6 +257,11 @@ impl OpDef {
     /// Adds a check.
     pub const fn verify(self, verify: VerifyFn) -> Self {
         Self { verify: Some(verify), ..self }
+    }
+
+    /// Adds a check of the symbols that the op names.
+    pub const fn verify_symbols(self, verify: VerifySymbolsFn) -> Self {
+        Self { verify_symbols: Some(verify), ..self }
     }
 
     #[doc(hidden)]

@@ -11,7 +11,7 @@ pub use dominance::Dominators;
 pub(crate) use dominance::definition_order;
 
 use crate::dialects::builtin;
-use crate::row::{Control, Traits};
+use crate::row::{Control, Traits, VerifySymbolsFn};
 use crate::{Block, Body, BodyId, Context, Def, Diagnostic, Module, Op, OpRef, Region, Result, Symbols, Value};
 
 /// Checks a whole module, its bodies in parallel. Returns the first error in the order of the text.
@@ -19,15 +19,17 @@ pub fn verify(cx: &Context, module: &Module) -> Result<()> {
     let symbols = Symbols::new(cx, module)?;
     let check = |id, body: &Body| {
         let mut verifier = Verifier::new(cx, module, &symbols, id);
-        verifier.op(body.root()).map(|()| verifier.calls)
+        verifier.op(body.root()).map(|()| (verifier.calls, verifier.symbol_users))
     };
     let bodies = module.bodies(module.top());
     // A call is checked against its callee only once every function is known to be well-formed.
     let calls = module.map_each(&bodies, check)?;
-    for (id, calls) in bodies.into_iter().zip(calls) {
+    for (id, (calls, symbol_users)) in bodies.into_iter().zip(calls) {
         calls
             .into_iter()
             .try_for_each(|(call, callee)| control::call(module[id].op(cx, call), module.root(cx, callee)))?;
+        let resolve = |name| symbols.resolve(cx, id, name).map(|symbol| module[symbol.body].op(cx, symbol.op));
+        symbol_users.into_iter().try_for_each(|(op, verify)| verify(module[id].op(cx, op), &resolve))?;
     }
     Ok(())
 }
@@ -53,6 +55,7 @@ struct Verifier<'a> {
     finished: FixedBitSet,
     dominators: Dominators,
     calls: Vec<(Op, BodyId)>,
+    symbol_users: Vec<(Op, VerifySymbolsFn)>,
 }
 
 impl<'a> Verifier<'a> {
@@ -70,6 +73,7 @@ impl<'a> Verifier<'a> {
             finished,
             dominators: Dominators::default(),
             calls: Vec::new(),
+            symbol_users: Vec::new(),
         }
     }
 
@@ -85,6 +89,9 @@ impl<'a> Verifier<'a> {
         if def.control != Control::None || self.body.successors(id).len() > 0 {
             control::check(op)?;
             self.note_call(op)?;
+        }
+        if let Some(verify) = def.verify_symbols.filter(|_| !self.may_have_own_symbols(op)) {
+            self.symbol_users.push((id, verify));
         }
         let isolates = u32::from(def.has(Traits::ISOLATED));
         self.isolation += isolates;

@@ -1,11 +1,13 @@
 //! Ops by which the host manages the device's memory and launches kernels.
 
 use crate::dialects::{memref, rules};
-use crate::row::{Directive, Effects, Prop, Slot};
+use crate::row::{Directive, Effects, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
 use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
 
-const DIRECTIVES: &[Directive] = &[
+const DEFAULT_HANDLER: &str = "#gpu.select_object";
+pub(super) const TOKEN: &str = "!gpu.async.token";
+pub(super) const DIRECTIVES: &[Directive] = &[
     Directive { name: "Async", parse: parse_async, print: print_async },
     Directive { name: "SizeType", parse: parse_size_type, print: print_size_type },
     Directive { name: "Arguments", parse: parse_arguments, print: print_arguments },
@@ -24,9 +26,10 @@ macro_rules! asynchronous {
             ),
             concat!("custom<Async>(type($asyncToken), $asyncDependencies) ", $syntax),
         )
-        .directives(DIRECTIVES)
+        .directives($crate::dialects::gpu::host::DIRECTIVES)
     };
 }
+pub(super) use asynchronous;
 
 const REGISTERS: OpDef = OpDef::new("value: memref ->", "$value attr-dict `:` type($value)");
 
@@ -58,12 +61,17 @@ ops! {
              `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` custom<SizeType>(type($gridSizeX))
              (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? custom<Arguments>($kernelOperands) attr-dict"
         )
-        .props(&[Prop::symbol_ref("kernel")]).verify(verify_launch_func);
+        .props(&[Prop::symbol_ref("kernel")]).verify(verify_launch_func).verify_symbols(verify_kernel);
+    /// A module that has been compiled.
+    BINARY = "gpu.binary" OpDef::new("->", "$sym_name custom<Handler>($offloadingHandler) attr-dict $objects")
+        .directives(&[Directive { name: "Handler", parse: parse_handler, print: print_handler }])
+        .props(&[Prop::symbol_name("sym_name"), Prop::any("offloadingHandler").optional(), Prop::array("objects")])
+        .with(Traits::SYMBOL);
 }
 
 fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
     if p.eat("async") {
-        draft.types("asyncToken").push(p.type_named("!gpu.async.token")?);
+        draft.types("asyncToken").push(p.type_named(TOKEN)?);
     }
     if p.peek() == b'[' {
         draft.operands("asyncDependencies").extend(p.list("[", "]", Parser::operand)?);
@@ -71,8 +79,8 @@ fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> 
     Ok(())
 }
 
-fn print_async(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
-    if !op.body.group_positions(op.id, "asyncToken").is_empty() {
+pub(super) fn print_async(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    if op.results().next_back().is_some_and(|last| op.cx.type_text(op.body.ty(last)) == TOKEN) {
         p.text(" async");
     }
     if !op.group("asyncDependencies").is_empty() {
@@ -108,6 +116,18 @@ fn print_arguments(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     }
 }
 
+fn parse_handler(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    let written = if p.peek() == b'<' { p.list("<", ">", Parser::attr)?.pop() } else { None };
+    draft.set_prop("offloadingHandler", written.unwrap_or_else(|| p.cx.attr(AttrKind::Opaque(DEFAULT_HANDLER.into()))));
+    Ok(())
+}
+
+fn print_handler(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    if let Some(handler) = op.prop("offloadingHandler").filter(|&attr| op.cx.attr_text(attr) != DEFAULT_HANDLER) {
+        p.text(" <").attr(handler).text(">");
+    }
+}
+
 pub(super) fn verify_cluster(op: OpRef<'_>) -> Result<()> {
     let [x, y, z] = ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|group| op.group(group).len());
     op.ensure(x == y && y == z, "needs all three sizes of a cluster, or none")
@@ -118,4 +138,22 @@ fn verify_launch_func(op: OpRef<'_>) -> Result<()> {
         op.prop("kernel").is_some_and(|name| matches!(&op.cx[name], AttrKind::SymbolRef(path) if path.len() > 1));
     op.ensure(is_nested, "names its kernel as `@module::@kernel`")?;
     verify_cluster(op)
+}
+
+fn verify_kernel(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
+    let Some((name, AttrKind::SymbolRef(path))) = op.prop("kernel").map(|name| (name, &op.cx[name])) else {
+        return Ok(());
+    };
+    // Device code may name a module further out than its own symbols reach, and a binary does not list its kernels.
+    if resolve(op.cx.symbol_attr(&op.cx[path[0]])).is_none_or(|container| container.is(&BINARY)) {
+        return Ok(());
+    }
+    let kernel = resolve(name).filter(|&function| super::is_kernel(function));
+    let kernel = kernel.ok_or_else(|| {
+        op.error(format_args!("launches `{}`, which is no kernel of its module", op.cx.attr_text(name)))
+    })?;
+    let passed = op.cx.function_type(&op.body.types(op.group("kernelOperands").iter().copied()), &[]);
+    let taken = kernel.type_prop("function_type").filter(|_| kernel.is(&super::FUNC)).unwrap_or(passed);
+    rules::has_type(op, "the launch", passed, taken)
+        .map_err(|error| error.note(kernel.loc(), "the kernel is declared here"))
 }

@@ -4,11 +4,17 @@ mod function;
 mod host;
 mod ids;
 mod lanes;
+mod launch;
+mod matrix;
+mod sparse;
 
 pub use function::*;
 pub use host::*;
 pub use ids::*;
 pub use lanes::*;
+pub use launch::*;
+pub use matrix::*;
+pub use sparse::*;
 
 use crate::Dialect;
 use crate::row::{EnumDef, EnumSpelling};
@@ -17,10 +23,16 @@ use crate::row::{EnumDef, EnumSpelling};
 pub static ADDRESS_SPACE: EnumDef =
     EnumDef::new(EnumSpelling::Angled("gpu", "address_space"), &["", "global", "workgroup", "private"]);
 
-pub(super) static DIALECT: Dialect = Dialect::new("gpu", &[function::OPS, host::OPS, ids::OPS, lanes::OPS]).enums(&[
-    &ADDRESS_SPACE,
-    &DIMENSION,
-    &SHUFFLE_MODE,
-    &ALL_REDUCE_OP,
-    &BROADCAST_TYPE,
-]);
+pub(super) static DIALECT: Dialect =
+    Dialect::new("gpu", &[function::OPS, host::OPS, ids::OPS, lanes::OPS, launch::OPS, matrix::OPS, sparse::OPS])
+        .enums(&[
+            &ADDRESS_SPACE,
+            &DIMENSION,
+            &SHUFFLE_MODE,
+            &ALL_REDUCE_OP,
+            &BROADCAST_TYPE,
+            &MMA_ELEMENTWISE,
+            &TRANSPOSE_MODE,
+            &PRUNE_FLAG,
+            &SPGEMM_STEP,
+        ]);

@@ -2,7 +2,7 @@
 
 use crate::dialects::arith::ATOMIC_KIND;
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL};
-use crate::row::{Effects, Prop};
+use crate::row::{Effects, Prop, Traits};
 use crate::{OpDef, OpRef, Result, ops};
 
 const UPDATES: Effects = Effects::READ.union(Effects::WRITE);
@@ -20,6 +20,14 @@ ops! {
             "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
         )
         .props(&[Prop::case("kind", &ATOMIC_KIND)]).effects(UPDATES).verify(verify_atomic);
+    /// Replaces an element with what its region makes of it, atomically.
+    GENERIC_ATOMIC_RMW = "memref.generic_atomic_rmw" OpDef::new(
+            "memref: T=memref, indices: index* -> result: elem(T)",
+            "$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict",
+        )
+        .regions(&["atomic_body"]).effects(UPDATES).with(Traits::SINGLE_BLOCK).verify(verify_generic_atomic);
+    ATOMIC_YIELD = "memref.atomic_yield" OpDef::new("result: any ->", "$result attr-dict `:` type($result)")
+        .pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &GENERIC_ATOMIC_RMW));
     COPY = "memref.copy"
         OpDef::new("source: memref, target: memref ->", "$source `,` $target attr-dict `:` type($source) `to` type($target)")
         .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)));
@@ -36,4 +44,15 @@ fn verify_atomic(op: OpRef<'_>) -> Result<()> {
     let is_number = is_float || matches!(op.cx[ty], crate::TypeKind::Int(_, crate::Signedness::Signless));
     let applies = is_number && (kind == "assign" || kind.ends_with('f') == is_float);
     op.ensure(applies, format_args!("cannot apply `{kind}` to {}", op.cx.type_text(ty)))
+}
+
+fn verify_generic_atomic(op: OpRef<'_>) -> Result<()> {
+    verify_indices(op)?;
+    let takes_element = matches!(rules::entry_arguments(op, 0), &[old] if op.body.ty(old) == op.result_type());
+    op.ensure(takes_element, "needs a block that takes one element")?;
+    op.ensure(
+        op.body.walk_within(op.id).all(|inner| op.body.def(inner).effects.is_empty()),
+        "needs a region with no effects",
+    )?;
+    rules::yields_results(op, rules::terminator(op, 0, &ATOMIC_YIELD)?)
 }

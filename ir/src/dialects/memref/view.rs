@@ -1,8 +1,11 @@
 //! Ops that describe memory, or see the same memory another way.
 
+use crate::dialects::affine;
 use crate::dialects::rules::{self, all_compatible, compatible, dims, ranked, same_element};
 use crate::flow::seeds;
-use crate::row::{Effects, Prop};
+use crate::row::{Directive, Effects, Prop, Slot};
+use crate::text::{Draft, Parser, Printer};
+use crate::types::{dynamic_product as product, dynamic_sum as sum};
 use crate::{Attr, DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, ops};
 
 const CONVERTS: OpDef =
@@ -48,6 +51,14 @@ ops! {
     RESHAPE = "memref.reshape"
         OpDef::new("source: memref, shape: memref -> result: memref", "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
         .effects(Effects::READ).verify(verify_reshape);
+    TRANSPOSE = "memref.transpose"
+        OpDef::new("in: memref -> result: memref", "$in custom<Map>($permutation) attr-dict `:` type($in) `to` type($result)")
+        .props(&[Prop::any("permutation")]).directives(&[Directive { name: "Map", parse: parse_permutation, print: print_permutation }])
+        .pure().verify(verify_transpose);
+    /// Promises that its operands do not overlap.
+    DISTINCT_OBJECTS = "memref.distinct_objects"
+        OpDef::new("operands: memref* -> results: memref*", "$operands attr-dict `:` custom<Both>(type($operands))")
+        .directives(&[Directive { name: "Both", parse: parse_both_types, print: print_both_types }]).pure().verify(verify_distinct);
     ASSUME_ALIGNMENT = "memref.assume_alignment"
         OpDef::new("memref: T=memref -> result: T", "$memref `,` $alignment attr-dict `:` type($memref)")
         .props(&[Prop::int("alignment", Type::I32)]).pure().verify(rules::alignment);
@@ -66,7 +77,7 @@ ops! {
 }
 
 /// The layout and the memory space.
-fn placement(op: OpRef<'_>, ty: Type) -> (Option<Attr>, Option<Attr>) {
+pub(super) fn placement(op: OpRef<'_>, ty: Type) -> (Option<Attr>, Option<Attr>) {
     match op.cx[ty] {
         TypeKind::MemRef { layout, space, .. } => (layout, space),
         _ => (None, None),
@@ -81,7 +92,7 @@ fn keeps_space(op: OpRef<'_>) -> Result<()> {
     op.ensure(placement(op, op.operand_type(0)).1 == placement(op, op.result_type()).1, "must keep the memory space")
 }
 
-fn keeps_space_and_element(op: OpRef<'_>) -> Result<()> {
+pub(super) fn keeps_space_and_element(op: OpRef<'_>) -> Result<()> {
     same_element(op, op.operand_type(0), op.result_type()).and_then(|()| keeps_space(op))
 }
 
@@ -118,19 +129,6 @@ fn strided_lists(op: OpRef<'_>) -> Result<[Shape; 3]> {
     let (offsets, sizes) = (rules::mixed(op, "offsets", "static_offsets")?, rules::mixed(op, "sizes", "static_sizes")?);
     op.ensure(offsets.iter().chain(&sizes).all(|&n| n >= 0 || n == DYNAMIC), "cannot have a negative offset or size")?;
     Ok([offsets, sizes, rules::mixed(op, "strides", "static_strides")?])
-}
-
-/// The product of two numbers that may be dynamic.
-fn product(a: i64, b: i64) -> i64 {
-    match (a, b) {
-        (0, _) | (_, 0) => 0,
-        (DYNAMIC, _) | (_, DYNAMIC) => DYNAMIC,
-        _ => a.checked_mul(b).unwrap_or(DYNAMIC),
-    }
-}
-
-fn sum(a: i64, b: i64) -> i64 {
-    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
 }
 
 /// The dimensions of its source that the result of a `memref.subview` keeps; it drops others of size 1.
@@ -176,7 +174,7 @@ fn verify_reinterpret(op: OpRef<'_>) -> Result<()> {
     op.ensure(follows(&strides, &steps), "needs strides that its result's type agrees with")
 }
 
-fn has_no_layout(op: OpRef<'_>) -> Result<()> {
+pub(super) fn has_no_layout(op: OpRef<'_>) -> Result<()> {
     let is_plain = [op.operand_type(0), op.result_type()].iter().all(|&ty| placement(op, ty).0.is_none());
     op.ensure(is_plain, "needs memrefs with no layout")
 }
@@ -248,4 +246,39 @@ fn verify_metadata(op: OpRef<'_>) -> Result<()> {
     keeps_space_and_element(op)?;
     op.ensure(op.cx.shape(op.result_type()) == Some(&[]), "gives a base buffer of rank 0")?;
     op.ensure(op.results().len() == 2 + 2 * rank, "gives a size and a stride for each dimension")
+}
+
+fn parse_permutation(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    affine::parse_bare_map(p).map(|map| draft.set_prop("permutation", map))
+}
+
+fn print_permutation(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    p.text(" ").text(&affine::map_of(op, "permutation").map(ToString::to_string).unwrap_or_default());
+}
+
+fn verify_transpose(op: OpRef<'_>) -> Result<()> {
+    keeps_space_and_element(op)?;
+    let (from, to) = (op.operand_type(0), op.result_type());
+    let ((steps, offset), map) = (strides(op, from)?, affine::required_map(op, "permutation")?);
+    let order = map.as_projection().filter(|order| order.len() == steps.len() && map.dims() == steps.len());
+    let order = order.ok_or_else(|| op.error("needs a permutation of its operand's dimensions"))?;
+    let permute = |list: &[i64]| order.iter().map(|&dim| list[dim as usize]).collect::<Shape>();
+    let follows = permute(dims(op, from))[..] == *dims(op, to) && strides(op, to)? == (permute(&steps), offset);
+    op.ensure(follows, "needs a result with its operand's sizes and strides, permuted")
+}
+
+fn parse_both_types(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    let types = p.types()?;
+    draft.types("operands").extend_from_slice(&types);
+    draft.types("results").extend(types);
+    Ok(())
+}
+
+fn print_both_types(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    p.text(" ").types_of(op.results());
+}
+
+fn verify_distinct(op: OpRef<'_>) -> Result<()> {
+    let agree = op.body.types(op.operands().iter().copied()) == op.body.types(op.results());
+    op.ensure(agree && !op.operands().is_empty(), "needs operands, and a result of the type of each")
 }

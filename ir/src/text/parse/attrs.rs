@@ -57,7 +57,8 @@ impl Parser<'_> {
                 let inner = self.list("<", ">", Self::attr)?.pop().unwrap_or(Attr::UNIT);
                 Ok(self.cx.attr(AttrKind::Distinct(number, inner)))
             }
-            name @ ("affine_map" | "affine_set") => self.opaque_attr(name),
+            "affine_map" => crate::dialects::affine::parse_map(self),
+            name @ "affine_set" => self.opaque_attr(name),
             name @ ("sparse" | "dense_resource") => {
                 self.opaque_attr(name).and_then(|attr| self.with_optional_type(attr))
             }

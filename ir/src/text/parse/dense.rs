@@ -32,6 +32,22 @@ impl Parser<'_> {
         Ok(attr.unwrap_or_else(|| self.cx.attr(AttrKind::Typed(self.cx.attr(AttrKind::Opaque(text.into())), ty))))
     }
 
+    /// Reads `dense<...>`, `dense_resource<...>`, `sparse<...>` or an alias, where the type is known and not written.
+    pub fn elements_attr(&mut self, ty: Type) -> Result<Attr> {
+        let (start, keyword) = (self.at, self.peek_word());
+        if self.peek() == b'#' {
+            return self.attr();
+        }
+        if !["dense", "dense_resource", "sparse"].contains(&keyword) {
+            return Err(self.expected("elements such as `dense<...>`"));
+        }
+        self.word()?;
+        match if keyword == "dense" { self.elements_of(ty, start)? } else { None } {
+            Some(attr) => Ok(attr),
+            None => self.opaque_attr(keyword).map(|text| self.cx.attr(AttrKind::Typed(text, ty))),
+        }
+    }
+
     /// Reads `<...>` as the elements of `ty`. Reads nothing if they are not numbers of at most 128 bits.
     pub fn elements_of(&mut self, ty: Type, start: usize) -> Result<Option<Attr>> {
         let (cx, element) = (self.cx, self.cx.element(ty));

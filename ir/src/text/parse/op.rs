@@ -24,7 +24,7 @@ impl<'a> Parser<'a> {
         let (def, generic_name) = self.op_name()?;
         let op = if self.frame.holds_bodies && def.has(Traits::OWNS_BODY) {
             self.op_with_own_body(def, generic_name, start)?
-        } else if def.has(Traits::ISOLATED) {
+        } else if def.has(Traits::ISOLATED) && def.groups().operand_groups == 0 {
             let outer = std::mem::take(&mut self.frame.values);
             let op = self.op_after_name(def, generic_name, start)?;
             self.frame.values = outer;

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
+use crate::dialects::affine::AffineMap;
 use crate::{Attr, AttrKind, DYNAMIC, FloatFormat, Result, Shape, Signedness, Type, TypeKind};
 
 const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
@@ -198,6 +199,11 @@ impl<'a> Parser<'a> {
         {
             return Err(self.error_at(start, "a memref needs one stride for each dimension"));
         }
+        let map = layout.and_then(|layout| self.cx.attr_as::<AffineMap>(layout));
+        if map.is_some_and(|map| shape.as_ref().map(Shape::len) != Some(map.dims())) {
+            return Err(self.error_at(start, "a memref needs a map that takes each of its dimensions"));
+        }
+        let layout = layout.filter(|_| !map.is_some_and(AffineMap::is_identity));
         Ok(TypeKind::MemRef { shape, element, layout, space: space.filter(|&space| self.cx.as_int(space) != Some(0)) })
     }
 

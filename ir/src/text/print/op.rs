@@ -271,6 +271,11 @@ impl Printer<'_> {
         self.text(" ").blocks(region, false, true)
     }
 
+    /// Writes a space and `{ ... }`, with the terminator even if the op's row lets it be left out.
+    pub fn region_with_terminator(&mut self, region: Region) -> &mut Self {
+        self.text(" ").blocks(region, true, false)
+    }
+
     fn blocks(&mut self, region: Region, may_label_entry: bool, is_custom: bool) -> &mut Self {
         let body = self.body;
         let owner = body.owner(region).map(|owner| body.def(owner));

@@ -1,6 +1,11 @@
 //! The `scf` dialect.
 
+mod parallel;
+
+pub use parallel::*;
+
 use super::func::HANDS_ON;
+use super::rules::entry_arguments;
 use crate::row::{Control, Prop, Speculation, Traits};
 use crate::text::{Argument, Operand, Parser, Printer};
 use crate::{Dialect, NewOp, OpDef, OpRef, Result, Type, Value, ops};
@@ -39,7 +44,7 @@ ops! {
         .control(Control::Condition);
 }
 
-pub(super) static DIALECT: Dialect = Dialect::new("scf", &[OPS]);
+pub(super) static DIALECT: Dialect = Dialect::new("scf", &[OPS, parallel::OPS]);
 
 /// Reads `(%argument = %value, ...)`.
 pub fn parse_assignments<'a>(p: &mut Parser<'a>) -> Result<(Vec<Argument<'a>>, Vec<Operand>)> {
@@ -52,10 +57,6 @@ pub fn print_assignments(p: &mut Printer<'_>, arguments: &[Value], values: &[Val
     p.text("(")
         .list(arguments.iter().zip(values), |p, (&argument, &value)| p.value(argument).text(" = ").value(value))
         .text(")");
-}
-
-fn entry_arguments<'a>(op: OpRef<'a>) -> &'a [Value] {
-    op.body.region_entry(op.id, 0).map_or(&[], |block| op.body.arguments(block))
 }
 
 fn print_parenthesized_results(p: &mut Printer<'_>, op: OpRef<'_>) {
@@ -89,7 +90,7 @@ fn parse_for(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 }
 
 fn print_for(p: &mut Printer<'_>, op: OpRef<'_>) {
-    let arguments = entry_arguments(op);
+    let arguments = entry_arguments(op, 0);
     p.text(if op.prop("unsignedCmp").is_some() { " unsigned " } else { " " }).value(arguments[0]);
     p.text(" = ").value(op.operand(0)).text(" to ").value(op.operand(1)).text(" step ").value(op.operand(2));
     if arguments.len() > 1 {
@@ -138,7 +139,7 @@ fn parse_while(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 fn print_while(p: &mut Printer<'_>, op: OpRef<'_>) {
     let (body, regions) = (op.body, op.body.regions(op.id));
     if !op.operands().is_empty() {
-        print_assignments(p.text(" "), entry_arguments(op), op.operands());
+        print_assignments(p.text(" "), entry_arguments(op, 0), op.operands());
     }
     p.text(" : ").function_type(&body.types(op.operands().iter().copied()), &body.types(op.results()));
     p.region_with_named_arguments(regions[0]).text(" do").region(regions[1]).keyword_attr_dict(op, &[]);
@@ -169,7 +170,7 @@ fn print_switch(p: &mut Printer<'_>, op: OpRef<'_>) {
         p.text(" -> ").types_of(op.results());
     }
     for (value, &region) in op.ints("cases").into_iter().flatten().zip(&regions[1..]) {
-        p.newline().text("case ").int(value).region(region);
+        p.newline().text("case ").int(value).region_with_terminator(region);
     }
     p.newline().text("default").region(regions[0]);
 }

@@ -1,0 +1,108 @@
+//! `gpu.launch`, which holds its kernel as a region.
+
+use super::function::{
+    WORKGROUP_COUNT, parse_attributions, print_attributions, split_attributions, verify_attributions,
+};
+use super::host::{TOKEN, print_async, verify_cluster};
+use crate::dialects::rules;
+use crate::dialects::scf::{parse_assignments, print_assignments};
+use crate::row::{Effects, Prop, Traits};
+use crate::text::{Argument, Parser, Printer};
+use crate::{NewOp, OpDef, OpRef, Result, Type, Value, ops};
+
+const SYMBOLS: [&str; 2] = ["module", "function"];
+
+ops! {
+    pub(super) OPS;
+    /// Its block takes three each of block ids, thread ids, grid sizes and block sizes; with clusters, their ids and
+    /// sizes; and then its workgroup and private memory.
+    LAUNCH = "gpu.launch" OpDef::custom(
+            "asyncDependencies: !gpu.async.token*, gridSizeX: index, gridSizeY: index, gridSizeZ: index,
+             blockSizeX: index, blockSizeY: index, blockSizeZ: index, clusterSizeX: index?, clusterSizeY: index?,
+             clusterSizeZ: index?, dynamicSharedMemorySize: i32? -> asyncToken: !gpu.async.token?",
+            parse_launch,
+            print_launch,
+        )
+        .props(&[
+            Prop::symbol_ref(SYMBOLS[0]).optional(),
+            Prop::symbol_ref(SYMBOLS[1]).optional(),
+            Prop::int(WORKGROUP_COUNT, Type::I64).optional().in_dictionary(),
+        ])
+        .regions(&["body"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS).verify(verify_launch);
+    TERMINATOR = "gpu.terminator" OpDef::new("->", "attr-dict").pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &LAUNCH));
+}
+
+/// What `(%x, %y, %z) in (%size_x = %a, %size_y = %b, %size_z = %c)` says.
+#[derive(Default)]
+struct Level<'a> {
+    ids: Vec<Argument<'a>>,
+    sizes: Vec<Argument<'a>>,
+    operands: Vec<Value>,
+}
+
+fn parse_level<'a>(p: &mut Parser<'a>, keyword: &str) -> Result<Level<'a>> {
+    let start = p.offset();
+    let ids = p.expect(keyword).and_then(|()| p.list("(", ")", |p| p.argument(Type::INDEX)))?;
+    let (mut sizes, operands) = p.expect("in").and_then(|()| parse_assignments(p))?;
+    if (ids.len(), sizes.len()) != (3, 3) {
+        return Err(p.error_at(start, format!("`{keyword}` takes three ids and three sizes")));
+    }
+    sizes.iter_mut().for_each(|size| size.ty = Type::INDEX);
+    Ok(Level { ids, sizes, operands: p.check_types(&operands, &[Type::INDEX; 3])?.into_vec() })
+}
+
+fn parse_launch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    op.push_results(p.eat("async").then(|| p.type_named(TOKEN)).transpose()?);
+    let dependencies = if p.peek() == b'[' { p.list("[", "]", Parser::operand)? } else { Vec::new() };
+    op.push_group(dependencies.iter().map(|token| token.value));
+    let clusters = if p.sees("clusters") { parse_level(p, "clusters")? } else { Level::default() };
+    let (blocks, threads) = (parse_level(p, "blocks")?, parse_level(p, "threads")?);
+    for level in [&blocks, &threads, &clusters] {
+        (0..3).for_each(|axis| op.push_group(level.operands.get(axis).copied()));
+    }
+    op.push_group(p.eat("dynamic_shared_memory_size").then(|| p.value_of(Type::I32)).transpose()?);
+    for prop in SYMBOLS {
+        if p.eat(prop) {
+            op.set_prop(prop, p.list("(", ")", Parser::attr)?.pop());
+        }
+    }
+    let (workgroup, private) = (parse_attributions(p, "workgroup")?, parse_attributions(p, "private")?);
+    op.set_prop(WORKGROUP_COUNT, p.cx.int_attr(workgroup.len() as i128, Type::I64));
+    let arguments =
+        [blocks.ids, threads.ids, blocks.sizes, threads.sizes, clusters.ids, clusters.sizes, workgroup, private];
+    op.push_region(p.region(&arguments.concat())?);
+    p.attr_dict(op)
+}
+
+/// How many block arguments are ids and sizes.
+fn configuration(op: OpRef<'_>) -> usize {
+    12 + 6 * op.group("clusterSizeX").len()
+}
+
+fn print_launch(p: &mut Printer<'_>, op: OpRef<'_>) {
+    let (arguments, operands) = (rules::entry_arguments(op, 0), &op.operands()[op.group("asyncDependencies").len()..]);
+    print_async(p, op, &[]);
+    for (keyword, ids, sizes, given) in [(" clusters(", 12, 15, 6), (" blocks(", 0, 6, 0), (" threads(", 3, 9, 3)] {
+        if ids < configuration(op) {
+            p.text(keyword).values(&arguments[ids..ids + 3]).text(") in ");
+            print_assignments(p, &arguments[sizes..sizes + 3], &operands[given..]);
+        }
+    }
+    for &size in op.group("dynamicSharedMemorySize") {
+        p.text(" dynamic_shared_memory_size ").value(size);
+    }
+    for (prop, symbol) in SYMBOLS.into_iter().filter_map(|prop| Some((prop, op.prop(prop)?))) {
+        p.text(" ").text(prop).text("(").attr(symbol).text(")");
+    }
+    let (workgroup, private) = split_attributions(op, configuration(op)).unwrap_or_default();
+    print_attributions(p, op, "workgroup", workgroup);
+    print_attributions(p, op, "private", private);
+    p.region_with_named_arguments(op.body.regions(op.id)[0]).attr_dict(op, &[SYMBOLS[0], SYMBOLS[1], WORKGROUP_COUNT]);
+}
+
+fn verify_launch(op: OpRef<'_>) -> Result<()> {
+    verify_cluster(op).and_then(|()| verify_attributions(op, configuration(op)))?;
+    let are_indices =
+        rules::entry_arguments(op, 0)[..configuration(op)].iter().all(|&id| op.body.ty(id) == Type::INDEX);
+    op.ensure(are_indices, "needs its ids and sizes to be of type index")
+}

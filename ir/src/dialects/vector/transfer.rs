@@ -1,0 +1,170 @@
+//! `vector.transfer_read` and `vector.transfer_write`, and `vector.mask`, which guards them and other ops.
+
+use super::{Dims, dims_of, vector_of};
+use crate::dialects::affine::{self, AffineExpr, AffineMap, Node};
+use crate::dialects::func::HANDS_ON;
+use crate::dialects::rules::{self, dims, group_type, has_type};
+use crate::row::{Control, Effects, Prop, Traits};
+use crate::text::{Operand, Parser, Printer};
+use crate::{Attr, Context, NewOp, OpDef, OpRef, Point, Result, Type, TypeKind, ops};
+
+const MAP: &str = "permutation_map";
+const TRANSFER_PROPS: &[Prop] = &[Prop::any(MAP), Prop::array("in_bounds")];
+
+ops! {
+    pub(super) OPS;
+    TRANSFER_READ = "vector.transfer_read"
+        OpDef::custom("base: T=memref|tensor, indices: index*, padding: elem(T), mask: vector? -> vector: vector", parse_read, print_read)
+        .props(TRANSFER_PROPS).effects(Effects::READ).verify(|op| verify_transfer(op, op.result_type()));
+    TRANSFER_WRITE = "vector.transfer_write"
+        OpDef::custom("valueToStore: vector, base: T=memref|tensor, indices: index*, mask: vector? -> result: T=tensor?", parse_write, print_write)
+        .props(TRANSFER_PROPS).effects(Effects::WRITE).verify(|op| verify_transfer(op, op.operand_type(0)));
+    /// Runs the one op in its region on the elements where the mask is set.
+    MASK = "vector.mask" OpDef::custom("mask: vector, passthru: any? -> results: any*", parse_mask, print_mask)
+        .regions(&["maskRegion"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS.union(Traits::SINGLE_BLOCK))
+        .verify(verify_mask);
+    YIELD = "vector.yield" HANDS_ON.control(Control::Yield).verify(|op| rules::within(op, &MASK));
+}
+
+/// The dimensions of the vector that step through `base`, which are those that its elements do not have.
+fn transfer_rank(cx: &Context, base: Type, vector: Type) -> usize {
+    let rank = |ty| cx.vector_shape(ty).map_or(0, <[i64]>::len);
+    rank(vector).saturating_sub(rank(cx.element(base)))
+}
+
+/// The map that the custom form leaves out.
+fn default_map(cx: &Context, base: Type, vector: Type) -> AffineMap {
+    match (cx.shape(base).unwrap_or_default(), cx.shape(vector)) {
+        ([], Some([1])) => AffineMap::new(0, 0, [AffineExpr::new(Node::Constant(0))]),
+        (shape, _) => AffineMap::minor_identity(shape.len(), transfer_rank(cx, base, vector)),
+    }
+}
+
+/// Reads `, %mask`, the dictionary and the two types.
+fn parse_tail(p: &mut Parser<'_>, op: &mut NewOp) -> Result<(Option<Operand>, Type, Type)> {
+    let mask = p.eat(",").then(|| p.operand()).transpose()?;
+    p.attr_dict(op)?;
+    let first = p.colon_type()?;
+    p.expect(",")?;
+    Ok((mask, first, p.ty()?))
+}
+
+fn add_defaults(cx: &Context, op: &mut NewOp, base: Type, vector: Type) {
+    let map = op.get_prop(MAP).unwrap_or_else(|| cx.custom_attr(default_map(cx, base, vector)));
+    let rank = cx.attr_as::<AffineMap>(map).map_or(0, |map| map.results().len());
+    op.set_prop(MAP, map);
+    op.set_prop("in_bounds", op.get_prop("in_bounds").unwrap_or_else(|| cx.array_attr(vec![Attr::FALSE; rank])));
+}
+
+fn parse_read(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let (base, indices) = (p.operand()?, rules::parse_indices(p)?);
+    let padding = p.expect(",").and_then(|()| p.operand())?;
+    let (mask, base_type, vector) = parse_tail(p, op)?;
+    op.push_group([p.check_type(base, base_type)?]);
+    op.push_group(indices);
+    op.push_group([p.check_type(padding, p.cx.element(base_type))?]);
+    op.push_group(mask.map(|mask| mask.value));
+    op.push_results([vector]);
+    add_defaults(p.cx, op, base_type, vector);
+    Ok(())
+}
+
+fn parse_write(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let value = p.operand()?;
+    let (base, indices) = (p.expect(",").and_then(|()| p.operand())?, rules::parse_indices(p)?);
+    let (mask, vector, base_type) = parse_tail(p, op)?;
+    op.push_group([p.check_type(value, vector)?]);
+    op.push_group([p.check_type(base, base_type)?]);
+    op.push_group(indices);
+    op.push_group(mask.map(|mask| mask.value));
+    op.push_results(matches!(p.cx[base_type], TypeKind::Tensor { .. }).then_some(base_type));
+    add_defaults(p.cx, op, base_type, vector);
+    Ok(())
+}
+
+/// Writes from `%base[...]` up to the colon.
+fn print_access(p: &mut Printer<'_>, op: OpRef<'_>, vector: Type) {
+    p.values(op.group("base")).text("[").values(op.group("indices")).text("]");
+    for &value in op.group("padding").iter().chain(op.group("mask")) {
+        p.text(", ").value(value);
+    }
+    let has_default_map = affine::map_of(op, MAP) == Some(&default_map(op.cx, group_type(op, "base"), vector));
+    let promises_bounds = op.cx.items(op.prop("in_bounds")).contains(&Attr::TRUE);
+    p.attr_dict(op, &[if has_default_map { MAP } else { "" }, if promises_bounds { "" } else { "in_bounds" }])
+        .text(" : ");
+}
+
+fn print_read(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_access(p.text(" "), op, op.result_type());
+    p.types_of([op.operand(0), op.result()]);
+}
+
+fn print_write(p: &mut Printer<'_>, op: OpRef<'_>) {
+    print_access(p.text(" ").value(op.operand(0)).text(", "), op, op.operand_type(0));
+    p.types_of([op.operand(0), op.operand(1)]);
+}
+
+fn verify_transfer(op: OpRef<'_>, vector: Type) -> Result<()> {
+    let (cx, base, map) = (op.cx, group_type(op, "base"), affine::required_map(op, MAP)?);
+    rules::indexes(op, "base", "indices")?;
+    let row_bits =
+        |ty| Some(i128::from(cx.bit_width(cx.element(ty))?) * i128::from(*dims(op, ty).last().unwrap_or(&1)));
+    let remainder =
+        row_bits(vector).zip(row_bits(cx.element(base))).and_then(|(row, element)| row.checked_rem(element));
+    op.ensure(remainder.is_none_or(|bits| bits == 0), "needs each row of its vector to be whole elements of its base")?;
+    let rank = transfer_rank(cx, base, vector);
+    let fits = (map.dims(), map.symbols(), map.results().len()) == (dims(op, base).len(), 0, rank);
+    op.ensure(fits, format_args!("needs a `{MAP}` from the dimensions of its base to the {rank} of its vector"))?;
+    let is_broadcast = |result: &&AffineExpr| result.as_constant() == Some(0) && op.is(&TRANSFER_READ);
+    let stepped = AffineMap::new(map.dims(), 0, map.results().iter().filter(|result| !is_broadcast(result)).cloned());
+    op.ensure(stepped.as_projection().is_some(), format_args!("needs a `{MAP}` that gives distinct dimensions"))?;
+    let in_bounds = cx.items(op.prop("in_bounds"));
+    let are_flags = in_bounds.len() == rank && in_bounds.iter().all(|&flag| flag == Attr::TRUE || flag == Attr::FALSE);
+    op.ensure(are_flags, format_args!("needs `in_bounds` to be {rank} of `true` and `false`"))?;
+    let writes_tensor = op.is(&TRANSFER_WRITE) && matches!(cx[base], TypeKind::Tensor { .. });
+    op.ensure(!writes_tensor || op.results().len() == 1, "writes a tensor, so it needs a result")?;
+    op.group("mask").iter().try_for_each(|&mask| has_type(op, "the mask", op.body.ty(mask), mask_type(op, map, vector)))
+}
+
+/// A mask follows the dimensions of the base, before they are permuted or broadcast.
+fn mask_type(op: OpRef<'_>, map: &AffineMap, vector: Type) -> Type {
+    let sizes = map.results().iter().zip(dims_of(op, vector));
+    let mut sizes: Vec<_> = sizes.filter_map(|(result, size)| Some((result.as_dim()?, size))).collect();
+    sizes.sort_unstable();
+    let shape: Dims = sizes.into_iter().map(|(_, size)| size).collect();
+    vector_of(op.cx, if shape.is_empty() { &[(1, false)] } else { &shape }, Type::I1)
+}
+
+fn parse_mask(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let (loc, mask) = (p.loc(), p.operand()?);
+    let passthru = p.eat(",").then(|| p.operand()).transpose()?;
+    let region = p.region(&[])?;
+    let body = p.body();
+    let block = body.blocks(region).last().copied().unwrap_or_else(|| body.append_block(region, &[], loc));
+    if body.last_op(block).is_none_or(|last| !body.is(last, &YIELD)) {
+        let results = body.last_op(block).into_iter().flat_map(|masked| body.results(masked));
+        let terminator = body.create(&NewOp::new(&YIELD).group(results), loc);
+        body.place(terminator, Point::End(block));
+    }
+    op.push_region(region);
+    p.attr_dict(op)?;
+    let ty = p.colon_type()?;
+    op.push_group([p.check_type(mask, ty)?]);
+    op.push_group(passthru.map(|passthru| passthru.value));
+    op.push_results(p.arrow_types()?);
+    Ok(())
+}
+
+fn print_mask(p: &mut Printer<'_>, op: OpRef<'_>) {
+    p.text(" ").values(op.operands()).region(op.body.regions(op.id)[0]).attr_dict(op, &[]);
+    p.text(" : ").ty(op.operand_type(0)).arrow_types(&op.body.types(op.results()));
+}
+
+fn verify_mask(op: OpRef<'_>) -> Result<()> {
+    rules::yields_results(op, rules::terminator(op, 0, &YIELD)?)?;
+    op.ensure(op.cx.element(op.operand_type(0)) == Type::I1, "needs a mask of i1")?;
+    let is_single = op.body.region_entry(op.id, 0).is_some_and(|block| op.body.ops(block).nth(2).is_none());
+    op.ensure(is_single && rules::entry_arguments(op, 0).is_empty(), "holds one op at most, and takes no arguments")?;
+    let passthru = op.body.types(op.group("passthru").iter().copied());
+    op.ensure(passthru.is_empty() || passthru == op.body.types(op.results()), "needs a passthru of its result's type")
+}
