@@ -11,13 +11,13 @@ pub use pass_pipeline::parse_pass_pipeline;
 /// A context that knows every dialect.
 pub fn context() -> ir::Context {
     let mut cx = ir::Context::new();
-    cx.register(&xegpu::DIALECT);
+    lowering::register_dialects(&mut cx);
     cx
 }
 
 /// Every pass, by the name of its flag.
 pub fn passes() -> ir::pass::PassRegistry {
     let mut registry = ir::pass::PassRegistry::default();
-    registry.register(&[lowering::nvidia::math::PASS]);
+    registry.register(lowering::PASSES);
     registry
 }

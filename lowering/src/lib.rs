@@ -1,7 +1,27 @@
 //! Intel and NVIDIA back ends for Laneflow's lane code.
+//!
+//! A [`Chip`] takes a `gpu.module` of lane code through three steps: to the vendor's ops, to the `llvm` dialect, and
+//! to SPIR-V, LLVM IR or PTX. `docs/targets.md` says what lane code may hold.
 
-pub mod nvidia;
-
+mod attach;
+mod build;
 mod cfg;
+mod chip;
+pub mod intel;
 #[cfg(feature = "llvm")]
 pub mod llvm;
+pub mod nvidia;
+mod select;
+mod steps;
+mod to_llvm;
+
+pub use attach::chip_of;
+pub use chip::{Chip, UnknownChip, Vendor};
+pub use steps::{LlvmOptions, PASSES};
+
+/// Makes the `xegpu`, `xevm` and `nvvm` dialects known.
+pub fn register_dialects(cx: &mut laneflow_ir::Context) {
+    for dialect in [&laneflow_xegpu::DIALECT, &intel::xevm::DIALECT, &laneflow_nvvm::DIALECT] {
+        cx.register(dialect);
+    }
+}

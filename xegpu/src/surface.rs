@@ -32,8 +32,6 @@ impl Surface {
     /// The surface of an `xegpu.create_nd_tdesc`.
     pub fn of(create: OpRef<'_>) -> Self {
         let (cx, source) = (create.cx, create.operand(0));
-        let from_type =
-            |numbers: &[i64]| numbers.iter().map(|&number| (number != DYNAMIC).then_some(Ok(number))).collect();
         let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
         let written =
             |group, prop| create.mixed(group, prop).into_iter().map(|entry| Some(entry.or_else(constant))).collect();
@@ -44,7 +42,14 @@ impl Surface {
                 strides: written("strides", "const_strides"),
             };
         }
-        let (ty, strides) = (create.body.ty(source), cx.strides(create.body.ty(source)).unwrap_or_default().0);
+        Self::whole(cx, source, create.body.ty(source))
+    }
+
+    /// All of a memref of type `ty`, or a global address with no dimensions.
+    pub fn whole(cx: &Context, source: Value, ty: Type) -> Self {
+        let from_type =
+            |numbers: &[i64]| numbers.iter().map(|&number| (number != DYNAMIC).then_some(Ok(number))).collect();
+        let strides = cx.strides(ty).unwrap_or_default().0;
         Self { source, sizes: from_type(cx.shape(ty).unwrap_or_default()), strides: from_type(&strides) }
     }
 

@@ -54,18 +54,27 @@ const BLOCK_FAMILIES: &[BlockFamily] = &[
 static BLOCKS: LazyLock<Vec<BlockInstruction>> = LazyLock::new(|| {
     let mut rows = Vec::new();
     for &(accesses, form, bits, columns, heights, counts) in BLOCK_FAMILIES {
-        for (&access, &height) in accesses.iter().flat_map(|access| heights.iter().map(move |height| (access, height))) {
-            rows.extend(counts.iter().map(|&count| BlockInstruction::new(access, form, bits, [height, columns], count)));
+        for (&access, &height) in accesses.iter().flat_map(|access| heights.iter().map(move |height| (access, height)))
+        {
+            rows.extend(
+                counts.iter().map(|&count| BlockInstruction::new(access, form, bits, [height, columns], count)),
+            );
         }
     }
     // Narrow elements are transposed, or dealt several to a lane, as 32-bit words.
     let is_for_words = |row: &&BlockInstruction| {
         row.bits == 32 && row.access != Access::Prefetch && (row.form == BlockForm::Transposed || row.shape[1] == 16)
     };
-    let as_words: Vec<_> = rows.iter().filter(is_for_words).flat_map(|row| [row.for_narrower(16), row.for_narrower(8)]).collect();
+    let as_words: Vec<_> =
+        rows.iter().filter(is_for_words).flat_map(|row| [row.for_narrower(16), row.for_narrower(8)]).collect();
     rows.extend(as_words);
-    for (access, bits) in [Access::Load, Access::Store].into_iter().flat_map(|access| [8, 16, 32, 64].map(|bits| (access, bits))) {
-        rows.extend([1, 2, 4, 8].map(|each| BlockInstruction::new(access, BlockForm::Linear, bits, [1, each * i64::from(LANES)], 1)));
+    for (access, bits) in
+        [Access::Load, Access::Store].into_iter().flat_map(|access| [8, 16, 32, 64].map(|bits| (access, bits)))
+    {
+        rows.extend(
+            [1, 2, 4, 8]
+                .map(|each| BlockInstruction::new(access, BlockForm::Linear, bits, [1, each * i64::from(LANES)], 1)),
+        );
     }
     rows
 });

@@ -15,7 +15,8 @@ fn fragment(dim: usize, run: u32) -> Layout {
 }
 
 static MATRIX: LazyLock<Vec<MatrixInstruction>> = LazyLock::new(|| {
-    let kinds = [(Type::F16, Type::F32, 2), (Type::BF16, Type::F32, 2), (Type::I8, Type::I32, 4), (Type::TF32, Type::F32, 1)];
+    let kinds =
+        [(Type::F16, Type::F32, 2), (Type::BF16, Type::F32, 2), (Type::I8, Type::I32, 4), (Type::TF32, Type::F32, 1)];
     let rows = |(factor, sum, per_register): (Type, Type, u32)| {
         let (left, right, k) = (fragment(1, per_register), fragment(0, per_register), i64::from(8 * per_register));
         [

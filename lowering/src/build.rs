@@ -1,0 +1,212 @@
+//! Creating ops of the `llvm` dialect.
+
+use laneflow_ir::dialects::{builtin, llvm};
+use laneflow_ir::row::{FloatPredicate, IntPredicate, PropKind};
+use laneflow_ir::{Attr, Block, Builder, Context, NewOp, Type, TypeKind, Value};
+
+/// The address space of a lane's own variables, on both vendors.
+pub(crate) const PRIVATE: u32 = 0;
+/// The address space of device memory.
+pub(crate) const GLOBAL: u32 = 1;
+/// The address space of a workgroup's memory.
+pub(crate) const SHARED: u32 = 3;
+
+/// What `llvm.getelementptr` has among its constant indices in the place of an operand.
+const DYNAMIC_INDEX: i64 = i32::MIN as i64;
+
+/// The address space that a memref names; `None` for the default one.
+pub(crate) fn named_space(cx: &Context, memref: Type) -> Option<u32> {
+    let TypeKind::MemRef { space: Some(space), .. } = cx[memref] else { return None };
+    Some(match (cx.as_int(space), cx.attr_text(space)) {
+        (Some(0), _) => return None,
+        (Some(5), _) | (_, "#gpu.address_space<private>") => PRIVATE,
+        (Some(number), _) => number as u32,
+        (_, "#gpu.address_space<workgroup>" | "#xegpu<memory_space slm>") => SHARED,
+        _ => GLOBAL,
+    })
+}
+
+/// The bits of a number, or of all elements of a vector.
+pub(crate) fn total_bits(cx: &Context, ty: Type) -> Option<i64> {
+    cx.element_count(ty).unwrap_or(1).checked_mul(cx.bit_width(cx.element(ty))?.into())
+}
+
+/// The signless integer of a width that registers have.
+pub(crate) fn integer(bits: u32) -> Option<Type> {
+    [(1, Type::I1), (8, Type::I8), (16, Type::I16), (32, Type::I32), (64, Type::I64)]
+        .into_iter()
+        .find_map(|(width, ty)| (width == bits).then_some(ty))
+}
+
+/// The LLVM type that holds the bits of a scalar, if one does.
+pub(crate) fn storage(cx: &Context, scalar: Type) -> Option<Type> {
+    match scalar {
+        Type::F16 | Type::BF16 | Type::F32 | Type::F64 => Some(scalar),
+        Type::TF32 => Some(Type::F32),
+        _ => integer(cx.bit_width(scalar)?),
+    }
+}
+
+/// `element` itself for a count of one, else a vector.
+pub(crate) fn several(cx: &Context, count: usize, element: Type) -> Type {
+    if count == 1 { element } else { cx.vector_type(&[count as i64], element) }
+}
+
+/// Sets an enumerated property to a keyword, or to a set of flags. Keywords that it lacks are skipped.
+pub(crate) fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl IntoIterator<Item = &'a str>) -> NewOp {
+    let kind = op.def().prop_index(prop).map(|index| op.def().props[index].kind);
+    let Some(PropKind::Enum(def)) = kind else { return op };
+    let value = keywords.into_iter().filter_map(|keyword| def.value(keyword)).reduce(|all, more| all | more);
+    op.prop(prop, value.map(|value| def.attr(cx, value)))
+}
+
+/// What a [`Builder`] does in the `llvm` dialect.
+pub(crate) trait Llvm {
+    /// The scalar with these bits.
+    fn bits(&mut self, bits: u64, ty: Type) -> Value;
+    /// An `i32` constant.
+    fn word(&mut self, number: i64) -> Value;
+    /// The value with another type, unless it has that already.
+    fn bitcast(&mut self, value: Value, ty: Type) -> Value;
+    /// [`Self::bitcast`], also from and to types that LLVM lacks.
+    fn reinterpret(&mut self, value: Value, ty: Type) -> Value;
+    /// An integer, truncated or extended to `ty`.
+    fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value;
+    /// An op on an integer and a constant.
+    fn with_bits(&mut self, def: &'static laneflow_ir::OpDef, value: Value, bits: u64) -> Value;
+    fn icmp(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value;
+    fn fcmp(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value;
+    fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value;
+    /// The address `index` elements after `pointer`.
+    fn gep(&mut self, pointer: Value, element: Type, index: Value) -> Value;
+    fn load(&mut self, pointer: Value, ty: Type, alignment: u64) -> Value;
+    fn store(&mut self, value: Value, pointer: Value, alignment: u64);
+    fn alloca(&mut self, count: Value, element: Type, alignment: u64) -> Value;
+    /// A member of a structure.
+    fn member(&mut self, structure: Value, position: usize, ty: Type) -> Value;
+    /// Calls an intrinsic by its full name.
+    fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Type) -> Value;
+    /// Calls an intrinsic that has no result.
+    fn void_intrinsic(&mut self, name: &str, arguments: &[Value]);
+    fn jump(&mut self, block: Block, arguments: Vec<Value>);
+}
+
+fn alignment_attr(cx: &Context, alignment: u64) -> Attr {
+    cx.int_attr(alignment.into(), Type::I64)
+}
+
+fn intrinsic_call(cx: &Context, name: &str, arguments: &[Value]) -> NewOp {
+    NewOp::new(&llvm::CALL_INTRINSIC).group(arguments.iter().copied()).prop("intrin", cx.str_attr(name))
+}
+
+/// A call of the function `name`, with no result yet.
+pub(crate) fn call(cx: &Context, name: &str, convention: &str, arguments: &[Value]) -> NewOp {
+    let call = NewOp::new(&llvm::CALL).group(arguments.iter().copied()).prop("callee", cx.symbol_attr(name));
+    with_case(cx, call, "CConv", Some(convention).filter(|&convention| convention != "ccc"))
+}
+
+impl Llvm for Builder<'_> {
+    fn bits(&mut self, bits: u64, ty: Type) -> Value {
+        self.constant_of(&llvm::CONSTANT, self.cx.splat_attr(bits.into(), ty), ty)
+    }
+
+    fn word(&mut self, number: i64) -> Value {
+        self.bits(number as u64, Type::I32)
+    }
+
+    fn bitcast(&mut self, value: Value, ty: Type) -> Value {
+        if self.ty(value) == ty { value } else { self.unary(&llvm::BITCAST, value, ty) }
+    }
+
+    fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
+        let cx = self.cx;
+        let stored = |ty| {
+            let element = storage(cx, cx.element(ty)).unwrap_or(cx.element(ty));
+            cx.element_count(ty).map_or(element, |count| cx.vector_type(&[count], element))
+        };
+        let pretend = |b: &mut Self, value, ty| {
+            if b.ty(value) == ty { value } else { b.unary(&builtin::UNREALIZED_CONVERSION_CAST, value, ty) }
+        };
+        if self.ty(value) == ty {
+            return value;
+        }
+        let value = pretend(self, value, stored(self.ty(value)));
+        let value = self.bitcast(value, stored(ty));
+        pretend(self, value, ty)
+    }
+
+    fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
+        match self.cx.int_width(self.ty(value)).cmp(&self.cx.int_width(ty)) {
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.unary(&llvm::TRUNC, value, ty),
+            std::cmp::Ordering::Less => self.unary(if signed { &llvm::SEXT } else { &llvm::ZEXT }, value, ty),
+        }
+    }
+
+    fn with_bits(&mut self, def: &'static laneflow_ir::OpDef, value: Value, bits: u64) -> Value {
+        let constant = self.bits(bits, self.ty(value));
+        self.binary(def, value, constant)
+    }
+
+    fn icmp(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
+        let compare = NewOp::new(&llvm::ICMP).operands([lhs, rhs]).result(Type::I1);
+        self.value(compare.prop("predicate", self.cx.int_attr(predicate as i128, Type::I64)))
+    }
+
+    fn fcmp(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value {
+        let compare = NewOp::new(&llvm::FCMP).operands([lhs, rhs]).result(Type::I1);
+        self.value(compare.prop("predicate", self.cx.int_attr(predicate as i128, Type::I64)))
+    }
+
+    fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        if if_true == if_false {
+            return if_true;
+        }
+        self.value(NewOp::new(&llvm::SELECT).operands([condition, if_true, if_false]).result(self.ty(if_true)))
+    }
+
+    fn gep(&mut self, pointer: Value, element: Type, index: Value) -> Value {
+        if self.as_int(index) == Some(0) {
+            return pointer;
+        }
+        let gep = NewOp::new(&llvm::GETELEMENTPTR).operands([pointer, index]).result(self.ty(pointer));
+        let indices = self.cx.i32s_attr(&[DYNAMIC_INDEX]);
+        self.value(gep.prop("rawConstantIndices", indices).prop("elem_type", self.cx.type_attr(element)))
+    }
+
+    fn load(&mut self, pointer: Value, ty: Type, alignment: u64) -> Value {
+        self.value(
+            NewOp::new(&llvm::LOAD).operand(pointer).result(ty).prop("alignment", alignment_attr(self.cx, alignment)),
+        )
+    }
+
+    fn store(&mut self, value: Value, pointer: Value, alignment: u64) {
+        self.op(NewOp::new(&llvm::STORE)
+            .operands([value, pointer])
+            .prop("alignment", alignment_attr(self.cx, alignment)));
+    }
+
+    fn alloca(&mut self, count: Value, element: Type, alignment: u64) -> Value {
+        let alloca = NewOp::new(&llvm::ALLOCA).operand(count).result(llvm::ptr_type(self.cx, PRIVATE));
+        self.value(
+            alloca.prop("elem_type", self.cx.type_attr(element)).prop("alignment", alignment_attr(self.cx, alignment)),
+        )
+    }
+
+    fn member(&mut self, structure: Value, position: usize, ty: Type) -> Value {
+        let position = self.cx.i64s_attr(&[position as i64]);
+        self.value(NewOp::new(&llvm::EXTRACTVALUE).operand(structure).prop("position", position).result(ty))
+    }
+
+    fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
+        self.value(intrinsic_call(self.cx, name, arguments).result(result))
+    }
+
+    fn void_intrinsic(&mut self, name: &str, arguments: &[Value]) {
+        self.op(intrinsic_call(self.cx, name, arguments));
+    }
+
+    fn jump(&mut self, block: Block, arguments: Vec<Value>) {
+        self.op(NewOp::new(&llvm::BR).successor(block, arguments));
+    }
+}

@@ -1,0 +1,129 @@
+//! Ops that apply one function to each element.
+
+use laneflow_ir::row::Scalar;
+use laneflow_ir::{NewOp, OpRef, Result, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Converter;
+use super::regs::{Reg, Regs, parts};
+use crate::build::{Llvm, with_case};
+
+/// One use of a scalar function.
+#[derive(Clone, Copy)]
+pub(super) struct Apply<'a> {
+    /// Gives the flags, and takes the blame.
+    pub op: OpRef<'a>,
+    pub function: Scalar,
+    /// The source's type of the first operand.
+    pub from: Type,
+    /// The source's type of the result.
+    pub to: Type,
+}
+
+impl Apply<'_> {
+    pub fn has_fastmath(self, flag: &str) -> bool {
+        self.op.has_flag("fastmath", flag) || self.op.has_flag("fastmathFlags", flag)
+    }
+
+    /// `new`, with those of the op's floating-point flags that it can carry.
+    pub fn with_fastmath(self, new: NewOp) -> NewOp {
+        if self.op.prop("fastmath").or(self.op.prop("fastmathFlags")).is_none() {
+            return new;
+        }
+        let flags = ["nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+        with_case(self.op.cx, new, "fastmathFlags", flags.into_iter().filter(|flag| self.has_fastmath(flag)))
+    }
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn elementwise(&mut self, op: OpRef<'a>) -> Result<()> {
+        let function = op.def().meaning.ok_or_else(|| self.unsupported(op))?;
+        let (from, to) = (op.operand_type(0), op.result_type());
+        let keeps_bits = self.width(self.element(from)) == self.width(self.element(to));
+        let apply = Apply { op, function, from: self.cx.element(from), to: self.cx.element(to) };
+        match function {
+            Scalar::Select if self.descriptor_length(to).is_some() => self.select_memref(op),
+            _ if self.descriptor_length(to).is_some() => Err(self.unsupported(op)),
+            Scalar::Bitcast => self.reinterpret(op),
+            Scalar::CastS | Scalar::CastU if keeps_bits => self.reinterpret(op),
+            Scalar::AddF | Scalar::SubF | Scalar::MulF | Scalar::NegF if self.works_in_pairs(to) => self.each(apply, 2),
+            _ => self.each(apply, 1),
+        }
+    }
+
+    fn works_in_pairs(&self, ty: Type) -> bool {
+        let is_half = matches!(self.cx.element(ty), Type::F16 | Type::BF16);
+        is_half && self.count(ty).is_multiple_of(2) && self.unit.backend.has_paired_arithmetic()
+    }
+
+    /// Applies the function to `step` elements at a time, and only once to the same ones.
+    fn each(&mut self, apply: Apply<'a>, step: usize) -> Result<()> {
+        let op = apply.op;
+        let operands: SmallVec<[(Regs, Type); 3]> =
+            op.operands().iter().map(|&value| (self.regs(value), self.element(op.body.ty(value)))).collect();
+        let count = self.count(op.result_type());
+        for (index, result) in op.results().enumerate() {
+            let mut known: FxHashMap<SmallVec<[Reg; 4]>, Value> = FxHashMap::default();
+            let mut regs = SmallVec::<[Reg; 16]>::new();
+            for start in (0..count).step_by(step) {
+                let slice = |regs: &Regs| if regs.len() == count { start..start + step } else { 0..1 };
+                let key: SmallVec<_> = operands.iter().flat_map(|(regs, _)| &regs[slice(regs)]).copied().collect();
+                let value = if let Some(&value) = known.get(&key) {
+                    value
+                } else {
+                    let arguments: SmallVec<[Value; 3]> =
+                        operands.iter().map(|(regs, element)| self.pack(&regs[slice(regs)], *element)).collect();
+                    if index == 0 { self.apply(apply, &arguments)? } else { self.high_part(apply, &arguments) }
+                };
+                if start + step < count {
+                    known.insert(key, value);
+                }
+                regs.extend(parts(value, step));
+            }
+            self.define(result, &regs[..])?;
+        }
+        Ok(())
+    }
+
+    /// The function's first result.
+    pub(super) fn apply(&mut self, apply: Apply<'a>, arguments: &[Value]) -> Result<Value> {
+        let is_float = |ty| self.cx.float_format(ty).is_some();
+        let value = match apply.function {
+            Scalar::Select => Some(self.b.choose(arguments[0], arguments[1], arguments[2])),
+            _ if is_float(apply.from) || is_float(apply.to) => self.float(apply, arguments),
+            _ => self.integer(apply, arguments),
+        };
+        value.ok_or_else(|| self.unsupported(apply.op))
+    }
+
+    fn select_memref(&mut self, op: OpRef<'a>) -> Result<()> {
+        let condition = self.whole(op.operand(0));
+        let [if_true, if_false] = [1, 2].map(|index| self.flatten(&[op.operand(index)]));
+        let chosen: Vec<_> = if_true.into_iter().zip(if_false).map(|(a, b)| self.b.choose(condition, a, b)).collect();
+        self.unflatten(op.results(), &chosen);
+        Ok(())
+    }
+}
+
+/// The function that combines two elements in a reduction with this keyword.
+pub(super) fn combiner(keyword: &str, is_float: bool) -> Option<Scalar> {
+    Some(match keyword {
+        "add" if is_float => Scalar::AddF,
+        "mul" if is_float => Scalar::MulF,
+        "add" => Scalar::AddI,
+        "mul" => Scalar::MulI,
+        "minui" => Scalar::MinU,
+        "minsi" => Scalar::MinS,
+        "maxui" => Scalar::MaxU,
+        "maxsi" => Scalar::MaxS,
+        "and" => Scalar::And,
+        "or" => Scalar::Or,
+        "xor" => Scalar::Xor,
+        "minnumf" => Scalar::MinNum,
+        "maxnumf" => Scalar::MaxNum,
+        "minimumf" => Scalar::Minimum,
+        "maximumf" => Scalar::Maximum,
+        _ => return None,
+    })
+}

@@ -1,0 +1,122 @@
+//! The `gpu` dialect: ids, barriers, and exchanges between lanes.
+
+use laneflow_ir::dialects::{gpu, llvm};
+use laneflow_ir::row::IntPredicate;
+use laneflow_ir::{OpRef, Result, Type, Value};
+
+use super::regs::{Reg, Regs};
+use super::{Converter, Id, Shuffle, Source};
+use crate::build::{Llvm, integer};
+
+impl<'a> Converter<'a> {
+    pub(super) fn gpu(&mut self, op: OpRef<'a>) -> Result<()> {
+        let axis = op.enum_value("dimension").unwrap_or(0) as usize;
+        let reg = match op.def() {
+            def if def == &gpu::SHUFFLE => return self.shuffle(op),
+            def if def == &gpu::SUBGROUP_REDUCE => return self.subgroup_reduce(op),
+            def if def == &gpu::BARRIER => {
+                self.unit.backend.barrier(&mut self.b);
+                return Ok(());
+            }
+            def if def == &gpu::THREAD_ID => self.id(Id::Thread(axis)),
+            def if def == &gpu::BLOCK_DIM => self.id(Id::BlockSize(axis)),
+            def if def == &gpu::BLOCK_ID => self.id(Id::Block(axis)),
+            def if def == &gpu::GRID_DIM => self.id(Id::GridSize(axis)),
+            def if def == &gpu::LANE_ID => self.id(Id::Lane),
+            def if def == &gpu::SUBGROUP_ID => self.id(Id::Subgroup),
+            def if def == &gpu::NUM_SUBGROUPS => self.id(Id::SubgroupCount),
+            def if def == &gpu::SUBGROUP_SIZE => Reg::Bits(self.unit.chip.lanes().into()),
+            def if def == &gpu::GLOBAL_ID => {
+                let [block, size, thread] = [Id::Block, Id::BlockSize, Id::Thread].map(|id| self.id(id(axis)));
+                self.multiply_add(block, size, thread)
+            }
+            _ => return Err(self.unsupported(op)),
+        };
+        self.define(op.result(), [reg])
+    }
+
+    /// An id as an `index`. Each is read once.
+    fn id(&mut self, id: Id) -> Reg {
+        if let Some(&known) = self.ids.get(&id) {
+            return known.into();
+        }
+        let (backend, converged) = (self.unit.backend, self.is_kernel);
+        let value = self.in_prologue(|b| {
+            let value = backend.id(b, id, converged);
+            b.resize(value, Type::I64, false)
+        });
+        self.ids.insert(id, value);
+        value.into()
+    }
+
+    /// The registers of another lane. They travel as 32-bit words.
+    fn exchange(&mut self, regs: Regs, element: Type, shuffle: Shuffle) -> Regs {
+        let bits = self.width(element);
+        let fills_words = bits > 1 && (regs.len() as u32 * bits).is_multiple_of(32);
+        let word = if element == Type::F32 { element } else { Type::I32 };
+        let narrow = integer(bits).unwrap_or(element);
+        let words =
+            if fills_words { self.regroup(regs, element, word) } else { self.resize_each(&regs, narrow, word).into() };
+        let words: Regs = (words.iter())
+            .map(|&reg| {
+                let value = self.scalar(reg, word);
+                self.unit.backend.shuffle(&mut self.b, value, shuffle).into()
+            })
+            .collect();
+        if fills_words { self.regroup(words, word, element) } else { self.resize_each(&words, word, narrow).into() }
+    }
+
+    fn shuffle(&mut self, op: OpRef<'a>) -> Result<()> {
+        let source = match op.case("mode") {
+            Some("xor") => Source::Xor,
+            Some("up") => Source::Up,
+            Some("down") => Source::Down,
+            _ => Source::Lane,
+        };
+        let shuffle = Shuffle { source, operand: self.whole(op.operand(1)), width: self.whole(op.operand(2)) };
+        let regs = self.exchange(self.regs(op.operand(0)), self.element(op.result_type()), shuffle);
+        let valid = op.body.result(op.id, 1);
+        if op.body.is_used(valid) {
+            let lane = self.source_lane(shuffle);
+            let is_valid = self.b.icmp(IntPredicate::Ult, lane, shuffle.width);
+            self.define(valid, [is_valid.into()])?;
+        }
+        self.define(op.result(), regs)
+    }
+
+    fn source_lane(&mut self, shuffle: Shuffle) -> Value {
+        let def = match shuffle.source {
+            Source::Lane => return shuffle.operand,
+            Source::Xor => &llvm::XOR,
+            Source::Up => &llvm::SUB,
+            Source::Down => &llvm::ADD,
+        };
+        let lane = self.id(Id::Lane);
+        let lane = self.scalar(lane, Type::I64);
+        let lane = self.b.resize(lane, Type::I32, false);
+        self.b.binary(def, lane, shuffle.operand)
+    }
+
+    /// A butterfly of shuffles, after which every lane of a cluster has the result.
+    fn subgroup_reduce(&mut self, op: OpRef<'a>) -> Result<()> {
+        let (apply, element) = (self.reduction(op, "op")?, self.element(op.result_type()));
+        let lanes = i64::from(self.unit.chip.lanes());
+        let stride = op.int("cluster_stride").unwrap_or(1).max(1);
+        let span = op.int("cluster_size").map_or(lanes, |size| size.saturating_mul(stride));
+        op.ensure(span <= lanes, format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.chip))?;
+        let mut regs = self.regs(op.operand(0));
+        for distance in
+            std::iter::successors(Some(stride), |distance| Some(2 * distance)).take_while(|&distance| distance < span)
+        {
+            let shuffle = Shuffle { source: Source::Xor, operand: self.b.word(distance), width: self.b.word(lanes) };
+            let others = self.exchange(regs.clone(), element, shuffle);
+            regs = (regs.iter().zip(others.iter()))
+                .map(|(&own, &other)| {
+                    let pair = [own, other].map(|reg| self.scalar(reg, element));
+                    self.apply(apply, &pair).map(Reg::from)
+                })
+                .collect::<Result<_>>()?;
+        }
+        self.define(op.result(), regs)
+    }
+}

@@ -1,0 +1,334 @@
+//! Memrefs, and loads and stores.
+//!
+//! A memref's registers are its pointer, its offset, its sizes and its strides. What its type states is a constant.
+
+use laneflow_ir::dialects::{llvm, memref};
+use laneflow_ir::row::IntPredicate;
+use laneflow_ir::{DYNAMIC, Diagnostic, Loc, NewOp, OpRef, Result, Type, Value};
+
+use super::Converter;
+use super::regs::{Reg, parts};
+use super::symbols::SharedVariable;
+use super::vector::coordinates;
+use crate::build::{Llvm, PRIVATE, SHARED, named_space, several};
+
+/// Enough for the widest access of either vendor.
+const VARIABLE_ALIGNMENT: u64 = 16;
+
+/// The sizes and the strides among a memref's registers.
+fn extents(fields: &[Reg]) -> (&[Reg], &[Reg]) {
+    fields[2..].split_at(fields.len() / 2 - 1)
+}
+
+/// Descriptors.
+impl<'a> Converter<'a> {
+    /// How many registers a memref has; `None` for any other type.
+    pub(super) fn descriptor_length(&self, ty: Type) -> Option<usize> {
+        let laneflow_ir::TypeKind::MemRef { shape, .. } = &self.cx[ty] else { return None };
+        Some(2 + 2 * shape.as_ref()?.len())
+    }
+
+    /// The registers of a memref, with poison for those that its type does not state.
+    pub(super) fn static_descriptor(&self, ty: Type) -> Option<Vec<Reg>> {
+        let (strides, offset) = self.cx.strides(ty)?;
+        let numbers = [DYNAMIC, offset].into_iter().chain(self.cx.shape(ty)?.iter().copied()).chain(strides);
+        Some(numbers.map(|number| if number == DYNAMIC { Reg::Poison } else { Reg::Bits(number as u64) }).collect())
+    }
+
+    /// The type of a memref's pointer at a branch or a call.
+    pub(super) fn pointer_type(&self, ty: Type) -> Type {
+        llvm::ptr_type(self.cx, named_space(self.cx, ty).unwrap_or(self.unit.default_space))
+    }
+
+    /// The pointer in a register, in the address space where it was made if it has been nothing else since.
+    pub(super) fn pointer(&mut self, reg: Reg, fallback: Type) -> Value {
+        match reg {
+            Reg::Part(value, 0) if llvm::address_space(self.cx, self.b.ty(value)).is_some() => value,
+            Reg::Bits(bits) => {
+                let address = self.b.bits(bits, Type::I64);
+                self.scalar(address.into(), fallback)
+            }
+            _ => self.scalar(reg, fallback),
+        }
+    }
+
+    /// The `index` registers of a list of numbers and operands.
+    pub(super) fn mixed(&self, op: OpRef<'_>, group: &str, prop: &str) -> Vec<Reg> {
+        let reg = |entry: Result<i64, Value>| {
+            entry.map_or_else(|value| self.regs(value)[0], |number| Reg::Bits(number as u64))
+        };
+        op.mixed(group, prop).into_iter().map(reg).collect()
+    }
+
+    /// `a * b + sum` on `index` registers, with no op where constants make one needless.
+    pub(super) fn multiply_add(&mut self, a: Reg, b: Reg, sum: Reg) -> Reg {
+        let emit = |this: &mut Self, def, a, b| {
+            let [a, b] = [a, b].map(|reg| this.scalar(reg, Type::I64));
+            Reg::from(this.b.binary(def, a, b))
+        };
+        let product = match (a, b) {
+            (Reg::Bits(a), Reg::Bits(b)) => Reg::Bits(a.wrapping_mul(b)),
+            (Reg::Bits(0), _) | (_, Reg::Bits(0)) => Reg::Bits(0),
+            (Reg::Bits(1), other) | (other, Reg::Bits(1)) => other,
+            _ => emit(self, &llvm::MUL, a, b),
+        };
+        match (product, sum) {
+            (Reg::Bits(a), Reg::Bits(b)) => Reg::Bits(a.wrapping_add(b)),
+            (Reg::Bits(0), other) | (other, Reg::Bits(0)) => other,
+            _ => emit(self, &llvm::ADD, sum, product),
+        }
+    }
+
+    /// How many elements after the pointer the element at these indices lies.
+    fn linear(&mut self, fields: &[Reg], indices: &[Reg]) -> Reg {
+        indices
+            .iter()
+            .zip(extents(fields).1)
+            .fold(fields[1], |sum, (&index, &stride)| self.multiply_add(index, stride, sum))
+    }
+
+    /// Defines a memref, preferring what its type states to `fields`.
+    fn define_memref(&mut self, value: Value, fields: impl IntoIterator<Item = Reg>) -> Result<()> {
+        let stated = self.static_descriptor(self.old.ty(value)).unwrap_or_default();
+        let fields =
+            stated.into_iter().zip(fields).map(|(stated, field)| if stated == Reg::Poison { field } else { stated });
+        self.define(value, fields.collect::<Vec<_>>())
+    }
+
+    pub(super) fn memref(&mut self, op: OpRef<'a>) -> Result<()> {
+        match op.def() {
+            def if def == &memref::LOAD => self.load_element(op),
+            def if def == &memref::STORE => self.store_element(op),
+            def if def == &memref::ALLOCA => self.allocate(op.result(), op.int("alignment"), op.loc()),
+            def if def == &memref::ALLOC && named_space(op.cx, op.result_type()) == Some(SHARED) => {
+                self.allocate(op.result(), op.int("alignment"), op.loc())
+            }
+            def if def == &memref::DEALLOC && named_space(op.cx, op.operand_type(0)) == Some(SHARED) => Ok(()),
+            _ if op.operands().is_empty() || self.descriptor_length(op.operand_type(0)).is_none() => {
+                Err(self.unsupported(op))
+            }
+            _ => self.derive(op, &self.regs(op.operand(0))),
+        }
+    }
+
+    /// Converts an op that computes something from the descriptor `fields`.
+    fn derive(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
+        match op.def() {
+            def if def == &memref::CAST || def == &memref::MEMORY_SPACE_CAST || def == &memref::ASSUME_ALIGNMENT => {
+                self.define_memref(op.result(), fields.iter().copied())
+            }
+            def if def == &memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => self.define(op.result(), [fields[0]]),
+            def if def == &memref::EXTRACT_STRIDED_METADATA => {
+                self.define(op.result(), [fields[0], Reg::Bits(0)])?;
+                op.results().zip(fields).skip(1).try_for_each(|(result, &field)| self.define(result, [field]))
+            }
+            def if def == &memref::DIM => {
+                let size = self.dimension(extents(fields).0, self.regs(op.operand(1))[0]);
+                self.define(op.result(), [size])
+            }
+            def if def == &memref::REINTERPRET_CAST => {
+                let lists = [("offsets", "static_offsets"), ("sizes", "static_sizes"), ("strides", "static_strides")];
+                let stated: Vec<_> = lists.into_iter().flat_map(|(group, prop)| self.mixed(op, group, prop)).collect();
+                self.define_memref(op.result(), [fields[0]].into_iter().chain(stated))
+            }
+            def if def == &memref::SUBVIEW => self.subview(op, fields),
+            def if def == &memref::VIEW => {
+                let start = self.multiply_add(fields[1], Reg::Bits(1), self.regs(op.operand(1))[0]);
+                let pointer = self.element_address(op.operand_type(0), fields[0], start);
+                let mut given = op.operands()[2..].iter().map(|&size| self.regs(size)[0]);
+                let size = |&size: &i64| if size == DYNAMIC { given.next() } else { Some(Reg::Bits(size as u64)) };
+                let sizes = op.cx.shape(op.result_type()).unwrap_or_default().iter().filter_map(size).collect();
+                self.define_row_major(op.result(), pointer, sizes)
+            }
+            _ if op.results().len() == 1 && matches!(op.name(), "memref.collapse_shape" | "memref.expand_shape") => {
+                let stated =
+                    self.static_descriptor(op.result_type()).filter(|stated| !stated[2..].contains(&Reg::Poison));
+                let stated = stated.ok_or_else(|| op.error("can be compiled only with static sizes and strides"))?;
+                self.define_memref(op.result(), fields[..2].iter().chain(&stated[2..]).copied())
+            }
+            _ => Err(self.unsupported(op)),
+        }
+    }
+
+    fn dimension(&mut self, sizes: &[Reg], dim: Reg) -> Reg {
+        if let Reg::Bits(dim) = dim {
+            return sizes.get(dim as usize).copied().unwrap_or(Reg::Poison);
+        }
+        let (dim, zero) = (self.scalar(dim, Type::I64), self.b.bits(0, Type::I64));
+        let size = sizes.iter().zip(0..).fold(zero, |other, (&size, position)| {
+            let (size, position) = (self.scalar(size, Type::I64), self.b.bits(position, Type::I64));
+            let is_this = self.b.icmp(IntPredicate::Eq, dim, position);
+            self.b.choose(is_this, size, other)
+        });
+        size.into()
+    }
+
+    fn subview(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
+        let offset = self.linear(fields, &self.mixed(op, "offsets", "static_offsets"));
+        let (shape, static_sizes) =
+            (op.cx.shape(op.result_type()).unwrap_or_default(), op.ints("static_sizes").unwrap_or_default());
+        let all = self.mixed(op, "sizes", "static_sizes").into_iter().zip(self.mixed(op, "strides", "static_strides"));
+        let (mut sizes, mut strides) = (Vec::new(), Vec::new());
+        // The result drops dimensions of size one. Which of several does not matter, as their index is zero.
+        for (((size, step), &stride), stated) in all.zip(extents(fields).1).zip(static_sizes) {
+            if shape.get(sizes.len()).is_some_and(|&wanted| stated != 1 || wanted == 1) {
+                sizes.push(size);
+                strides.push(self.multiply_add(stride, step, Reg::Bits(0)));
+            }
+        }
+        op.ensure(sizes.len() == shape.len(), "needs a result with the sizes that it is given")?;
+        self.define_memref(op.result(), [fields[0], offset].into_iter().chain(sizes).chain(strides))
+    }
+
+    fn define_row_major(&mut self, value: Value, pointer: Value, sizes: Vec<Reg>) -> Result<()> {
+        let mut strides = vec![Reg::Bits(1); sizes.len()];
+        for dim in (1..sizes.len()).rev() {
+            strides[dim - 1] = self.multiply_add(strides[dim], sizes[dim], Reg::Bits(0));
+        }
+        self.define_memref(value, [pointer.into(), Reg::Bits(0)].into_iter().chain(sizes).chain(strides))
+    }
+
+    /// Defines a memref as a new variable of the lane or of the workgroup.
+    pub(super) fn allocate(&mut self, value: Value, alignment: Option<i64>, loc: Loc) -> Result<()> {
+        let (cx, ty) = (self.cx, self.old.ty(value));
+        let count = cx.strides(ty).zip(cx.shape(ty)).and_then(|((strides, offset), shape)| {
+            let numbers = || shape.iter().chain(&strides).chain([&offset]);
+            let last =
+                |end: i64, (size, stride): (&i64, &i64)| end.checked_add((size - 1).max(0).checked_mul(*stride)?);
+            numbers()
+                .all(|&number| number >= 0)
+                .then(|| shape.iter().zip(&strides).try_fold(offset.checked_add(1)?, last))?
+        });
+        let count =
+            count.ok_or_else(|| Diagnostic::error(loc, "memory that a kernel declares needs a static size"))? as u64;
+        let (element, alignment) = (self.stored(ty), VARIABLE_ALIGNMENT.max(alignment.unwrap_or(0) as u64));
+        let pointer = match named_space(cx, ty) {
+            Some(SHARED) => self.shared_variable(count.saturating_mul(self.bytes(element)), alignment, loc)?,
+            None | Some(PRIVATE) => self.in_prologue(|b| {
+                let count = b.bits(count, Type::I64);
+                b.alloca(count, element, alignment)
+            }),
+            Some(_) => return Err(Diagnostic::error(loc, "a kernel can declare only private and workgroup memory")),
+        };
+        self.define_memref(value, std::iter::repeat(pointer.into()))
+    }
+
+    fn shared_variable(&mut self, bytes: u64, alignment: u64, loc: Loc) -> Result<Value> {
+        let (chip, function) = (self.unit.chip, self.old.op(self.cx, self.old.root()));
+        let total = self
+            .shared
+            .iter()
+            .map(|other| other.bytes.next_multiple_of(other.alignment))
+            .fold(bytes, u64::saturating_add);
+        if total > chip.shared_memory_bytes() {
+            let message =
+                format!("this brings shared memory to {total} bytes, but {chip} allows {}", chip.shared_memory_bytes());
+            return Err(Diagnostic::error(loc, message).help("use smaller tiles, or reuse a buffer"));
+        }
+        let name = format!("__shared_{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());
+        let address = NewOp::new(&llvm::ADDRESSOF).prop("global_name", self.cx.symbol_attr(&name));
+        self.shared.push(SharedVariable { name, bytes, alignment, loc });
+        Ok(self.in_prologue(|b| b.value(address.result(llvm::ptr_type(b.cx, SHARED)))))
+    }
+}
+
+/// Accesses.
+impl<'a> Converter<'a> {
+    /// The type in memory of each element of `ty`. A truth value takes a byte.
+    pub(super) fn stored(&self, ty: Type) -> Type {
+        Some(self.element(ty)).filter(|&element| element != Type::I1).unwrap_or(Type::I8)
+    }
+
+    pub(super) fn bytes(&self, stored: Type) -> u64 {
+        u64::from(self.width(stored) / 8)
+    }
+
+    fn element_address(&mut self, memref: Type, pointer: Reg, index: Reg) -> Value {
+        let (pointer, index) = (self.pointer(pointer, self.pointer_type(memref)), self.scalar(index, Type::I64));
+        self.b.gep(pointer, self.stored(memref), index)
+    }
+
+    /// The address and alignment of each row of a value of type `ty`, whose memref is operand `at`.
+    fn rows(&mut self, op: OpRef<'a>, at: usize, ty: Type) -> Vec<(Value, u64)> {
+        let (fields, memref) = (self.regs(op.operand(at)), op.operand_type(at));
+        let indices: Vec<_> = op.operands()[at + 1..].iter().map(|&index| self.regs(index)[0]).collect();
+        let first = self.linear(&fields, &indices);
+        let outer = self.cx.vector_shape(ty).and_then(|shape| shape.split_last()).map_or(&[][..], |(_, outer)| outer);
+        let strides = extents(&fields).1;
+        let strides = &strides[strides.len().saturating_sub(outer.len() + 1)..];
+        let natural = self.bytes(self.stored(ty));
+        let row = |row| {
+            let steps = coordinates(outer, row).zip(strides);
+            let index = steps.fold(first, |sum, (at, &stride)| self.multiply_add(Reg::Bits(at as u64), stride, sum));
+            let promised = op.int("alignment").filter(|_| row == 0);
+            (self.element_address(memref, fields[0], index), promised.map_or(natural, |bytes| bytes as u64))
+        };
+        (0..outer.iter().product::<i64>() as usize).map(row).collect()
+    }
+
+    pub(super) fn load_element(&mut self, op: OpRef<'a>) -> Result<()> {
+        let ty = op.result_type();
+        let rows = self.rows(op, 0, ty);
+        let length = self.count(ty) / rows.len();
+        let regs: Vec<_> =
+            rows.into_iter().flat_map(|(pointer, alignment)| self.read(pointer, alignment, ty, length)).collect();
+        self.define(op.result(), regs)
+    }
+
+    pub(super) fn store_element(&mut self, op: OpRef<'a>) -> Result<()> {
+        let (regs, ty) = (self.regs(op.operand(0)), op.operand_type(0));
+        let rows = self.rows(op, 1, ty);
+        for (regs, (pointer, alignment)) in regs.chunks(regs.len() / rows.len()).zip(rows) {
+            self.write(pointer, alignment, ty, regs);
+        }
+        Ok(())
+    }
+
+    /// Splits `count` consecutive elements into accesses that the vendor has: their elements, address and alignment.
+    fn accesses(
+        &mut self,
+        pointer: Value,
+        alignment: u64,
+        ty: Type,
+        count: usize,
+    ) -> Vec<(std::ops::Range<usize>, Value, u64)> {
+        let (stored, mut found, mut start) = (self.stored(ty), Vec::new(), 0);
+        while start < count {
+            let alignment = 1 << (alignment.max(1) | (start as u64 * self.bytes(stored))).trailing_zeros();
+            let length =
+                self.unit.backend.access_elements(self.bytes(stored), alignment).min(1 << (count - start).ilog2());
+            let index = self.b.bits(start as u64, Type::I64);
+            found.push((start..start + length, self.b.gep(pointer, stored, index), alignment));
+            start += length;
+        }
+        found
+    }
+
+    /// Loads `count` consecutive elements of `ty`.
+    pub(super) fn read(&mut self, pointer: Value, alignment: u64, ty: Type, count: usize) -> Vec<Reg> {
+        let (stored, mut regs) = (self.stored(ty), Vec::with_capacity(count));
+        for (range, address, alignment) in self.accesses(pointer, alignment, ty, count) {
+            regs.extend(parts(self.b.load(address, several(self.cx, range.len(), stored), alignment), range.len()));
+        }
+        self.resize_each(&regs, stored, self.element(ty))
+    }
+
+    /// Stores consecutive elements of `ty`.
+    pub(super) fn write(&mut self, pointer: Value, alignment: u64, ty: Type, regs: &[Reg]) {
+        let stored = self.stored(ty);
+        let regs = self.resize_each(regs, self.element(ty), stored);
+        for (range, address, alignment) in self.accesses(pointer, alignment, ty, regs.len()) {
+            let value = self.pack(&regs[range], stored);
+            self.b.store(value, address, alignment);
+        }
+    }
+
+    /// Truncates or zero-extends integer registers.
+    pub(super) fn resize_each(&mut self, regs: &[Reg], from: Type, to: Type) -> Vec<Reg> {
+        let resize = |&reg| {
+            let value = self.scalar(reg, from);
+            Reg::from(self.b.resize(value, to, false))
+        };
+        if from == to { regs.to_vec() } else { regs.iter().map(resize).collect() }
+    }
+}

@@ -1,0 +1,119 @@
+//! From lane code to the `llvm` dialect, in one pass over each function.
+//!
+//! Every value becomes a list of [registers](regs::Reg) that name parts of LLVM values, so moving data between
+//! vectors emits nothing. An LLVM vector is built only for an op that needs one.
+
+mod backend;
+mod control;
+mod elementwise;
+mod floats;
+mod function;
+mod gpu;
+mod integers;
+mod memref;
+mod native;
+mod regs;
+mod symbols;
+mod vector;
+
+use cranelift_entity::SecondaryMap;
+use laneflow_ir::dialects::{builtin, memref as memref_ops, ub};
+use laneflow_ir::row::{Control, Traits};
+use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpRef, Region, Result, Value};
+use rustc_hash::FxHashMap;
+
+pub(crate) use backend::{Allowed, Backend, Id, Shuffle, Source};
+use regs::{Built, Reg, Regs};
+use symbols::SharedVariable;
+pub(crate) use symbols::declare_builtins;
+
+use crate::build::{GLOBAL, named_space};
+use crate::steps::is_lane_code;
+use crate::{Chip, LlvmOptions};
+
+/// What holds for every function of a `gpu.module`.
+struct Unit<'a> {
+    chip: Chip,
+    backend: &'a dyn Backend,
+    options: LlvmOptions,
+    /// Where a memref of the default address space points, once it has passed a branch or a call.
+    default_space: u32,
+}
+
+/// The conversion of one function.
+struct Converter<'a> {
+    cx: &'a Context,
+    unit: &'a Unit<'a>,
+    old: &'a Body,
+    b: Builder<'a>,
+    region: Region,
+    /// The first block, which holds constants, ids and variables.
+    prologue: Block,
+    is_kernel: bool,
+    values: SecondaryMap<Value, Option<Regs>>,
+    built: Built,
+    ids: FxHashMap<Id, Value>,
+    shared: Vec<SharedVariable>,
+}
+
+/// Runs `prepare` on each function of `scope`, and then replaces it with an `llvm.func` unless it is one.
+pub(crate) fn convert(
+    cx: &Context,
+    module: &mut Module,
+    scope: BodyId,
+    chip: Chip,
+    options: LlvmOptions,
+    prepare: impl Fn(&mut Body) -> Result<()> + Sync,
+) -> Result<()> {
+    let functions: Vec<_> =
+        module.functions(scope).into_iter().filter(|&id| module.parent(id) == Some(scope)).collect();
+    let backend = chip.backend();
+    let mixes = module.map_each(&functions, |_, body| Ok(mixes_spaces(cx, body)))?.contains(&true);
+    let unit = Unit { chip, backend, options, default_space: if mixes { backend.generic_space() } else { GLOBAL } };
+    let shared = module.edit_each(&functions, |_, body| {
+        prepare(body)?;
+        if !is_lane_code(body) {
+            return Ok(Vec::new());
+        }
+        let (converted, shared) = function::convert(cx, &unit, body)?;
+        *body = converted;
+        Ok(shared)
+    })?;
+    symbols::define_shared(cx, module, scope, shared.into_iter().flatten());
+    declare_builtins(cx, module, scope, backend)
+}
+
+/// Whether a memref of the default address space may lie outside global memory.
+fn mixes_spaces(cx: &Context, body: &Body) -> bool {
+    body.walk().map(|op| body.op(cx, op)).any(|op| {
+        let is_local = op.is(&memref_ops::ALLOCA)
+            || op.is(&memref_ops::MEMORY_SPACE_CAST)
+                && named_space(cx, op.operand_type(0)).is_some_and(|from| from != GLOBAL);
+        is_local && named_space(cx, op.result_type()).is_none()
+    })
+}
+
+impl<'a> Converter<'a> {
+    /// Converts an op that is not a terminator.
+    fn op(&mut self, op: OpRef<'a>) -> Result<()> {
+        self.b.loc = op.loc();
+        op.results().try_for_each(|result| self.check_type(op.body.ty(result), op.loc()))?;
+        let def = op.def();
+        match def.dialect() {
+            _ if def.control != Control::None => self.control(op),
+            _ if op.is(&ub::POISON) => self.define_each(op, |_, _| Reg::Poison),
+            _ if def.has(Traits::CONSTANT) && def.prop_index("value").is_some() => self.constant(op),
+            _ if op.is(&builtin::UNREALIZED_CONVERSION_CAST) => self.reinterpret(op),
+            "llvm" => self.native(op),
+            "vector" => self.vector(op),
+            "memref" => self.memref(op),
+            "gpu" => self.gpu(op),
+            _ => self.elementwise(op),
+        }
+    }
+
+    fn unsupported(&self, op: OpRef<'_>) -> Diagnostic {
+        op.error(format_args!("cannot be compiled for {}", self.unit.chip))
+            .help("docs/targets.md lists the ops and types that a kernel may hold")
+    }
+}

@@ -1,0 +1,75 @@
+//! What converted functions need from their module: shared variables, and declarations of builtins.
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::{Attr, Body, BodyId, Context, Loc, Module, NewOp, OpRef, Result, Symbols, Type};
+use rustc_hash::FxHashSet;
+
+use super::Backend;
+use crate::build::{SHARED, with_case};
+
+/// A piece of a workgroup's memory.
+pub(super) struct SharedVariable {
+    pub name: String,
+    pub bytes: u64,
+    pub alignment: u64,
+    pub loc: Loc,
+}
+
+pub(super) fn define_shared(
+    cx: &Context,
+    module: &mut Module,
+    scope: BodyId,
+    all: impl Iterator<Item = SharedVariable>,
+) {
+    let body = &mut module[scope];
+    let Some(start) = body.entry().map(|block| body.start(block)) else { return };
+    for variable in all {
+        let global = NewOp::new(&llvm::GLOBAL)
+            .prop("sym_name", cx.str_attr(&variable.name))
+            .prop("global_type", cx.type_attr(llvm::array_type(cx, variable.bytes, Type::I8)))
+            .prop("addr_space", cx.int_attr(SHARED.into(), Type::I32))
+            .prop("alignment", cx.int_attr(variable.alignment.into(), Type::I64))
+            .region(body.new_region());
+        let global = body.create(&with_case(cx, global, "linkage", ["internal"]), variable.loc);
+        body.place(global, start);
+    }
+}
+
+/// Declares each function that is called within `scope` and that it lacks, with the types of its first call.
+pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId, backend: &dyn Backend) -> Result<()> {
+    let symbols = Symbols::new(cx, module)?;
+    let functions: Vec<_> = module.children(scope).collect();
+    let first_calls = module.map_each(&functions, |_, body| {
+        let mut seen = FxHashSet::default();
+        let calls = body.walk().filter(|&op| body.is(op, &llvm::CALL));
+        let calls = calls.filter_map(|op| Some((body.prop(op, "callee")?, op)));
+        Ok(calls
+            .filter(|&(callee, _)| seen.insert(callee) && symbols.resolve(cx, scope, callee).is_none())
+            .collect::<Vec<_>>())
+    })?;
+    let mut declared = FxHashSet::default();
+    for (id, calls) in functions.into_iter().zip(first_calls) {
+        for (_, call) in calls.into_iter().filter(|&(callee, _)| declared.insert(callee)) {
+            let declaration = declaration(module[id].op(cx, call), backend);
+            module.add(scope, declaration);
+        }
+    }
+    Ok(())
+}
+
+fn declaration(call: OpRef<'_>, backend: &dyn Backend) -> Body {
+    let (cx, name) = (call.cx, call.str("callee").unwrap_or_default());
+    let parameters = call.body.types(call.operands().iter().copied());
+    let ty = llvm::func_type(cx, &parameters, call.results().next().map(|result| call.body.ty(result)));
+    let mut body = Body::default();
+    let function = NewOp::new(&llvm::FUNC)
+        .prop("sym_name", cx.str_attr(name))
+        .prop("function_type", cx.type_attr(ty))
+        .prop("CConv", call.prop("CConv"))
+        .prop("convergent", backend.is_convergent(name).then_some(Attr::UNIT))
+        .prop("no_unwind", Attr::UNIT)
+        .region(body.new_region());
+    let root = body.create(&function, Loc::UNKNOWN);
+    body.set_root(root);
+    body
+}
