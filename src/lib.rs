@@ -1,12 +1,27 @@
 //! A dataflow framework and GPU tile compiler.
+//!
+//! [`compile`] turns MLIR text into SPIR-V or PTX. The crates that it is made of are here too: the dataflow engine in
+//! [`analysis`], the IR and its text in [`ir`], tiles and layouts in [`xegpu`], and the back ends in [`lowering`].
 
+mod describe;
+mod device;
+mod error;
+pub mod manifest;
+mod options;
 mod pass_pipeline;
+mod pipeline;
+#[cfg(feature = "llvm")]
+mod ptxas;
 
+pub use error::{Error, Message};
 pub use laneflow_analysis as analysis;
 pub use laneflow_ir as ir;
 pub use laneflow_lowering as lowering;
 pub use laneflow_xegpu as xegpu;
+pub use lowering::Chip;
+pub use options::{Emit, Options};
 pub use pass_pipeline::parse_pass_pipeline;
+pub use pipeline::{Compiled, compile, compile_module};
 
 /// A context that knows every dialect.
 pub fn context() -> ir::Context {

@@ -1,9 +1,11 @@
 //! The command line: one file for each command, over the library.
 
+mod compile;
 mod expectations;
 mod files;
 mod opt;
 mod pass_flags;
+mod targets;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -21,8 +23,12 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile the kernels of an MLIR file for a GPU
+    Compile(compile::Compile),
     /// Read MLIR, run passes on it and write it out, with mlir-opt's flags
     Opt(opt::Opt),
+    /// List the chips that `compile` knows
+    Targets,
 }
 
 /// Why a command failed, as the text for standard error.
@@ -46,7 +52,9 @@ impl Failure {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let outcome = match CommandLine::parse_from(arguments()).command {
+        Command::Compile(compile) => compile.run(),
         Command::Opt(opt) => opt.run(),
+        Command::Targets => targets::run(),
     };
     let (text, status) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -1,0 +1,73 @@
+//! `laneflow compile`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use laneflow::{Chip, Emit, Options};
+
+use super::files::{self, Output, STANDARD_STREAM};
+use super::{Failure, start_threads};
+
+const EXAMPLES: &str = "Examples:
+  laneflow compile gemm.mlir --target pvc -o gemm.spv --manifest gemm.json
+  laneflow compile gemm.mlir --target sm_80 --emit mlir";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Compile {
+    /// MLIR text that holds kernels; its host code is ignored
+    #[arg(default_value = STANDARD_STREAM)]
+    file: PathBuf,
+    /// The chip to compile for; `laneflow targets` lists them
+    #[arg(long, value_name = "CHIP")]
+    target: Chip,
+    /// The form of the output [default: spirv on Intel, ptx on NVIDIA]
+    #[arg(long, value_name = "FORM", value_parser = form())]
+    emit: Option<Emit>,
+    /// Where to write the output
+    #[arg(short, value_name = "OUT", default_value = STANDARD_STREAM)]
+    output: PathBuf,
+    /// Also write how to launch each kernel, as JSON
+    #[arg(long, value_name = "OUT.json")]
+    manifest: Option<PathBuf>,
+    /// Pass each memref as one pointer, and not as a descriptor
+    #[arg(long)]
+    bare_ptr: bool,
+    /// The assembler for `--emit cubin` [default: the one on PATH or in CUDA's folder]
+    #[arg(long, value_name = "PATH")]
+    ptxas: Option<PathBuf>,
+}
+
+fn form() -> impl TypedValueParser<Value = Emit> {
+    let named = |name: String| Emit::ALL.iter().copied().find(|form| form.name() == name).ok_or("no such form");
+    PossibleValuesParser::new(Emit::ALL.iter().map(|form| form.name())).try_map(named)
+}
+
+impl Compile {
+    pub fn run(self) -> Result<(), Failure> {
+        let mut options = Options::new(self.target);
+        options.emit = self.emit.unwrap_or(options.emit);
+        options.bare_pointers = self.bare_ptr;
+        options.ptxas = self.ptxas;
+        if !options.emit.suits(self.target) {
+            let (asked, usual) = (options.emit, Emit::default_for(self.target));
+            return Err(Failure::usage(format_args!("there is no {asked} for {}; try `--emit {usual}`", self.target)));
+        }
+        if self.manifest.as_ref() == Some(&self.output) {
+            return Err(Failure::usage("the output and the manifest need a place each; name one with `-o`"));
+        }
+        start_threads(None)?;
+        let source;
+        (options.source_name, source) = files::read(&self.file)?;
+        let compiled = laneflow::compile(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
+
+        // Both are written in full before either replaces a file.
+        let manifest = self.manifest.as_deref().map(Output::open).transpose()?;
+        let artifact = Output::open(&self.output)?.write(|out| out.write_all(&compiled.artifact))?;
+        if let Some(manifest) = manifest {
+            manifest.write(|out| writeln!(out, "{}", serde_json::to_string_pretty(&compiled.manifest)?))?.finish()?;
+        }
+        artifact.finish()
+    }
+}

@@ -1,0 +1,26 @@
+//! `laneflow targets`
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use laneflow::{Chip, Emit};
+
+use super::Failure;
+use super::files::{Output, STANDARD_STREAM};
+
+pub fn run() -> Result<(), Failure> {
+    Output::open(Path::new(STANDARD_STREAM))?.write(write_table)?.finish()
+}
+
+fn write_table(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "CHIP     VENDOR  ARCHITECTURE  LANES  SHARED MEMORY  PTX  FORMS")?;
+    for chip in Chip::all() {
+        let (vendor, architecture, lanes) = (chip.vendor(), chip.architecture(), chip.lanes());
+        let shared = chip.shared_memory_bytes() >> 10;
+        let ptx = chip.least_ptx().map_or("-".to_owned(), |version| version.to_string());
+        let forms = Emit::ALL.iter().filter(|form| form.suits(chip) && form.is_available());
+        let forms = forms.map(|form| form.name()).collect::<Vec<_>>().join(" ");
+        writeln!(out, "{chip:8} {vendor:7} {architecture:13} {lanes:5}  {shared:9} KiB  {ptx:4} {forms}")?;
+    }
+    Ok(())
+}

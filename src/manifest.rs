@@ -1,0 +1,79 @@
+//! What a host needs to know to launch the kernels of an artifact.
+
+use serde::{Deserialize, Serialize};
+
+/// The kernels of an artifact.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// [`Self::VERSION`] when it was written.
+    pub version: u32,
+    /// The chip's name.
+    pub target: String,
+    /// The kernels, in the order of the source.
+    pub kernels: Vec<Kernel>,
+}
+
+impl Manifest {
+    /// Goes up when a field changes its meaning or goes away, and not when one is added.
+    pub const VERSION: u32 = 1;
+}
+
+/// One entry point.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// Its symbol in the artifact.
+    pub name: String,
+    /// The parameters of the source. A launch passes the arguments of each in turn.
+    pub parameters: Vec<Parameter>,
+    /// The lanes of a subgroup. A block is (subgroups x lanes, 1, 1).
+    pub lanes: u32,
+    /// The only block size that the kernel may be launched with, if there is one.
+    pub block_size: Option<[u32; 3]>,
+    /// The shared memory that the kernel declares. A launch need not ask for it.
+    pub shared_memory_bytes: u64,
+}
+
+/// A parameter of a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its name in the source, without the `%`, if it has one.
+    pub name: Option<String>,
+    /// Its MLIR type.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// What a launch passes for it.
+    pub arguments: Vec<Argument>,
+}
+
+/// One value that a launch passes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Argument {
+    /// What it is of its parameter.
+    pub role: Role,
+    /// `ptr` for a 64-bit address, and otherwise an MLIR type such as `i64` or `f32`.
+    #[serde(rename = "type")]
+    pub ty: String,
+}
+
+/// What an [`Argument`] is of its parameter. Offsets, sizes and strides count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// The whole of a parameter that is no memref.
+    Value,
+    /// The address that a memref's buffer was allocated at. Kernels do not read it.
+    Allocation,
+    /// The address that a memref's offset counts from.
+    Data,
+    /// Where a memref's first element is.
+    Offset,
+    /// The size of a dimension; there is one for each, from the outermost.
+    Size,
+    /// The stride of a dimension; there is one for each, from the outermost.
+    Stride,
+}

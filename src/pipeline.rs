@@ -1,0 +1,100 @@
+//! The steps of a compile.
+
+use crate::ir::text::{self, PrintOptions};
+use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
+use crate::lowering::LlvmOptions;
+use crate::manifest::Manifest;
+use crate::{Chip, Emit, Error, Options, describe, device};
+
+/// A change to the one `gpu.module` of a compile.
+struct Step {
+    name: &'static str,
+    run: fn(Chip, &Context, &mut Module, BodyId) -> Result<()>,
+}
+
+/// From device code at any level to lane code with the vendor's ops.
+const STEPS: &[Step] = &[Step { name: "select instructions", run: Chip::lower_to_vendor_ops }];
+
+/// What a compile makes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The kernels, in the form that [`Options::emit`] asks for.
+    pub artifact: Vec<u8>,
+    /// How to launch them.
+    pub manifest: Manifest,
+}
+
+/// Compiles the kernels in MLIR text, and ignores its host code.
+///
+/// It prints nothing, may be called from many threads at once, and works on the caller's `rayon` pool.
+///
+/// ```
+/// let source = "gpu.module @m { gpu.func @idle() kernel { gpu.return } }";
+/// let options = laneflow::Options::new("pvc".parse()?);
+/// assert_eq!(laneflow::compile(source, &options)?.manifest.kernels[0].name, "idle");
+///
+/// let error = laneflow::compile("\n  nonsense", &options).unwrap_err();
+/// assert_eq!(error.cause().position, Some((2, 3)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn compile(source: impl Into<String>, options: &Options) -> Result<Compiled, Error> {
+    let cx = crate::context();
+    let module = cx.add_source(&options.source_name, source).and_then(|source| text::parse(&cx, source));
+    module.and_then(|module| compile_module(&cx, module, options)).map_err(|error| Error::new(&cx, &error))
+}
+
+/// Like [`compile`], for a module that has been read or built in a [`context`](crate::context).
+pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Result<Compiled> {
+    let (chip, module) = (options.target, &mut module);
+    check_form(options)?;
+    ir::verify(cx, module)?;
+    let scope = device::isolate(cx, module)?;
+    chip.attach(cx, module, scope);
+    for step in STEPS {
+        (step.run)(chip, cx, module, scope)?;
+        if cfg!(debug_assertions) || options.emit == Emit::Mlir {
+            ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
+        }
+    }
+    let interfaces = describe::interfaces(cx, module, scope);
+    let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, PrintOptions::default()));
+    chip.lower_to_llvm(cx, module, scope, LlvmOptions { bare_pointers: options.bare_pointers })?;
+    let manifest = describe::manifest(cx, module, interfaces, options)?;
+    let artifact = match lane_code {
+        Some(text) => text.to_string().into_bytes(),
+        None if options.emit == Emit::Spirv => {
+            return Err(Diagnostic::error(Loc::UNKNOWN, "there is no SPIR-V writer yet"));
+        }
+        None => through_llvm(cx, module, scope, options)?,
+    };
+    Ok(Compiled { artifact, manifest })
+}
+
+fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {
+    if !emit.suits(target) {
+        let error = Diagnostic::error(Loc::UNKNOWN, format!("there is no {emit} for {target}"));
+        return Err(error.help(format!("emit {}", Emit::default_for(target))));
+    }
+    Ok(())
+}
+
+#[cfg(feature = "llvm")]
+fn through_llvm(cx: &Context, module: &Module, scope: BodyId, options: &Options) -> Result<Vec<u8>> {
+    use crate::lowering::llvm;
+
+    let Some(version) = options.target.least_ptx() else { return Ok(llvm::spirv_ir(cx, module, scope)?.into_bytes()) };
+    let ptx_version = u32::from(version.major) * 10 + u32::from(version.minor);
+    let target = llvm::Nvptx { chip: options.target.name(), ptx_version };
+    match options.emit {
+        Emit::Llvm => llvm::nvptx_ir(cx, module, scope, target).map(String::into_bytes),
+        Emit::Cubin => crate::ptxas::assemble(&llvm::ptx(cx, module, scope, target)?, options),
+        _ => llvm::ptx(cx, module, scope, target).map(String::into_bytes),
+    }
+}
+
+#[cfg(not(feature = "llvm"))]
+fn through_llvm(_: &Context, _: &Module, _: BodyId, options: &Options) -> Result<Vec<u8>> {
+    let message = format!("this Laneflow was built without the `llvm` feature, so it cannot emit {}", options.emit);
+    Err(Diagnostic::error(Loc::UNKNOWN, message).help("build it with its default features, which need LLVM 22"))
+}
