@@ -1,9 +1,11 @@
 //! The memory that a block descriptor looks at.
 
 use laneflow_ir::dialects::{arith, memref};
-use laneflow_ir::{Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
+use laneflow_ir::{Attr, Body, Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
+use crate::access::{Offsets, with_list};
+use crate::layout::gcd;
 use crate::ops;
 
 /// Whether a type is a memref in the memory that a workgroup shares.
@@ -59,12 +61,43 @@ impl Surface {
         access.body.is(create, &ops::CREATE_ND_TDESC).then(|| Self::of(access.body.op(access.cx, create)))
     }
 
+    /// The surface of a gather's source, with no dimensions.
+    pub(crate) fn flat(source: Value) -> Self {
+        Self { source, sizes: SmallVec::new(), strides: SmallVec::new() }
+    }
+
+    /// What the address of the first element is known to be a multiple of, for a memref.
+    /// The buffers that a kernel is given start at a multiple of 64 bytes.
+    pub(crate) fn base_alignment(&self, cx: &Context, body: &Body) -> i64 {
+        const BUFFER_ALIGNMENT: i64 = 64;
+        let ty = body.ty(self.source);
+        let bytes = element_bytes(cx, cx.element(ty));
+        let views = [
+            &memref::SUBVIEW,
+            &memref::CAST,
+            &memref::REINTERPRET_CAST,
+            &memref::EXPAND_SHAPE,
+            &memref::COLLAPSE_SHAPE,
+        ];
+        let viewed = |&value: &Value| {
+            body.defining_op(value).filter(|&op| views.contains(&body.def(op))).map(|op| body.operands(op)[0])
+        };
+        let buffer = std::iter::successors(Some(self.source), viewed).last().unwrap_or(self.source);
+        match cx.strides(ty) {
+            Some((_, offset)) if offset != DYNAMIC && body.defining_op(buffer).is_none() && !is_shared(cx, ty) => {
+                gcd(BUFFER_ALIGNMENT, offset.wrapping_mul(bytes) % BUFFER_ALIGNMENT)
+            }
+            Some(_) => bytes,
+            None => 1,
+        }
+    }
+
     /// Builds the `i64` address of the first element, and each size and stride as an `index`.
     pub fn build(&self, b: &mut Builder<'_>) -> (Value, Vec<Value>, Vec<Value>) {
         let (cx, ty, rank) = (b.cx, b.ty(self.source), self.sizes.len());
         let offset = cx.strides(ty).map_or(0, |(_, offset)| offset);
         let needs_metadata = offset == DYNAMIC || self.sizes.iter().chain(&self.strides).any(Option::is_none);
-        let metadata = needs_metadata.then(|| strided_metadata(b, self.source, rank)).unwrap_or_default();
+        let metadata = needs_metadata.then(|| strided_metadata(b, self.source)).unwrap_or_default();
         let mut extent = |extent: Extent, position: usize| match extent {
             Some(Ok(number)) => b.index(number),
             Some(Err(value)) => value,
@@ -78,7 +111,8 @@ impl Surface {
 }
 
 /// The base buffer, offset, sizes and strides of a memref.
-fn strided_metadata(b: &mut Builder<'_>, source: Value, rank: usize) -> Vec<Value> {
+fn strided_metadata(b: &mut Builder<'_>, source: Value) -> Vec<Value> {
+    let rank = b.cx.shape(b.ty(source)).map_or(0, <[i64]>::len);
     let mut base = b.cx[b.ty(source)].clone();
     if let TypeKind::MemRef { shape, layout, .. } = &mut base {
         (*shape, *layout) = (Some(Default::default()), None);
@@ -113,4 +147,18 @@ fn signless_address(b: &mut Builder<'_>, address: Value) -> Value {
 /// The bytes that one element takes in memory.
 pub(crate) fn element_bytes(cx: &Context, element: Type) -> i64 {
     cx.bit_width(element).unwrap_or(8).div_ceil(8).into()
+}
+
+/// Builds a descriptor of type `ty` for the surface at an address.
+pub(crate) fn create_descriptor(
+    b: &mut Builder<'_>,
+    address: Value,
+    sizes: &[Value],
+    strides: &[Value],
+    ty: Type,
+    attrs: Option<Attr>,
+) -> Value {
+    let list = |values: &[Value]| values.iter().map(|&value| b.as_int(value).ok_or(value)).collect::<Offsets>();
+    let new = with_list(b, NewOp::new(&ops::CREATE_ND_TDESC).operand(address).group([]), "const_shape", &list(sizes));
+    b.value(with_list(b, new, "const_strides", &list(strides)).attrs(attrs).result(ty))
 }

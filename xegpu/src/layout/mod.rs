@@ -13,6 +13,7 @@ use std::fmt;
 use laneflow_ir::Shape;
 
 pub use attr::Level;
+pub(crate) use reshape::gcd;
 
 /// The position of an element along each dimension of its tile.
 pub type Coords = Shape;
@@ -167,6 +168,11 @@ impl Layout {
     pub fn registers(&self, shape: &[i64]) -> usize {
         let sharers: i64 = self.digits().iter().filter(|digit| digit.dim.is_some()).map(|digit| digit.size()).product();
         (shape.iter().product::<i64>() / sharers) as usize
+    }
+
+    /// How many of an owner's registers at a time are neighbours in a row of the tile.
+    pub fn row_run(&self, shape: &[i64]) -> i64 {
+        shape.len().checked_sub(1).map_or(1, |last| self.digit(last).map_or(shape[last], Digit::stride))
     }
 
     /// Where along `dim` the first owner's element number `local` lies.

@@ -1,0 +1,126 @@
+//! Building the vector ops that tile rewrites are made of. None makes an op that would change nothing.
+
+use laneflow_ir::dialects::{arith, scf, vector};
+use laneflow_ir::row::Scalar;
+use laneflow_ir::{Attr, Builder, Context, NewOp, OpDef, OpRef, Shape, Type, Value};
+
+use crate::Layout;
+
+fn int_array(cx: &Context, numbers: impl IntoIterator<Item = i64>) -> Attr {
+    cx.array_attr(numbers.into_iter().map(|number| cx.int_attr(number.into(), Type::I64)))
+}
+
+fn shape_of<'a>(b: &Builder<'a>, value: Value) -> &'a [i64] {
+    b.cx.vector_shape(b.ty(value)).unwrap_or_default()
+}
+
+fn with_shape(b: &Builder<'_>, value: Value, shape: &[i64]) -> Type {
+    b.cx.vector_type(shape, b.cx.element(b.ty(value)))
+}
+
+pub(crate) fn reshape(b: &mut Builder<'_>, value: Value, shape: &[i64]) -> Value {
+    if shape_of(b, value) == shape { value } else { b.unary(&vector::SHAPE_CAST, value, with_shape(b, value, shape)) }
+}
+
+pub(crate) fn transpose(b: &mut Builder<'_>, value: Value, order: &[i64]) -> Value {
+    let shape: Shape = order.iter().map(|&dim| shape_of(b, value)[dim as usize]).collect();
+    let new = NewOp::new(&vector::TRANSPOSE).operand(value).prop("permutation", b.cx.i64s_attr(order));
+    if order.is_sorted() { value } else { b.value(new.result(with_shape(b, value, &shape))) }
+}
+
+pub(crate) fn extract_slice(b: &mut Builder<'_>, value: Value, offsets: &[i64], sizes: &[i64]) -> Value {
+    if shape_of(b, value) == sizes {
+        return value;
+    }
+    let new = NewOp::new(&vector::EXTRACT_STRIDED_SLICE).operand(value).result(with_shape(b, value, sizes));
+    let new = new
+        .prop("offsets", int_array(b.cx, offsets.iter().copied()))
+        .prop("sizes", int_array(b.cx, sizes.iter().copied()));
+    b.value(new.prop("strides", int_array(b.cx, sizes.iter().map(|_| 1))))
+}
+
+pub(crate) fn insert_slice(b: &mut Builder<'_>, part: Value, whole: Value, offsets: &[i64]) -> Value {
+    if b.ty(part) == b.ty(whole) {
+        return part;
+    }
+    let new = NewOp::new(&vector::INSERT_STRIDED_SLICE).operands([part, whole]).result(b.ty(whole));
+    b.value(
+        new.prop("offsets", int_array(b.cx, offsets.iter().copied()))
+            .prop("strides", int_array(b.cx, shape_of(b, part).iter().map(|_| 1))),
+    )
+}
+
+/// The element of a vector at a position.
+pub(crate) fn extract(b: &mut Builder<'_>, vector: Value, position: &[i64]) -> Value {
+    let new = NewOp::new(&vector::EXTRACT).operand(vector).prop("static_position", b.cx.i64s_attr(position));
+    b.value(new.result(b.cx.element(b.ty(vector))))
+}
+
+/// A scalar in every element of a vector of this shape.
+pub(crate) fn splat(b: &mut Builder<'_>, scalar: Value, shape: &[i64]) -> Value {
+    b.unary(&vector::BROADCAST, scalar, b.cx.vector_type(shape, b.ty(scalar)))
+}
+
+/// The value of one digit of an owner's `index` id.
+pub(crate) fn digit_value(b: &mut Builder<'_>, id: Value, place: i64, size: i64, owners: u32) -> Value {
+    let mut apply = |def, value, number| {
+        let number = b.index(number);
+        b.binary(def, value, number)
+    };
+    let shifted = if place > 1 { apply(&arith::DIVUI, id, place) } else { id };
+    if place * size < owners.into() { apply(&arith::REMUI, shifted, size) } else { shifted }
+}
+
+/// How far along `dim` the elements of the owner `id` lie beyond those of the first owner.
+pub(crate) fn owner_offset(b: &mut Builder<'_>, id: Value, layout: &Layout, dim: usize) -> Value {
+    let Some((digit, place)) = layout.places().find(|(digit, _)| digit.dim() == Some(dim)) else { return b.index(0) };
+    let value = digit_value(b, id, place, digit.size(), layout.owners());
+    b.mul_int(value, digit.stride())
+}
+
+/// Whether the owner `id` is the first of those that hold copies of its elements; `None` if there are no copies.
+pub(crate) fn is_first_copy(b: &mut Builder<'_>, id: Value, layout: &Layout) -> Option<Value> {
+    let copies: Vec<Value> = layout
+        .places()
+        .filter(|(digit, _)| digit.dim().is_none())
+        .map(|(digit, place)| digit_value(b, id, place, digit.size(), layout.owners()))
+        .collect();
+    let any = copies.into_iter().reduce(|left, right| b.binary(&arith::ORI, left, right))?;
+    let zero = b.index(0);
+    Some(b.compare(laneflow_ir::row::IntPredicate::Eq, any, zero))
+}
+
+/// The op that a reduction combines elements with.
+pub(crate) fn combiner(reduction: OpRef<'_>) -> laneflow_ir::Result<&'static OpDef> {
+    let on_floats = reduction.cx.float_format(reduction.cx.element(reduction.result_type())).is_some();
+    let meaning: Option<Scalar> = reduction.case("kind").and_then(|kind| vector::combiner(kind, on_floats));
+    let mut rows =
+        reduction.cx.dialects().iter().filter(|dialect| dialect.name() == "arith").flat_map(|dialect| dialect.ops());
+    rows.find(|row| meaning.is_some() && row.meaning == meaning)
+        .ok_or_else(|| reduction.error("has a kind that does not suit its elements"))
+}
+
+/// An `scf.if` whose two arms `arm` builds, and its results.
+pub(crate) fn branch(
+    b: &mut Builder<'_>,
+    condition: Value,
+    types: &[Type],
+    mut arm: impl FnMut(&mut Builder<'_>, bool) -> laneflow_ir::Result<Vec<Value>>,
+) -> laneflow_ir::Result<Vec<Value>> {
+    let mut new = NewOp::new(&scf::IF).operand(condition).results(types.iter().copied());
+    for is_taken in [true, false] {
+        new.push_region(
+            b.region(&[], |b, _| arm(b, is_taken).map(|values| _ = b.op(NewOp::new(&scf::YIELD).group(values))))?,
+        );
+    }
+    let op = b.op(new);
+    Ok(b.body.results(op).collect())
+}
+
+/// Below which coordinate a `vector.create_mask` or `vector.constant_mask` is true, along each dimension.
+pub(crate) fn mask_bounds(op: OpRef<'_>) -> crate::access::Offsets {
+    op.ints("mask_dim_sizes").map_or_else(
+        || op.operands().iter().map(|&bound| Err(bound)).collect(),
+        |sizes| sizes.into_iter().map(Ok).collect(),
+    )
+}

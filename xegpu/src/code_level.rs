@@ -1,0 +1,164 @@
+//! Telling workgroup, subgroup and lane code apart.
+
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::row::Control;
+use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Symbols};
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use crate::layout::MAX_OWNERS;
+use crate::{Level, TensorDesc, blocks, ops};
+
+/// Who executes a function's vector ops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CodeLevel {
+    /// Each thread on its own: it has no XeGPU ops.
+    Plain,
+    /// Each of Intel's 16 lanes, on its share of a tile.
+    Lane,
+    /// A subgroup, on whole tiles.
+    Subgroup,
+    /// A workgroup of this many subgroups, on whole tiles.
+    Workgroup(u32),
+}
+
+/// An op, and the function that it is in.
+pub(crate) type Site = (BodyId, Op);
+
+/// What some functions' ops say of their level: the first op of each kind.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Evidence {
+    pub lane: Option<Site>,
+    pub tile: Option<Site>,
+    pub workgroup: Option<(Site, i64)>,
+    /// An op whose result differs from lane to lane.
+    pub lane_id: Option<Site>,
+}
+
+impl Evidence {
+    pub fn level(&self) -> CodeLevel {
+        match (self.lane, self.workgroup, self.tile) {
+            (Some(_), ..) => CodeLevel::Lane,
+            (_, Some((_, subgroups)), _) => CodeLevel::Workgroup(subgroups as u32),
+            (.., Some(_)) => CodeLevel::Subgroup,
+            _ => CodeLevel::Plain,
+        }
+    }
+
+    fn merge(&mut self, other: Self, module: &Module) -> Result<()> {
+        if let (Some((first, count)), Some((second, other_count))) = (self.workgroup, other.workgroup)
+            && count != other_count
+        {
+            return Err(Diagnostic::error(
+                module[second.0].loc(second.1),
+                format!("this layout has {other_count} subgroups, but the workgroup has {count}"),
+            )
+            .note(module[first.0].loc(first.1), format!("this op asks for {count}"))
+            .help("give every `sg_layout` of a kernel the same product"));
+        }
+        *self = Self {
+            lane: self.lane.or(other.lane),
+            tile: self.tile.or(other.tile),
+            workgroup: self.workgroup.or(other.workgroup),
+            lane_id: self.lane_id.or(other.lane_id),
+        };
+        Ok(())
+    }
+}
+
+/// The layout attributes that an op or its descriptors carry.
+pub(crate) fn written_layouts(op: OpRef<'_>) -> impl Iterator<Item = Attr> {
+    let props = op
+        .def()
+        .props
+        .iter()
+        .zip(op.body.props(op.id))
+        .filter_map(|(prop, attr)| attr.filter(|_| prop.name.contains("layout")));
+    let attrs = op
+        .cx
+        .entries(op.body.attrs(op.id))
+        .iter()
+        .filter(move |(name, _)| op.cx[*name].starts_with("layout"))
+        .map(|entry| entry.1);
+    let descriptors = op.operands().iter().filter_map(move |&value| TensorDesc::of(op.cx, op.body.ty(value))?.layout);
+    props.chain(attrs).chain(descriptors)
+}
+
+/// Whether an XeGPU op works on a whole tile; `None` if it does not show.
+fn is_on_tile(op: OpRef<'_>) -> Option<bool> {
+    let cx = op.cx;
+    let count = |group: &str| op.group(group).first().map(|&value| cx.element_count(op.body.ty(value)).unwrap_or(1));
+    let value_count = || {
+        count("value").or_else(|| op.results().next().map(|result| cx.element_count(op.body.ty(result)).unwrap_or(1)))
+    };
+    if op.is(&ops::DPAS) {
+        Some(cx.shape(op.result_type())?.len() > 1)
+    } else if blocks::block_access(op).is_some() {
+        Some(value_count()? == TensorDesc::of(cx, op.body.ty(op.group("memory")[0]))?.element_count())
+    } else if op.is(&ops::LOAD_MATRIX) || op.is(&ops::STORE_MATRIX) {
+        let value = op.group("value").first().map_or_else(|| op.result_type(), |&value| op.body.ty(value));
+        Some(
+            cx.shape(value)
+                .is_some_and(|shape| Some(shape.len()) == op.ints("const_offsets").map(|offsets| offsets.len()))
+                && value_count()? > 1,
+        )
+    } else {
+        count("mask").map(|chunks| chunks > 1).or(op.is(&ops::CONVERT_LAYOUT).then_some(true))
+    }
+}
+
+fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evidence, Vec<Op>)> {
+    let (mut all, mut calls, mut last_layout) = (Evidence::default(), Vec::new(), None);
+    for op in body.walk().map(|op| body.op(cx, op)) {
+        let (site, is_ours) = (Some((id, op.id)), op.def().name.starts_with("xegpu."));
+        match is_ours.then(|| is_on_tile(op)).flatten() {
+            Some(true) => all.tile = all.tile.or(site),
+            Some(false) => all.lane = all.lane.or(site),
+            None if op.def().control == Control::Call => calls.push(op.id),
+            None if [&gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID].contains(&op.def()) => {
+                all.lane_id = all.lane_id.or(site)
+            }
+            None => {}
+        }
+        if !is_ours && body.attrs(op.id).is_none() {
+            continue;
+        }
+        for attr in written_layouts(op).filter(|&attr| last_layout.replace(attr) != Some(attr)) {
+            all.tile = all.tile.or(site.filter(|_| crate::LayoutAttr::flatten(cx, attr).is_some()));
+            if let Some(count) = Level::Subgroups.owner_count(cx, attr) {
+                op.ensure(
+                    count <= MAX_OWNERS.into(),
+                    format_args!("has {count} subgroups, but the limit is {MAX_OWNERS}"),
+                )?;
+                all.merge(Evidence { workgroup: Some(((id, op.id), count)), ..Evidence::default() }, module)?;
+            }
+        }
+    }
+    Ok((all, calls))
+}
+
+/// The evidence for each function, shared among those that calls connect.
+pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<Evidence>> {
+    let found = module.map_each(functions, |id, body| gather(cx, module, id, body))?;
+    if found.iter().all(|(_, calls)| calls.is_empty()) {
+        return Ok(found.into_iter().map(|(evidence, _)| evidence).collect());
+    }
+    let (symbols, mut groups) = (Symbols::new(cx, module)?, UnionFind::<usize>::new(functions.len()));
+    let positions: FxHashMap<BodyId, usize> = functions.iter().copied().zip(0..).collect();
+    for (caller, (_, calls)) in found.iter().enumerate() {
+        for callee in
+            calls.iter().filter_map(|&call| positions.get(&symbols.callee(cx, module, functions[caller], call)?))
+        {
+            groups.union(caller, *callee);
+        }
+    }
+    let (groups, mut merged) = (groups.into_labeling(), vec![Evidence::default(); functions.len()]);
+    found.into_iter().zip(&groups).try_for_each(|((evidence, _), &group)| merged[group].merge(evidence, module))?;
+    Ok(groups.into_iter().map(|group| merged[group]).collect())
+}
+
+/// The level of each of some functions. Those that call each other have the same.
+pub fn code_levels(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<CodeLevel>> {
+    Ok(survey(cx, module, functions)?.iter().map(Evidence::level).collect())
+}

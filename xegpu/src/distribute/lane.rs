@@ -1,0 +1,139 @@
+//! Values that depend on nothing but the lane's id. Each is computed once, at the start of the function.
+
+use laneflow_ir::dialects::{arith, gpu, vector};
+use laneflow_ir::row::IntPredicate;
+use laneflow_ir::{Block, Body, Builder, DYNAMIC, NewOp, Op, Point, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::{Layout, build};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Function {
+    Among(u64),
+    Offset(Layout, usize),
+    Table(Vec<i64>, Type),
+}
+
+pub(crate) struct LaneFunctions {
+    lanes: u32,
+    id: Value,
+    entry: Block,
+    /// A stand-in that the values go before.
+    end: Op,
+    known: FxHashMap<Function, Value>,
+}
+
+impl LaneFunctions {
+    pub fn new(b: &mut Builder<'_>, entry: Block, lanes: u32) -> Self {
+        (b.point, b.loc) = (b.body.start(entry), b.body.loc(b.body.root()));
+        let new =
+            NewOp::new(&gpu::LANE_ID).prop("upper_bound", b.cx.int_attr(lanes.into(), Type::INDEX)).result(Type::INDEX);
+        let (id, end) = (b.value(new.clone()), b.op(new));
+        Self { lanes, id, entry, end, known: FxHashMap::default() }
+    }
+
+    pub fn finish(self, body: &mut Body) {
+        body.erase(self.end);
+    }
+
+    /// The first place in a block that these values and all constants come before.
+    pub fn start_of(&self, body: &Body, block: Block) -> Point {
+        if block == self.entry { body.after(self.end) } else { body.start(block) }
+    }
+
+    /// The lane's id, as an `index`.
+    pub fn id(&self) -> Value {
+        self.id
+    }
+
+    fn once(
+        &mut self,
+        b: &mut Builder<'_>,
+        function: Function,
+        build: impl FnOnce(&mut Builder<'_>) -> Value,
+    ) -> Value {
+        *self.known.entry(function).or_insert_with(|| {
+            let outside = (std::mem::replace(&mut b.point, Point::Before(self.end)), b.loc);
+            let value = build(b);
+            (b.point, b.loc) = outside;
+            value
+        })
+    }
+
+    /// Whether the lane's bit is set in `lanes`.
+    pub fn is_among(&mut self, b: &mut Builder<'_>, lanes: u64) -> Value {
+        let (id, ty) = (self.id, if self.lanes > 32 { Type::I64 } else { Type::I32 });
+        self.once(b, Function::Among(lanes), |b| {
+            let (set, id, one) = (b.int(lanes as i64, ty), b.cast_int(id, ty), b.int(1, ty));
+            let shifted = b.binary(&arith::SHRUI, set, id);
+            let bit = b.binary(&arith::ANDI, shifted, one);
+            b.compare(IntPredicate::Eq, bit, one)
+        })
+    }
+
+    /// Whether the lane is the first of those that hold copies of its elements; `None` if there are no copies.
+    pub fn is_first_copy(&mut self, b: &mut Builder<'_>, layout: &Layout) -> Option<Value> {
+        let is_first = |lane: &u32| first_copy(layout, *lane) == *lane;
+        layout.has_copies().then(|| self.is_among(b, (0..self.lanes).filter(is_first).map(|lane| 1 << lane).sum()))
+    }
+
+    /// See [`build::owner_offset`].
+    pub fn offset(&mut self, b: &mut Builder<'_>, layout: &Layout, dim: usize) -> Value {
+        let id = self.id;
+        self.once(b, Function::Offset(*layout, dim), |b| build::owner_offset(b, id, layout, dim))
+    }
+
+    /// The lane's entry in a table of the bits of scalars of type `ty`.
+    pub fn lookup(&mut self, b: &mut Builder<'_>, table: &[i64], ty: Type) -> Value {
+        let (id, lanes) = (self.id, self.lanes);
+        let steps: Vec<i64> = (0..lanes.ilog2()).map(|bit| table[1 << bit].wrapping_sub(table[0])).collect();
+        let sum = |lane: usize| {
+            steps
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| lane >> bit & 1 == 1)
+                .fold(table[0], |sum, (_, step)| sum.wrapping_add(*step))
+        };
+        if table.iter().all(|&entry| entry == table[0]) {
+            return b.int(table[0], ty);
+        }
+        if b.cx.int_width(ty).is_none_or(|width| width == 1)
+            || table.iter().enumerate().any(|(lane, &entry)| entry != sum(lane))
+        {
+            return self.once(b, Function::Table(table.to_vec(), ty), |b| {
+                let entries = b.constant(
+                    b.cx.dense_attr(b.cx.vector_type(&[lanes.into()], ty), table.iter().map(|&entry| entry as u128)),
+                );
+                b.value(
+                    NewOp::new(&vector::EXTRACT)
+                        .operands([entries, id])
+                        .prop("static_position", b.cx.i64s_attr(&[DYNAMIC]))
+                        .result(ty),
+                )
+            });
+        }
+        let from_zero = table.iter().map(|entry| entry.wrapping_sub(table[0])).collect();
+        let varying = self.once(b, Function::Table(from_zero, ty), |b| weighted_bits(b, id, &steps, ty));
+        b.add_int(varying, table[0])
+    }
+}
+
+/// The first of the lanes that hold the same elements as `lane`.
+pub(super) fn first_copy(layout: &Layout, lane: u32) -> u32 {
+    let moving = layout.places().filter(|(digit, _)| digit.dim().is_some());
+    moving.map(|(digit, place)| i64::from(lane) / place % digit.size() * place).sum::<i64>() as u32
+}
+
+/// The sum of `steps[i]` over the bits `i` that are set in `id`. Bits whose steps double are taken together.
+fn weighted_bits(b: &mut Builder<'_>, id: Value, steps: &[i64], ty: Type) -> Value {
+    let (mut sum, mut bit) = (b.index(0), 0);
+    for run in steps.chunk_by(|step, next| step.wrapping_mul(2) == *next) {
+        if run[0] != 0 {
+            let digit = build::digit_value(b, id, 1 << bit, 1 << run.len(), 1 << steps.len());
+            let term = b.mul_int(digit, run[0]);
+            sum = b.add(sum, term);
+        }
+        bit += run.len();
+    }
+    b.cast_int(sum, ty)
+}

@@ -1,0 +1,210 @@
+//! Turning a subgroup's tile code into each lane's code, in one pass and in place.
+//!
+//! A tile becomes a flat vector of the lane's elements in row-major order. An op that only moves elements within each
+//! lane makes no code: the tile is then a list of registers of other vectors, packed when something needs it whole.
+
+mod lane;
+mod memory;
+mod product;
+mod reduce;
+mod registers;
+mod route;
+mod scattered;
+mod sources;
+
+use cranelift_entity::SecondaryMap;
+use laneflow_ir::dialects::{gpu, memref, vector};
+use laneflow_ir::{Body, Builder, NewOp, Op, OpRef, Result, Type, Value};
+
+pub(crate) use self::lane::LaneFunctions;
+use self::registers::Share;
+use crate::access::Descriptors;
+use crate::build::reshape;
+use crate::plan::{Plan, Rule, annotate};
+use crate::{Layout, Target, edges, ops};
+
+/// The most elements of one tile that a lane may hold.
+const MAX_REGISTERS: usize = 1 << 13;
+
+struct Distributor<'a, 'b> {
+    b: Builder<'b>,
+    plan: &'b Plan<'a>,
+    target: &'a dyn Target,
+    /// What the lane has of each tile.
+    shares: SecondaryMap<Value, Option<Share>>,
+    lane: LaneFunctions,
+    descriptors: Descriptors,
+    covers: memory::Covers<'a>,
+    /// The ops that have been rebuilt, and go at the end.
+    replaced: Vec<Op>,
+}
+
+/// Distributes a function whose conflicts are resolved. If its scalars are the same in every lane, `is_uniform` lets
+/// an effect that must happen once be left to the first lane.
+pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Target, is_uniform: bool) -> Result<()> {
+    let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
+    let ops: Vec<(Op, Rule)> = body.walk().map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
+    let (root_rule, shares) = (plan.rules.rule(body.op(cx, root)), SecondaryMap::with_capacity(body.value_count()));
+    let mut b = Builder::new(cx, body, entry);
+    let lane = LaneFunctions::new(&mut b, entry, target.lanes());
+    let (descriptors, covers, replaced) = Default::default();
+    let mut distributor = Distributor { b, plan, target, shares, lane, descriptors, covers, replaced };
+    distributor.define_handed_on(root, root_rule)?;
+    for (op, rule) in ops {
+        distributor.b.before(op);
+        distributor.op(op, rule)?;
+        if is_uniform && [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&distributor.b.body.def(op)) {
+            distributor.leave_to_first_lane(op);
+        }
+    }
+    let Distributor { lane, replaced, .. } = distributor;
+    replaced.into_iter().rev().for_each(|op| body.erase(op));
+    lane.finish(body);
+    if root_rule == Rule::Linked {
+        crate::edges::update_signature(cx, body);
+    }
+    laneflow_ir::rewrite::remove_dead_ops(cx, body);
+    Ok(())
+}
+
+impl<'a> Distributor<'a, '_> {
+    fn view(&self, op: Op) -> OpRef<'_> {
+        self.b.body.op(self.b.cx, op)
+    }
+
+    fn element(&self, value: Value) -> Type {
+        self.b.cx.element(self.b.ty(value))
+    }
+
+    fn lane_type(&self, registers: usize, element: Type) -> Type {
+        self.b.cx.vector_type(&[registers as i64], element)
+    }
+
+    /// The type of a lane's share of a tile.
+    fn share_type(&self, tile: Value) -> Type {
+        let (layout, shape) = self.plan.tile(tile);
+        self.lane_type(layout.registers(shape), self.element(tile))
+    }
+
+    fn op(&mut self, op: Op, rule: Rule) -> Result<()> {
+        if rule == Rule::Scalar {
+            return if self.b.body.is(op, &ops::PREFETCH_ND) { self.prefetch(op) } else { Ok(()) };
+        }
+        self.b.body.results(op).try_for_each(|result| self.check_size(result))?;
+        if self.b.body.attrs(op).is_some() {
+            self.b.body.set_attrs(op, annotate::attrs_without_layouts(self.view(op)));
+        }
+        match rule {
+            Rule::Elementwise | Rule::Control | Rule::Linked | Rule::Opaque | Rule::Scalar => {
+                return self.in_place(op, rule);
+            }
+            Rule::Source => self.source(op)?,
+            Rule::Reindex => self.reindex(op),
+            Rule::Convert => self.convert(op),
+            Rule::Bitcast => self.bitcast(op),
+            Rule::Reduce => self.reduce(op)?,
+            Rule::Product => self.product(op)?,
+            Rule::Load | Rule::Store if crate::blocks::block_access(self.view(op)).is_none() => self.matrix_access(op),
+            Rule::Load | Rule::Store => self.block_access(op)?,
+            Rule::Scattered => self.scattered(op)?,
+        }
+        self.replaced.push(op);
+        Ok(())
+    }
+
+    fn check_size(&self, value: Value) -> Result<()> {
+        let (layout, shape) = self.plan.tile(value);
+        if layout.registers(shape) <= MAX_REGISTERS {
+            return Ok(());
+        }
+        let message = format!(
+            "each lane would hold {} elements of this tile, but the limit is {MAX_REGISTERS}",
+            layout.registers(shape)
+        );
+        Err(laneflow_ir::Diagnostic::error(self.b.body.value_loc(value), message)
+            .help("use smaller tiles in a loop, or split this one over subgroups with `sg_layout`"))
+    }
+
+    /// Keeps an op, and gives it shares for tiles. An opaque op gets whole tiles in their own shape.
+    fn in_place(&mut self, op: Op, rule: Rule) -> Result<()> {
+        for operand in 0..self.b.body.operands(op).len() {
+            let tile = self.b.body.operands(op)[operand];
+            if self.plan.layout(tile).is_some() {
+                let share = self.vector(tile);
+                let share =
+                    if rule == Rule::Opaque { reshape(&mut self.b, share, self.plan.tile(tile).1) } else { share };
+                self.b.body.set_operand(op, operand, share);
+            }
+        }
+        self.define_handed_on(op, rule)
+    }
+
+    /// Makes the tiles that an op or its regions' blocks define their own shares.
+    fn define_handed_on(&mut self, op: Op, rule: Rule) -> Result<()> {
+        let tiles: smallvec::SmallVec<[Value; 4]> =
+            edges::defined_values(self.b.body, op).filter(|&value| self.plan.layout(value).is_some()).collect();
+        for tile in tiles {
+            self.check_size(tile)?;
+            let block = self.b.body.defining_block(tile).filter(|_| self.b.body.defining_op(tile).is_none());
+            let is_branch_target = block.is_some_and(|block| {
+                self.b.body.region_of(block).is_some_and(|region| self.b.body.blocks(region)[0] != block)
+            });
+            let mut share = tile;
+            if rule != Rule::Opaque || is_branch_target {
+                self.b.body.set_type(tile, self.share_type(tile));
+            } else {
+                self.b.point =
+                    block.map_or_else(|| self.b.body.after(op), |block| self.lane.start_of(self.b.body, block));
+                let count = self.plan.tile(tile).1.iter().product();
+                share = reshape(&mut self.b, tile, &[count]);
+            }
+            self.shares[tile] = Some(Share::Vector(share));
+        }
+        Ok(())
+    }
+
+    /// Gives the result of an op that is being replaced the registers that it has in `layout`.
+    fn define(&mut self, op: Op, share: Share, layout: Layout) {
+        let result = self.b.body.result(op, 0);
+        let (planned, shape) = self.plan.tile(result);
+        let share = self.relayout(share, shape, layout, planned);
+        if self.plan.layout(result).is_none() {
+            let first = self.registers_of(&share)[0];
+            let scalar = self.scalar(first);
+            return self.b.body.replace_uses(result, scalar);
+        }
+        if let Share::Vector(vector) = share {
+            self.b.body.set_name(vector, self.b.body.name(vector).or(self.b.body.name(result)));
+        }
+        self.shares[result] = Some(share);
+    }
+
+    fn bitcast(&mut self, op: Op) {
+        let (source, result) = (self.b.body.operands(op)[0], self.b.body.result(op, 0));
+        let ((given, from), (wanted, to)) = (self.plan.tile(source), self.plan.tile(result));
+        let last = from.len() - 1;
+        let rescale = |layout: Layout| Some((layout, layout.rescaled(last, from[last], to[last])?));
+        let (before, after) = rescale(given)
+            .or_else(|| rescale(wanted.rescaled(last, to[last], from[last])?))
+            .unwrap_or([self.plan.rules.owners.replicated(); 2].into());
+        let share = self.vector_in(source, before);
+        let cast = self.b.unary(&vector::BITCAST, share, self.lane_type(after.registers(to), self.element(result)));
+        self.define(op, Share::Vector(cast), after);
+    }
+
+    /// Runs an op in the first lane only, and gives its result to all.
+    fn leave_to_first_lane(&mut self, op: Op) {
+        let (is_first, types) = (self.lane.is_among(&mut self.b, 1), self.b.body.types(self.b.body.results(op)));
+        let copy = NewOp::mapped(self.b.body, op, |operand| operand).results(types.iter().copied());
+        let branch = crate::build::branch(&mut self.b, is_first, &types, |b, is_taken| {
+            if !is_taken {
+                return Ok(types.iter().map(|&ty| b.zero(ty)).collect());
+            }
+            let op = b.op(copy.clone());
+            Ok(b.body.results(op).collect())
+        });
+        let zero = self.b.int(0, Type::I32);
+        let results: Vec<Value> = branch.into_iter().flatten().map(|value| self.shuffle("idx", value, zero)).collect();
+        self.b.body.replace(op, &results);
+    }
+}

@@ -1,0 +1,133 @@
+//! A lane's share of a tile, as one vector or as registers that lie in several.
+
+use std::rc::Rc;
+
+use laneflow_ir::dialects::vector;
+use laneflow_ir::{Builder, NewOp, Value};
+use rustc_hash::FxHashMap;
+
+use super::Distributor;
+use crate::Layout;
+use crate::build::{extract, splat};
+
+/// A scalar, or one element of a flat vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Register {
+    value: Value,
+    position: Option<u32>,
+}
+
+impl Register {
+    pub fn scalar(value: Value) -> Self {
+        Self { value, position: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Share {
+    Vector(Value),
+    Parts(Rc<[Register]>),
+}
+
+impl FromIterator<Register> for Share {
+    fn from_iter<I: IntoIterator<Item = Register>>(registers: I) -> Self {
+        Self::Parts(registers.into_iter().collect())
+    }
+}
+
+fn length(b: &Builder<'_>, vector: Value) -> u32 {
+    b.cx.element_count(b.ty(vector)).unwrap_or(1) as u32
+}
+
+impl Distributor<'_, '_> {
+    /// The share of a tile, or a scalar as a share of one register.
+    pub(super) fn share(&self, value: Value) -> Share {
+        self.shares[value].clone().unwrap_or_else(|| [Register::scalar(value)].into_iter().collect())
+    }
+
+    /// The share of a tile in a layout that need not be its own.
+    pub(super) fn share_in(&mut self, tile: Value, layout: Layout) -> Share {
+        let (own, shape) = self.plan.tile(tile);
+        self.relayout(self.share(tile), shape, own, layout)
+    }
+
+    pub(super) fn registers_of(&self, share: &Share) -> Rc<[Register]> {
+        match share {
+            Share::Vector(value) => (0..length(&self.b, *value))
+                .map(|position| Register { value: *value, position: Some(position) })
+                .collect(),
+            Share::Parts(registers) => registers.clone(),
+        }
+    }
+
+    pub(super) fn registers_in(&mut self, tile: Value, layout: Layout) -> Rc<[Register]> {
+        let share = self.share_in(tile, layout);
+        self.registers_of(&share)
+    }
+
+    pub(super) fn vector(&mut self, tile: Value) -> Value {
+        self.vector_in(tile, self.plan.tile(tile).0)
+    }
+
+    pub(super) fn vector_in(&mut self, tile: Value, layout: Layout) -> Value {
+        match self.share_in(tile, layout) {
+            Share::Vector(value) => value,
+            Share::Parts(registers) => self.pack(&registers),
+        }
+    }
+
+    pub(super) fn scalar(&mut self, register: Register) -> Value {
+        register.position.map_or(register.value, |position| extract(&mut self.b, register.value, &[position.into()]))
+    }
+
+    /// Makes one vector of some registers.
+    pub(super) fn pack(&mut self, registers: &[Register]) -> Value {
+        let (first, count) = (registers[0], registers.len());
+        let second = registers.iter().find(|register| register.value != first.value).unwrap_or(&first).value;
+        let ty = self.lane_type(count, self.element(first.value));
+        if registers
+            .iter()
+            .all(|register| register.position.is_some() && [first.value, second].contains(&register.value))
+        {
+            let skipped =
+                |register: &Register| if register.value == first.value { 0 } else { length(&self.b, first.value) };
+            let mask: Vec<i64> =
+                registers.iter().map(|register| (skipped(register) + register.position.unwrap_or(0)).into()).collect();
+            if self.b.ty(first.value) == ty && mask.iter().copied().eq(0..count as i64) {
+                return first.value;
+            }
+            return self.b.value(
+                NewOp::new(&vector::SHUFFLE)
+                    .operands([first.value, second])
+                    .prop("mask", self.b.cx.i64s_attr(&mask))
+                    .result(ty),
+            );
+        }
+        if registers.iter().all(|register| *register == first) {
+            return splat(&mut self.b, first.value, &[count as i64]);
+        }
+        let mut taken_apart = FxHashMap::default();
+        let mut element = |register: &Register| {
+            let Some(position) = register.position else { return register.value };
+            let op = *taken_apart.entry(register.value).or_insert_with(|| {
+                let types = std::iter::repeat_n(self.b.cx.element(ty), length(&self.b, register.value) as usize);
+                self.b.op(NewOp::new(&vector::TO_ELEMENTS).operand(register.value).results(types))
+            });
+            self.b.body.result(op, position as usize)
+        };
+        let elements: Vec<Value> = registers.iter().map(&mut element).collect();
+        self.b.value(NewOp::new(&vector::FROM_ELEMENTS).group(elements).result(ty))
+    }
+}
+
+/// The registers of a tile's share that hold a part of the tile, which starts at a multiple of the layout's periods.
+pub(super) fn part_registers(
+    layout: &Layout,
+    shape: &[i64],
+    origin: &[i64],
+    part: &[i64],
+) -> impl Iterator<Item = usize> + use<> {
+    let (local, start) = (layout.local_shape(shape), layout.register(shape, origin));
+    crate::layout::all_coords(&layout.local_shape(part))
+        .map(move |coords| start + crate::layout::linearize(&coords, &local) as usize)
+}

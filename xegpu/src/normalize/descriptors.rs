@@ -1,0 +1,331 @@
+//! Turning descriptors that move, or flow through loops and branches, into offsets on the accesses.
+//!
+//! Where control hands a descriptor on, it hands on a small vector instead: the offsets, and also the address, sizes
+//! and strides if the surface is not always the same.
+
+use cranelift_entity::EntityRef;
+use laneflow_ir::dialects::{arith, vector};
+use laneflow_ir::row::Control;
+use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, Value};
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use crate::access::{self, Offset, Offsets};
+use crate::layout::gcd;
+use crate::surface::element_bytes;
+use crate::{Surface, TensorDesc, blocks, edges, ops};
+
+/// On an `xegpu.create_nd_tdesc` of an address: what that address is known to be a multiple of.
+pub(crate) const BASE_ALIGNMENT: &str = "base_alignment";
+
+/// A descriptor, taken apart.
+#[derive(Clone)]
+enum Parts {
+    /// A descriptor with no offsets of its own.
+    Block(Value, Offsets),
+    /// A source and a tile of offsets.
+    Scattered(Value, Value),
+}
+
+/// The descriptors that control flow connects.
+#[derive(Clone, Default)]
+struct Family {
+    creators: Vec<Op>,
+    /// The ops that control hands a member on in.
+    carriers: Vec<Op>,
+    /// Whether a member comes from, or goes to, something that is not understood.
+    is_opaque: bool,
+}
+
+fn is_descriptor(op: OpRef<'_>, value: Value) -> bool {
+    TensorDesc::of(op.cx, op.body.ty(value)).is_some()
+}
+
+fn is_plain(op: OpRef<'_>) -> bool {
+    let source_rank = || Surface::of(op).sizes.len();
+    match op.results().next().and_then(|result| TensorDesc::of(op.cx, op.body.ty(result))) {
+        Some(desc) => {
+            op.is(&ops::CREATE_ND_TDESC) && op.prop("const_offsets").is_none() && source_rank() == desc.shape.len()
+        }
+        None => op.def().control == Control::None || !op.operands().iter().any(|&value| is_descriptor(op, value)),
+    }
+}
+
+fn families(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usize, Family>) {
+    let mut groups = UnionFind::<usize>::new(body.value_count());
+    let mut facts: Vec<(Value, Op, bool)> = Vec::new();
+    for op in std::iter::once(&body.root()).chain(ops).map(|&op| body.op(cx, op)) {
+        let passes_on = [&ops::UPDATE_ND_OFFSET, &ops::UPDATE_OFFSET, &arith::SELECT].contains(&op.def());
+        for (operand, &value) in op.operands().iter().enumerate().filter(|&(_, &value)| is_descriptor(op, value)) {
+            match edges::receiver(body, op.id, operand).or(passes_on.then(|| op.result())) {
+                Some(receiver) => {
+                    groups.union(value.index(), receiver.index());
+                    facts.extend((!op.def().name.starts_with("xegpu.")).then_some((value, op.id, true)));
+                }
+                None => facts.extend((!op.def().name.starts_with("xegpu.")).then_some((value, op.id, false))),
+            }
+        }
+        let entries = body.regions(op.id).iter().filter_map(|&region| body.blocks(region).first());
+        for value in entries
+            .flat_map(|&entry| body.arguments(entry))
+            .copied()
+            .chain(op.results())
+            .filter(|&value| is_descriptor(op, value))
+        {
+            groups.union(value.index(), edges::representative(body, value).index());
+            let is_origin = !passes_on && matches!(op.def().control, Control::None | Control::Function | Control::Call);
+            facts.extend(is_origin.then_some((value, op.id, false)));
+        }
+    }
+    let (labels, mut families) = (groups.into_labeling(), FxHashMap::<usize, Family>::default());
+    for (value, op, is_carrier) in facts {
+        let family = families.entry(labels[value.index()]).or_default();
+        match body.def(op) {
+            _ if is_carrier => family.carriers.push(op),
+            def if def == &ops::CREATE_ND_TDESC || def == &ops::CREATE_TDESC => family.creators.push(op),
+            _ => family.is_opaque = true,
+        }
+    }
+    (labels, families)
+}
+
+/// The one op that creates a family's members, if its result can be seen wherever they go.
+fn sole_creator(body: &Body, family: &Family) -> Option<Op> {
+    let &[creator] = &family.creators[..] else { return None };
+    let leaves_its_region = |&carrier: &Op| {
+        let region = |op: Op| body.block_of(op).and_then(|block| body.region_of(block));
+        matches!(body.def(carrier).control, Control::Yield | Control::Condition) && region(carrier) == region(creator)
+    };
+    (!family.carriers.iter().any(leaves_its_region)).then_some(creator)
+}
+
+struct Dissolver<'a> {
+    b: Builder<'a>,
+    labels: Vec<usize>,
+    /// The families that are dissolved, with their sole creator's result if they have one.
+    sole: FxHashMap<usize, Option<Value>>,
+    /// The descriptor type of each member, which carried ones lose.
+    types: FxHashMap<Value, Type>,
+    parts: FxHashMap<Value, Parts>,
+}
+
+pub(super) fn dissolve(cx: &Context, body: &mut Body) -> Result<()> {
+    let Some(entry) = body.entry().filter(|_| !body.walk().all(|op| is_plain(body.op(cx, op)))) else { return Ok(()) };
+    let ops: Vec<Op> = body.walk().collect();
+    let (labels, families) = families(cx, body, &ops);
+    let known = families.iter().filter(|(_, family)| !family.is_opaque);
+    let sole: FxHashMap<_, _> =
+        known.map(|(&label, family)| (label, sole_creator(body, family).map(|op| body.result(op, 0)))).collect();
+    let members = (0..labels.len()).filter(|&index| sole.contains_key(&labels[index])).map(Value::new);
+    let types = members.map(|value| (value, body.ty(value))).collect();
+    let mut dissolver =
+        Dissolver { b: Builder::new(cx, body, entry), labels, sole, types, parts: FxHashMap::default() };
+    ops.iter().try_for_each(|&op| dissolver.op(op))?;
+    for &op in ops.iter().rev() {
+        if body.block_of(op).is_some()
+            && body.def(op).name.starts_with("xegpu.")
+            && body.def(op).effects.is_empty()
+            && laneflow_ir::rewrite::is_dead(cx, body, op)
+        {
+            body.erase(op);
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Dissolver<'a> {
+    fn desc(&self, value: Value) -> Option<&'a TensorDesc> {
+        TensorDesc::of(self.b.cx, *self.types.get(&value)?)
+    }
+
+    fn sole(&self, value: Value) -> Option<Value> {
+        self.sole[&self.labels[value.index()]]
+    }
+
+    fn op(&mut self, id: Op) -> Result<()> {
+        let def = self.b.before(id).body.def(id);
+        let members: Vec<(usize, Value)> = self
+            .b
+            .body
+            .operands(id)
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, value)| self.types.contains_key(value))
+            .collect();
+        let result = self.b.body.results(id).next().filter(|result| self.types.contains_key(result));
+        if !def.name.starts_with("xegpu.") {
+            for (operand, value) in members {
+                let carried = self.pack(id, value)?;
+                self.b.body.set_operand(id, operand, carried);
+            }
+            for value in edges::defined_values(self.b.body, id).collect::<Vec<_>>() {
+                self.retype_carried(value);
+            }
+        } else if let Some(result) = result {
+            let parts = self.define(id, members.first().map(|member| member.1));
+            self.parts.insert(result, parts);
+        } else if let Some(&(_, descriptor)) = members.first() {
+            let (parts, results) = (self.parts_of(descriptor), self.b.body.types(self.b.body.results(id)));
+            let new = self.access(id, self.types[&descriptor], parts)?.results(results);
+            let new = self.b.op(new);
+            let values: Vec<Value> = self.b.body.results(new).collect();
+            self.b.body.replace(id, &values);
+        }
+        Ok(())
+    }
+
+    fn carried_type(&self, value: Value, desc: &TensorDesc) -> Type {
+        let rank = desc.shape.len();
+        match desc.chunk_size {
+            Some(chunk) => self.b.cx.vector_type(&desc.shape[..rank - usize::from(chunk > 1)], Type::INDEX),
+            None => self
+                .b
+                .cx
+                .vector_type(&[if self.sole(value).is_some() { rank } else { 3 * rank + 1 } as i64], Type::INDEX),
+        }
+    }
+
+    fn retype_carried(&mut self, value: Value) {
+        if let Some(desc) = self.desc(value) {
+            self.b.body.set_type(value, self.carried_type(value, desc));
+        }
+    }
+
+    /// The parts of a descriptor that an XeGPU op creates, or derives from `moved`.
+    fn define(&mut self, id: Op, moved: Option<Value>) -> Parts {
+        let op = self.b.body.op(self.b.cx, id);
+        let (offsets, last) = (op.mixed("offsets", "const_offsets"), op.operands()[op.operands().len() - 1]);
+        match moved.map(|moved| self.parts_of(moved)) {
+            Some(Parts::Block(base, old)) => Parts::Block(base, self.moved(&old, &offsets)),
+            Some(Parts::Scattered(source, old)) => Parts::Scattered(source, self.b.binary(&arith::ADDI, old, last)),
+            None if self.b.body.is(id, &ops::CREATE_TDESC) => Parts::Scattered(self.b.body.operands(id)[0], last),
+            None => self.created_block(id),
+        }
+    }
+
+    fn moved(&mut self, old: &[Offset], by: &[Offset]) -> Offsets {
+        old.iter()
+            .zip(by.iter().chain(std::iter::repeat(&Ok(0))))
+            .map(|(&old, &by)| access::add(&mut self.b, old, by))
+            .collect()
+    }
+
+    /// Drops the offsets of a block descriptor. Those along dimensions that the block lacks go into the address.
+    fn created_block(&mut self, id: Op) -> Parts {
+        let (cx, op) = (self.b.cx, self.b.body.op(self.b.cx, id));
+        let (surface, ty) = (Surface::of(op), op.result_type());
+        let (offsets, outer) =
+            (access::offsets(op, surface.sizes.len()), surface.sizes.len() - cx.shape(ty).map_or(0, <[i64]>::len));
+        if outer == 0 {
+            let new = NewOp::like(op.body, id).prop("const_offsets", None).operand(surface.source).group([]);
+            let new =
+                new.group(op.group("shape").iter().copied()).group(op.group("strides").iter().copied()).result(ty);
+            return Parts::Block(self.b.value(new), offsets);
+        }
+        let bytes = element_bytes(cx, cx.element(ty));
+        let (mut address, sizes, strides) = surface.build(&mut self.b);
+        let mut alignment = surface.base_alignment(cx, self.b.body);
+        for (&offset, &stride) in offsets[..outer].iter().zip(&strides) {
+            let (offset, step) = (access::as_value(&mut self.b, offset), self.b.mul_int(stride, bytes));
+            let distance = self.b.mul(offset, step);
+            alignment = gcd(alignment, self.b.as_int(distance).or(self.b.as_int(step)).unwrap_or(bytes));
+            let distance = self.b.cast_int(distance, Type::I64);
+            address = self.b.add(address, distance);
+        }
+        Parts::Block(self.create(address, &sizes[outer..], &strides[outer..], ty, alignment), offsets[outer..].into())
+    }
+
+    fn create(&mut self, address: Value, sizes: &[Value], strides: &[Value], ty: Type, alignment: i64) -> Value {
+        let attrs = self.b.cx.with_entry(None, BASE_ALIGNMENT, Some(self.b.cx.int_attr(alignment.into(), Type::I64)));
+        crate::surface::create_descriptor(&mut self.b, address, sizes, strides, ty, attrs)
+    }
+
+    /// The parts of a descriptor, taken out of its vector here if it is a carried one.
+    fn parts_of(&mut self, value: Value) -> Parts {
+        if let Some(parts) = self.parts.get(&value) {
+            return parts.clone();
+        }
+        let (ty, sole) = (self.types[&value], self.sole(value).and_then(|sole| self.parts.get(&sole)).cloned());
+        if self.desc(value).is_some_and(|desc| desc.chunk_size.is_some()) {
+            let source = if let Some(Parts::Scattered(source, _)) = sole { source } else { self.b.int(0, Type::I64) };
+            return Parts::Scattered(source, value);
+        }
+        let (rank, count) =
+            (self.b.cx.shape(ty).map_or(0, <[i64]>::len), self.b.cx.element_count(self.b.ty(value)).unwrap_or(0));
+        let mut field = |index| {
+            self.b.value(
+                NewOp::new(&vector::EXTRACT)
+                    .operand(value)
+                    .prop("static_position", self.b.cx.i64s_attr(&[index]))
+                    .result(Type::INDEX),
+            )
+        };
+        let fields: Vec<Value> = (0..count).map(&mut field).collect();
+        let base = if let Some(Parts::Block(base, _)) = sole {
+            base
+        } else {
+            let address = self.b.cast_int(fields[3 * rank], Type::I64);
+            self.create(address, &fields[rank..2 * rank], &fields[2 * rank..3 * rank], ty, 1)
+        };
+        Parts::Block(base, fields[..rank].iter().map(|&field| Err(field)).collect())
+    }
+
+    /// The vector that control hands on for a descriptor.
+    fn pack(&mut self, carrier: Op, value: Value) -> Result<Value> {
+        let (Some(parts), Some(desc)) = (self.parts.get(&value).cloned(), self.desc(value)) else { return Ok(value) };
+        let (ty, is_sole) = (self.carried_type(value, desc), self.sole(value).is_some());
+        self.b
+            .body
+            .op(self.b.cx, carrier)
+            .ensure(is_sole || !desc.is_shared, "cannot choose between descriptors of different shared buffers")?;
+        match parts {
+            Parts::Scattered(_, offsets) if is_sole => Ok(offsets),
+            Parts::Scattered(source, offsets) => {
+                // With address 0 as the source, the offsets say it all.
+                let address = Surface::flat(source).build(&mut self.b).0;
+                let (address, bytes) =
+                    (self.b.cast_int(address, Type::INDEX), self.b.index(element_bytes(self.b.cx, desc.element)));
+                let first = self.b.binary(&arith::DIVUI, address, bytes);
+                let first = self.b.unary(&vector::BROADCAST, first, ty);
+                Ok(self.b.binary(&arith::ADDI, offsets, first))
+            }
+            Parts::Block(base, offsets) => {
+                let mut fields: Vec<Value> =
+                    offsets.into_iter().map(|offset| access::as_value(&mut self.b, offset)).collect();
+                if let Some(create) = self.b.body.defining_op(base).filter(|_| !is_sole) {
+                    let (address, sizes, strides) = Surface::of(self.b.body.op(self.b.cx, create)).build(&mut self.b);
+                    fields.extend(sizes.into_iter().chain(strides).chain([self.b.cast_int(address, Type::INDEX)]));
+                }
+                Ok(self.b.value(NewOp::new(&vector::FROM_ELEMENTS).group(fields).result(ty)))
+            }
+        }
+    }
+
+    /// An access with the offsets of its descriptor as its own.
+    fn access(&mut self, id: Op, ty: Type, parts: Parts) -> Result<NewOp> {
+        let (cx, op) = (self.b.cx, self.b.body.op(self.b.cx, id));
+        let (value, mask) = (op.group("value").first().copied(), op.group("mask").first().copied());
+        let (like, own) = (NewOp::like(op.body, id), op.mixed("offsets", "const_offsets"));
+        match parts {
+            Parts::Block(base, offsets) => {
+                op.ensure(blocks::block_access(op).is_some(), "needs a scattered descriptor")?;
+                let offsets = self.moved(&offsets, &own);
+                Ok(access::with_list(&self.b, like.operands(value).operand(base), "const_offsets", &offsets))
+            }
+            Parts::Scattered(source, offsets) if op.is(&ops::ATOMIC_RMW) => {
+                let descriptor = self.b.value(NewOp::new(&ops::CREATE_TDESC).operands([source, offsets]).result(ty));
+                Ok(like.operand(descriptor).operands(mask).operands(value))
+            }
+            Parts::Scattered(source, offsets) => {
+                let desc = TensorDesc::of(cx, ty);
+                let chunk = desc.and_then(|desc| desc.chunk_size).filter(|&chunk| chunk > 1 && mask.is_some());
+                let like = like.prop("layout", op.prop("layout").or(desc.and_then(|desc| desc.layout)));
+                let like = chunk
+                    .into_iter()
+                    .fold(like, |like, chunk| like.prop("chunk_size", cx.int_attr(chunk.into(), Type::I64)));
+                Ok(like.operands(value).operands([source, offsets]).operands(mask))
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Layout propagation: the backward analysis from anchors to the values that feed them.
+
+use laneflow_analysis::{self as engine, Backward, Demands, Func, Lattice};
+use laneflow_ir::flow::Program;
+use laneflow_ir::{BodyId, Op};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Rule, Rules};
+use crate::{Layout, edges};
+
+/// An anchor's wish for the layout of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Demand {
+    /// The layout.
+    pub layout: Layout,
+    /// Whether another layout needs a conversion. If not, it only makes a memory access slower.
+    pub is_firm: bool,
+    /// How many loops are around the anchor.
+    pub loop_depth: u8,
+    /// The function and the op that ask.
+    pub anchor: (BodyId, Op),
+}
+
+impl Demand {
+    /// A total order, so that no join depends on the order of visits.
+    fn strength(&self) -> impl Ord + use<> {
+        (self.is_firm, self.loop_depth, std::cmp::Reverse(self.anchor))
+    }
+}
+
+/// Every layout that is asked of a value, each with its strongest demand.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DemandSet(SmallVec<[Demand; 1]>);
+
+impl DemandSet {
+    /// The demands, in the order of their layouts.
+    pub fn demands(&self) -> &[Demand] {
+        &self.0
+    }
+
+    pub(super) fn strongest(&self) -> Option<Layout> {
+        self.0.iter().max_by_key(|demand| demand.strength()).map(|demand| demand.layout)
+    }
+
+    fn insert(&mut self, demand: Demand) -> bool {
+        match self.0.binary_search_by_key(&demand.layout, |known| known.layout) {
+            Ok(position) if self.0[position].strength() >= demand.strength() => return false,
+            Ok(position) => self.0[position] = demand,
+            Err(position) => self.0.insert(position, demand),
+        }
+        true
+    }
+}
+
+impl Lattice for DemandSet {
+    fn bottom() -> Self {
+        Self::default()
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        other.0.iter().fold(false, |grew, &demand| self.insert(demand) | grew)
+    }
+}
+
+pub(super) struct Propagation<'a> {
+    pub rules: &'a [Rules<'a>],
+    pub positions: &'a FxHashMap<BodyId, usize>,
+}
+
+impl Backward<Program<'_>> for Propagation<'_> {
+    type Fact = DemandSet;
+
+    fn unknown(&self, _: &Program<'_>, _: Func, _: engine::Value) -> DemandSet {
+        DemandSet::bottom()
+    }
+
+    fn transfer(&self, program: &Program<'_>, func: Func, op: engine::Op, cx: &mut Demands<'_, DemandSet>) {
+        let (op, rules) = (program.op(func, op), &self.rules[self.positions[&func.into()]]);
+        let rule = rules.rule(op);
+        if matches!(rule, Rule::Scalar | Rule::Source | Rule::Load) {
+            return;
+        }
+        let Some(lead) = rules.lead(op) else { return };
+        let own = |layout, is_firm| Demand {
+            layout,
+            is_firm,
+            loop_depth: edges::loop_depth(op.body, op.id),
+            anchor: (func.into(), op.id),
+        };
+
+        // What is asked of the lead, by the op itself or by those after it.
+        let fixed = rules
+            .fixed(op, rule, lead)
+            .filter(|_| op.results().next() == Some(lead))
+            .or_else(|| rules.pins.operands.get(&(op.id, 0)).copied().filter(|_| rule == Rule::Scattered));
+        let mut asked = cx.results().next().filter(|_| fixed.is_none()).cloned().unwrap_or_default();
+        if let Some(layout) = fixed {
+            asked.insert(own(layout, true));
+        } else if matches!(rule, Rule::Store | Rule::Scattered) {
+            asked.insert(own(rules.prefers(op, rule, lead), false));
+        }
+
+        for (operand, &value) in
+            op.operands().iter().enumerate().filter(|(_, value)| op.cx.vector_shape(op.body.ty(**value)).is_some())
+        {
+            let mut set = DemandSet::bottom();
+            if let Some(layout) = rules.needs(op, rule, operand, None) {
+                set.insert(own(layout, true));
+            } else {
+                for demand in asked.demands() {
+                    let layout = if value == lead {
+                        Some(demand.layout)
+                    } else {
+                        rules.needs(op, rule, operand, Some(demand.layout))
+                    };
+                    layout.into_iter().for_each(|layout| _ = set.insert(Demand { layout, ..*demand }));
+                }
+            }
+            cx.demand(operand, set);
+        }
+    }
+}

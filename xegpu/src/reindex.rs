@@ -1,0 +1,155 @@
+//! The ops that only move elements about, as maps from the result's coordinates to an operand's.
+
+use laneflow_ir::dialects::vector;
+use laneflow_ir::{OpRef, Shape};
+
+use crate::layout::{Coords, Layout, delinearize, linearize};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Movement {
+    /// Result dimension `i` is source dimension `order[i]`.
+    Transpose(Shape),
+    Broadcast,
+    Reshape,
+    /// The result is the part of the source at these offsets, less leading dimensions of size 1.
+    Extract(Coords),
+    /// The result is operand 1, with the source put in at these offsets.
+    Insert(Coords),
+}
+
+/// A movement between two shapes. A scalar has the empty shape.
+#[derive(Clone, Debug)]
+pub(crate) struct Reindex {
+    pub movement: Movement,
+    pub source: Shape,
+    pub result: Shape,
+}
+
+impl Reindex {
+    /// Whether the op only moves elements, to places that are known now.
+    pub fn describes(op: OpRef<'_>) -> bool {
+        let is_static = || op.ints("static_position").is_some_and(|position| position.iter().all(|&index| index >= 0));
+        let always = [
+            &vector::TRANSPOSE,
+            &vector::BROADCAST,
+            &vector::SHAPE_CAST,
+            &vector::EXTRACT_STRIDED_SLICE,
+            &vector::INSERT_STRIDED_SLICE,
+        ];
+        always.contains(&op.def()) || (op.is(&vector::EXTRACT) || op.is(&vector::INSERT)) && is_static()
+    }
+
+    /// The map of an op that [`Self::describes`], given the shapes that its first operand and its result have as tiles.
+    pub fn new(op: OpRef<'_>, source: &[i64], result: &[i64]) -> Self {
+        let offsets = |rank: usize| {
+            let mut offsets = op.ints("offsets").or_else(|| op.ints("static_position")).unwrap_or_default();
+            offsets.resize(rank, 0);
+            offsets
+        };
+        let movement = if op.is(&vector::TRANSPOSE) {
+            Movement::Transpose(op.ints("permutation").unwrap_or_default())
+        } else if op.is(&vector::BROADCAST) {
+            Movement::Broadcast
+        } else if op.is(&vector::SHAPE_CAST) {
+            Movement::Reshape
+        } else if op.operands().len() == 1 {
+            Movement::Extract(offsets(source.len()))
+        } else {
+            Movement::Insert(offsets(result.len()))
+        };
+        Self { movement, source: source.into(), result: result.into() }
+    }
+
+    pub fn of(op: OpRef<'_>) -> Self {
+        let shape = |ty| op.cx.vector_shape(ty).unwrap_or_default();
+        Self::new(op, shape(op.operand_type(0)), shape(op.result_type()))
+    }
+
+    /// How many more dimensions the larger of the two shapes has. They are the leading ones.
+    pub fn extra_dims(&self) -> usize {
+        self.source.len().abs_diff(self.result.len())
+    }
+
+    /// The operand, and the place in it, that an element of the result comes from.
+    pub fn origin(&self, coords: &[i64]) -> (usize, Coords) {
+        let extra = self.extra_dims();
+        let from = match &self.movement {
+            Movement::Transpose(order) => {
+                let mut from = Coords::from_slice(coords);
+                order.iter().zip(coords).for_each(|(&dim, &coord)| from[dim as usize] = coord);
+                from
+            }
+            Movement::Broadcast => coords[extra..].iter().zip(&self.source).map(|(coord, size)| coord % size).collect(),
+            Movement::Reshape => delinearize(linearize(coords, &self.result), &self.source),
+            Movement::Extract(offsets) => std::iter::repeat_n(&0, extra)
+                .chain(coords)
+                .zip(offsets)
+                .map(|(coord, offset)| coord + offset)
+                .collect(),
+            Movement::Insert(offsets) => {
+                let within: Coords = coords.iter().zip(offsets).map(|(coord, offset)| coord - offset).collect();
+                let sizes = std::iter::repeat_n(&1, extra).chain(&self.source);
+                if !within.iter().zip(sizes).all(|(coord, &size)| (0..size).contains(coord)) {
+                    return (1, coords.into());
+                }
+                within[extra..].into()
+            }
+        };
+        (0, from)
+    }
+
+    /// The layout of the source that best feeds this one of the result.
+    pub fn source_layout(&self, result: &Layout) -> Option<Layout> {
+        let extra = self.extra_dims();
+        Some(match &self.movement {
+            Movement::Transpose(order) => result.map_dims(|dim| Some(order[dim] as usize)),
+            Movement::Broadcast => {
+                result.map_dims(|dim| dim.checked_sub(extra).filter(|&from| self.source[from] == self.result[dim]))
+            }
+            Movement::Reshape => result.reshaped(&self.result, &self.source)?,
+            Movement::Extract(_) => result.map_dims(|dim| Some(dim + extra)).fitted(&self.source),
+            Movement::Insert(_) => result.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.source),
+        })
+    }
+
+    /// The layout of the result that this one of the source best feeds.
+    pub fn result_layout(&self, source: &Layout) -> Option<Layout> {
+        let extra = self.extra_dims();
+        Some(match &self.movement {
+            Movement::Transpose(order) => source.map_dims(|dim| order.iter().position(|&from| from as usize == dim)),
+            Movement::Broadcast => source.map_dims(|dim| Some(dim + extra)),
+            Movement::Reshape => source.reshaped(&self.source, &self.result)?,
+            Movement::Extract(_) => source.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.result),
+            Movement::Insert(_) => source.map_dims(|dim| Some(dim + extra)).fitted(&self.result),
+        })
+    }
+
+    /// Whether, with the result in this layout and the source in [`Self::source_layout`], every owner does the same
+    /// op on its own shares.
+    pub fn is_local(&self, result: &Layout) -> bool {
+        let (extra, Some(source)) = (self.extra_dims(), self.source_layout(result)) else { return false };
+        let is_aligned = |whole: &Layout, offsets: &[i64]| {
+            whole.digits().iter().all(|digit| digit.dim().is_none_or(|dim| offsets[dim] % digit.period() == 0))
+        };
+        match &self.movement {
+            Movement::Extract(offsets) => {
+                source.map_dims(|dim| dim.checked_sub(extra)).agrees_with(result) && is_aligned(&source, offsets)
+            }
+            Movement::Insert(offsets) => {
+                source.map_dims(|dim| Some(dim + extra)).agrees_with(result) && is_aligned(result, offsets)
+            }
+            _ => true,
+        }
+    }
+}
+
+/// The dimensions of a reduction's source that its result keeps.
+pub(crate) fn kept_dims(reduction: OpRef<'_>, rank: usize) -> smallvec::SmallVec<[usize; 4]> {
+    let reduced = reduction.ints("reduction_dims");
+    (0..rank).filter(|&dim| reduced.as_ref().is_some_and(|reduced| !reduced.contains(&(dim as i64)))).collect()
+}
+
+/// The layout that a reduction leaves once the owners along the reduced dimensions have met.
+pub(crate) fn reduced_layout(source: &Layout, kept: &[usize]) -> Layout {
+    source.map_dims(|dim| kept.iter().position(|&other| other == dim))
+}
