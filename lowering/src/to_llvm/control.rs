@@ -144,7 +144,6 @@ impl<'a> Converter<'a> {
             self.branch(condition, (then, Vec::new()), other);
         } else {
             let selector = op.operands().first().map(|&selector| self.whole(selector));
-            // What the default builds does not dominate the cases, so it has a scope of its own.
             for ((bits, &region), selector) in
                 op.ints("cases").into_iter().flatten().zip(&regions[1..]).zip(selector.iter().cycle())
             {

@@ -1,4 +1,4 @@
-//! Memrefs, and loads and stores.
+//! Memrefs, their views and the variables behind them.
 //!
 //! A memref's registers are its pointer, its offset, its sizes and its strides. What its type states is a constant.
 
@@ -7,20 +7,18 @@ use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{DYNAMIC, Diagnostic, Loc, NewOp, OpRef, Result, Type, Value};
 
 use super::Converter;
-use super::regs::{Reg, parts};
+use super::regs::Reg;
 use super::symbols::SharedVariable;
-use super::vector::coordinates;
-use crate::build::{Llvm, PRIVATE, SHARED, named_space, several};
+use crate::build::{Llvm, PRIVATE, SHARED, named_space};
 
 /// Enough for the widest access of either vendor.
 const VARIABLE_ALIGNMENT: u64 = 16;
 
 /// The sizes and the strides among a memref's registers.
-fn extents(fields: &[Reg]) -> (&[Reg], &[Reg]) {
+pub(super) fn extents(fields: &[Reg]) -> (&[Reg], &[Reg]) {
     fields[2..].split_at(fields.len() / 2 - 1)
 }
 
-/// Descriptors.
 impl<'a> Converter<'a> {
     /// How many registers a memref has; `None` for any other type.
     pub(super) fn descriptor_length(&self, ty: Type) -> Option<usize> {
@@ -80,7 +78,7 @@ impl<'a> Converter<'a> {
     }
 
     /// How many elements after the pointer the element at these indices lies.
-    fn linear(&mut self, fields: &[Reg], indices: &[Reg]) -> Reg {
+    pub(super) fn linear(&mut self, fields: &[Reg], indices: &[Reg]) -> Reg {
         indices
             .iter()
             .zip(extents(fields).1)
@@ -229,106 +227,5 @@ impl<'a> Converter<'a> {
         let address = NewOp::new(&llvm::ADDRESSOF).prop("global_name", self.cx.symbol_attr(&name));
         self.shared.push(SharedVariable { name, bytes, alignment, loc });
         Ok(self.in_prologue(|b| b.value(address.result(llvm::ptr_type(b.cx, SHARED)))))
-    }
-}
-
-/// Accesses.
-impl<'a> Converter<'a> {
-    /// The type in memory of each element of `ty`. A truth value takes a byte.
-    pub(super) fn stored(&self, ty: Type) -> Type {
-        Some(self.element(ty)).filter(|&element| element != Type::I1).unwrap_or(Type::I8)
-    }
-
-    pub(super) fn bytes(&self, stored: Type) -> u64 {
-        u64::from(self.width(stored) / 8)
-    }
-
-    fn element_address(&mut self, memref: Type, pointer: Reg, index: Reg) -> Value {
-        let (pointer, index) = (self.pointer(pointer, self.pointer_type(memref)), self.scalar(index, Type::I64));
-        self.b.gep(pointer, self.stored(memref), index)
-    }
-
-    /// The address and alignment of each row of a value of type `ty`, whose memref is operand `at`.
-    fn rows(&mut self, op: OpRef<'a>, at: usize, ty: Type) -> Vec<(Value, u64)> {
-        let (fields, memref) = (self.regs(op.operand(at)), op.operand_type(at));
-        let indices: Vec<_> = op.operands()[at + 1..].iter().map(|&index| self.regs(index)[0]).collect();
-        let first = self.linear(&fields, &indices);
-        let outer = self.cx.vector_shape(ty).and_then(|shape| shape.split_last()).map_or(&[][..], |(_, outer)| outer);
-        let strides = extents(&fields).1;
-        let strides = &strides[strides.len().saturating_sub(outer.len() + 1)..];
-        let natural = self.bytes(self.stored(ty));
-        let row = |row| {
-            let steps = coordinates(outer, row).zip(strides);
-            let index = steps.fold(first, |sum, (at, &stride)| self.multiply_add(Reg::Bits(at as u64), stride, sum));
-            let promised = op.int("alignment").filter(|_| row == 0);
-            (self.element_address(memref, fields[0], index), promised.map_or(natural, |bytes| bytes as u64))
-        };
-        (0..outer.iter().product::<i64>() as usize).map(row).collect()
-    }
-
-    pub(super) fn load_element(&mut self, op: OpRef<'a>) -> Result<()> {
-        let ty = op.result_type();
-        let rows = self.rows(op, 0, ty);
-        let length = self.count(ty) / rows.len();
-        let regs: Vec<_> =
-            rows.into_iter().flat_map(|(pointer, alignment)| self.read(pointer, alignment, ty, length)).collect();
-        self.define(op.result(), regs)
-    }
-
-    pub(super) fn store_element(&mut self, op: OpRef<'a>) -> Result<()> {
-        let (regs, ty) = (self.regs(op.operand(0)), op.operand_type(0));
-        let rows = self.rows(op, 1, ty);
-        for (regs, (pointer, alignment)) in regs.chunks(regs.len() / rows.len()).zip(rows) {
-            self.write(pointer, alignment, ty, regs);
-        }
-        Ok(())
-    }
-
-    /// Splits `count` consecutive elements into accesses that the vendor has: their elements, address and alignment.
-    fn accesses(
-        &mut self,
-        pointer: Value,
-        alignment: u64,
-        ty: Type,
-        count: usize,
-    ) -> Vec<(std::ops::Range<usize>, Value, u64)> {
-        let (stored, mut found, mut start) = (self.stored(ty), Vec::new(), 0);
-        while start < count {
-            let alignment = 1 << (alignment.max(1) | (start as u64 * self.bytes(stored))).trailing_zeros();
-            let length =
-                self.unit.backend.access_elements(self.bytes(stored), alignment).min(1 << (count - start).ilog2());
-            let index = self.b.bits(start as u64, Type::I64);
-            found.push((start..start + length, self.b.gep(pointer, stored, index), alignment));
-            start += length;
-        }
-        found
-    }
-
-    /// Loads `count` consecutive elements of `ty`.
-    pub(super) fn read(&mut self, pointer: Value, alignment: u64, ty: Type, count: usize) -> Vec<Reg> {
-        let (stored, mut regs) = (self.stored(ty), Vec::with_capacity(count));
-        for (range, address, alignment) in self.accesses(pointer, alignment, ty, count) {
-            regs.extend(parts(self.b.load(address, several(self.cx, range.len(), stored), alignment), range.len()));
-        }
-        self.resize_each(&regs, stored, self.element(ty))
-    }
-
-    /// Stores consecutive elements of `ty`.
-    pub(super) fn write(&mut self, pointer: Value, alignment: u64, ty: Type, regs: &[Reg]) {
-        let stored = self.stored(ty);
-        let regs = self.resize_each(regs, self.element(ty), stored);
-        for (range, address, alignment) in self.accesses(pointer, alignment, ty, regs.len()) {
-            let value = self.pack(&regs[range], stored);
-            self.b.store(value, address, alignment);
-        }
-    }
-
-    /// Truncates or zero-extends integer registers.
-    pub(super) fn resize_each(&mut self, regs: &[Reg], from: Type, to: Type) -> Vec<Reg> {
-        let resize = |&reg| {
-            let value = self.scalar(reg, from);
-            Reg::from(self.b.resize(value, to, false))
-        };
-        if from == to { regs.to_vec() } else { regs.iter().map(resize).collect() }
     }
 }

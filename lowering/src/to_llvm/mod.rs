@@ -3,6 +3,8 @@
 //! Every value becomes a list of [registers](regs::Reg) that name parts of LLVM values, so moving data between
 //! vectors emits nothing. An LLVM vector is built only for an op that needs one.
 
+mod access;
+mod affine;
 mod backend;
 mod control;
 mod elementwise;
@@ -108,6 +110,7 @@ impl<'a> Converter<'a> {
             "vector" => self.vector(op),
             "memref" => self.memref(op),
             "gpu" => self.gpu(op),
+            "affine" => self.affine(op),
             _ => self.elementwise(op),
         }
     }
