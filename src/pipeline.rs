@@ -4,7 +4,7 @@ use crate::ir::text::{self, PrintOptions};
 use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
 use crate::lowering::LlvmOptions;
 use crate::manifest::Manifest;
-use crate::{Chip, Emit, Error, Options, describe, device};
+use crate::{Chip, Emit, Error, Options, describe, device, xegpu};
 
 /// A change to the one `gpu.module` of a compile.
 struct Step {
@@ -13,7 +13,10 @@ struct Step {
 }
 
 /// From device code at any level to lane code with the vendor's ops.
-const STEPS: &[Step] = &[Step { name: "select instructions", run: Chip::lower_to_vendor_ops }];
+const STEPS: &[Step] = &[
+    Step { name: "distribute", run: |chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target()) },
+    Step { name: "select instructions", run: Chip::lower_to_vendor_ops },
+];
 
 /// What a compile makes.
 #[derive(Clone, Debug)]
