@@ -12,6 +12,7 @@ mod pass_pipeline;
 mod pipeline;
 #[cfg(feature = "llvm")]
 mod ptxas;
+mod tile_passes;
 
 pub use error::{Error, Message};
 pub use laneflow_analysis as analysis;
@@ -33,6 +34,7 @@ pub fn context() -> ir::Context {
 /// Every pass, by the name of its flag.
 pub fn passes() -> ir::pass::PassRegistry {
     let mut registry = ir::pass::PassRegistry::default();
+    registry.register(tile_passes::PASSES);
     registry.register(lowering::PASSES);
     registry
 }

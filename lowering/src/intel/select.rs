@@ -18,6 +18,7 @@ impl Instructions for Xe {
             def if def == &ops::FENCE => {
                 let scope = if op.case("fence_scope") == Some("gpu") { "device" } else { "workgroup" };
                 let space = if op.case("memory_kind") == Some("slm") { "shared" } else { "global" };
+                let (scope, space) = op.attr(ops::WITHIN_SUBGROUP).map_or((scope, space), |_| ("subgroup", "generic"));
                 let fence = NewOp::new(&xevm::MEMFENCE).prop("scope", xevm::MEM_SCOPE.case(op.cx, scope));
                 s.b.op(fence.prop("addrspace", xevm::ADDR_SPACE.case(op.cx, space)));
                 Ok(None)

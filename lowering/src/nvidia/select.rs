@@ -17,8 +17,10 @@ impl Instructions for Cuda {
         if !op.is(&ops::FENCE) {
             return Err(not_lane_code(op));
         }
-        let scope = if op.case("fence_scope") == Some("gpu") { "gpu" } else { "cta" };
-        s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
+        if op.attr(ops::WITHIN_SUBGROUP).is_none() {
+            let scope = if op.case("fence_scope") == Some("gpu") { "gpu" } else { "cta" };
+            s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
+        }
         // XeGPU's lanes run in step, so its fence also orders them among themselves. A warp's lanes must meet for that.
         let all = s.b.int(-1, Type::I32);
         s.b.op(NewOp::new(&nvvm::BAR_WARP_SYNC).operand(all));

@@ -1,0 +1,48 @@
+//! The steps from tiles to lanes, as passes. Each function is compiled for the chip that its `gpu.module` names.
+
+use crate::Chip;
+use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
+use crate::ir::{BodyId, Context, Module, Result};
+use crate::lowering::chip_of;
+use crate::xegpu::{self, Target};
+
+type TileStep = fn(&Context, &mut Module, &[BodyId], &dyn Target) -> Result<()>;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "xegpu-propagate-layout",
+        summary: "Give every tile a layout",
+        create: |_| pass(xegpu::propagate_layouts),
+    },
+    PassInfo {
+        name: "xegpu-subgroup-distribute",
+        summary: "Turn tile code into each lane's code",
+        create: |_| pass(xegpu::distribute_to_lanes),
+    },
+    PassInfo {
+        name: "xegpu-legalize",
+        summary: "Turn the block accesses that the chip cannot do into masked ones",
+        create: |_| pass(xegpu::legalize_accesses),
+    },
+];
+
+fn pass(step: TileStep) -> Result<Box<dyn Pass>, PassError> {
+    Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+        by_chip(cx, module, scopes)
+            .into_iter()
+            .try_for_each(|(chip, functions)| step(cx, module, &functions, chip.target()))
+    })))
+}
+
+/// The functions in `scopes`, by chip. Where no target is attached, XeGPU means Intel's.
+fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Vec<(Chip, Vec<BodyId>)> {
+    let mut groups: Vec<(Chip, Vec<BodyId>)> = Vec::new();
+    for functions in defined_functions(module, scopes).chunk_by(|&a, &b| module.parent(a) == module.parent(b)) {
+        let chip = chip_of(cx, module, functions[0]).unwrap_or(Chip::Pvc);
+        match groups.iter_mut().find(|group| group.0 == chip) {
+            Some(group) => group.1.extend(functions),
+            None => groups.push((chip, functions.to_vec())),
+        }
+    }
+    groups
+}
