@@ -77,6 +77,7 @@ module attributes {gpu.container_module} {
       gpu.terminator
     }
     gpu.wait [%done]
+    "gpu.dealloc"(%shared) {operandSegmentSizes = array<i32: 0, 1>} : (memref<4xf32>) -> ()
     gpu.dealloc %m : memref<?xf32>
     return
   }

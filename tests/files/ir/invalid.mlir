@@ -272,3 +272,11 @@ func.func @f(%i: index, %f: f32) {
   %0 = scf.parallel (%j) = (%i) to (%i) step (%i) init (%f) -> f32 {}
   return
 }
+
+// -----
+
+func.func @f(%v: vector<8xf32>, %k: vector<4xi1>) {
+  // expected-error @below {{its mask to be of type vector<8xi1>}}
+  %0 = vector.mask %k { vector.reduction <add>, %v : vector<8xf32> into f32 } : vector<4xi1> -> f32
+  return
+}

@@ -53,7 +53,7 @@ func.func @arithmetic(%m: vector<4x8xf32>, %r: vector<8xf32>, %c: vector<4xf32>,
 }
 
 func.func @memory(%b: memref<?x8xf32>, %t: tensor<8x8xf32>, %a: memref<2x3xf32>, %i: index, %f: f32,
-                  %v: vector<4xf32>, %k: vector<4xi1>, %n: vector<4xi32>, %mask: vector<4x2xi1>) {
+                  %v: vector<4xf32>, %k: vector<4xi1>, %n: vector<4xi32>, %mask: vector<4x2xi1>, %one: memref<f32>) {
   %0 = vector.load %b[%i, %i] {alignment = 16, nontemporal = true} : memref<?x8xf32>, vector<2x4xf32>
   vector.store %v, %b[%i, %i] : memref<?x8xf32>, vector<4xf32>
   %1 = vector.maskedload %b[%i, %i], %k, %v : memref<?x8xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
@@ -67,6 +67,7 @@ func.func @memory(%b: memref<?x8xf32>, %t: tensor<8x8xf32>, %a: memref<2x3xf32>,
   %5 = vector.transfer_read %b[%i, %i], %f {in_bounds = [false]} : memref<?x8xf32>, vector<4xf32>
   %6 = vector.transfer_read %b[%i, %i], %f, %mask {permutation_map = affine_map<(i, j) -> (j, 0, i)>} : memref<?x8xf32>, vector<2x3x4xf32>
   vector.transfer_write %v, %b[%i, %i], %k {in_bounds = [true]} : vector<4xf32>, memref<?x8xf32>
+  %8 = vector.transfer_read %one[], %f {permutation_map = affine_map<() -> (0)>} : memref<f32>, vector<1xf32>
   %7 = vector.transfer_write %0, %t[%i, %i] : vector<2x4xf32>, tensor<8x8xf32>
   vector.mask %k { vector.transfer_write %v, %b[%i, %i] : vector<4xf32>, memref<?x8xf32> } : vector<4xi1>
   return

@@ -1,7 +1,7 @@
 //! `vector.transfer_read` and `vector.transfer_write`, and `vector.mask`, which guards them and other ops.
 
 use super::{Dims, dims_of, vector_of};
-use crate::dialects::affine::{self, AffineExpr, AffineMap, Node};
+use crate::dialects::affine::{self, AffineExpr, AffineMap};
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims, group_type, has_type};
 use crate::row::{Control, Effects, Prop, Traits};
@@ -34,10 +34,7 @@ fn transfer_rank(cx: &Context, base: Type, vector: Type) -> usize {
 
 /// The map that the custom form leaves out.
 fn default_map(cx: &Context, base: Type, vector: Type) -> AffineMap {
-    match (cx.shape(base).unwrap_or_default(), cx.shape(vector)) {
-        ([], Some([1])) => AffineMap::new(0, 0, [AffineExpr::new(Node::Constant(0))]),
-        (shape, _) => AffineMap::minor_identity(shape.len(), transfer_rank(cx, base, vector)),
-    }
+    AffineMap::minor_identity(cx.shape(base).map_or(0, <[i64]>::len), transfer_rank(cx, base, vector))
 }
 
 /// Reads `, %mask`, the dictionary and the two types.
@@ -165,6 +162,20 @@ fn verify_mask(op: OpRef<'_>) -> Result<()> {
     op.ensure(op.cx.element(op.operand_type(0)) == Type::I1, "needs a mask of i1")?;
     let is_single = op.body.region_entry(op.id, 0).is_some_and(|block| op.body.ops(block).nth(2).is_none());
     op.ensure(is_single && rules::entry_arguments(op, 0).is_empty(), "holds one op at most, and takes no arguments")?;
+    let masked = op.body.region_entry(op.id, 0).and_then(|block| op.body.first_op(block));
+    if let Some(wanted) = masked.and_then(|id| wanted_mask(OpRef { id, ..op })) {
+        has_type(op, "its mask", op.operand_type(0), wanted)?;
+    }
     let passthru = op.body.types(op.group("passthru").iter().copied());
     op.ensure(passthru.is_empty() || passthru == op.body.types(op.results()), "needs a passthru of its result's type")
+}
+
+/// The mask that an op takes from `vector.mask`, where one vector of the op decides it.
+fn wanted_mask(op: OpRef<'_>) -> Option<Type> {
+    let vector = if op.is(&TRANSFER_READ) || op.is(&super::GATHER) {
+        op.result_type()
+    } else {
+        [&TRANSFER_WRITE, &super::REDUCTION, &super::MULTI_REDUCTION].contains(&op.def()).then(|| op.operand_type(0))?
+    };
+    Some(affine::map_of(op, MAP).map_or_else(|| op.cx.with_element(vector, Type::I1), |map| mask_type(op, map, vector)))
 }

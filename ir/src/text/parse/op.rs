@@ -207,8 +207,10 @@ impl<'a> Parser<'a> {
             successors.into_iter().for_each(|block| new.push_successor(block, []));
             return Ok(());
         }
+        // On an op that needs no sizes they are an attribute like any other.
+        let has_sizes = new.def.groups().segmented || new.def.generic_props.is_some() || !successors.is_empty();
         let mut take_sizes = |key: &str| {
-            let position = entries.iter().position(|entry| self.cx[entry.0] == *key)?;
+            let position = entries.iter().position(|entry| has_sizes && self.cx[entry.0] == *key)?;
             self.cx.as_ints(entries.remove(position).1)
         };
         let (segments, cases) = (take_sizes("operandSegmentSizes"), take_sizes("case_operand_segments"));

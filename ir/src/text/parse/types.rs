@@ -175,7 +175,7 @@ impl<'a> Parser<'a> {
             self.times(shape.len())?;
             scalable |= u32::from(is_scalable) << (shape.len() - 1);
         }
-        if !shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size)).is_some_and(|count| count > 0) {
+        if shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size)).is_none_or(|count| count <= 0) {
             return Err(self.error_at(start, "a vector needs sizes above 0, and fewer than 2^63 elements"));
         }
         let (start, element) = (self.at, self.ty()?);
