@@ -65,29 +65,6 @@ impl Chip {
     }
 }
 
-/// Output through LLVM, from what [`Chip::lower_to_llvm`] leaves.
-#[cfg(feature = "llvm")]
-impl Chip {
-    /// LLVM IR: on NVIDIA the very module that the back end gets, and on Intel the same code as the SPIR-V.
-    pub fn emit_llvm_ir(self, cx: &Context, module: &Module, scope: BodyId) -> Result<String> {
-        match self.nvptx() {
-            Some(target) => crate::llvm::nvptx_ir(cx, module, scope, target),
-            None => crate::llvm::spirv_ir(cx, module, scope),
-        }
-    }
-
-    /// PTX of the lowest version that knows the chip. Fails for an Intel chip.
-    pub fn emit_ptx(self, cx: &Context, module: &Module, scope: BodyId) -> Result<String> {
-        let refusal = || Diagnostic::error(module.root(cx, scope).loc(), format!("{self} takes SPIR-V, not PTX"));
-        crate::llvm::ptx(cx, module, scope, self.nvptx().ok_or_else(refusal)?)
-    }
-
-    fn nvptx(self) -> Option<crate::llvm::Nvptx<'static>> {
-        let version = self.least_ptx()?;
-        Some(crate::llvm::Nvptx { chip: self.name(), ptx_version: (10 * version.major + version.minor).into() })
-    }
-}
-
 /// The passes of this crate.
 pub static PASSES: &[PassInfo] = &[
     PassInfo {

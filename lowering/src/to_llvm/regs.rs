@@ -37,10 +37,13 @@ pub(super) fn parts(value: Value, count: usize) -> impl Iterator<Item = Reg> {
     (0..count as u32).map(move |position| Reg::Part(value, position))
 }
 
+/// Some registers, and the type that they are read as.
+type Recipe = (SmallVec<[Reg; 2]>, Type);
+
 /// The LLVM values made from registers so far, each usable while the scope that it was made in is open.
 #[derive(Default)]
 pub(super) struct Built {
-    values: FxHashMap<(SmallVec<[Reg; 2]>, Type), (Value, Option<usize>)>,
+    values: FxHashMap<Recipe, (Value, Option<usize>)>,
     is_open: Vec<bool>,
     scope: Option<usize>,
 }
