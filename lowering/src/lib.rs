@@ -12,6 +12,7 @@ pub mod intel;
 pub mod llvm;
 pub mod nvidia;
 mod select;
+pub mod spirv;
 mod steps;
 mod to_llvm;
 

@@ -9,7 +9,7 @@ const AMPERE: Nvptx<'_> = Nvptx { chip: "sm_80", ptx_version: 70 };
 /// The output, or the error as a user sees it.
 fn emit(source: &str, emitter: impl Fn(&Context, &Module, BodyId) -> Result<String>) -> Result<String, String> {
     let cx = Context::new();
-    let output = text::parse(&cx, &cx.add_source("input.mlir", source).unwrap())
+    let output = text::parse(&cx, cx.add_source("input.mlir", source).unwrap())
         .and_then(|module| verify(&cx, &module).and_then(|()| emitter(&cx, &module, module.top())));
     output.map_err(|error| error.render(&cx))
 }
