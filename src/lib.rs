@@ -18,6 +18,7 @@ pub use error::{Error, Message};
 pub use laneflow_analysis as analysis;
 pub use laneflow_ir as ir;
 pub use laneflow_lowering as lowering;
+pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
 pub use lowering::Chip;
 pub use options::{Emit, Options};
@@ -34,6 +35,7 @@ pub fn context() -> ir::Context {
 /// Every pass, by the name of its flag.
 pub fn passes() -> ir::pass::PassRegistry {
     let mut registry = ir::pass::PassRegistry::default();
+    registry.register(transforms::PASSES);
     registry.register(tile_passes::PASSES);
     registry.register(lowering::PASSES);
     registry

@@ -1,0 +1,8 @@
+//! Optimizations of Laneflow's IR, under the names of `mlir-opt`'s passes.
+//!
+//! This crate knows no GPU vendor and does not link LLVM.
+
+use laneflow_ir::pass::PassInfo;
+
+/// Every pass of this crate.
+pub const PASSES: &[PassInfo] = &[];
