@@ -30,7 +30,7 @@ fn main() -> ExitCode {
 
 /// `PATH`, with the `laneflow` under test and LLVM 22's tools in front.
 fn search_path() -> Result<OsString, Failed> {
-    let missing = |tool| format!("the file tests need LLVM 22's `{tool}`; `scripts/setup` installs it");
+    let missing = |tool| format!("the file tests need LLVM 22's `{tool}`; `scripts/test` installs it");
     let answer = Command::new("llvm-config-22").arg("--bindir").output().map_err(|_| missing("llvm-config-22"))?;
     let llvm = PathBuf::from(String::from_utf8(answer.stdout)?.trim());
     if let Some(tool) = ["FileCheck", "mlir-opt"].into_iter().find(|tool| !llvm.join(tool).is_file()) {
