@@ -6,7 +6,7 @@ llvm.func @_Z15__spirv_ocl_expf(f32) -> f32
 llvm.func @_Z22__spirv_ControlBarrieriii(i32, i32, i32)
 llvm.func @_Z27__spirv_GroupNonUniformFAddiif(i32, i32, f32) -> f32
 llvm.func @_Z31__spirv_SubgroupShuffleXorINTELfj(f32, i32) -> f32
-llvm.func @_Z30__spirv_SubgroupBlockReadINTELPU3AS1Kj(!llvm.ptr<1>) -> vector<2xi32>
+llvm.func @_Z30intel_sub_group_block_read_ui2PU3AS1Kj(!llvm.ptr<1>) -> vector<2xi32>
 llvm.func @_Z41intel_sub_group_2d_block_read_16b_8r16x1cPU3AS1viiiDv2_iPt(!llvm.ptr<1>, i32, i32, i32, vector<2xi32>, !llvm.ptr)
 llvm.func @never_called(bf16)
 
@@ -28,7 +28,7 @@ llvm.func @all(%p: !llvm.ptr<1> {llvm.align = 64 : i64, llvm.noalias}, %c: i1, %
   %shared = llvm.mlir.constant(264 : i32) : i32
   %id = llvm.call @_Z32__spirv_BuiltInLocalInvocationIdi(%zero) : (i32) -> i64
   %lane = llvm.call @_Z40__spirv_BuiltInSubgroupLocalInvocationIdv() : () -> i32
-  %corner = llvm.call @_Z30__spirv_SubgroupBlockReadINTELPU3AS1Kj(%p) : (!llvm.ptr<1>) -> vector<2xi32>
+  %corner = llvm.call @_Z30intel_sub_group_block_read_ui2PU3AS1Kj(%p) : (!llvm.ptr<1>) -> vector<2xi32>
   %block = llvm.alloca %eight x i16 {alignment = 16 : i64} : (i32) -> !llvm.ptr
   llvm.call @_Z41intel_sub_group_2d_block_read_16b_8r16x1cPU3AS1viiiDv2_iPt(%p, %pitch, %eight, %pitch, %corner, %block)
     : (!llvm.ptr<1>, i32, i32, i32, vector<2xi32>, !llvm.ptr) -> ()

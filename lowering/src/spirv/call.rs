@@ -17,14 +17,21 @@ use super::{Outcome, mangling};
 const CALLABLE: [&str; 8] =
     ["ControlBarrier", "MemoryBarrier", "Group", "Subgroup", "ConvertFToBF16", "ConvertBF16ToF", "RoundFToTF32", "Is"];
 
+/// The name in SPIR-V of what a builtin stands for. Intel's driver has the 1D block accesses only as instructions.
+fn spirv_name(symbol: &str) -> Option<&str> {
+    match mangling::split(symbol).0 {
+        name if name.starts_with("intel_sub_group_block_read") => Some("SubgroupBlockReadINTEL"),
+        name if name.starts_with("intel_sub_group_block_write") => Some("SubgroupBlockWriteINTEL"),
+        name => name.strip_prefix("__spirv_"),
+    }
+}
+
 impl Writer<'_, '_> {
     pub fn call(&mut self, op: OpRef<'_>) -> Outcome<Option<Word>> {
         let symbol = op.str("callee").ok_or("cannot call through a pointer in SPIR-V")?;
         let callee = self.symbols.get(symbol)?;
         let result = self.out.result_type(op.results().next().map(|result| self.body.ty(result)))?;
-        let Some(name) =
-            mangling::split(symbol).0.strip_prefix("__spirv_").filter(|_| callee.op.body.entry().is_none())
-        else {
+        let Some(name) = spirv_name(symbol).filter(|_| callee.op.body.entry().is_none()) else {
             return self.function_call(op, callee, result).map(Some);
         };
         // A suffix such as `_Rfloat4` spells the result's type.

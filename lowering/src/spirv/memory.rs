@@ -151,7 +151,7 @@ impl Writer<'_, '_> {
             self.atomic_operands(op, self.operand(op, 0), new.ty, &["success_ordering", "failure_ordering"])?;
         let old = self.emit(Op::AtomicCompareExchange, new.ty, [operands, ids([new.id, expected.id])].concat())?;
         let was_replaced = self.apply(Op::IEqual, Type::I1, &[old, expected])?;
-        self.apply(Op::CompositeConstruct, op.result_type(), &[old, was_replaced])
+        self.construct(op.result_type(), &[old, was_replaced])
     }
 
     /// The pointer, the scope, and the semantics of each ordering.

@@ -33,11 +33,18 @@ impl Writer<'_, '_> {
         Ok(Typed { id: self.out.undefined(ty)?, ty })
     }
 
+    /// Inserts the members one by one: Khronos's reader takes those of an `OpCompositeConstruct` for constants.
+    pub fn construct(&mut self, ty: Type, members: &[Typed]) -> Outcome<Typed> {
+        members.iter().zip(0..).try_fold(self.undefined(ty)?, |whole, (member, position)| {
+            self.emit(Op::CompositeInsert, ty, vec![IdRef(member.id), IdRef(whole.id), LiteralBit32(position)])
+        })
+    }
+
     /// Builds a vector of type `ty`, or the one scalar, from its elements.
     fn gather(&mut self, ty: Type, mut element: impl FnMut(&mut Self, i64) -> Outcome<Typed>) -> Outcome<Typed> {
         self.out.ty(ty)?;
         let elements = (0..self.length(ty)).map(|position| element(self, position)).collect::<Outcome<Vec<_>>>()?;
-        if self.cx.element(ty) == ty { Ok(elements[0]) } else { self.apply(Op::CompositeConstruct, ty, &elements) }
+        if self.cx.element(ty) == ty { Ok(elements[0]) } else { self.construct(ty, &elements) }
     }
 
     /// An op on each element: at once where SPIR-V has the vectors, else one by one.
