@@ -2,7 +2,12 @@
 //!
 //! This crate knows no GPU vendor and does not link LLVM.
 
+pub mod fold;
+mod simplify;
+
 use laneflow_ir::pass::PassInfo;
+
+pub use simplify::simplify;
 
 /// Every pass of this crate.
 pub const PASSES: &[PassInfo] = &[];

@@ -1,0 +1,62 @@
+//! Reading constants of any dialect, and creating them in the right one.
+
+use laneflow_ir::dialects::{arith, index, llvm, ub};
+use laneflow_ir::{Attr, AttrKind, Body, Builder, Context, NewOp, OpDef, Signedness, Type, TypeKind, Value};
+
+/// Whether folding computes with this scalar type.
+pub(super) fn is_number(cx: &Context, ty: Type) -> bool {
+    matches!(cx[ty], TypeKind::Int(1..=128, Signedness::Signless) | TypeKind::Index | TypeKind::Float(_))
+}
+
+/// The number or dense elements that a value is, as an attribute of the value's own type.
+pub fn constant_value(cx: &Context, body: &Body, value: Value) -> Option<Attr> {
+    let (op, ty) = (body.defining_op(value)?, body.ty(value));
+    let Some(attr) = body.constant(value) else {
+        return (body.is(op, &llvm::ZERO) && is_number(cx, cx.element(ty))).then(|| cx.splat_attr(0, ty));
+    };
+    if !is_number(cx, cx.element(ty)) {
+        return None;
+    }
+    // In the llvm dialect the attribute may be of another type.
+    let bits = |position| llvm::constant_bits(cx, attr, position, cx.element(ty));
+    match &cx[attr] {
+        AttrKind::Int(_, own) | AttrKind::Float(_, own) if *own == ty => Some(attr),
+        AttrKind::Dense(dense) if dense.ty() == ty => Some(attr),
+        AttrKind::Int(..) | AttrKind::Float(..) => Some(cx.splat_attr(bits(0)?, ty)),
+        AttrKind::Dense(dense) if cx.vector_shape(ty).is_some() => {
+            Some(cx.dense_attr(ty, (0..dense.stored().len()).map(bits).collect::<Option<Vec<_>>>()?))
+        }
+        _ => None,
+    }
+}
+
+/// The bits of a scalar constant, or of each element of a splat, zero-extended.
+pub(crate) fn uniform_bits(cx: &Context, body: &Body, value: Value) -> Option<u128> {
+    let attr = constant_value(cx, body, value)?;
+    match &cx[attr] {
+        AttrKind::Dense(dense) => dense.splat(),
+        _ => super::element(cx, attr, 0),
+    }
+}
+
+/// Whether the value is a poison constant.
+pub(crate) fn is_poison(body: &Body, value: Value) -> bool {
+    body.defining_op(value).is_some_and(|op| body.is(op, &ub::POISON) || body.is(op, &llvm::POISON))
+}
+
+/// Creates a constant at the builder's point, in the dialect that suits an op of the row `like`.
+///
+/// That is `llvm` or `index` for an op of those dialects, and `arith` for the other computing ones. For any other op
+/// it is `llvm` within an `llvm.func`. [`simplify`](crate::simplify) then shares equal constants.
+pub fn materialize(builder: &mut Builder<'_>, like: &OpDef, value: Attr) -> Value {
+    let ty = builder.cx.attr_type(value).unwrap_or(Type::NONE);
+    let in_llvm_function = || builder.body.is(builder.body.root(), &llvm::FUNC);
+    let def = match like.name.split_once('.').map_or("", |(dialect, _)| dialect) {
+        "index" if ty == Type::INDEX => &index::CONSTANT,
+        "index" if ty == Type::I1 => &index::BOOL_CONSTANT,
+        "arith" | "index" | "math" | "vector" => &arith::CONSTANT,
+        dialect if (dialect == "llvm" || in_llvm_function()) && llvm::is_compatible(builder.cx, ty) => &llvm::CONSTANT,
+        _ => &arith::CONSTANT,
+    };
+    builder.value(NewOp::new(def).prop("value", value).result(ty))
+}

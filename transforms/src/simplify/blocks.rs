@@ -1,0 +1,74 @@
+//! Removing and merging blocks.
+
+use laneflow_ir::row::Control;
+use laneflow_ir::{Block, Body, Context, Op, Point, Region};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::decided::Values;
+
+/// The edges into each block of a region: a terminator, and the position among its successors.
+pub(crate) type Edges = FxHashMap<Block, SmallVec<[(Op, usize); 2]>>;
+
+/// The regions that have more than one block, inner ones first.
+pub(crate) fn branching_regions(body: &Body) -> Vec<Region> {
+    let all = std::iter::once(body.root()).chain(body.walk()).flat_map(|op| body.regions(op));
+    let mut found: Vec<Region> = all.copied().filter(|&region| body.blocks(region).len() > 1).collect();
+    found.reverse();
+    found
+}
+
+pub(crate) fn incoming_edges(body: &Body, region: Region) -> Edges {
+    let mut edges = Edges::default();
+    for last in body.blocks(region).iter().filter_map(|&block| body.last_op(block)) {
+        for (position, (target, _)) in body.successors(last).enumerate() {
+            edges.entry(target).or_default().push((last, position));
+        }
+    }
+    edges
+}
+
+/// Removes the blocks that no path reaches. Tells whether there were any.
+pub(crate) fn remove_unreachable(body: &mut Body) -> bool {
+    let regions = branching_regions(body);
+    regions.into_iter().fold(false, |changed, region| changed | keep_reachable(body, region))
+}
+
+fn keep_reachable(body: &mut Body, region: Region) -> bool {
+    let reachable: FxHashSet<Block> = body.reachable_blocks(region).into_iter().collect();
+    let changed = reachable.len() < body.blocks(region).len();
+    body.retain_blocks(region, |block| reachable.contains(&block));
+    changed
+}
+
+/// Removes unreachable blocks, and merges each block into a predecessor that is its only way in and goes nowhere else.
+pub(crate) fn tidy(_: &Context, body: &mut Body) -> bool {
+    let regions = branching_regions(body);
+    regions.into_iter().fold(false, |changed, region| changed | keep_reachable(body, region) | merge(body, region))
+}
+
+fn merge(body: &mut Body, region: Region) -> bool {
+    let (edges, mut merged) = (incoming_edges(body, region), FxHashSet::default());
+    // The head of a chain comes first and takes in the rest, so each op moves once.
+    for block in body.reachable_blocks(region) {
+        while let Some(branch) = body.last_op(block).filter(|&last| body.def(last).control == Control::Branch)
+            && let Some((next, passed)) = only_successor(body, branch).filter(|(next, _)| edges[next].len() == 1)
+        {
+            body.erase(branch);
+            for (position, value) in passed.into_iter().enumerate() {
+                body.replace_uses(body.arguments(next)[position], value);
+            }
+            while let Some(op) = body.first_op(next) {
+                body.place(op, Point::End(block));
+            }
+            merged.insert(next);
+        }
+    }
+    body.retain_blocks(region, |block| !merged.contains(&block));
+    !merged.is_empty()
+}
+
+/// Where an unconditional branch goes, and with what.
+pub(crate) fn only_successor(body: &Body, branch: Op) -> Option<(Block, Values)> {
+    body.successors(branch).next().map(|(block, passed)| (block, Values::from_slice(passed)))
+}

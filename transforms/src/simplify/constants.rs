@@ -1,0 +1,54 @@
+//! Sharing equal constants.
+
+use std::collections::hash_map::Entry;
+
+use laneflow_ir::dialects::{builtin, gpu, ub};
+use laneflow_ir::row::Traits;
+use laneflow_ir::{Block, Body, Op};
+use rustc_hash::FxHashMap;
+
+/// Whether the op's regions keep their own constants: they cannot see outside, may not, or run on another device.
+fn keeps_constants(body: &Body, op: Op) -> bool {
+    body.def(op).has(Traits::ISOLATED) || body.is(op, &builtin::UNREGISTERED) || body.is(op, &gpu::LAUNCH)
+}
+
+/// Moves each constant to the start of its function, and merges equal ones. Tells whether any were merged.
+pub(super) fn share(body: &mut Body) -> bool {
+    let mut shared = FxHashMap::default();
+    let mut last_placed: FxHashMap<Block, Op> = FxHashMap::default();
+    let mut merged = false;
+    for (op, home) in constants_and_homes(body) {
+        let value = body.result(op, 0);
+        match shared.entry((home, body.def(op), body.prop(op, "value"), body.ty(value), body.attrs(op))) {
+            Entry::Occupied(earlier) => {
+                body.replace(op, &[*earlier.get()]);
+                merged = true;
+            }
+            Entry::Vacant(entry) => {
+                entry.insert(value);
+                let point = last_placed.insert(home, op).map_or_else(|| body.start(home), |last| body.after(last));
+                body.place(op, point);
+            }
+        }
+    }
+    merged
+}
+
+/// Each constant, in the order of the text, with the block that it belongs in.
+fn constants_and_homes(body: &Body) -> Vec<(Op, Block)> {
+    let mut homes = vec![body.entry(); body.region_count()];
+    let mut found = Vec::new();
+    for op in body.walk() {
+        let home = || homes[body.region_of(body.block_of(op)?)?.as_u32() as usize];
+        if body.def(op).has(Traits::CONSTANT) || body.is(op, &ub::POISON) {
+            found.extend(home().map(|home| (op, home)));
+        } else if !body.regions(op).is_empty() {
+            let outer = home();
+            for &region in body.regions(op) {
+                let own = body.blocks(region).first().copied();
+                homes[region.as_u32() as usize] = if keeps_constants(body, op) { own } else { outer };
+            }
+        }
+    }
+    found
+}

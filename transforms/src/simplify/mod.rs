@@ -1,0 +1,53 @@
+//! The clean-up that every other rewrite ends with.
+
+mod blocks;
+mod constants;
+mod decided;
+
+use laneflow_ir::rewrite::{Rewriter, greedily};
+use laneflow_ir::{Body, Context, Op, Value};
+use smallvec::SmallVec;
+
+use crate::fold::{Folded, fold, materialize};
+
+/// Most functions need one round, since a round follows its own changes. Merged blocks can call for another.
+pub(crate) const DEFAULT_ROUNDS: usize = 10;
+
+/// Folds ops, shares constants, deletes dead ops, and resolves the control flow that constants decide.
+///
+/// Unreachable blocks are removed, and a block is merged into its only predecessor.
+pub fn simplify(cx: &Context, body: &mut Body) {
+    simplify_with(cx, body, DEFAULT_ROUNDS, |_, _| None, blocks::tidy);
+}
+
+/// [`simplify`] with one more pattern, which returns `Some` if it made a change, and another clean-up of blocks.
+pub(crate) fn simplify_with(
+    cx: &Context,
+    body: &mut Body,
+    rounds: usize,
+    pattern: impl Fn(&mut Rewriter<'_>, Op) -> Option<()>,
+    tidy_blocks: impl Fn(&Context, &mut Body) -> bool,
+) {
+    // Unreachable code may use its own results, which no pattern expects.
+    blocks::remove_unreachable(body);
+    constants::share(body);
+    for _ in 0..rounds {
+        greedily(cx, body, |rewriter, op| {
+            apply_fold(rewriter, op).or_else(|| decided::resolve(rewriter, op)).or_else(|| pattern(rewriter, op));
+        });
+        if !(tidy_blocks(cx, body) | constants::share(body)) {
+            break;
+        }
+    }
+}
+
+fn apply_fold(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
+    let (results, like) = (fold(rewriter.body.op(rewriter.cx, op))?, rewriter.body.def(op));
+    let value = |result| match result {
+        Folded::Value(value) => value,
+        Folded::Constant(constant) => materialize(rewriter, like, constant),
+    };
+    let values: SmallVec<[Value; 2]> = results.into_iter().map(value).collect();
+    rewriter.replace(op, &values);
+    Some(())
+}
