@@ -1,7 +1,7 @@
 //! The steps from tiles to lanes, as passes. Each function is compiled for the chip that its `gpu.module` names.
 
 use crate::Chip;
-use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
+use crate::ir::pass::{Options, Pass, PassError, PassInfo, WholeModule, defined_functions};
 use crate::ir::{BodyId, Context, Module, Result};
 use crate::lowering::chip_of;
 use crate::xegpu::{self, Target};
@@ -9,10 +9,21 @@ use crate::xegpu::{self, Target};
 type TileStep = fn(&Context, &mut Module, &[BodyId], &dyn Target) -> Result<()>;
 
 pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo { name: "xegpu-propagate-layout", summary: "Give every tile a layout", create: propagation },
     PassInfo {
-        name: "xegpu-propagate-layout",
-        summary: "Give every tile a layout",
-        create: |_| pass(xegpu::propagate_layouts),
+        name: "xegpu-wg-to-sg-distribute",
+        summary: "Turn a workgroup's tile code into each subgroup's",
+        create: |_| pass(xegpu::split_over_subgroups),
+    },
+    PassInfo {
+        name: "xegpu-blocking",
+        summary: "Cut tile ops to the size of one instruction",
+        create: |_| pass(xegpu::cut_to_instructions),
+    },
+    PassInfo {
+        name: "xegpu-wrap-in-warp-op",
+        summary: "Attach layouts, and move each kernel's body into gpu.warp_execute_on_lane_0",
+        create: |_| pass(xegpu::wrap_in_warp_op),
     },
     PassInfo {
         name: "xegpu-subgroup-distribute",
@@ -25,6 +36,15 @@ pub(crate) const PASSES: &[PassInfo] = &[
         create: |_| pass(xegpu::legalize_accesses),
     },
 ];
+
+fn propagation(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
+    match options.take::<String>("layout-kind")?.as_deref() {
+        None | Some("lane") => pass(xegpu::propagate_layouts),
+        Some("inst") => pass(xegpu::infer_instruction_sizes),
+        Some("subgroup") => pass(xegpu::propagate_subgroup_layouts),
+        Some(other) => Err(PassError(format!("`layout-kind` is lane, inst or subgroup, not `{other}`"))),
+    }
+}
 
 fn pass(step: TileStep) -> Result<Box<dyn Pass>, PassError> {
     Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {

@@ -88,3 +88,24 @@ pub(crate) fn unknown_surface(access: OpRef<'_>, descriptor: Value) -> laneflow_
         .note(access.body.value_loc(descriptor), "the descriptor comes from here")
         .help("pass the memref instead and create the descriptor here, or run `--inline` first")
 }
+
+/// The parts of a gather, scatter, atomic or scattered prefetch, wherever the op keeps them.
+pub(crate) struct Scattered {
+    pub source: Value,
+    pub offsets: Value,
+    pub mask: Option<Value>,
+    pub value: Option<Value>,
+}
+
+impl Scattered {
+    pub fn of(op: OpRef<'_>) -> Result<Self> {
+        let (body, memory, first) = (op.body, op.group("memory")[0], |group| op.group(group).first().copied());
+        let create = body.defining_op(memory).filter(|&create| body.is(create, &ops::CREATE_TDESC));
+        let described = create.map(|create| (body.operands(create)[0], body.operands(create)[1]));
+        let (source, offsets) = first("offsets")
+            .map(|offsets| (memory, offsets))
+            .or(described)
+            .ok_or_else(|| unknown_surface(op, memory))?;
+        Ok(Self { source, offsets, mask: first("mask"), value: first("value") })
+    }
+}

@@ -124,3 +124,33 @@ pub(crate) fn mask_bounds(op: OpRef<'_>) -> crate::access::Offsets {
         |sizes| sizes.into_iter().map(Ok).collect(),
     )
 }
+
+/// The value of type `ty` that changes nothing in a reduction.
+pub(crate) fn identity(reduction: OpRef<'_>, ty: Type) -> laneflow_ir::Result<Attr> {
+    let (cx, meaning) = (reduction.cx, combiner(reduction)?.meaning);
+    let sign = 1u128 << (cx.bit_width(cx.element(ty)).unwrap_or(1).clamp(1, 128) - 1);
+    let float =
+        |number| cx.float_attr(number, ty).ok_or_else(|| reduction.error("has elements that cannot be reduced"));
+    match meaning {
+        Some(Scalar::AddF) => float(-0.0),
+        Some(Scalar::MulF) => float(1.0),
+        Some(Scalar::Maximum) => float(f64::NEG_INFINITY),
+        Some(Scalar::Minimum) => float(f64::INFINITY),
+        Some(Scalar::MaxNum | Scalar::MinNum) => float(f64::NAN),
+        Some(Scalar::MulI) => Ok(cx.splat_attr(1, ty)),
+        Some(Scalar::And | Scalar::MinU) => Ok(cx.splat_attr(u128::MAX, ty)),
+        Some(Scalar::MinS) => Ok(cx.splat_attr(sign - 1, ty)),
+        Some(Scalar::MaxS) => Ok(cx.splat_attr(sign, ty)),
+        _ => Ok(cx.splat_attr(0, ty)),
+    }
+}
+
+/// An `scf.if` with no results and no else, and the place for what it guards.
+pub(crate) fn guard(b: &mut Builder<'_>, condition: Value) -> laneflow_ir::Point {
+    let (guarded, otherwise) = (b.body.new_region(), b.body.new_region());
+    let block = b.body.append_block(guarded, &[], b.loc);
+    let end = b.body.create(&NewOp::new(&scf::YIELD), b.loc);
+    b.body.place(end, laneflow_ir::Point::End(block));
+    b.op(NewOp::new(&scf::IF).operand(condition).region(guarded).region(otherwise));
+    laneflow_ir::Point::Before(end)
+}

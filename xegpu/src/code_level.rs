@@ -1,7 +1,7 @@
 //! Telling workgroup, subgroup and lane code apart.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::row::Control;
+use laneflow_ir::row::{Control, Traits};
 use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Symbols};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -44,6 +44,19 @@ impl Evidence {
             (.., Some(_)) => CodeLevel::Subgroup,
             _ => CodeLevel::Plain,
         }
+    }
+
+    /// Refuses tile ops in lane code, which would be left undistributed.
+    pub fn check_one_level(&self, cx: &Context, module: &Module) -> Result<()> {
+        let is_sure = |&(id, op): &Site| {
+            is_on_tile(module[id].op(cx, op)) == Some(true) && module[id].def(op).has(Traits::CONVERGENT)
+        };
+        let (Some(lane), Some(tile)) = (self.lane, self.tile.filter(is_sure)) else { return Ok(()) };
+        Err(module[tile.0]
+            .op(cx, tile.1)
+            .error("works on a whole tile, in code that is otherwise written for one lane")
+            .note(module[lane.0].loc(lane.1), "this op works on one lane's share")
+            .help("write both on whole tiles, or put the tile ops in a `gpu.warp_execute_on_lane_0`"))
     }
 
     fn merge(&mut self, other: Self, module: &Module) -> Result<()> {

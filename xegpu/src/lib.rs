@@ -3,6 +3,7 @@
 //! This crate does not know which vendor it serves: it asks a [`Target`].
 
 mod access;
+mod blocking;
 mod blocks;
 mod build;
 mod code_level;
@@ -15,14 +16,19 @@ mod normalize;
 mod order;
 mod plan;
 mod reindex;
+mod split;
 mod steps;
 mod surface;
 mod target;
+mod warp;
 
 pub use code_level::{CodeLevel, code_levels};
 pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc, ops};
 pub use layout::{Coords, Digit, Layout, Level};
 pub use plan::{Demand, DemandSet};
-pub use steps::{distribute_to_lanes, legalize_accesses, lower_to_lanes, propagate_layouts};
+pub use steps::{
+    cut_to_instructions, distribute_to_lanes, infer_instruction_sizes, legalize_accesses, lower_to_lanes,
+    propagate_layouts, propagate_subgroup_layouts, split_over_subgroups, wrap_in_warp_op,
+};
 pub use surface::{Extent, Surface};
 pub use target::{Access, BlockForm, BlockInstruction, MatrixInstruction, SurfaceRules, Target};

@@ -2,12 +2,18 @@
 
 use std::sync::Mutex;
 
+use laneflow_ir::dialects::gpu;
 use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
 use crate::code_level::{Evidence, survey};
-use crate::plan::{self, Owners, Plan, annotate};
-use crate::{CodeLevel, Target, distribute, legalize, normalize, order};
+use crate::plan::{self, Owners, Plan, Signatures, annotate};
+use crate::{CodeLevel, Target, blocking, distribute, legalize, normalize, order, split, warp};
+
+/// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
+const XE_LANES: i64 = 16;
+
+type Surveyed = (BodyId, Evidence);
 
 /// The functions whose level `is_wanted`.
 fn at_level(
@@ -15,7 +21,7 @@ fn at_level(
     module: &Module,
     functions: &[BodyId],
     is_wanted: impl Fn(CodeLevel) -> bool,
-) -> Result<Vec<(BodyId, Evidence)>> {
+) -> Result<Vec<Surveyed>> {
     Ok(functions
         .iter()
         .copied()
@@ -24,61 +30,224 @@ fn at_level(
         .collect())
 }
 
-fn ids(functions: &[(BodyId, Evidence)]) -> Vec<BodyId> {
+fn is_tile_code(level: CodeLevel) -> bool {
+    matches!(level, CodeLevel::Subgroup | CodeLevel::Workgroup(_))
+}
+
+fn is_workgroup_code(level: CodeLevel) -> bool {
+    matches!(level, CodeLevel::Workgroup(_))
+}
+
+fn ids(functions: &[Surveyed]) -> Vec<BodyId> {
     functions.iter().map(|&(id, _)| id).collect()
+}
+
+fn edit_all(module: &mut Module, functions: &[BodyId], edit: impl Fn(&mut Body) + Sync) -> Result<()> {
+    let infallible = |_, body: &mut Body| {
+        edit(body);
+        Ok(())
+    };
+    module.edit_each(functions, infallible).map(drop)
 }
 
 fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
     if let CodeLevel::Workgroup(count) = evidence.level() { Owners::Subgroups(count) } else { Owners::Lanes(target) }
 }
 
+fn normalize_tiles(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+    let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
+    let normalize = |id: BodyId, body: &mut Body| {
+        normalize::tile_code(cx, body)?;
+        if evidence[&id].workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
+    };
+    module.edit_each(&ids(functions), normalize).map(drop)
+}
+
 /// Normalizes and plans tile functions, resolves their conflicts, and hands each with its plan to `finish`.
 fn with_plans<'a>(
     cx: &'a Context,
     module: &mut Module,
-    functions: &[(BodyId, Evidence)],
+    (functions, signatures): (&[Surveyed], &Signatures<'_>),
     target: &'a dyn Target,
-    finish: impl Fn(&mut Plan<'a>, &mut Body, &Evidence) -> Result<()> + Sync,
+    finish: impl Fn(&Plan<'a>, &mut Body, &Evidence) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (ids, evidence) = (ids(functions), functions.iter().copied().collect::<FxHashMap<_, _>>());
-    module.edit_each(&ids, |id, body| {
-        normalize::tile_code(cx, body)?;
-        if evidence[&id].workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
-    })?;
+    if functions.is_empty() {
+        return Ok(());
+    }
+    normalize_tiles(cx, module, functions, target)?;
     let owners: Vec<_> = functions.iter().map(|(id, evidence)| (*id, owners(evidence, target))).collect();
-    let plans = plan::plan(cx, module, &owners)?.plans.into_iter().map(|plan| Mutex::new(Some(plan)));
-    let plans: FxHashMap<_, _> = ids.iter().copied().zip(plans).collect();
+    let plans = plan::plan(cx, module, &owners, signatures)?.plans;
+    let jobs: FxHashMap<_, _> =
+        functions.iter().zip(plans).map(|((id, evidence), plan)| (*id, (evidence, Mutex::new(Some(plan))))).collect();
     let run = |id: BodyId, body: &mut Body| {
-        let Some(mut plan) = plans[&id].lock().ok().and_then(|mut plan| plan.take()) else { return Ok(()) };
+        let (evidence, plan) = &jobs[&id];
+        let Some(mut plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return Ok(()) };
         plan.resolve_conflicts(body);
-        finish(&mut plan, body, &evidence[&id])
+        finish(&plan, body, evidence)
     };
-    module.edit_each(&ids, run).map(drop)
+    module.edit_each(&ids(functions), run).map(drop)
 }
 
-fn is_tile_code(level: CodeLevel) -> bool {
-    matches!(level, CodeLevel::Subgroup | CodeLevel::Workgroup(_))
-}
-
-/// Gives every tile a layout, as an attribute: over subgroups in workgroup code, and over lanes in subgroup code.
-/// Where users disagree, the value is computed twice or converted.
-pub fn propagate_layouts(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    let functions = at_level(cx, module, functions, is_tile_code)?;
-    with_plans(cx, module, &functions, target, |plan, body, _| {
+fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+    with_plans(cx, module, (functions, &Signatures::default()), target, |plan, body, _| {
         annotate::write(plan, body);
         Ok(())
     })
 }
 
-/// Turns tile code into each lane's code. Layouts that the text lacks are inferred.
-pub fn distribute_to_lanes(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+/// Gives every tile a layout, as an attribute: over subgroups in workgroup code, and over lanes in subgroup code.
+/// Where users disagree, the value is computed twice or converted.
+pub fn propagate_layouts(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    annotate_layouts(cx, module, &at_level(cx, module, functions, is_tile_code)?, target)
+}
+
+/// [`propagate_layouts`] for workgroup code only.
+pub fn propagate_subgroup_layouts(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+) -> Result<()> {
+    annotate_layouts(cx, module, &at_level(cx, module, functions, is_workgroup_code)?, target)
+}
+
+/// Writes as `inst_data` the sizes that [`cut_to_instructions`] would use.
+pub fn infer_instruction_sizes(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+) -> Result<()> {
     let functions = at_level(cx, module, functions, is_tile_code)?;
-    if let Some(((id, op), _)) = functions.iter().find_map(|(_, evidence)| evidence.workgroup) {
-        return Err(module[id].op(cx, op).error("is workgroup-level code, which cannot be distributed yet"));
-    }
-    with_plans(cx, module, &functions, target, |plan, body, evidence| {
-        distribute::function(plan, body, target, evidence.lane_id.is_none())
+    normalize_tiles(cx, module, &functions, target)?;
+    edit_all(module, &ids(&functions), |body| blocking::annotate(cx, body, target))
+}
+
+/// Cuts the products, block accesses and elementwise ops of subgroup code to their `inst_data`, or else to the size of
+/// the target's matrix instruction.
+pub fn cut_to_instructions(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    let functions = at_level(cx, module, functions, |level| level == CodeLevel::Subgroup)?;
+    normalize_tiles(cx, module, &functions, target)?;
+    module.edit_each(&ids(&functions), |_, body| blocking::function(cx, body, target)).map(drop)
+}
+
+/// Propagates layouts, and moves the body of each subgroup-level `gpu.func` into a `gpu.warp_execute_on_lane_0`.
+pub fn wrap_in_warp_op(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    let mut functions = at_level(cx, module, functions, is_tile_code)?;
+    split_workgroups(cx, module, &mut functions, target)?;
+    annotate_layouts(cx, module, &functions, target)?;
+    edit_all(module, &ids(&functions), |body| warp::wrap(cx, body, target.lanes()))
+}
+
+/// Turns workgroup code into each subgroup's code, and gives its kernels the block size that this needs.
+pub fn split_over_subgroups(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+) -> Result<()> {
+    split_workgroups(cx, module, &mut at_level(cx, module, functions, is_workgroup_code)?, target)
+}
+
+/// Splits those of the functions that are workgroup code, and notes that they no longer are.
+fn split_workgroups(cx: &Context, module: &mut Module, functions: &mut [Surveyed], target: &dyn Target) -> Result<()> {
+    let workgroups: Vec<Surveyed> =
+        functions.iter().copied().filter(|(_, evidence)| evidence.workgroup.is_some()).collect();
+    functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
+    with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, _| {
+        require_block_size(cx, body, i64::from(plan.rules.owners.count() * target.lanes()))?;
+        split::function(plan, body)
     })
+}
+
+fn block_size(cx: &Context, body: &Body) -> Option<i64> {
+    Some(body.op(cx, body.root()).ints("known_block_size")?.iter().fold(1, |all, &size| size.saturating_mul(all)))
+}
+
+fn require_block_size(cx: &Context, body: &mut Body, threads: i64) -> Result<()> {
+    let kernel = body.op(cx, body.root());
+    match block_size(cx, body) {
+        None if kernel.is(&gpu::FUNC) && gpu::is_kernel(kernel) => {
+            body.set_prop(body.root(), "known_block_size", cx.i32s_attr(&[threads, 1, 1]))
+        }
+        Some(known) if known != threads => {
+            return Err(kernel
+                .error(format_args!("has a `known_block_size` of {known} threads, but its layouts need {threads}")));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Refuses code that is written for Intel's lanes on a target that has others, and counts block sizes in its lanes.
+fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+    let lanes = i64::from(target.lanes());
+    for (id, evidence) in functions.iter().filter(|_| !target.runs_xe_lane_code()) {
+        let refuse = |(id, op): (BodyId, _), what: &str| {
+            module[id].op(cx, op).error(format_args!("{what} Intel's {XE_LANES} lanes, but this target has {lanes}"))
+        };
+        if let Some(site) = evidence.lane {
+            return Err(refuse(site, "is lane-level code, which assumes")
+                .help("write it on whole tiles, and the compiler deals them to the lanes"));
+        }
+        if let Some(site) = evidence.lane_id {
+            return Err(refuse(site, "reads a thread id, which makes tile code assume")
+                .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
+        }
+        let (body, subgroups) = (&mut module[*id], evidence.workgroup.map(|(_, count)| count));
+        if let Some(threads) = block_size(cx, body).filter(|&threads| {
+            subgroups.is_none_or(|count| count * lanes != threads) && body.is(body.root(), &gpu::FUNC)
+        }) {
+            let scaled = (threads.min(1 << 20) + XE_LANES - 1) / XE_LANES * lanes;
+            body.set_prop(body.root(), "known_block_size", cx.i32s_attr(&[scaled, 1, 1]));
+        }
+    }
+    Ok(())
+}
+
+/// Turns tile code, of a workgroup or a subgroup or in `gpu.warp_execute_on_lane_0`, into each lane's code. Layouts
+/// that the text lacks are inferred.
+pub fn distribute_to_lanes(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    distribute(cx, module, functions, target, false)
+}
+
+/// With `for_hardware`, also does what `mlir-opt`'s pass does not: checks the lane count, and orders the lanes' accesses.
+fn distribute(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+    for_hardware: bool,
+) -> Result<()> {
+    let with_warps = module.edit_each(functions, |id, body| {
+        warp::unwrap(cx, body);
+        Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
+    })?;
+    let mut outlined = Vec::new();
+    for &id in with_warps.iter().flatten() {
+        outlined.extend(warp::outline(cx, module, id, target.lanes())?);
+    }
+    let signatures: Signatures<'_> = outlined.iter().map(|warp| (warp.function, &warp.signature)).collect();
+    let all: Vec<BodyId> = functions.iter().copied().chain(outlined.iter().map(|warp| warp.function)).collect();
+    let mut surveyed: Vec<Surveyed> = all.iter().copied().zip(survey(cx, module, &all)?).collect();
+    for (id, evidence) in &mut surveyed[functions.len()..] {
+        evidence.tile = evidence.tile.or(Some((*id, module[*id].root())));
+    }
+    surveyed.retain(|(_, evidence)| evidence.level() != CodeLevel::Plain);
+    surveyed.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
+    if for_hardware {
+        adapt_lane_count(cx, module, &surveyed, target)?;
+    }
+    surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
+    split_workgroups(cx, module, &mut surveyed, target)?;
+    if for_hardware {
+        edit_all(module, &ids(&surveyed), |body| order::among_lanes(cx, body))?;
+    }
+    with_plans(cx, module, (&surveyed, &signatures), target, |plan, body, evidence| {
+        distribute::function(plan, body, target, evidence.lane_id.is_none())
+    })?;
+    outlined.into_iter().rev().for_each(|warp| warp::put_back(cx, module, warp));
+    Ok(())
 }
 
 /// Makes the block accesses of lane code legal for the target and for their surfaces.
@@ -87,32 +256,10 @@ pub fn legalize_accesses(cx: &Context, module: &mut Module, functions: &[BodyId]
     legalize::functions(cx, module, functions, target)
 }
 
-/// Refuses code that is written for Intel's 16 lanes, on a target that has others.
-fn check_lane_count(cx: &Context, module: &Module, evidence: &Evidence, target: &dyn Target) -> Result<()> {
-    let lanes = target.lanes();
-    match (evidence.lane, evidence.tile.and(evidence.lane_id)) {
-        _ if target.runs_xe_lane_code() => Ok(()),
-        (Some((id, op)), _) => Err(module[id]
-            .op(cx, op)
-            .error(format_args!("is lane-level code, which assumes Intel's 16 lanes, but this target has {lanes}"))
-            .help("write it on whole tiles, and the compiler deals them to the lanes")),
-        (_, Some((id, op))) => Err(module[id]
-            .op(cx, op)
-            .error(format_args!("makes this tile code assume Intel's 16 lanes, but this target has {lanes}"))
-            .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead")),
-        _ => Ok(()),
-    }
-}
-
 /// Takes every function in `scope`, whatever its level, to legal lane code.
 pub fn lower_to_lanes(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Target) -> Result<()> {
     let all = laneflow_ir::pass::defined_functions(module, &[scope]);
-    let with_xegpu = at_level(cx, module, &all, |level| level != CodeLevel::Plain)?;
-    with_xegpu.iter().try_for_each(|(_, evidence)| check_lane_count(cx, module, evidence, target))?;
-    let tiles: Vec<BodyId> =
-        with_xegpu.iter().filter(|(_, evidence)| is_tile_code(evidence.level())).map(|&(id, _)| id).collect();
-    module.edit_each(&tiles, |_, body| Ok(order::among_lanes(cx, body)))?;
-    distribute_to_lanes(cx, module, &tiles, target)?;
+    distribute(cx, module, &all, target, true)?;
     legalize_accesses(cx, module, &all, target)?;
-    module.edit_each(&tiles, |_, body| Ok(order::drop_needless(cx, body))).map(drop)
+    edit_all(module, &all, |body| order::drop_needless(cx, body))
 }

@@ -97,7 +97,7 @@ impl Surface {
         let (cx, ty, rank) = (b.cx, b.ty(self.source), self.sizes.len());
         let offset = cx.strides(ty).map_or(0, |(_, offset)| offset);
         let needs_metadata = offset == DYNAMIC || self.sizes.iter().chain(&self.strides).any(Option::is_none);
-        let metadata = needs_metadata.then(|| strided_metadata(b, self.source)).unwrap_or_default();
+        let metadata = if needs_metadata { strided_metadata(b, self.source) } else { Vec::new() };
         let mut extent = |extent: Extent, position: usize| match extent {
             Some(Ok(number)) => b.index(number),
             Some(Err(value)) => value,

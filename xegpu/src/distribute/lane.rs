@@ -41,11 +41,6 @@ impl LaneFunctions {
         if block == self.entry { body.after(self.end) } else { body.start(block) }
     }
 
-    /// The lane's id, as an `index`.
-    pub fn id(&self) -> Value {
-        self.id
-    }
-
     fn once(
         &mut self,
         b: &mut Builder<'_>,

@@ -9,7 +9,7 @@ use super::Distributor;
 use super::registers::{Share, part_registers};
 use crate::access::{self, Offsets};
 use crate::blocks::{self, Piece};
-use crate::build::{branch, reshape};
+use crate::build::{guard, reshape};
 use crate::plan::annotate::block_type;
 use crate::{Access, BlockForm, Layout, Level, MemDesc, TensorDesc};
 
@@ -183,9 +183,9 @@ impl<'a> Distributor<'a, '_> {
             values.iter().enumerate().filter_map(one_run).collect()
         };
         if let Some(is_first) = stored.and_then(|_| self.lane.is_first_copy(&mut self.b, &layout)) {
-            let _infallible =
-                branch(&mut self.b, is_first, &[], |b, is_taken| Ok(if is_taken { each_run(b) } else { Vec::new() }));
-        } else if let (loaded, None) = (each_run(&mut self.b), stored) {
+            self.b.point = guard(&mut self.b, is_first);
+        }
+        if let (loaded, None) = (each_run(&mut self.b), stored) {
             let share = self
                 .assemble(loaded.into_iter().enumerate().map(|(index, value)| (index * run..(index + 1) * run, value)));
             self.define(op, share, layout);

@@ -181,12 +181,7 @@ impl<'a> Distributor<'a, '_> {
 
     fn bitcast(&mut self, op: Op) {
         let (source, result) = (self.b.body.operands(op)[0], self.b.body.result(op, 0));
-        let ((given, from), (wanted, to)) = (self.plan.tile(source), self.plan.tile(result));
-        let last = from.len() - 1;
-        let rescale = |layout: Layout| Some((layout, layout.rescaled(last, from[last], to[last])?));
-        let (before, after) = rescale(given)
-            .or_else(|| rescale(wanted.rescaled(last, to[last], from[last])?))
-            .unwrap_or([self.plan.rules.owners.replicated(); 2].into());
+        let ((before, after), to) = (self.plan.bitcast_layouts(source, result), self.plan.tile(result).1);
         let share = self.vector_in(source, before);
         let cast = self.b.unary(&vector::BITCAST, share, self.lane_type(after.registers(to), self.element(result)));
         self.define(op, Share::Vector(cast), after);

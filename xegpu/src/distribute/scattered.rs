@@ -13,30 +13,7 @@ use crate::{TensorDesc, access, ops};
 /// The most elements in one lane's access.
 const LONGEST_RUN: i64 = 8;
 
-/// The parts of a scattered access, wherever the op keeps them.
-struct Parts {
-    source: Value,
-    offsets: Value,
-    mask: Option<Value>,
-    value: Option<Value>,
-}
-
 impl Distributor<'_, '_> {
-    fn parts(&self, op: Op) -> Result<Parts> {
-        let (body, first) = (&*self.b.body, |group| self.b.body.group(op, group).first().copied());
-        let memory = body.group(op, "memory")[0];
-        let created = || {
-            body.defining_op(memory)
-                .filter(|&create| body.is(create, &ops::CREATE_TDESC))
-                .map(|create| (body.operands(create)[0], body.operands(create)[1]))
-        };
-        let (source, offsets) = first("offsets")
-            .map(|offsets| (memory, offsets))
-            .or_else(created)
-            .ok_or_else(|| access::unknown_surface(self.view(op), memory))?;
-        Ok(Parts { source, offsets, mask: first("mask"), value: first("value") })
-    }
-
     pub(super) fn scattered(&mut self, op: Op) -> Result<()> {
         if self.b.body.is(op, &ops::CREATE_TDESC) {
             let (result, body) = (self.b.body.result(op, 0), &*self.b.body);
@@ -48,7 +25,7 @@ impl Distributor<'_, '_> {
                     .help("pass the source and the offsets instead"))
             });
         }
-        let Parts { source, offsets, mask, value } = self.parts(op)?;
+        let access::Scattered { source, offsets, mask, value } = access::Scattered::of(self.view(op))?;
         let (result, is_atomic) = (self.b.body.results(op).next(), self.b.body.is(op, &ops::ATOMIC_RMW));
         let lead = result.or(value).unwrap_or(offsets);
         let ((layout, shape), grid) = (self.plan.tile(lead), self.plan.tile(offsets).1);

@@ -20,6 +20,8 @@ const MAX_PASSES: usize = 3;
 const REMEMBERED: usize = 8;
 
 type Layouts = SmallVec<[Layout; 4]>;
+/// An edge of control flow, the layout that comes along it, and how often.
+type Arrival = (Use, Layout, Cost);
 
 /// A loop is taken to run eight times.
 fn frequency(loop_depth: u8) -> Cost {
@@ -33,7 +35,7 @@ struct Chooser<'a, 'b> {
     /// By representative.
     chosen: SecondaryMap<Value, Option<Layout>>,
     /// What control hands on to each representative, and how often.
-    arriving: FxHashMap<Value, SmallVec<[(Use, Layout, Cost); 2]>>,
+    arriving: FxHashMap<Value, SmallVec<[Arrival; 2]>>,
     recent: Vec<Layout>,
     /// What the users of an undecided tile need, and how urgently.
     wanted: FxHashMap<Value, (Cost, Layout)>,

@@ -11,17 +11,19 @@ mod owners;
 mod pins;
 mod resolve;
 mod rules;
+mod signatures;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use laneflow_analysis::{Func, Solution, Solver};
 use laneflow_ir::flow::Program;
-use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Context, Module, Result, Type, Value};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use demands::{Demand, DemandSet};
 pub(crate) use owners::{Owners, matrix_instruction};
-pub(crate) use rules::{Rule, Rules};
+pub(crate) use rules::{MAX_TILE, Rule, Rules};
+pub(crate) use signatures::{Signature, Signatures};
 
 use crate::Layout;
 
@@ -45,6 +47,15 @@ impl<'a> Plan<'a> {
         self.tiles[value].map_or_else(|| (self.rules.owners.replicated(), &[][..]), shaped)
     }
 
+    /// Layouts of a bitcast's source and result in which no element changes owner, as near to their own as can be.
+    pub fn bitcast_layouts(&self, source: Value, result: Value) -> (Layout, Layout) {
+        let ((given, from), (wanted, to)) = (self.tile(source), self.tile(result));
+        let last = from.len() - 1;
+        let rescale = |layout: Layout| Some((layout, layout.rescaled(last, from[last], to[last])?));
+        let whole = self.rules.owners.replicated();
+        rescale(given).or_else(|| rescale(wanted.rescaled(last, to[last], from[last])?)).unwrap_or((whole, whole))
+    }
+
     pub fn set(&mut self, value: Value, layout: Layout, ty: Type) {
         self.tiles[value] = Some((layout, ty));
     }
@@ -62,8 +73,12 @@ pub(crate) struct Planned<'a> {
 }
 
 /// Plans some normalized functions, each for its own owners. Changes nothing.
-pub(crate) fn plan<'a>(cx: &'a Context, module: &Module, functions: &[(BodyId, Owners<'a>)]) -> Result<Planned<'a>> {
-    use rayon::prelude::*;
+pub(crate) fn plan<'a>(
+    cx: &'a Context,
+    module: &Module,
+    functions: &[(BodyId, Owners<'a>)],
+    given: &Signatures<'_>,
+) -> Result<Planned<'a>> {
     let ids: Vec<BodyId> = functions.iter().map(|&(id, _)| id).collect();
     let positions: FxHashMap<BodyId, usize> = ids.iter().copied().zip(0..).collect();
     let mut rules = module.map_each(&ids, |id, body| Rules::new(cx, body, functions[positions[&id]].1))?;
@@ -72,66 +87,8 @@ pub(crate) fn plan<'a>(cx: &'a Context, module: &Module, functions: &[(BodyId, O
     let analysis = demands::Propagation { rules: &rules, positions: &positions };
     let solved: Vec<Func> = ids.iter().map(|&id| id.into()).collect();
     let demands = Solver::new(&program).only(&solved).backward(&analysis);
-    fix_signatures(&program, &ids, &positions, &demands, &mut rules);
+    signatures::Linker { program: &program, ids: &ids, demands: &demands, given }.link(&positions, &mut rules);
 
     let choose = |(rules, &id): (Rules<'a>, &BodyId)| choose::layouts(rules, &module[id], demands.facts(id.into()));
     Ok(Planned { plans: rules.into_par_iter().zip(&ids).map(choose).collect(), demands })
-}
-
-/// Decides the layouts in which private functions take and return tiles, so that each function can be planned alone.
-fn fix_signatures(
-    program: &Program<'_>,
-    ids: &[BodyId],
-    positions: &FxHashMap<BodyId, usize>,
-    demands: &Solution<DemandSet>,
-    rules: &mut [Rules<'_>],
-) {
-    use laneflow_analysis::Lattice;
-    let (cx, module) = (program.cx, program.module);
-    let mut calls = vec![Vec::new(); ids.len()];
-    for (caller, &id) in ids.iter().enumerate() {
-        for &call in &rules[caller].calls {
-            let callee = program.symbols().callee(cx, module, id, call).and_then(|callee| positions.get(&callee));
-            calls
-                .get_mut(callee.copied().unwrap_or(usize::MAX))
-                .into_iter()
-                .for_each(|calls| calls.push((caller, call)));
-        }
-    }
-    let fact = |position: usize, value: Value| {
-        demands.facts(ids[position].into()).get(value.index()).cloned().unwrap_or_else(DemandSet::bottom)
-    };
-    for (callee, calls) in calls.iter().enumerate() {
-        let (body, owners, root) = (&module[ids[callee]], rules[callee].owners, module.root(cx, ids[callee]));
-        let Some((inputs, outputs)) = root.type_prop("function_type").and_then(|ty| cx.signature(ty)) else { continue };
-        if root.str("sym_visibility") != Some("private")
-            || inputs.iter().chain(outputs).all(|&ty| cx.vector_shape(ty).is_none())
-        {
-            continue;
-        }
-        let best = |ty: Type, set: DemandSet| {
-            cx.vector_shape(ty).map(|shape| set.strongest().unwrap_or_else(|| owners.default_layout(shape)))
-        };
-        let parameters = body.entry().map_or(&[][..], |entry| body.arguments(entry));
-        let taken: Vec<_> = inputs.iter().zip(parameters).map(|(&ty, &value)| best(ty, fact(callee, value))).collect();
-        let returned = outputs.iter().enumerate().map(|(position, &ty)| {
-            let mut all = DemandSet::bottom();
-            calls
-                .iter()
-                .for_each(|&(caller, call)| _ = all.join(&fact(caller, module[ids[caller]].result(call, position))));
-            best(ty, all)
-        });
-        let returned: Vec<_> = returned.collect();
-        rules[callee].link(body.root(), [], parameters.iter().copied().zip(taken.iter().copied()));
-        for op in body.walk().filter(|&op| body.def(op).control == Control::Return) {
-            rules[callee].link(op, returned.iter().copied(), []);
-        }
-        for &(caller, call) in calls {
-            rules[caller].link(
-                call,
-                taken.iter().copied(),
-                module[ids[caller]].results(call).zip(returned.iter().copied()),
-            );
-        }
-    }
 }

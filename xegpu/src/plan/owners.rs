@@ -23,11 +23,7 @@ pub(crate) enum Owners<'a> {
 }
 
 /// The first instruction whose shape divides that of a product.
-pub(crate) fn matrix_instruction<'a>(
-    target: &'a dyn Target,
-    factor: Type,
-    [m, n, k]: [i64; 3],
-) -> Option<&'a MatrixInstruction> {
+pub(crate) fn matrix_instruction(target: &dyn Target, factor: Type, [m, n, k]: [i64; 3]) -> Option<&MatrixInstruction> {
     let divides = |row: &&MatrixInstruction| row.shape.iter().zip([m, n, k]).all(|(part, whole)| whole % part == 0);
     target.matrix_instructions().iter().filter(|row| row.factor == factor).find(divides)
 }

@@ -11,7 +11,7 @@ use crate::reindex::{Reindex, kept_dims, reduced_layout};
 use crate::{Layout, edges, ops};
 
 /// The most elements in a tile.
-const MAX_TILE: i64 = 1 << 20;
+pub(crate) const MAX_TILE: i64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rule {

@@ -1,0 +1,234 @@
+//! Cutting a subgroup's tile ops to the size of one instruction, as a step that can be looked at.
+//!
+//! A compile does not need it: distribution cuts each product and access itself, and then finds the larger loads.
+
+use laneflow_ir::row::Traits;
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, Value};
+use rustc_hash::FxHashMap;
+
+use crate::access::{self, Descriptors, Offsets};
+use crate::build::{extract_slice, insert_slice};
+use crate::code_level::written_layouts;
+use crate::layout::{Coords, all_coords};
+use crate::plan::annotate::{attrs_without_layouts, block_type};
+use crate::plan::{MAX_TILE, Owners};
+use crate::{LayoutAttr, SliceAttr, Target, blocks, ops};
+
+/// The piece that one instruction handles, for each op that is cut. For a product it is M, N and K.
+type Sizes = FxHashMap<Op, Shape>;
+
+fn inst_data(cx: &Context, attr: Attr) -> Option<Shape> {
+    let (layout, kept) = LayoutAttr::flatten(cx, attr)?;
+    kept.into_iter().map(|dim| layout.inst_data.get(dim).copied()).collect()
+}
+
+/// The tile that an op reads, writes or computes.
+fn tile_shape<'a>(op: OpRef<'a>) -> Option<&'a [i64]> {
+    let ty = if blocks::block_access(op).is_some() {
+        op.body.ty(op.group("memory")[0])
+    } else {
+        op.body.ty(op.results().next()?)
+    };
+    op.cx.shape(ty).filter(|shape| !shape.is_empty() && shape.iter().product::<i64>() <= MAX_TILE)
+}
+
+fn product_size(op: OpRef<'_>, target: &dyn Target) -> Option<Shape> {
+    let written = |name| inst_data(op.cx, op.prop(name)?).filter(|size| size.len() == 2);
+    let given = written("layout_a").zip(written("layout_b")).map(|(left, right)| [left[0], right[1], left[1]]);
+    given.or_else(|| Owners::Lanes(target).instruction(op).map(|row| row.shape)).map(|size| size[..].into())
+}
+
+/// `inst_data` decides; else what a user needs; else what a producer gives; else the shape of the target's sums.
+fn sizes(cx: &Context, body: &Body, target: &dyn Target) -> Sizes {
+    let is_cut = |op: &OpRef<'_>| {
+        op.is(&ops::DPAS)
+            || blocks::block_access(*op).is_some()
+            || op.def().has(Traits::ELEMENTWISE) && op.results().len() == 1
+    };
+    let ops: Vec<(OpRef<'_>, &[i64])> =
+        body.walk().map(|op| body.op(cx, op)).filter(is_cut).filter_map(|op| Some((op, tile_shape(op)?))).collect();
+    let (mut sizes, mut wanted) = (Sizes::default(), FxHashMap::<Value, Shape>::default());
+    for &(op, shape) in ops.iter().rev() {
+        let written =
+            || written_layouts(op).find_map(|attr| inst_data(cx, attr)).filter(|size| size.len() == shape.len());
+        let size = if op.is(&ops::DPAS) {
+            product_size(op, target)
+        } else {
+            written().or_else(|| wanted.get(&op.results().next()?).cloned())
+        };
+        for (operand, &value) in
+            op.operands().iter().enumerate().filter(|(_, value)| cx.vector_shape(body.ty(**value)).is_some())
+        {
+            wanted.extend(size.as_ref().map(|size| (value, operand_size(op, size, operand))));
+        }
+        sizes.extend(size.map(|size| (op.id, size)));
+    }
+    let usual = target.matrix_instructions().first().map_or([1, 1], |row| [row.shape[0], row.shape[1]]);
+    for &(op, shape) in &ops {
+        let produced = op
+            .operands()
+            .iter()
+            .find_map(|&value| Some(sizes.get(&body.defining_op(value)?)?.iter().copied().take(shape.len()).collect()));
+        let default = || {
+            blocks::block_access(op).map(|_| {
+                (0..shape.len()).map(|dim| *usual.get((dim + 2).wrapping_sub(shape.len())).unwrap_or(&1)).collect()
+            })
+        };
+        if let Some(size) = produced.or_else(default).filter(|_| !op.is(&ops::DPAS)) {
+            sizes.entry(op.id).or_insert(size);
+        }
+    }
+    sizes
+}
+
+/// The piece of an operand; the result of a product is its operand 2.
+fn operand_size(op: OpRef<'_>, size: &[i64], operand: usize) -> Shape {
+    if op.is(&ops::DPAS) {
+        [[size[0], size[2]], [size[2], size[1]], [size[0], size[1]]][operand][..].into()
+    } else {
+        size.into()
+    }
+}
+
+/// Writes the sizes as `inst_data`, and cuts nothing.
+pub(crate) fn annotate(cx: &Context, body: &mut Body, target: &dyn Target) {
+    for (op, size) in sizes(cx, body, target) {
+        let attr = |written: Option<Attr>, size: Shape| match written.map(|attr| cx.attr_as::<LayoutAttr>(attr)) {
+            Some(None) => written,
+            layout => Some(
+                cx.custom_attr(LayoutAttr {
+                    inst_data: size,
+                    ..layout
+                        .flatten()
+                        .filter(|layout| layout.rank() == tile_shape(body.op(cx, op)).map_or(0, <[i64]>::len))
+                        .cloned()
+                        .unwrap_or_default()
+                }),
+            ),
+        };
+        let view = body.op(cx, op);
+        let names = view.def().props.iter().map(|prop| prop.name).filter(|name| name.starts_with("layout"));
+        let props: Vec<_> = names
+            .enumerate()
+            .map(|(operand, name)| (name, attr(view.prop(name), operand_size(view, &size, operand))))
+            .collect();
+        if props.is_empty() {
+            body.set_attrs(
+                op,
+                cx.with_entry(body.attrs(op), "layout_result_0", attr(view.attr("layout_result_0"), size)),
+            );
+        }
+        props.into_iter().for_each(|(name, attr)| body.set_prop(op, name, attr));
+    }
+}
+
+/// The origin and size of each piece of a shape. The last ones are smaller where the size does not divide it.
+fn pieces(shape: &[i64], size: &[i64]) -> Vec<(Coords, Shape)> {
+    let counts: Shape = shape.iter().zip(size).map(|(whole, part)| (whole + part - 1) / part).collect();
+    let piece = |index: Coords| {
+        (0..shape.len()).map(|dim| (index[dim] * size[dim], size[dim].min(shape[dim] - index[dim] * size[dim]))).unzip()
+    };
+    all_coords(&counts).map(piece).collect()
+}
+
+struct Cutter<'a> {
+    b: Builder<'a>,
+    descriptors: Descriptors,
+    /// The pieces that a rebuilt value was put together from.
+    made_of: FxHashMap<(Value, Coords, Shape), Value>,
+}
+
+pub(crate) fn function(cx: &Context, body: &mut Body, target: &dyn Target) -> Result<()> {
+    let (sizes, Some(entry)) = (sizes(cx, body, target), body.entry()) else { return Ok(()) };
+    let ops: Vec<Op> = body.walk().collect();
+    let mut cutter =
+        Cutter { b: Builder::new(cx, body, entry), descriptors: Descriptors::default(), made_of: FxHashMap::default() };
+    ops.iter().filter_map(|op| Some((*op, sizes.get(op)?))).try_for_each(|(op, size)| cutter.cut(op, size))?;
+    for op in body.walk().collect::<Vec<_>>() {
+        let without = |&(name, attr): &(_, Attr)| {
+            Some((name, if inst_data(cx, attr).is_some() { lanes_only(cx, attr)? } else { attr }))
+        };
+        let entries: Vec<_> = cx.entries(body.attrs(op)).iter().filter_map(without).collect();
+        body.set_attrs(op, (!entries.is_empty()).then(|| cx.dict_attr(entries)));
+    }
+    laneflow_ir::rewrite::remove_dead_ops(cx, body);
+    Ok(())
+}
+
+/// What a layout attribute says of lanes, if anything.
+fn lanes_only(cx: &Context, attr: Attr) -> Option<Attr> {
+    let (layout, kept) = LayoutAttr::flatten(cx, attr).filter(|(layout, _)| !layout.lane_layout.is_empty())?;
+    let parent = cx.custom_attr(LayoutAttr { inst_data: Shape::new(), ..layout.clone() });
+    let dims: Shape = (0..layout.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
+    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
+}
+
+impl Cutter<'_> {
+    fn piece(&mut self, value: Value, origin: &[i64], size: &[i64]) -> Value {
+        let made = self.made_of.get(&(value, origin.into(), size.into())).copied();
+        made.unwrap_or_else(|| {
+            if self.b.cx.vector_shape(self.b.ty(value)).is_some() {
+                extract_slice(&mut self.b, value, origin, size)
+            } else {
+                value
+            }
+        })
+    }
+
+    fn cut(&mut self, op: Op, size: &[i64]) -> Result<()> {
+        let cx = self.b.before(op).cx;
+        let (shape, result) =
+            (Shape::from_slice(tile_shape(self.b.body.op(cx, op)).unwrap_or_default()), self.b.body.results(op).next());
+        let mut parts = Vec::new();
+        for (origin, part) in pieces(&shape, size) {
+            let ty = result.map(|result| cx.vector_type(&part, cx.element(self.b.ty(result))));
+            let made = match ty.filter(|_| self.b.body.is(op, &ops::DPAS)) {
+                Some(ty) => self.product(op, size[2], &origin, &part, ty),
+                None => {
+                    let new = self.one_piece(op, &origin, &part)?.results(ty);
+                    let new = self.b.op(new);
+                    self.b.body.results(new).next()
+                }
+            };
+            parts.extend(made.map(|made| (origin, part, made)));
+        }
+        let whole = result.map(|result| {
+            let blank = self.b.zero(self.b.ty(result));
+            parts.iter().fold(blank, |whole, (origin, _, part)| insert_slice(&mut self.b, *part, whole, origin))
+        });
+        self.made_of.extend(whole.into_iter().flat_map(|whole| {
+            parts.iter().map(move |(origin, size, part)| ((whole, origin.clone(), size.clone()), *part))
+        }));
+        self.b.body.replace(op, whole.as_slice());
+        Ok(())
+    }
+
+    fn one_piece(&mut self, op: Op, origin: &[i64], part: &[i64]) -> Result<NewOp> {
+        let (cx, view) = (self.b.cx, self.b.body.op(self.b.cx, op));
+        let (operands, attrs) = (view.operands().to_vec(), attrs_without_layouts(view));
+        let Some(&descriptor) = view.group("memory").first() else {
+            let pieces: Vec<Value> = operands.into_iter().map(|operand| self.piece(operand, origin, part)).collect();
+            return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces));
+        };
+        let (stored, start) = (view.group("value").first().copied(), access::offsets(view, origin.len()));
+        let fits = |attr: &Attr| crate::Layout::from_attr(cx, *attr, crate::Level::Lanes, part).is_ok();
+        let layout = written_layouts(view).find_map(|attr| lanes_only(cx, attr)).filter(fits);
+        let ty = block_type(cx, self.b.body, descriptor, part, 1);
+        let descriptor = self.descriptors.retyped(&mut self.b, op, descriptor, ty)?;
+        let offsets: Offsets =
+            start.into_iter().zip(origin).map(|(start, &origin)| access::add(&mut self.b, start, Ok(origin))).collect();
+        let stored = stored.map(|tile| self.piece(tile, origin, part));
+        Ok(access::access_like(&self.b, op, stored, descriptor, &offsets).prop("layout", layout))
+    }
+
+    fn product(&mut self, op: Op, step: i64, origin: &[i64], part: &[i64], ty: laneflow_ir::Type) -> Option<Value> {
+        let operands = self.b.body.operands(op).to_vec();
+        let (depth, start) =
+            (self.b.cx.shape(self.b.ty(operands[0]))?[1], operands.get(2).map(|&sum| self.piece(sum, origin, part)));
+        pieces(&[depth], &[step]).into_iter().fold(start, |sum, (k, length)| {
+            let left = self.piece(operands[0], &[origin[0], k[0]], &[part[0], length[0]]);
+            let right = self.piece(operands[1], &[k[0], origin[1]], &[length[0], part[1]]);
+            Some(self.b.value(NewOp::new(&ops::DPAS).operands([left, right]).operands(sum).result(ty)))
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! A subgroup's accesses to memory: one for each round in which it is dealt a piece of the tile.
+
+use laneflow_ir::dialects::arith;
+use laneflow_ir::{NewOp, Op, Result, Shape, Value};
+
+use super::{Splitter, below_workgroup};
+use crate::access::{self, Offsets};
+use crate::build::{self, extract_slice, insert_slice, splat};
+use crate::layout::{Coords, all_coords};
+use crate::plan::annotate::descriptor_layout;
+use crate::{Digit, Layout, Level, TensorDesc, ops};
+
+/// The shape of what a subgroup is dealt at a time.
+pub(super) fn piece_shape(layout: &Layout, shape: &[i64]) -> Shape {
+    (0..shape.len()).map(|dim| layout.digit(dim).map_or(shape[dim], Digit::stride)).collect()
+}
+
+/// Where in a share each piece starts.
+pub(super) fn piece_origins(layout: &Layout, shape: &[i64], piece: &[i64]) -> impl Iterator<Item = Coords> + use<> {
+    let (rounds, piece): (Shape, Shape) =
+        layout.local_shape(shape).iter().zip(piece).map(|(size, piece)| (size / piece, *piece)).unzip();
+    all_coords(&rounds).map(move |round| round.iter().zip(&piece).map(|(round, size)| round * size).collect())
+}
+
+impl Splitter<'_, '_> {
+    /// `start`, whose last dimensions are a tile's, moved to the subgroup's first element.
+    pub(super) fn own_start(&mut self, mut start: Offsets, layout: &Layout, rank: usize) -> Offsets {
+        let leading = start.len() - rank;
+        for dim in (0..rank).filter(|&dim| layout.digit(dim).is_some()) {
+            let own = build::owner_offset(&mut self.b, self.id, layout, dim);
+            start[leading + dim] = access::add(&mut self.b, start[leading + dim], Err(own));
+        }
+        start
+    }
+
+    /// [`Self::own_start`] moved to the piece at `origin` in the share.
+    pub(super) fn piece_start(&mut self, start: &Offsets, layout: &Layout, origin: &[i64]) -> Offsets {
+        let spread = std::iter::repeat_n(0, start.len() - origin.len())
+            .chain(origin.iter().enumerate().map(|(dim, &local)| layout.spread(dim, local)));
+        start.iter().zip(spread).map(|(&start, distance)| access::add(&mut self.b, start, Ok(distance))).collect()
+    }
+
+    /// Makes the op's access for each piece of a tile. Returns the share that a load gives.
+    fn each_piece(&mut self, op: Op, layout: &Layout, shape: &[i64], stored: Option<Value>) -> Result<Option<Value>> {
+        let (cx, piece, mut memory) = (self.b.cx, piece_shape(layout, shape), self.b.body.group(op, "memory")[0]);
+        let written = self.view(op).prop("layout").and_then(|attr| below_workgroup(cx, attr));
+        if let Some(desc) = TensorDesc::of(cx, self.b.ty(memory)) {
+            let desc = TensorDesc {
+                shape: piece.clone(),
+                layout: desc.layout.and_then(|attr| below_workgroup(cx, attr)),
+                ..desc.clone()
+            };
+            memory = self.descriptors.retyped(&mut self.b, op, memory, cx.custom_type(desc))?;
+        }
+        let (element, rank) = (cx.element(self.b.ty(memory)), cx.shape(self.b.ty(memory)).map_or(0, <[i64]>::len));
+        let start = self.own_start(access::offsets(self.view(op), rank), layout, shape.len());
+        let mut loaded = (self.b.body.results(op).len() > 0)
+            .then(|| self.b.zero(cx.vector_type(&layout.local_shape(shape), element)));
+        for origin in piece_origins(layout, shape, &piece) {
+            let (offsets, value) = (
+                self.piece_start(&start, layout, &origin),
+                stored.map(|share| extract_slice(&mut self.b, share, &origin, &piece)),
+            );
+            let new = access::access_like(&self.b, op, value, memory, &offsets).prop("layout", written);
+            let new = self.b.op(new.results(loaded.map(|_| cx.vector_type(&piece, element))));
+            loaded = loaded
+                .zip(self.b.body.results(new).next())
+                .map(|(share, part)| insert_slice(&mut self.b, part, share, &origin));
+        }
+        Ok(loaded)
+    }
+
+    pub(super) fn block_access(&mut self, op: Op) -> Result<()> {
+        let stored = self.b.body.group(op, "value").first().copied();
+        let (layout, shape) = self.plan.tile(stored.unwrap_or_else(|| self.b.body.result(op, 0)));
+        match stored.map(|tile| self.share(tile)) {
+            Some(share) => {
+                self.in_first_copy(&layout, |this| this.each_piece(op, &layout, shape, Some(share)).map(drop))
+            }
+            None => self.each_piece(op, &layout, shape, None)?.map_or(Ok(()), |share| self.define(op, share, layout)),
+        }
+    }
+
+    pub(super) fn prefetch(&mut self, op: Op) -> Result<()> {
+        let (cx, view) = (self.b.cx, self.view(op));
+        let shape = cx.shape(view.operand_type(0)).unwrap_or_default();
+        let mut written = view.prop("layout").into_iter().chain(descriptor_layout(view));
+        let layout =
+            written.find_map(|attr| Layout::from_attr(cx, attr, Level::Subgroups, shape).transpose()).transpose();
+        let layout = layout.map_err(|flaw| view.error(format_args!("has a layout that does not suit it: {flaw}")))?;
+        view.ensure(shape.iter().product::<i64>() <= crate::plan::MAX_TILE, "has a tile that is too large")?;
+        self.each_piece(op, &layout.unwrap_or_else(|| self.plan.rules.owners.default_layout(shape)), shape, None)
+            .map(drop)
+    }
+
+    /// A subgroup takes whole chunks. Of those that hold copies, only the first writes.
+    pub(super) fn scattered(&mut self, op: Op) -> Result<()> {
+        if self.b.body.is(op, &ops::CREATE_TDESC) {
+            return Ok(());
+        }
+        let (cx, parts, result) = (self.b.cx, access::Scattered::of(self.view(op))?, self.b.body.results(op).next());
+        let (lead, grid) = (result.or(parts.value).unwrap_or(parts.offsets), self.plan.tile(parts.offsets).1);
+        let layout = self.plan.tile(lead).0.map_dims(|dim| (dim < grid.len()).then_some(dim));
+        let mut local = |tile: Option<Value>| tile.map(|tile| self.share_in(tile, layout)).transpose();
+        let (offsets, mut mask, value) = (local(Some(parts.offsets))?, local(parts.mask)?, local(parts.value)?);
+        if let Some((all, is_first)) =
+            mask.filter(|_| value.is_some()).zip(build::is_first_copy(&mut self.b, self.id, &layout))
+        {
+            let shape = cx.shape(self.b.ty(all)).unwrap_or_default();
+            let is_first = splat(&mut self.b, is_first, shape);
+            mask = Some(self.b.binary(&arith::ANDI, all, is_first));
+        }
+        let mut new = NewOp::like(self.b.body, op).results(result.map(|result| self.share_type(result, &layout)));
+        let described = TensorDesc::of(cx, self.b.ty(self.b.body.group(op, "memory")[0]));
+        new = match described {
+            Some(desc) => {
+                let desc = TensorDesc { shape: layout.local_shape(&desc.shape), layout: None, ..desc.clone() };
+                let descriptor = self.b.value(
+                    NewOp::new(&ops::CREATE_TDESC).operand(parts.source).operands(offsets).result(cx.custom_type(desc)),
+                );
+                new.operand(descriptor).operands(mask).operands(value)
+            }
+            None => new.operands(value).operand(parts.source).operands(offsets).operands(mask),
+        };
+        let new = self.b.op(new);
+        let Some((mut share, result)) =
+            self.b.body.results(new).next().zip(result.filter(|&result| self.b.body.is_used(result)))
+        else {
+            return Ok(());
+        };
+        if value.is_some() && layout.has_copies() {
+            share = self.exchange(share, self.plan.tile(result).1, layout, layout)?;
+        }
+        self.define(op, share, layout)
+    }
+}

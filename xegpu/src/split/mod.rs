@@ -1,0 +1,175 @@
+//! Turning a workgroup's tile code into each subgroup's, in one pass and in place.
+//!
+//! A tile becomes the subgroup's share of it. Where that is dealt in several rounds, the pieces lie side by side in one
+//! smaller tile, so only accesses to memory see them.
+
+mod exchange;
+mod hazards;
+mod memory;
+mod values;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, Type, Value};
+
+use self::exchange::Scratch;
+use crate::access::Descriptors;
+use crate::plan::{Plan, Rule};
+use crate::{Layout, LayoutAttr, SliceAttr, build, edges, ops};
+
+struct Splitter<'a, 'b> {
+    b: Builder<'b>,
+    plan: &'b Plan<'a>,
+    /// The subgroup's id.
+    id: Value,
+    /// The subgroup's share of each tile whose op has been rebuilt. Any other value is its own.
+    shares: SecondaryMap<Value, PackedOption<Value>>,
+    descriptors: Descriptors,
+    scratch: Scratch,
+    replaced: Vec<Op>,
+}
+
+/// Splits a function whose conflicts are resolved.
+pub(crate) fn function(plan: &Plan<'_>, body: &mut Body) -> Result<()> {
+    let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
+    let ops: Vec<(Op, Rule)> =
+        std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
+    hazards::insert_barriers(plan, body);
+    let mut b = Builder::new(cx, body, entry);
+    (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
+    let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);
+    let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).prop("upper_bound", bound).result(Type::INDEX));
+    let (shares, descriptors, scratch, replaced) = Default::default();
+    let mut splitter = Splitter { b, plan, id, shares, descriptors, scratch, replaced };
+    splitter.in_place(root);
+    ops[1..].iter().try_for_each(|&(op, rule)| splitter.op(op, rule))?;
+    let Splitter { scratch, replaced, .. } = splitter;
+    replaced.into_iter().rev().for_each(|op| body.erase(op));
+    scratch.attach(cx, body);
+    if ops[0].1 == Rule::Linked {
+        edges::update_signature(cx, body);
+    }
+    laneflow_ir::rewrite::remove_dead_ops(cx, body);
+    Ok(())
+}
+
+/// What a layout attribute says of the levels below the workgroup, if anything.
+fn below_workgroup(cx: &Context, attr: Attr) -> Option<Attr> {
+    let (written, kept) = LayoutAttr::flatten(cx, attr)?;
+    let order = if written.lane_layout.is_empty() { Shape::new() } else { written.order.clone() };
+    let rest = LayoutAttr { sg_layout: Shape::new(), sg_data: Shape::new(), order, ..written.clone() };
+    let dims: Shape = (0..written.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
+    let parent = (rest.rank() > 0).then(|| cx.custom_attr(rest))?;
+    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
+}
+
+impl Splitter<'_, '_> {
+    fn view(&self, op: Op) -> OpRef<'_> {
+        self.b.body.op(self.b.cx, op)
+    }
+
+    fn share(&self, value: Value) -> Value {
+        self.shares[value].expand().unwrap_or(value)
+    }
+
+    /// The type of the share of a tile in a layout, or of a scalar.
+    fn share_type(&self, value: Value, layout: &Layout) -> Type {
+        let (cx, ty) = (self.b.cx, self.b.ty(value));
+        self.plan
+            .layout(value)
+            .map_or(ty, |_| cx.vector_type(&layout.local_shape(self.plan.tile(value).1), cx.element(ty)))
+    }
+
+    /// The share of a tile in a layout that need not be its own.
+    fn share_in(&mut self, tile: Value, layout: Layout) -> Result<Value> {
+        let (own, shape) = self.plan.tile(tile);
+        self.relayout(self.share(tile), shape, own, layout)
+    }
+
+    /// Gives the result of an op that is being replaced the share that it has in `layout`.
+    fn define(&mut self, op: Op, share: Value, layout: Layout) -> Result<()> {
+        let result = self.b.body.result(op, 0);
+        let (planned, shape) = self.plan.tile(result);
+        let share = self.relayout(share, shape, layout, planned)?;
+        self.b.body.set_name(share, self.b.body.name(share).or(self.b.body.name(result)));
+        match self.plan.layout(result) {
+            Some(_) => self.shares[result] = share.into(),
+            None => self.b.body.replace_uses(result, share),
+        }
+        Ok(())
+    }
+
+    fn op(&mut self, op: Op, rule: Rule) -> Result<()> {
+        self.b.before(op);
+        let is_convert = self.b.body.is(op, &ops::CONVERT_LAYOUT);
+        if !is_convert {
+            self.drop_subgroup_layouts(op);
+        }
+        match rule {
+            Rule::Scalar if self.b.body.is(op, &ops::PREFETCH_ND) => self.prefetch(op)?,
+            Rule::Scalar if [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&self.b.body.def(op)) => {
+                self.leave_to_first_subgroup(op)?
+            }
+            Rule::Scalar => return Ok(()),
+            Rule::Elementwise | Rule::Product | Rule::Control | Rule::Linked | Rule::Opaque => {
+                self.in_place(op);
+                return Ok(());
+            }
+            Rule::Source => self.source(op)?,
+            Rule::Reindex => self.reindex(op)?,
+            Rule::Convert => self.convert(op)?,
+            Rule::Bitcast => self.bitcast(op)?,
+            Rule::Reduce => self.reduce(op)?,
+            Rule::Load | Rule::Store => self.block_access(op)?,
+            Rule::Scattered => self.scattered(op)?,
+        }
+        self.replaced.push(op);
+        Ok(())
+    }
+
+    fn drop_subgroup_layouts(&mut self, op: Op) {
+        let (cx, view) = (self.b.cx, self.view(op));
+        if view.is(&ops::PREFETCH_ND) {
+            return;
+        }
+        let lower =
+            |attr: Attr| if LayoutAttr::flatten(cx, attr).is_some() { below_workgroup(cx, attr) } else { Some(attr) };
+        let entries: Vec<_> =
+            cx.entries(view.body.attrs(op)).iter().filter_map(|&(name, attr)| Some((name, lower(attr)?))).collect();
+        for prop in view.def().props.iter().filter(|prop| prop.name.starts_with("layout")) {
+            self.b.body.set_prop(op, prop.name, self.b.body.prop(op, prop.name).and_then(lower));
+        }
+        self.b.body.set_attrs(op, (!entries.is_empty()).then(|| cx.dict_attr(entries)));
+    }
+
+    /// Keeps an op, and gives it shares for tiles.
+    fn in_place(&mut self, op: Op) {
+        for operand in 0..self.b.body.operands(op).len() {
+            self.b.body.set_operand(op, operand, self.share(self.b.body.operands(op)[operand]));
+        }
+        for value in edges::defined_values(self.b.body, op).collect::<Vec<_>>() {
+            self.b.body.set_type(value, self.share_type(value, &self.plan.tile(value).0));
+        }
+    }
+
+    /// Has only the first of the subgroups that hold copies run what `build` makes.
+    fn in_first_copy(&mut self, layout: &Layout, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let Some(is_first) = build::is_first_copy(&mut self.b, self.id, layout) else { return build(self) };
+        let (outside, guarded) = (self.b.point, build::guard(&mut self.b, is_first));
+        self.b.point = guarded;
+        let built = build(self);
+        self.b.point = outside;
+        built
+    }
+
+    fn leave_to_first_subgroup(&mut self, op: Op) -> Result<()> {
+        let view = self.view(op);
+        view.ensure(
+            view.results().all(|result| !view.body.is_used(result)),
+            "has a result, which only one subgroup of the workgroup would get",
+        )?;
+        let copy = NewOp::mapped(view.body, op, |operand| operand).results(view.body.types(view.results()));
+        self.in_first_copy(&self.plan.rules.owners.replicated(), |this| Ok(_ = this.b.op(copy)))
+    }
+}
