@@ -1,7 +1,7 @@
 //! The steps from lane code to a chip's code, and the passes that show them.
 
 use laneflow_ir::dialects::{func, gpu};
-use laneflow_ir::pass::{EachFunction, PassInfo, WholeModule, defined_functions};
+use laneflow_ir::pass::{Pass, PassInfo, WholeModule, defined_functions};
 use laneflow_ir::{Body, BodyId, Context, Diagnostic, Module, Result};
 use laneflow_nvvm::Sm;
 use laneflow_xegpu::Target;
@@ -80,12 +80,12 @@ pub static PASSES: &[PassInfo] = &[
     PassInfo {
         name: "convert-xegpu-to-xevm",
         summary: "Select Intel's instructions for lane code",
-        create: |_| Ok(Box::new(EachFunction(|cx: &Context, body: &mut Body| select(cx, body, Chip::Pvc)))),
+        create: |_| Ok(selection(Chip::Pvc)),
     },
     PassInfo {
         name: "convert-xegpu-to-nvvm",
         summary: "Select NVIDIA's instructions for lane code",
-        create: |_| Ok(Box::new(EachFunction(|cx: &Context, body: &mut Body| select(cx, body, Chip::Sm(Sm::ALL[0]))))),
+        create: |_| Ok(selection(Chip::Sm(Sm::ALL[0]))),
     },
     PassInfo {
         name: "convert-xevm-to-llvm",
@@ -104,6 +104,14 @@ pub static PASSES: &[PassInfo] = &[
     },
     nvidia::math::PASS,
 ];
+
+fn selection(chip: Chip) -> Box<dyn Pass> {
+    Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+        let functions = defined_functions(module, scopes);
+        laneflow_xegpu::expand_accesses(cx, module, &functions, chip.target())?;
+        module.edit_each(&functions, |_, body| select(cx, body, chip)).map(drop)
+    }))
+}
 
 fn call_builtins(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = defined_functions(module, scopes);

@@ -27,8 +27,8 @@ pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc
 pub use layout::{Coords, Digit, Layout, Level};
 pub use plan::{Demand, DemandSet};
 pub use steps::{
-    cut_to_instructions, distribute_to_lanes, infer_instruction_sizes, legalize_accesses, lower_to_lanes,
-    propagate_layouts, propagate_subgroup_layouts, split_over_subgroups, wrap_in_warp_op,
+    cut_to_instructions, distribute_to_lanes, expand_accesses, infer_instruction_sizes, legalize_accesses,
+    lower_to_lanes, propagate_layouts, propagate_subgroup_layouts, split_over_subgroups, wrap_in_warp_op,
 };
 pub use surface::{Extent, Surface};
 pub use target::{Access, BlockForm, BlockInstruction, MatrixInstruction, SurfaceRules, Target};

@@ -253,7 +253,14 @@ fn distribute(
 /// Makes the block accesses of lane code legal for the target and for their surfaces.
 pub fn legalize_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
     module.edit_each(functions, |_, body| normalize::accesses(cx, body))?;
-    legalize::functions(cx, module, functions, target)
+    legalize::functions(cx, module, functions, target, legalize::Surfaces::Checked)
+}
+
+/// Like [`legalize_accesses`], but an access that names one of the target's instructions stays, whatever its surface.
+pub fn expand_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    let functions = ids(&at_level(cx, module, functions, |level| level == CodeLevel::Lane)?);
+    module.edit_each(&functions, |_, body| normalize::accesses(cx, body))?;
+    legalize::functions(cx, module, &functions, target, legalize::Surfaces::Trusted)
 }
 
 /// Takes every function in `scope`, whatever its level, to legal lane code.

@@ -17,20 +17,42 @@ use crate::distribute::LaneFunctions;
 use crate::surface::create_descriptor;
 use crate::{Access, BlockInstruction, Layout, Level, Target, TensorDesc, blocks};
 
-pub(crate) fn functions(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+/// Whether a block instruction's surface is held against the target's rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Surfaces {
+    Checked,
+    Trusted,
+}
+
+pub(crate) fn functions(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+    surfaces: Surfaces,
+) -> Result<()> {
     let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
     let ranges = Solver::new(&Program::new(cx, module)?).only(&solved).forward(&Ranges);
-    module.edit_each(functions, |id, body| function(cx, body, target, |op| AccessFacts::new(op, id, &ranges))).map(drop)
+    module
+        .edit_each(functions, |id, body| function(cx, body, target, surfaces, |op| AccessFacts::new(op, id, &ranges)))
+        .map(drop)
 }
 
 fn function(
     cx: &Context,
     body: &mut Body,
     target: &dyn Target,
+    surfaces: Surfaces,
     facts: impl Fn(laneflow_ir::OpRef<'_>) -> Result<AccessFacts>,
 ) -> Result<()> {
     let accesses = body.walk().map(|op| body.op(cx, op)).filter(|&op| blocks::block_access(op).is_some());
-    let accesses = accesses.map(|op| Ok((op.id, facts(op)?))).collect::<Result<Vec<_>>>()?;
+    let is_ready = |op: &laneflow_ir::OpRef<'_>| {
+        let desc = TensorDesc::of(cx, op.body.ty(op.group("memory")[0]));
+        let row = desc.and_then(|desc| blocks::instruction_of(target, *op, desc));
+        let is_dealt_otherwise = op.prop("layout").is_some() || row.is_some_and(|row| row.grouping > 1);
+        surfaces == Surfaces::Trusted && !target.block_instructions().is_empty() && !is_dealt_otherwise
+    };
+    let accesses = accesses.filter(|op| !is_ready(op)).map(|op| Ok((op.id, facts(op)?))).collect::<Result<Vec<_>>>()?;
     let Some(entry) = body.entry().filter(|_| !accesses.is_empty()) else { return Ok(()) };
     let mut b = Builder::new(cx, body, entry);
     let mut lane = LaneFunctions::new(&mut b, entry, target.lanes());

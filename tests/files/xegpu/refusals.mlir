@@ -1,0 +1,42 @@
+// RUN: laneflow opt %s --split-input-file --xegpu-subgroup-distribute --verify-diagnostics
+
+#four = #xegpu.layout<sg_layout = [4, 1], sg_data = [8, 16]>
+#two = #xegpu.layout<sg_layout = [2, 1], sg_data = [16, 16]>
+gpu.module @kernels {
+  gpu.func @two_workgroup_sizes(%a: memref<32x16xf32>) kernel {
+    %from = xegpu.create_nd_tdesc %a : memref<32x16xf32> -> !xegpu.tensor_desc<32x16xf32, #four>
+    %to = xegpu.create_nd_tdesc %a : memref<32x16xf32> -> !xegpu.tensor_desc<32x16xf32, #two>
+    // expected-note @below {{this op asks for 4}}
+    %tile = xegpu.load_nd %from[0, 0] : !xegpu.tensor_desc<32x16xf32, #four> -> vector<32x16xf32>
+    // expected-error @below {{this layout has 2 subgroups, but the workgroup has 4}}
+    xegpu.store_nd %tile, %to[0, 0] : vector<32x16xf32>, !xegpu.tensor_desc<32x16xf32, #two>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @two_levels(%a: memref<8x16xf32>) kernel {
+    %desc = xegpu.create_nd_tdesc %a : memref<8x16xf32> -> !xegpu.tensor_desc<8x16xf32>
+    // expected-error @below {{works on a whole tile, in code that is otherwise written for one lane}}
+    %tile = xegpu.load_nd %desc[0, 0] : !xegpu.tensor_desc<8x16xf32> -> vector<8x16xf32>
+    %share = vector.extract %tile[0] : vector<16xf32> from vector<8x16xf32>
+    %half = vector.extract_strided_slice %share {offsets = [0], sizes = [8], strides = [1]} : vector<16xf32> to vector<8xf32>
+    // expected-note @below {{this op works on one lane's share}}
+    xegpu.store_nd %half, %desc[0, 0] : vector<8xf32>, !xegpu.tensor_desc<8x16xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @too_many_registers(%a: memref<512x512xf32>) kernel {
+    %desc = xegpu.create_nd_tdesc %a : memref<512x512xf32> -> !xegpu.tensor_desc<512x512xf32>
+    // expected-error @below {{each lane would hold 16384 elements of this tile, but the limit is 8192}}
+    %tile = xegpu.load_nd %desc[0, 0] : !xegpu.tensor_desc<512x512xf32> -> vector<512x512xf32>
+    xegpu.store_nd %tile, %desc[0, 0] : vector<512x512xf32>, !xegpu.tensor_desc<512x512xf32>
+    gpu.return
+  }
+}
