@@ -5,6 +5,7 @@
 mod chips;
 mod mma;
 pub mod ops;
+mod registers;
 
 pub use chips::{PtxVersion, Sm};
 pub use mma::Mma;

@@ -4,6 +4,7 @@ use laneflow_ir::row::{Effects, EnumDef, EnumSpelling, Prop, Traits};
 use laneflow_ir::{Dialect, OpDef, Record, Syntax, ops};
 
 use crate::mma;
+pub use crate::registers::*;
 
 /// Whether a matrix is held by rows or by columns.
 pub static MMA_LAYOUT: EnumDef = EnumDef::new(EnumSpelling::Angled("nvvm", "mma_layout"), &["row", "col"]);
@@ -51,8 +52,9 @@ ops! {
 }
 
 /// The `nvvm` dialect.
-pub static DIALECT: Dialect =
-    Dialect::new("nvvm", &[OPS]).enums(&[&MMA_LAYOUT, &MMA_TYPE, &MMA_OVERFLOW, &MEM_SCOPE, &CACHE_LEVEL]).attrs(&[
+pub static DIALECT: Dialect = Dialect::new("nvvm", &[OPS, REGISTER_OPS])
+    .enums(&[&MMA_LAYOUT, &MMA_TYPE, &MMA_OVERFLOW, &MEM_SCOPE, &CACHE_LEVEL])
+    .attrs(&[
         Syntax { mnemonic: "shape", parse: |p| Record::parse(p, SHAPE, &["m", "n", "k"], 3) },
         Syntax {
             mnemonic: "target",

@@ -1,9 +1,10 @@
 //! Maps ops onto the engine's integer vocabulary.
 
-use laneflow_analysis::int::{Binary, IntHost, IntOp, IntRange, Predicate, Wrap};
-use laneflow_analysis::{self as engine, Func};
+use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicate, Wrap};
+use laneflow_analysis::{self as engine, Facts, Func};
 
 use super::{Program, seeds};
+use crate::dialects::affine;
 use crate::row::{IntPredicate, Scalar, Traits};
 use crate::{AttrKind, OpRef};
 
@@ -23,6 +24,14 @@ impl IntHost for Program<'_> {
         let owner = body.defining_op(value).or_else(|| body.block_owner(body.defining_block(value)?))?;
         let op = body.op(self.cx, owner);
         op.def().range.unwrap_or(seeds::common)(op, value)
+    }
+
+    fn other_ranges(&self, func: Func, op: engine::Op, cx: &mut Facts<'_, IntFact>) {
+        let operand = |index| cx.operand(index).range().copied().unwrap_or(IntRange::full(64));
+        if let Some(range) = affine::range(self.op(func, op), operand) {
+            let waits = cx.operands().any(|operand| *operand == IntFact::Never);
+            cx.set(0, (!waits).then_some(range).into());
+        }
     }
 }
 

@@ -53,8 +53,8 @@ pub struct Program<'a> {
     /// The module.
     pub module: &'a Module,
     symbols: Symbols,
-    /// By body: whether it is a function that is still in the module.
-    is_function: Vec<bool>,
+    /// By body: the scope that holds it, if it is a function to analyse.
+    scopes: Vec<Option<BodyId>>,
     /// By body. Finding it reads the whole module, which a solve of chosen functions does not need.
     open: OnceLock<Vec<bool>>,
 }
@@ -62,9 +62,18 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// A view of a verified module. Fails if it defines a symbol twice.
     pub fn new(cx: &'a Context, module: &'a Module) -> Result<Self> {
-        let mut is_function = vec![false; module.body_count()];
-        module.functions(module.top()).into_iter().for_each(|id| is_function[id.index()] = true);
-        Ok(Self { cx, module, symbols: Symbols::new(cx, module)?, is_function, open: OnceLock::new() })
+        Self::within(cx, module, &[module.top()])
+    }
+
+    /// A view of only the functions in `chosen`, which are functions or modules and do not overlap.
+    ///
+    /// No call from one of them to another is followed, and a function that is chosen itself is open.
+    pub fn within(cx: &'a Context, module: &'a Module, chosen: &[BodyId]) -> Result<Self> {
+        let mut scopes = vec![None; module.body_count()];
+        for &scope in chosen {
+            module.functions(scope).into_iter().for_each(|id| scopes[id.index()] = Some(scope));
+        }
+        Ok(Self { cx, module, symbols: Symbols::new(cx, module)?, scopes, open: OnceLock::new() })
     }
 
     /// The module's symbols.
@@ -91,7 +100,7 @@ impl Host for Program<'_> {
     }
 
     fn entry(&self, func: Func) -> Option<engine::Block> {
-        self.is_function[func.index()].then(|| self.body(func).entry())?.map(Into::into)
+        self.scopes[func.index()].and_then(|_| self.body(func).entry()).map(Into::into)
     }
 
     fn is_open(&self, func: Func) -> bool {

@@ -1,6 +1,7 @@
 //! Which calls the engine may follow, and which functions have other callers too.
 
 use cranelift_entity::EntityRef;
+use laneflow_analysis::Host;
 use rustc_hash::FxHashSet;
 
 use super::Program;
@@ -15,14 +16,15 @@ fn is_replaceable(function: OpRef<'_>) -> bool {
 impl Program<'_> {
     /// The function that a call is sure to run, with exactly the call's operands as its parameters.
     pub(super) fn direct_callee(&self, from: BodyId, call: OpRef<'_>) -> Option<BodyId> {
-        if call.def().control != Control::Call || !self.is_function[from.index()] {
+        if call.def().control != Control::Call || self.scopes[from.index()].is_none() {
             return None;
         }
         let callee = self.symbols.callee(self.cx, self.module, from, call.id)?;
         let body = &self.module[callee];
         let same_operands = body.arguments(body.entry()?).len() == call.operands().len();
         let mut around = std::iter::successors(call.parent(), |op| op.parent());
-        let same_scope = !around.any(|op| op.def().has(Traits::SYMBOL_TABLE));
+        let same_scope = self.scopes[callee.index()] == self.scopes[from.index()]
+            && !around.any(|op| op.def().has(Traits::SYMBOL_TABLE));
         (same_operands && same_scope && !is_replaceable(self.module.root(self.cx, callee))).then_some(callee)
     }
 
@@ -32,9 +34,11 @@ impl Program<'_> {
         let bodies = self.module.bodies(self.module.top());
         for &id in &bodies {
             let root = self.module.root(self.cx, id);
-            open[id.index()] = root.str("sym_visibility") != Some("private") || root.attr("gpu.kernel").is_some();
+            open[id.index()] = root.str("sym_visibility") != Some("private")
+                || root.attr("gpu.kernel").is_some()
+                || self.scopes[id.index()] == Some(id);
         }
-        if bodies.iter().any(|id| self.is_function[id.index()] && !open[id.index()]) {
+        if bodies.iter().any(|&id| self.entry(id.into()).is_some() && !open[id.index()]) {
             // This runs under a lock that rayon's workers wait for, so it must not hand them work.
             bodies.iter().for_each(|&id| self.mark_named(id, &mut open));
         }

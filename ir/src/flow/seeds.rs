@@ -2,11 +2,12 @@
 
 use laneflow_analysis::int::IntRange;
 
-use crate::row::{Scalar, Traits};
-use crate::{AttrKind, Context, DYNAMIC, OpRef, Type, TypeKind, Value};
+use crate::dialects::llvm;
+use crate::row::{Control, Scalar, Traits};
+use crate::{AttrKind, Context, DYNAMIC, Def, OpRef, Type, TypeKind, Value};
 
 /// The limit that the `gpu` dialect puts on any dimension of a launch.
-const MAX_DIMENSION: u64 = u32::MAX as u64;
+pub(crate) const MAX_DIMENSION: u64 = u32::MAX as u64;
 /// Its limit on the lanes of a subgroup.
 const MAX_SUBGROUP_SIZE: u64 = 128;
 
@@ -22,7 +23,15 @@ pub(super) fn width(cx: &Context, ty: Type) -> Option<u32> {
 /// The range of a value of an op whose row gives none.
 pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
     let width = width(op.cx, op.body.ty(value))?;
-    op.body.defining_op(value)?;
+    if let Def::Argument(block) = op.body.value_def(value) {
+        let is_parameter = op.body.entry() == Some(block) && op.prop("arg_attrs").is_some();
+        return is_parameter.then(|| llvm::stated_range(op, "arg_attrs", op.body.position(value), width))?;
+    }
+    if op.is(&llvm::CALL_INTRINSIC) || op.def().control == Control::Call {
+        let orders = op.str("intrin").is_some_and(|name| matches!(name.split('.').nth(1), Some("scmp" | "ucmp")));
+        let stated = llvm::stated_range(op, "res_attrs", op.body.position(value), width);
+        return stated.or_else(|| orders.then(|| ordering(op, value))?);
+    }
     if op.def().has(Traits::CONSTANT) {
         let AttrKind::Dense(dense) = &op.cx[op.prop("value")?] else { return None };
         let elements = dense.stored().map(|bits| IntRange::constant(bits as u64, width));
@@ -30,6 +39,11 @@ pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
     }
     let counts_bits = matches!(op.def().meaning?, Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros);
     IntRange::from_unsigned(0, width.into(), width).filter(|_| counts_bits)
+}
+
+/// The range of a three-way comparison: -1, 0 or 1.
+pub(crate) fn ordering(op: OpRef<'_>, value: Value) -> Option<IntRange> {
+    IntRange::from_signed(-1, 1, width(op.cx, op.body.ty(value))?)
 }
 
 /// The range of `vector.step`.
@@ -63,7 +77,11 @@ pub(crate) fn launch(op: OpRef<'_>, _: Value) -> Option<IntRange> {
         _ => return None,
     };
     let stated = op.int("upper_bound").and_then(|bound| u64::try_from(bound).ok());
-    let most = stated.into_iter().chain(known).min().unwrap_or(limit);
+    id_or_size(is_id, known, stated.into_iter().chain(known).min().unwrap_or(limit))
+}
+
+/// The range of a size that is at most `most`, or of an id below it.
+pub(crate) fn id_or_size(is_id: bool, known: Option<u64>, most: u64) -> Option<IntRange> {
     let (min, max) = if is_id { (0, most.checked_sub(1)?) } else { (known.unwrap_or(1), most) };
     IntRange::from_unsigned(min, max, 64)
 }

@@ -44,6 +44,7 @@ fn intrinsic(op: OpRef<'_>) -> Result<String> {
             };
             format!("llvm.nvvm.prefetch.{space}{}", op.case("cacheLevel").unwrap_or("L2"))
         }
+        def if def.name.starts_with("nvvm.read.ptx.sreg.") => format!("llvm.{}", def.name),
         _ => return Err(op.error("has no intrinsic")),
     })
 }

@@ -1,9 +1,11 @@
 //! Affine maps, and the ops of the `affine` dialect that apply them.
 
 mod map;
+mod range;
 mod syntax;
 
 pub use map::{AffineExpr, AffineMap, AffineOp, Node};
+pub(crate) use range::range;
 pub(crate) use syntax::{parse_bare_map, parse_map};
 
 use super::arith;

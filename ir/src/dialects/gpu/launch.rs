@@ -6,6 +6,7 @@ use super::function::{
 use super::host::{TOKEN, print_async, verify_cluster};
 use crate::dialects::rules;
 use crate::dialects::scf::{parse_assignments, print_assignments};
+use crate::flow::{IntRange, seeds};
 use crate::row::{Effects, Prop, Traits};
 use crate::text::{Argument, Parser, Printer};
 use crate::{NewOp, OpDef, OpRef, Result, Type, Value, ops};
@@ -28,7 +29,7 @@ ops! {
             Prop::symbol_ref(SYMBOLS[1]).optional(),
             Prop::int(WORKGROUP_COUNT, Type::I64).optional().in_dictionary(),
         ])
-        .regions(&["body"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS).verify(verify_launch);
+        .regions(&["body"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS).range(launch_argument).verify(verify_launch);
     TERMINATOR = "gpu.terminator" OpDef::new("->", "attr-dict").pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &LAUNCH));
 }
 
@@ -77,6 +78,18 @@ fn parse_launch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 /// How many block arguments are ids and sizes.
 fn configuration(op: OpRef<'_>) -> usize {
     12 + 6 * op.group("clusterSizeX").len()
+}
+
+/// The range of an id or a size among the block's arguments.
+fn launch_argument(op: OpRef<'_>, argument: Value) -> Option<IntRange> {
+    // For each three arguments: where their sizes start among the operands, and whether they are ids.
+    const LEVELS: [(usize, bool); 6] = [(0, true), (3, true), (0, false), (3, false), (6, true), (6, false)];
+    let position = rules::entry_arguments(op, 0)[..configuration(op)].iter().position(|&other| other == argument)?;
+    let (first, is_id) = LEVELS[position / 3];
+    let size = op.body.constant(op.operand(op.group("asyncDependencies").len() + first + position % 3));
+    // The operand counts the blocks of a cluster, which does not bound the clusters of the grid.
+    let known = size.and_then(|size| u64::try_from(op.cx.as_int(size)?).ok()).filter(|_| position < 12);
+    seeds::id_or_size(is_id, known, known.unwrap_or(seeds::MAX_DIMENSION))
 }
 
 fn print_launch(p: &mut Printer<'_>, op: OpRef<'_>) {

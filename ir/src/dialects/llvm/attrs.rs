@@ -208,7 +208,10 @@ impl Custom for MemoryEffects {
     }
 }
 
-pub(super) const ATTRS: &[Syntax<Attr>] = &[Syntax { mnemonic: "memory_effects", parse: parse_memory_effects }];
+pub(super) const ATTRS: &[Syntax<Attr>] = &[
+    Syntax { mnemonic: "memory_effects", parse: parse_memory_effects },
+    Syntax { mnemonic: "constant_range", parse: super::range::parse_range },
+];
 
 fn parse_memory_effects(p: &mut Parser<'_>) -> Result<Attr> {
     fn one_of(p: &mut Parser<'_>, words: &[&str]) -> Result<usize> {

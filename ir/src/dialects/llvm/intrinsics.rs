@@ -1,6 +1,7 @@
 //! The `llvm.intr` ops. `llvm.intr.NAME` calls the intrinsic `llvm.NAME`.
 
 use super::{FASTMATH_PROP, has_llvm_types};
+use crate::flow::seeds;
 use crate::row::{Effects, Prop, Scalar};
 use crate::{OpDef, Type, ops};
 
@@ -16,6 +17,7 @@ const FLOAT_TERNARY: OpDef = FLOAT_UNARY.typed("a: T=floats, b: T, c: T -> res: 
 const FLOAT_AND_INT: OpDef = FLOAT_UNARY.typed("val: T=floats, power: ints -> res: T");
 const INT_UNARY: OpDef = PURE_CALL.typed("in: T=ints -> res: T");
 const INT_BINARY: OpDef = PURE_CALL.typed("a: T=ints, b: T -> res: T");
+const THREE_WAY: OpDef = PURE_CALL.typed("a: T=ints, b: T -> res: ints").range(seeds::ordering);
 const COUNT_ZEROS: OpDef = INT_UNARY.syntax("").props(&[Prop::int("is_zero_poison", Type::I1)]);
 const WITH_OVERFLOW: OpDef = generic("a: T=ints, b: T -> res: !llvm.struct").pure();
 const INT_REDUCTION: OpDef = generic("in: T=vector -> res: elem(T)").pure();
@@ -105,8 +107,8 @@ ops! {
     INTR_USHL_SAT = "llvm.intr.ushl.sat" INT_BINARY;
     INTR_FSHL = "llvm.intr.fshl" PURE_CALL.typed("a: T=ints, b: T, c: T -> res: T");
     INTR_FSHR = "llvm.intr.fshr" PURE_CALL.typed("a: T=ints, b: T, c: T -> res: T");
-    INTR_SCMP = "llvm.intr.scmp" PURE_CALL.typed("a: T=ints, b: T -> res: ints");
-    INTR_UCMP = "llvm.intr.ucmp" PURE_CALL.typed("a: T=ints, b: T -> res: ints");
+    INTR_SCMP = "llvm.intr.scmp" THREE_WAY;
+    INTR_UCMP = "llvm.intr.ucmp" THREE_WAY;
     INTR_ABS = "llvm.intr.abs" INT_UNARY.syntax("").props(&[Prop::int("is_int_min_poison", Type::I1)]).computes(Scalar::AbsI);
     INTR_CTLZ = "llvm.intr.ctlz" COUNT_ZEROS.computes(Scalar::LeadingZeros);
     INTR_CTTZ = "llvm.intr.cttz" COUNT_ZEROS.computes(Scalar::TrailingZeros);

@@ -12,6 +12,7 @@ mod function;
 mod global;
 mod intrinsics;
 mod memory;
+mod range;
 mod types;
 
 pub use aggregate::*;
@@ -23,6 +24,7 @@ pub use function::*;
 pub use global::*;
 pub use intrinsics::*;
 pub use memory::*;
+pub use range::*;
 pub use types::*;
 
 use crate::Dialect;
