@@ -4,7 +4,7 @@ use laneflow_ir::dialects::{arith, index, llvm, ub};
 use laneflow_ir::{Attr, AttrKind, Body, Builder, Context, NewOp, OpDef, Signedness, Type, TypeKind, Value};
 
 /// Whether folding computes with this scalar type.
-pub(super) fn is_number(cx: &Context, ty: Type) -> bool {
+pub(crate) fn is_number(cx: &Context, ty: Type) -> bool {
     matches!(cx[ty], TypeKind::Int(1..=128, Signedness::Signless) | TypeKind::Index | TypeKind::Float(_))
 }
 

@@ -13,7 +13,7 @@ use laneflow_ir::{Attr, AttrKind, Context, OpRef, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 pub use constant::{constant_value, materialize};
-pub(crate) use constant::{is_poison, uniform_bits};
+pub(crate) use constant::{is_number, is_poison, uniform_bits};
 pub(crate) use int::Width;
 
 /// What one result of an op is known to be.

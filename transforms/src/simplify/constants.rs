@@ -13,7 +13,7 @@ fn keeps_constants(body: &Body, op: Op) -> bool {
 }
 
 /// Moves each constant to the start of its function, and merges equal ones. Tells whether any were merged.
-pub(super) fn share(body: &mut Body) -> bool {
+pub(crate) fn share(body: &mut Body) -> bool {
     let mut shared = FxHashMap::default();
     let mut last_placed: FxHashMap<Block, Op> = FxHashMap::default();
     let mut merged = false;

@@ -8,6 +8,7 @@ use laneflow_ir::rewrite::{Rewriter, greedily};
 use laneflow_ir::{Body, Context, Op, Value};
 use smallvec::SmallVec;
 
+pub(crate) use self::constants::share as share_constants;
 use crate::fold::{Folded, fold, materialize};
 
 /// Most functions need one round, since a round follows its own changes. Merged blocks can call for another.

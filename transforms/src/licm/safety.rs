@@ -1,0 +1,149 @@
+//! Whether an op may run where the program would not have run it.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use laneflow_ir::flow::IntRange;
+use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
+use laneflow_ir::{AttrKind, Body, Context, Def, Op, OpRef, Value};
+
+use super::poison::may_be_poison;
+use crate::ranges::FunctionRanges;
+
+/// How an op may move, leaving aside what its regions hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mobility {
+    /// To wherever its operands are defined.
+    Free,
+    /// It is a division that is safe only for some operands.
+    NeedsProof,
+    /// It ends a region, and moves with it.
+    WithParent,
+    /// Neither it nor an op around it may move.
+    Fixed,
+}
+
+/// What one walk over one body knows.
+pub(super) struct Safety<'a> {
+    cx: &'a Context,
+    ranges: Option<FunctionRanges<'a>>,
+    /// The facts of their results are void.
+    moved: EntitySet<Op>,
+    poison: Option<EntitySet<Value>>,
+    /// By parameter: whether anything could give it a range.
+    is_tested: SecondaryMap<Value, Option<bool>>,
+    wants_ranges: bool,
+}
+
+impl<'a> Safety<'a> {
+    pub fn new(cx: &'a Context, ranges: Option<FunctionRanges<'a>>) -> Self {
+        Self { cx, ranges, moved: EntitySet::new(), poison: None, is_tested: SecondaryMap::new(), wants_ranges: false }
+    }
+
+    /// Whether a division stayed for want of a range that a new solve may find.
+    pub fn wants_ranges(&self) -> bool {
+        self.wants_ranges
+    }
+
+    pub fn note_moved(&mut self, op: Op) {
+        if self.ranges.is_some() {
+            self.moved.insert(op);
+        }
+    }
+
+    pub fn mobility(&self, body: &Body, op: Op) -> Mobility {
+        let op = body.op(self.cx, op);
+        let def = op.def();
+        if def.has(Traits::CONVERGENT) || !op.own_effects().is_empty() {
+            return Mobility::Fixed;
+        }
+        match (def.control, def.speculation) {
+            (Control::Yield, _) => Mobility::WithParent,
+            _ if def.has(Traits::TERMINATOR) => Mobility::Fixed,
+            (Control::For, _) if surely_ends(op) => Mobility::Free,
+            (Control::IndexSwitch | Control::Execute, _) | (_, Speculation::Always) => Mobility::Free,
+            (_, Speculation::UnsignedDivision | Speculation::SignedDivision) => {
+                if has_safe_constant_divisor(op) {
+                    Mobility::Free
+                } else {
+                    Mobility::NeedsProof
+                }
+            }
+            _ => Mobility::Fixed,
+        }
+    }
+
+    /// Whether no branch of the op, or of one in it, can be on poison.
+    pub fn steers_safely(&mut self, body: &Body, op: Op) -> bool {
+        let steering = |op: Op| match body.def(op).control {
+            Control::For => &body.operands(op)[..3],
+            Control::If | Control::IndexSwitch => body.operands(op),
+            _ => &[],
+        };
+        body.regions(op).is_empty()
+            || !std::iter::once(op).chain(body.walk_within(op)).flat_map(steering).any(|&v| self.may_be_poison(body, v))
+    }
+
+    /// Whether a division is sure to be defined just before `place`.
+    pub fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
+        let (dividend, divisor) = (body.operands(division)[0], body.operands(division)[1]);
+        let mut range = |value| is_defined(value).then(|| self.range_before(body, place, value))?;
+        let Some(divisor) = range(divisor).filter(|divisor| !divisor.contains(0)) else { return false };
+        body.def(division).speculation == Speculation::UnsignedDivision
+            || !divisor.contains(u64::MAX)
+            || range(dividend).is_some_and(|dividend| !dividend.contains(1 << (dividend.width() - 1)))
+    }
+
+    /// A range that holds of whatever the value is at `place`, so none if it may be poison.
+    fn range_before(&mut self, body: &Body, place: Op, value: Value) -> Option<IntRange> {
+        let has_moved = body.defining_op(value).is_some_and(|op| self.moved.contains(op));
+        match self.ranges.filter(|_| !has_moved) {
+            Some(ranges) => ranges.before(place, value).filter(|_| !self.may_be_poison(body, value)),
+            None => {
+                self.wants_ranges = self.wants_ranges || self.may_have_range(body, value);
+                None
+            }
+        }
+    }
+
+    /// Only a test or an attribute can bound a parameter. Most divisors are parameters with neither.
+    fn may_have_range(&mut self, body: &Body, value: Value) -> bool {
+        let is_parameter = body.entry().is_some_and(|entry| body.value_def(value) == Def::Argument(entry));
+        let tests = |op: Op| {
+            let def = body.def(op);
+            matches!(def.meaning, Some(Scalar::CmpI | Scalar::And | Scalar::Or | Scalar::Xor))
+                || !matches!(def.control, Control::None | Control::For | Control::Call | Control::Return)
+        };
+        !is_parameter
+            || body.prop(body.root(), "arg_attrs").is_some()
+            || *self.is_tested[value].get_or_insert_with(|| body.users(value).any(tests))
+    }
+
+    fn may_be_poison(&mut self, body: &Body, value: Value) -> bool {
+        let ranges = |op| self.ranges.filter(|_| !self.moved.contains(op));
+        self.poison.get_or_insert_with(|| may_be_poison(self.cx, body, ranges)).contains(value)
+    }
+}
+
+fn has_safe_constant_divisor(op: OpRef<'_>) -> bool {
+    let ty = op.cx.element(op.result_type());
+    let (Some(constant), Some(width @ 1..=128)) = (op.body.constant(op.operand(1)), op.cx.int_width(ty)) else {
+        return false;
+    };
+    let (ones, is_signed) = (u128::MAX >> (128 - width), op.def().speculation == Speculation::SignedDivision);
+    let is_safe = |bits: u128| bits & ones != 0 && !(is_signed && bits & ones == ones);
+    match &op.cx[constant] {
+        AttrKind::Int(number, _) => is_safe(*number as u128),
+        AttrKind::Dense(dense) => dense.ty() == op.result_type() && dense.stored().all(is_safe),
+        _ => false,
+    }
+}
+
+/// Whether a counted loop's counter is sure to reach the upper bound without wrapping.
+fn surely_ends(op: OpRef<'_>) -> bool {
+    let constant = |index| op.cx.as_int(op.body.constant(op.operand(index))?);
+    let fits = |number: i128| op.cx.wrap(number, op.operand_type(0)) == number;
+    match (constant(1), constant(2)) {
+        (_, Some(1)) => true,
+        (Some(upper @ 0..), Some(step @ 1..)) => fits(i128::from(upper) + i128::from(step)),
+        _ => false,
+    }
+}

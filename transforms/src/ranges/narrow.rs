@@ -1,0 +1,140 @@
+//! Computing in a narrower type where the operands and the result fit it.
+
+use laneflow_analysis::int::{Binary, IntOp, IntRange, Predicate};
+use laneflow_ir::dialects::arith;
+use laneflow_ir::flow::int_op;
+use laneflow_ir::pass::{Options, Pass, PassError, PassInfo, WholeModule};
+use laneflow_ir::rewrite::remove_dead_ops;
+use laneflow_ir::{AttrKind, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
+
+use super::FunctionRanges;
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "arith-int-range-narrowing",
+    summary: "Compute arith ops in the narrowest of `int-bitwidths-supported` that holds their values",
+    create,
+};
+
+fn create(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
+    let list = options.take::<String>("int-bitwidths-supported")?.unwrap_or_default();
+    let width = |word: &str| word.parse().map_err(|_| PassError(format!("`{word}` is not a number of bits")));
+    let widths: Vec<u32> = list.split_terminator(',').map(width).collect::<Result<_, _>>()?;
+    Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+        narrow_integers(cx, module, scopes, &widths)
+    })))
+}
+
+/// Computes each binary `arith` op and comparison in the narrowest of `widths` in which it gives the same.
+pub fn narrow_integers(cx: &Context, module: &mut Module, scopes: &[BodyId], widths: &[u32]) -> Result<()> {
+    let mut widths: Vec<u32> = widths.iter().copied().filter(|width| (1..64).contains(width)).collect();
+    widths.sort_unstable();
+    super::rewrite(cx, module, scopes, |body, ranges| {
+        let Some(entry) = body.entry() else { return };
+        let plan = |op| choose(body.op(cx, op), ranges, &widths).map(|choice| (op, choice));
+        let plans: Vec<_> = body.walk().filter_map(plan).collect();
+        let mut builder = Builder::new(cx, body, entry);
+        plans.iter().for_each(|&(op, choice)| narrow(builder.before(op), op, choice));
+        if !plans.is_empty() {
+            remove_dead_ops(cx, body);
+        }
+    })
+}
+
+/// How a narrow pattern is read as a number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Unsigned,
+    Signed,
+}
+
+impl Reading {
+    fn holds(self, range: &IntRange, width: u32) -> bool {
+        match self {
+            Self::Unsigned => range.unsigned_max() >> width == 0,
+            Self::Signed => range.signed_min() >> (width - 1) >= -1 && range.signed_max() >> (width - 1) <= 0,
+        }
+    }
+}
+
+/// The narrow width, and how to read the narrow result.
+type Choice = (u32, Reading);
+
+fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<Choice> {
+    let kind = int_op(op).filter(|kind| matches!(kind, IntOp::Binary(_) | IntOp::Compare(_)))?;
+    let (lhs, rhs, result) = (ranges.operand(op.id, 0)?, ranges.operand(op.id, 1)?, ranges.value(op.result())?);
+    let narrower = widths.iter().copied().filter(|&width| width < lhs.width() && op.def().dialect() == "arith");
+    let mut choices = narrower.flat_map(|width| [(width, Reading::Unsigned), (width, Reading::Signed)]);
+    choices.find(|&(width, reading)| {
+        let is_compare = matches!(kind, IntOp::Compare(_));
+        (is_compare || reading.holds(&result, width)) && gives_the_same(kind, [&lhs, &rhs], width, reading)
+    })
+}
+
+/// Whether the op, on operands cut to `width`, is defined and gives the low bits of what it gave before.
+fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&IntRange; 2], width: u32, reading: Reading) -> bool {
+    use {Binary::*, Predicate::*};
+    let all_fit = |reading: Reading| operands.iter().all(|range| reading.holds(range, width));
+    let fits = |range: &IntRange| Reading::Unsigned.holds(range, width) || Reading::Signed.holds(range, width);
+    let shifts_within = rhs.unsigned_max() < width.into();
+    match kind {
+        IntOp::Binary(Add(_) | Sub(_) | Mul(_) | And | Or | Xor) => fits(lhs) && fits(rhs),
+        IntOp::Binary(Shl(_)) => fits(lhs) && shifts_within,
+        IntOp::Binary(ShrU) => Reading::Unsigned.holds(lhs, width) && shifts_within,
+        IntOp::Binary(ShrS) => Reading::Signed.holds(lhs, width) && shifts_within,
+        IntOp::Binary(DivU | CeilDivU | RemU) => all_fit(Reading::Unsigned),
+        IntOp::Binary(DivS | CeilDivS | FloorDivS | RemS) => {
+            all_fit(Reading::Signed) && !(lhs.contains(u64::MAX << (width - 1)) && rhs.contains(u64::MAX))
+        }
+        IntOp::Binary(MinS | MaxS) | IntOp::Compare(Slt | Sle | Sgt | Sge) => all_fit(Reading::Signed),
+        // Either extension keeps the unsigned order, if both operands have the same one.
+        _ => all_fit(reading),
+    }
+}
+
+fn narrow(b: &mut Builder<'_>, op: Op, (width, reading): Choice) {
+    let (cx, wide) = (b.cx, b.ty(b.body.result(op, 0)));
+    let [lhs, rhs] = [0, 1].map(|index| b.body.operands(op)[index]);
+    let ty = cx.with_element(b.ty(lhs), cx.int_type(width));
+    let mut new = NewOp::like(b.body, op).operands([lhs, rhs].map(|operand| truncate(b, operand, ty)));
+    if b.body.prop(op, "overflowFlags").is_some() {
+        new.set_prop("overflowFlags", None);
+    }
+    let result = if b.body.is(op, &arith::CMPI) {
+        b.value(new.result(wide))
+    } else {
+        let extension = match (cx.element(wide) == Type::INDEX, reading) {
+            (true, Reading::Signed) => &arith::INDEX_CAST,
+            (true, Reading::Unsigned) => &arith::INDEX_CASTUI,
+            (false, Reading::Signed) => &arith::EXTSI,
+            (false, Reading::Unsigned) => &arith::EXTUI,
+        };
+        let narrow = b.value(new.result(ty));
+        b.unary(extension, narrow, wide)
+    };
+    b.body.replace(op, &[result]);
+}
+
+/// The low bits of a value, taken from a constant or from before an extension where possible.
+fn truncate(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    let cx = b.cx;
+    match b.body.constant(value).map(|constant| &cx[constant]) {
+        Some(&AttrKind::Int(number, of)) if of == b.ty(value) => return b.int(number as i64, ty),
+        Some(AttrKind::Dense(dense)) if dense.ty() == b.ty(value) => {
+            return b.constant(cx.dense_attr(ty, dense.stored()));
+        }
+        _ => {}
+    }
+    let width = |ty| cx.int_width(cx.element(ty));
+    let cast = b.body.defining_op(value).map(|op| b.body.op(cx, op)).filter(|op| op.def().dialect() == "arith");
+    let source = cast.and_then(|cast| match int_op(cast)? {
+        IntOp::ResizeSigned => Some((cast.operand(0), &arith::EXTSI)),
+        IntOp::ResizeUnsigned => Some((cast.operand(0), &arith::EXTUI)),
+        _ => None,
+    });
+    match source.filter(|&(source, _)| width(b.ty(source)) <= width(ty)) {
+        Some((source, _)) if b.ty(source) == ty => source,
+        Some((source, extension)) => b.unary(extension, source, ty),
+        None if cx.element(b.ty(value)) == Type::INDEX => b.unary(&arith::INDEX_CASTUI, value, ty),
+        None => b.unary(&arith::TRUNCI, value, ty),
+    }
+}
