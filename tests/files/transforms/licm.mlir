@@ -1,0 +1,121 @@
+// RUN: laneflow opt %s --loop-invariant-code-motion | mlir-opt | FileCheck %s
+
+// Each op goes as far out as its operands allow.
+// CHECK-LABEL: func @levels(
+// CHECK-NEXT: arith.muli
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: arith.addi
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: memref.load
+func.func @levels(%m: memref<?xindex>, %a: index, %n: index) {
+  scf.for %i = %a to %n step %a {
+    scf.for %j = %a to %n step %a {
+      %square = arith.muli %n, %n : index
+      %row = arith.addi %square, %i : index
+      %old = memref.load %m[%row] : memref<?xindex>
+      memref.store %old, %m[%j] : memref<?xindex>
+    }
+  }
+  return
+}
+
+// The second divisor comes from the first division. The third may be -1.
+// CHECK-LABEL: func @proved_by_range(
+// CHECK: arith.divui
+// CHECK: index.remu
+// CHECK: scf.for
+// CHECK-NEXT: arith.divsi
+func.func @proved_by_range(%m: memref<?xindex>, %x: index, %n: index) {
+  %one = arith.constant 1 : index
+  scf.for %i = %x to %n step %one {
+    %d = arith.maxui %n, %one : index
+    %q = arith.divui %x, %d : index
+    %e = arith.ori %q, %one : index
+    %r = index.remu %x, %e
+    %s = arith.divsi %r, %d : index
+    memref.store %s, %m[%i] : memref<?xindex>
+  }
+  return
+}
+
+// CHECK-LABEL: func @guarded(
+// CHECK: scf.if
+// CHECK-NEXT: llvm.urem
+// CHECK-NEXT: scf.for
+func.func @guarded(%m: memref<?xi32>, %x: i32, %d: i32, %a: index, %n: index) {
+  %zero = arith.constant 0 : i32
+  %ok = arith.cmpi ne, %d, %zero : i32
+  scf.if %ok {
+    scf.for %i = %a to %n step %a {
+      %r = llvm.urem %x, %d : i32
+      memref.store %r, %m[%i] : memref<?xi32>
+    }
+  }
+  return
+}
+
+// The loop's own condition proves nothing before the loop.
+// CHECK-LABEL: func @guarded_by_the_loop(
+// CHECK: arith.addi
+// CHECK-NEXT: scf.while
+// CHECK: arith.divui
+func.func @guarded_by_the_loop(%m: memref<i32>, %x: i32, %d: i32) {
+  %zero = arith.constant 0 : i32
+  scf.while : () -> () {
+    %ok = arith.cmpi ne, %d, %zero : i32
+    scf.condition(%ok)
+  } do {
+    %e = arith.addi %d, %zero : i32
+    %q = arith.divui %x, %e : i32
+    memref.store %q, %m[] : memref<i32>
+    scf.yield
+  }
+  return
+}
+
+// Neither divisor has 0 in its range, but the first may be poison.
+// CHECK-LABEL: func @poison(
+// CHECK-NOT: arith.divui
+// CHECK: arith.remui
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: arith.divui
+func.func @poison(%m: memref<?xi32>, %x: i32, %byte: i8, %a: index, %n: index) {
+  %one = arith.constant 1 : i32
+  %small = arith.extui %byte : i8 to i32
+  %risky = arith.addi %x, %one overflow<nuw> : i32
+  %safe = arith.addi %small, %one overflow<nuw> : i32
+  scf.for %i = %a to %n step %a {
+    %r = arith.remui %x, %safe : i32
+    %q = arith.divui %r, %risky : i32
+    memref.store %q, %m[%i] : memref<?xi32>
+  }
+  return
+}
+
+// An uncalled function is treated like any other.
+// CHECK-LABEL: func private @regions(
+// CHECK: scf.if
+// CHECK-NEXT: arith.divui
+// CHECK: scf.for
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: gpu.subgroup_reduce
+func.func private @regions(%m: memref<?xi32>, %c: i1, %x: i32, %a: index, %n: index) {
+  %one = arith.constant 1 : i32
+  %d = arith.maxui %x, %one : i32
+  scf.for %i = %a to %n step %a {
+    %q = scf.if %c -> i32 {
+      %t = arith.divui %x, %d : i32
+      scf.yield %t : i32
+    } else {
+      scf.yield %x : i32
+    }
+    %s = scf.if %c -> i32 {
+      %t = gpu.subgroup_reduce add %q : (i32) -> i32
+      scf.yield %t : i32
+    } else {
+      scf.yield %x : i32
+    }
+    memref.store %s, %m[%i] : memref<?xi32>
+  }
+  return
+}
