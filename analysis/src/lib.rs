@@ -17,6 +17,7 @@ mod options;
 mod provenance;
 mod solution;
 mod solve;
+pub mod uniformity;
 
 pub use analysis::{Backward, Demands, Facts, Forward, Role, Test};
 pub use host::{Block, Bounds, Control, Func, Host, Op, Target, Trip, Value, When};

@@ -1,6 +1,7 @@
 //! The engine on our IR. A `// %name is FACT` line states the fact of the value with that name.
 
 use laneflow_analysis::int::Ranges;
+use laneflow_analysis::uniformity::Uniformity;
 use laneflow_analysis::{Func, Liveness, Solver, Value};
 use laneflow_ir::flow::Program;
 use laneflow_ir::{Context, text, verify};
@@ -25,11 +26,19 @@ fn check(source: &str) {
     let solver = Solver::new(&program);
     let (ranges, live) = (solver.forward(&Ranges), solver.backward(&Liveness));
     assert_eq!((solver.check_forward(&Ranges, &ranges), solver.check_backward(&Liveness, &live)), (Ok(()), Ok(())));
+    let uniformity = Uniformity::new(&program, 16);
     for claim in source.split("// %").skip(1) {
         let (name, expected) = claim.lines().next().unwrap().split_once(" is ").unwrap();
         let (func, value) = find(&program, name);
         let found = match expected {
             "live" | "dead" => if *live.fact(func, value) { "live" } else { "dead" }.to_owned(),
+            "uniform" | "divergent" => {
+                if uniformity.is_uniform(func, value) { "uniform" } else { "divergent" }.to_owned()
+            }
+            "run together" | "run apart" => {
+                let op = program.body(func).defining_op(value.into()).unwrap();
+                uniformity.divergent_control(func, op.into()).map_or("run together", |_| "run apart").to_owned()
+            }
             _ => ranges.fact(func, value).to_string(),
         };
         assert_eq!(found, expected, "%{name}");
@@ -163,6 +172,121 @@ fn ids_sizes_and_vectors() {
             %ones = math.ctpop %x : i32 // %ones is [0, 32]
             gpu.return
           }
+        }",
+    );
+}
+
+/// Checks a kernel's body, which has `%lane`, a uniform `%n` and some constants.
+fn check_kernel(body: &str, functions: &str) {
+    check(&format!(
+        "func.func @kernel(%n: index, %memory: memref<?xindex>, %counter: memref<i32>) attributes {{gpu.kernel}} {{
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c8 = arith.constant 8 : index
+          %c16 = arith.constant 16 : index
+          %lane = gpu.thread_id x
+          %some = arith.cmpi ult, %lane, %c8 : index
+          {body}
+          return
+        }}
+        {functions}"
+    ));
+}
+
+#[test]
+fn uniformity_follows_the_bits_of_a_thread_id() {
+    check_kernel(
+        "%subgroup = arith.divui %lane, %c16 : index // %subgroup is uniform
+        %half = arith.divui %lane, %c8 : index // %half is divergent
+        %first = arith.cmpi ult, %lane, %c16 : index // %first is uniform
+        %moved = arith.addi %lane, %n : index
+        %straddling = arith.divui %moved, %c16 : index // %straddling is divergent
+        %shared = memref.load %memory[%subgroup] : memref<?xindex> // %shared is uniform
+        %own = memref.load %memory[%lane] : memref<?xindex> // %own is divergent
+        %stack = memref.alloca() : memref<index>
+        %private = memref.load %stack[] : memref<index> // %private is divergent
+        %one = arith.constant 1 : i32
+        %ticket = memref.atomic_rmw addi %one, %counter[] : (i32, memref<i32>) -> i32 // %ticket is divergent",
+        "",
+    );
+}
+
+#[test]
+fn structured_control_diverges_and_meets() {
+    check_kernel(
+        "%same, %joined = scf.if %some -> (index, index) { // %same is uniform
+          %inside = arith.addi %n, %c1 : index // %inside is run apart
+          scf.yield %n, %inside : index, index // %inside is uniform
+        } else {
+          scf.yield %n, %n : index, index // %joined is divergent
+        }
+        %behind = arith.addi %n, %c8 : index // %behind is run together
+        %trips = scf.for %i = %c0 to %lane step %c1 iter_args(%count = %c0) -> (index) { // %i is uniform
+          %more = arith.addi %count, %c1 : index // %more is run apart
+          scf.yield %more : index // %trips is divergent
+        }
+        %total = scf.for %j = %c0 to %n step %c1 iter_args(%sum = %c0) -> (index) { // %total is uniform
+          %added = arith.addi %sum, %j : index // %added is run together
+          scf.yield %added : index
+        }
+        scf.for %strided = %lane to %n step %c16 { // %strided is divergent
+        }
+        %last = scf.while (%k = %c0) : (index) -> index { // %k is uniform
+          %again = arith.cmpi ult, %k, %lane : index // %again is run apart
+          scf.condition(%again) %k : index
+        } do {
+        ^body(%kept: index):
+          %next = arith.addi %kept, %c1 : index
+          scf.yield %next : index // %last is divergent
+        }",
+        "",
+    );
+}
+
+#[test]
+fn branches_diverge_and_meet() {
+    check_kernel(
+        "cf.cond_br %some, ^left, ^join(%n, %n : index, index)
+        ^left:
+          %inside = arith.addi %n, %c1 : index // %inside is run apart
+          cf.br ^join(%n, %inside : index, index)
+        ^join(%same: index, %joined: index): // %same is uniform
+          cf.br ^loop(%c0 : index) // %joined is divergent
+        ^loop(%i: index): // %i is uniform
+          %next = arith.addi %i, %c1 : index // %next is run apart
+          %again = arith.cmpi ult, %next, %lane : index
+          cf.cond_br %again, ^loop(%next : index), ^exit
+        ^exit: // %late is divergent
+          %late = arith.addi %i, %n : index // %late is run together",
+        "",
+    );
+}
+
+#[test]
+fn divergence_crosses_calls() {
+    check_kernel(
+        "%kept, %lost = func.call @pass(%n, %lane) : (index, index) -> (index, index) // %kept is uniform
+        %chosen = func.call @choose(%some, %n) : (i1, index) -> index // %lost is divergent
+        scf.if %some { // %chosen is divergent
+          func.call @guarded(%n) : (index) -> ()
+        }",
+        "func.func private @pass(%a: index, %b: index) -> (index, index) {
+          return %a, %b : index, index
+        }
+        func.func private @choose(%which: i1, %x: index) -> index {
+          %twice = arith.addi %x, %x : index // %twice is run together
+          cf.cond_br %which, ^one, ^other
+        ^one:
+          return %x : index
+        ^other:
+          return %twice : index
+        }
+        func.func private @guarded(%y: index) {
+          %square = arith.muli %y, %y : index // %square is run apart
+          return
+        }
+        func.func @public(%anything: index) { // %anything is divergent
+          return
         }",
     );
 }

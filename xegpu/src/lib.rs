@@ -9,6 +9,7 @@ mod build;
 mod code_level;
 mod dialect;
 mod distribute;
+mod divergence;
 mod edges;
 mod layout;
 mod legalize;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code_level::{Evidence, survey};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
-use crate::{CodeLevel, Target, blocking, distribute, legalize, normalize, order, split, warp};
+use crate::{CodeLevel, Target, blocking, distribute, divergence, legalize, normalize, order, split, warp};
 
 /// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
 const XE_LANES: i64 = 16;
@@ -239,6 +239,9 @@ fn distribute(
         adapt_lane_count(cx, module, &surveyed, target)?;
     }
     surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
+    // What a warp op held is one lane's code, so nothing in it differs.
+    let written = surveyed.iter().filter(|(id, _)| !signatures.contains_key(id));
+    divergence::check(cx, module, written, target.lanes())?;
     split_workgroups(cx, module, &mut surveyed, target)?;
     if for_hardware {
         edit_all(module, &ids(&surveyed), |body| order::among_lanes(cx, body))?;

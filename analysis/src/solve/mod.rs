@@ -105,7 +105,7 @@ impl<'a, H: Host> Solver<'a, H> {
     }
 
     /// Which functions are to be solved.
-    fn scope(&self) -> Vec<bool> {
+    pub(crate) fn scope(&self) -> Vec<bool> {
         let mut scope = vec![self.chosen.is_none(); self.host.function_count()];
         self.chosen.into_iter().flatten().for_each(|func| scope[func.0 as usize] = true);
         scope.iter_mut().zip(0..).for_each(|(wanted, func)| *wanted &= self.host.entry(Func(func)).is_some());

@@ -7,6 +7,7 @@
 
 mod control;
 mod integers;
+mod lanes;
 mod openness;
 pub(crate) mod seeds;
 

@@ -8,7 +8,7 @@
 use std::cell::OnceCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::Once;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::channel;
 
 use inkwell::context::Context;
 use inkwell::llvm_sys::LLVMDiagnosticSeverity;
@@ -19,20 +19,22 @@ use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 /// LLVM recurses over its input. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 256 << 20;
 
-type Outcome = Result<String, String>;
-
 thread_local! {
-    static REPLY: OnceCell<Sender<Outcome>> = const { OnceCell::new() };
+    /// Sends the error that ends this thread's job.
+    static REPLY: OnceCell<Box<dyn Fn(String)>> = const { OnceCell::new() };
 }
 
 /// Runs `job` with a fresh LLVM context, and returns its outcome or the error that stopped it.
-pub(super) fn run(job: impl FnOnce(&Context) -> Outcome + Send + 'static) -> Outcome {
+pub(super) fn run<T: Send + 'static>(
+    job: impl FnOnce(&Context) -> Result<T, String> + Send + 'static,
+) -> Result<T, String> {
     static INSTALL: Once = Once::new();
     // SAFETY: the handler is a plain function that lives as long as the process.
     INSTALL.call_once(|| unsafe { LLVMInstallFatalErrorHandler(Some(on_fatal_error)) });
     let (sender, receiver) = channel();
     let worker = std::thread::Builder::new().name("llvm".into()).stack_size(STACK_BYTES).spawn(move || {
-        REPLY.with(|reply| _ = reply.set(sender.clone()));
+        let errors = sender.clone();
+        REPLY.with(|reply| _ = reply.set(Box::new(move |message| _ = errors.send(Err(message)))));
         let context = Context::create();
         // SAFETY: the context is alive, and the handler ignores its null argument.
         unsafe { LLVMContextSetDiagnosticHandler(context.raw(), Some(on_diagnostic), std::ptr::null_mut()) };
@@ -52,11 +54,10 @@ pub(super) fn run(job: impl FnOnce(&Context) -> Outcome + Send + 'static) -> Out
 unsafe fn give_up(message: *const c_char) {
     // SAFETY: the caller promises it.
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
-    let Some(reply) = REPLY.with(|reply| reply.get().cloned()) else {
+    if REPLY.with(|reply| reply.get().map(|send| send(message.clone()))).is_none() {
         // The host's own use of LLVM is about to abort, and this handler has replaced the one that says why.
         return eprintln!("LLVM ERROR: {message}");
-    };
-    _ = reply.send(Err(message));
+    }
     loop {
         std::thread::park();
     }

@@ -7,6 +7,7 @@
 //! Any number of threads may call these functions at once.
 
 mod guard;
+pub mod host;
 mod text;
 
 use inkwell::OptimizationLevel;

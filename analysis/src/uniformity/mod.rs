@@ -1,0 +1,126 @@
+//! Which values are the same in all lanes of a subgroup, and which ops all lanes reach together.
+//!
+//! Lanes that part at a branch meet again at its immediate post-dominator. A value is uniform if the lanes that compute
+//! it together agree on it. They may still disagree at a use behind a loop that they leave on different trips.
+
+mod control;
+mod solve;
+mod spread;
+
+pub use spread::{Operand, Spread};
+
+use self::solve::Lanes;
+use crate::int::IntHost;
+use crate::{Func, Op, Value};
+
+/// How the results of an op differ from lane to lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneOp {
+    /// Only where its operands do.
+    Follows,
+    /// Not at all. All lanes enter its regions together.
+    Uniform,
+    /// Not at all, and it is a multiple of the lane count.
+    WholeSubgroups,
+    /// It is the lane's number plus a uniform multiple of the lane count.
+    LaneIndex,
+    /// In any way. The address of private memory does, so that what is loaded from there does too.
+    Divergent,
+}
+
+/// A host whose code runs in the lanes of a subgroup.
+pub trait LaneHost: IntHost {
+    /// How an op's results differ between lanes. [`LaneOp::Divergent`] if the host is not sure.
+    fn lane_op(&self, func: Func, op: Op) -> LaneOp;
+
+    /// Whether the callers that the analysis cannot see give all lanes the same arguments, as a kernel's launch does.
+    fn is_kernel(&self, func: Func) -> bool;
+
+    /// How a value differs that no op or jump defines: a constant, or a parameter of a kernel or of an unknown region.
+    fn lane_value(&self, func: Func, value: Value) -> LaneOp;
+
+    /// The spread of the result of a [`LaneOp::Follows`] op that is outside the integer vocabulary, if the host knows
+    /// better than "any operand's divergence reaches every bit".
+    fn other_spread(&self, _func: Func, _op: Op, _operands: &[Operand]) -> Option<Spread> {
+        None
+    }
+}
+
+/// A branch at which lanes part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Branch {
+    /// The function that holds it.
+    pub func: Func,
+    /// The op that branches.
+    pub op: Op,
+    /// The condition or loop bound that differs. An op that the engine cannot follow has none.
+    pub condition: Option<Value>,
+}
+
+/// The step by which a value first came to differ between lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Divergence {
+    /// The host says that it differs.
+    Source,
+    /// It is computed from, or passed as, this value.
+    From(Func, Value),
+    /// Lanes that parted at this branch bring different values.
+    Join(Branch),
+    /// It comes from a loop that lanes leave on different trips, because of this branch.
+    LoopExit(Branch),
+}
+
+/// The finished analysis. It reads integer ranges, so it knows that `thread_id % 64 / 16` is uniform in 16 lanes.
+///
+/// It does not borrow the host. Everything in a function that was not solved counts as uniform.
+pub struct Uniformity {
+    functions: Vec<Option<Lanes>>,
+}
+
+impl Uniformity {
+    /// Analyses every function, for subgroups of `lanes` lanes.
+    pub fn new<H: LaneHost>(host: &H, lanes: u32) -> Self {
+        Self { functions: solve::solve(host, lanes, None, &|func, op| host.lane_op(func, op)) }
+    }
+
+    /// Analyses some functions as code for a whole subgroup: each counts as a kernel, and `lane_op` stands in for
+    /// [`LaneHost::lane_op`].
+    pub fn among(host: &impl LaneHost, lanes: u32, functions: &[Func], lane_op: impl Fn(Func, Op) -> LaneOp) -> Self {
+        Self { functions: solve::solve(host, lanes, Some(functions), &lane_op) }
+    }
+
+    fn function(&self, func: Func) -> Option<&Lanes> {
+        self.functions.get(func.0 as usize)?.as_ref()
+    }
+
+    /// Whether the lanes that compute a value together agree on it.
+    pub fn is_uniform(&self, func: Func, value: Value) -> bool {
+        self.divergence(func, value).is_none()
+    }
+
+    /// Why a value differs between lanes, if it does.
+    pub fn divergence(&self, func: Func, value: Value) -> Option<Divergence> {
+        *self.function(func)?.reasons.get(value.0 as usize)?
+    }
+
+    /// Why an operand differs between the lanes that run `op` together, if it does.
+    pub fn divergence_at(&self, func: Func, op: Op, operand: usize) -> Option<Divergence> {
+        let lanes = self.function(func)?;
+        let node = lanes.graph.op_nodes.get(op.0)?;
+        lanes.read(func, node, *lanes.graph.inputs(&lanes.graph.nodes[node]).get(operand)?).1
+    }
+
+    /// A branch, here or in a caller, that may keep some lanes from running `op` with the others.
+    pub fn divergent_control(&self, func: Func, op: Op) -> Option<Branch> {
+        let lanes = self.function(func)?;
+        lanes.control_of(lanes.graph.op_nodes.get(op.0)?)
+    }
+
+    /// The value where a value's divergence starts: a source such as a lane's id, a join, or a use behind a loop.
+    pub fn source(&self, mut func: Func, mut value: Value) -> (Func, Value) {
+        while let Some(Divergence::From(earlier_func, earlier)) = self.divergence(func, value) {
+            (func, value) = (earlier_func, earlier);
+        }
+        (func, value)
+    }
+}

@@ -1,0 +1,76 @@
+//! Reading a file of LLVM IR, and placing its instructions and errors in the source.
+
+use inkwell::memory_buffer::MemoryBuffer;
+use laneflow_ir::{Context, Diagnostic, Loc, Result, Source};
+
+use super::{Function, Program, listing, snapshot};
+use crate::llvm::guard;
+
+/// What LLVM calls the file in its messages.
+const BUFFER: &str = "input";
+
+impl Program {
+    /// Whether a file starts like LLVM bitcode, bare or wrapped.
+    pub fn is_bitcode(bytes: &[u8]) -> bool {
+        bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B")
+    }
+
+    /// Reads and verifies LLVM IR, as text or bitcode. The text, or the bitcode's disassembly, becomes a source of `cx`.
+    pub fn read(cx: &Context, name: &str, bytes: &[u8]) -> Result<Self> {
+        let source = (!Self::is_bitcode(bytes)).then(|| cx.add_source(name, String::from_utf8_lossy(bytes)));
+        let source = source.transpose()?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec();
+        let outcome = guard::run(move |llvm| {
+            let buffer = MemoryBuffer::create_from_memory_range_copy(&bytes, BUFFER);
+            let module = llvm.create_module_from_ir(buffer).map_err(|error| error.to_string_lossy().into_owned())?;
+            module.verify().map_err(|error| error.to_string_lossy().into_owned())?;
+            let text = module.print_to_string().to_string_lossy().into_owned();
+            Ok((snapshot::functions(&module, &text)?, text))
+        });
+        let (mut functions, text) = outcome.map_err(|message| diagnose(name, source, &message))?;
+        if !source.is_some_and(|source| locate(&mut functions, source)) {
+            locate(&mut functions, cx.add_source(format!("{name} (as LLVM prints it)"), text)?);
+        }
+        Ok(Self { functions })
+    }
+}
+
+/// The place of a part of a source's text.
+fn place(source: &Source, part: &str) -> Loc {
+    source.pos(part.as_ptr().addr() - source.text().as_ptr().addr()).into()
+}
+
+/// Gives each function and instruction its place, if the source has one instruction to a line.
+fn locate(functions: &mut [Function], source: &Source) -> bool {
+    let mut listed = listing::functions(source.text());
+    listed.retain(|listed| !listed.instructions.is_empty());
+    let counts = functions.iter().map(|function| function.lines.len()).filter(|&count| count > 0);
+    if !counts.eq(listed.iter().map(|listed| listed.instructions.len())) {
+        return false;
+    }
+    for (function, listed) in functions.iter_mut().filter(|function| !function.lines.is_empty()).zip(listed) {
+        function.loc = Some(place(source, listed.header));
+        function.lines.iter_mut().zip(listed.instructions).for_each(|(line, text)| line.loc = place(source, text));
+    }
+    true
+}
+
+/// The parser names a line and a column; the verifier quotes the instructions at fault.
+fn diagnose(name: &str, source: Option<&Source>, message: &str) -> Diagnostic {
+    let first_line = message.lines().next().unwrap_or_default();
+    let (position, complaint) = first_line.split_once(": error: ").unwrap_or(("", first_line));
+    let Some(source) = source else {
+        return Diagnostic::error(Loc::UNKNOWN, format!("cannot read the bitcode in `{name}`: {complaint}"));
+    };
+    let named = || {
+        let mut numbers = position.strip_prefix(BUFFER)?.split(':').skip(1).map(|number| number.parse::<usize>().ok());
+        let (line, column) = (numbers.next()??, numbers.next()??);
+        let start: usize = source.text().split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+        Some(source.text().floor_char_boundary(start + column.saturating_sub(1)))
+    };
+    let quoted = || {
+        let quotes = message.lines().skip(1).map(str::trim).filter(|quote| !quote.is_empty());
+        quotes.take(2).filter_map(|quote| source.text().find(quote)).last()
+    };
+    Diagnostic::error(source.pos(named().or_else(quoted).unwrap_or(0)), format!("invalid LLVM IR: {complaint}"))
+}

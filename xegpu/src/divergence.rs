@@ -1,0 +1,109 @@
+//! Refusing tile code that the lanes of a subgroup would not run as one.
+
+use laneflow_analysis::Func;
+use laneflow_analysis::uniformity::{Branch, Divergence, LaneHost, LaneOp, Uniformity};
+use laneflow_ir::dialects::{gpu, vector};
+use laneflow_ir::flow::Program;
+use laneflow_ir::row::{Control, Effects, Traits};
+use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
+
+use crate::code_level::Evidence;
+use crate::{blocks, ops};
+
+/// Checks the functions that read a lane-varying id, or are connected by calls to one that does.
+pub(crate) fn check<'a>(
+    cx: &Context,
+    module: &Module,
+    functions: impl Iterator<Item = &'a (BodyId, Evidence)>,
+    lanes: u32,
+) -> Result<()> {
+    let suspects: Vec<Func> =
+        functions.filter(|(_, evidence)| evidence.lane_id.is_some()).map(|&(id, _)| id.into()).collect();
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let program = Program::new(cx, module)?;
+    // A tile belongs to the whole subgroup, however it is dealt out later.
+    let lane_op = |func, op| match program.op(func, op).def().dialect() {
+        "xegpu" => LaneOp::Follows,
+        _ => program.lane_op(func, op),
+    };
+    let checker =
+        Checker { uniformity: Uniformity::among(&program, lanes, &suspects, lane_op), program: &program, lanes };
+    suspects.iter().try_for_each(|&func| {
+        let body = program.body(func);
+        body.walk().map(|op| body.op(cx, op)).filter(|&op| needs_all_lanes(op)).try_for_each(|op| checker.op(func, op))
+    })
+}
+
+fn needs_all_lanes(op: OpRef<'_>) -> bool {
+    let def = op.def();
+    match def.dialect() {
+        "xegpu" => !op.is(&ops::FENCE) && (def.has(Traits::CONVERGENT) || def.effects != Effects::empty()),
+        "gpu" => op.is(&gpu::BARRIER) || op.is(&gpu::ALL_REDUCE) || op.prop("uniform").is_some(),
+        _ => [&vector::CONTRACT, &vector::MULTI_REDUCTION].contains(&def),
+    }
+}
+
+struct Checker<'a> {
+    program: &'a Program<'a>,
+    uniformity: Uniformity,
+    lanes: u32,
+}
+
+impl Checker<'_> {
+    fn op(&self, func: Func, op: OpRef<'_>) -> Result<()> {
+        let lanes = self.lanes;
+        if let Some(branch) = self.uniformity.divergent_control(func, op.id.into()) {
+            let error = op.error("needs all lanes of the subgroup, but is under divergent control");
+            return Err(self.with_branch(error, branch).help(format!(
+                "branch on what the lanes share, such as `gpu.subgroup_id` or `gpu.thread_id x` divided by {lanes}, \
+                 or move the op out of the branch"
+            )));
+        }
+        if blocks::block_access(op).is_none() && !op.is(&ops::LOAD_MATRIX) && !op.is(&ops::STORE_MATRIX) {
+            return Ok(());
+        }
+        let mut place = ["memory", "offsets"].into_iter().flat_map(|group| op.body.group_positions(op.id, group));
+        let Some(divergence) = place.find_map(|operand| self.uniformity.divergence_at(func, op.id.into(), operand))
+        else {
+            return Ok(());
+        };
+        let error = op.error("accesses one block for the whole subgroup, but its position differs from lane to lane");
+        Err(self.with_cause(error, divergence).help(format!(
+            "place the block with `gpu.subgroup_id` or `gpu.thread_id x` divided by {lanes}, \
+             or give each lane its own offset with `xegpu.load` and `xegpu.store`"
+        )))
+    }
+
+    fn value_loc(&self, func: Func, value: laneflow_analysis::Value) -> Loc {
+        self.program.body(func).value_loc(value.into())
+    }
+
+    fn with_branch(&self, error: Diagnostic, Branch { func, op, condition }: Branch) -> Diagnostic {
+        let branch = self.program.op(func, op);
+        let Some(condition) = condition else {
+            return error.note(branch.loc(), format!("lanes may go different ways in this `{}`", branch.name()));
+        };
+        // A counted loop's later trips are chosen by its terminator, which the text may leave out.
+        let branch = branch.parent().filter(|_| branch.def().control == Control::Yield).unwrap_or(branch);
+        let (func, source) = self.uniformity.source(func, condition);
+        error
+            .note(branch.loc(), format!("lanes go different ways at this `{}`", branch.name()))
+            .note(self.value_loc(func, source), "the difference starts here")
+    }
+
+    fn with_cause(&self, error: Diagnostic, divergence: Divergence) -> Diagnostic {
+        match divergence {
+            Divergence::Join(branch) | Divergence::LoopExit(branch) => self.with_branch(error, branch),
+            Divergence::Source => error,
+            Divergence::From(func, value) => {
+                let (func, value) = self.uniformity.source(func, value);
+                match self.uniformity.divergence(func, value) {
+                    Some(Divergence::Join(branch) | Divergence::LoopExit(branch)) => self.with_branch(error, branch),
+                    _ => error.note(self.value_loc(func, value), "the difference starts here"),
+                }
+            }
+        }
+    }
+}
