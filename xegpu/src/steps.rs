@@ -268,6 +268,7 @@ pub fn expand_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], 
 
 /// Takes every function in `scope`, whatever its level, to legal lane code.
 pub fn lower_to_lanes(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Target) -> Result<()> {
+    normalize::inline_where_needed(cx, module, &laneflow_ir::pass::defined_functions(module, &[scope]))?;
     let all = laneflow_ir::pass::defined_functions(module, &[scope]);
     distribute(cx, module, &all, target, true)?;
     legalize_accesses(cx, module, &all, target)?;

@@ -1,10 +1,12 @@
 //! Bringing tile code into the few forms that the later steps know.
 
+mod calls;
 mod descriptors;
 mod tiles;
 
 use laneflow_ir::{Body, Context, Region, Result};
 
+pub(crate) use calls::inline_where_needed;
 pub(crate) use descriptors::BASE_ALIGNMENT;
 pub(crate) use tiles::fit_products;
 
