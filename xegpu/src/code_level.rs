@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Symbols};
+use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Symbols, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
@@ -34,6 +34,10 @@ pub(crate) struct Evidence {
     pub workgroup: Option<(Site, i64)>,
     /// An op whose result differs from lane to lane.
     pub lane_id: Option<Site>,
+    /// An op that no lane can run on its own. Lane code too may have a layout, or what looks like a small tile.
+    whole_tile: Option<Site>,
+    /// An access to one element or one run, which is a lane's unless the code has whole tiles and no thread ids.
+    small_access: Option<Site>,
 }
 
 impl Evidence {
@@ -46,12 +50,14 @@ impl Evidence {
         }
     }
 
+    fn settled(self) -> Self {
+        let is_for_lanes = self.whole_tile.is_none() || self.lane_id.is_some();
+        Self { lane: self.lane.or(self.small_access.filter(|_| is_for_lanes)), ..self }
+    }
+
     /// Refuses tile ops in lane code, which would be left undistributed.
     pub fn check_one_level(&self, cx: &Context, module: &Module) -> Result<()> {
-        let is_sure = |&(id, op): &Site| {
-            is_on_tile(module[id].op(cx, op)) == Some(true) && module[id].def(op).has(Traits::CONVERGENT)
-        };
-        let (Some(lane), Some(tile)) = (self.lane, self.tile.filter(is_sure)) else { return Ok(()) };
+        let (Some(lane), Some(tile)) = (self.lane, self.whole_tile) else { return Ok(()) };
         Err(module[tile.0]
             .op(cx, tile.1)
             .error("works on a whole tile, in code that is otherwise written for one lane")
@@ -75,6 +81,8 @@ impl Evidence {
             tile: self.tile.or(other.tile),
             workgroup: self.workgroup.or(other.workgroup),
             lane_id: self.lane_id.or(other.lane_id),
+            whole_tile: self.whole_tile.or(other.whole_tile),
+            small_access: self.small_access.or(other.small_access),
         };
         Ok(())
     }
@@ -121,12 +129,27 @@ fn is_on_tile(op: OpRef<'_>) -> Option<bool> {
     }
 }
 
+/// Whether an op that is not on a whole tile has a meaning for a subgroup too. A flat chunk under a vector mask has none.
+fn also_suits_tile_code(op: OpRef<'_>) -> bool {
+    let rank = |value: Value| op.cx.vector_shape(op.body.ty(value)).map_or(0, <[i64]>::len);
+    let data = op.group("value").first().copied().or(op.results().next());
+    let has_chunks = op.int("chunk_size").is_some_and(|chunk| chunk > 1);
+    let masked = op.group("mask").first().zip(data);
+    !op.def().has(Traits::CONVERGENT)
+        && masked.is_none_or(|(&mask, data)| rank(data) == rank(mask) + usize::from(has_chunks))
+}
+
 fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evidence, Vec<Op>)> {
     let (mut all, mut calls, mut last_layout) = (Evidence::default(), Vec::new(), None);
     for op in body.walk().map(|op| body.op(cx, op)) {
         let (site, is_ours) = (Some((id, op.id)), op.def().name.starts_with("xegpu."));
         match is_ours.then(|| is_on_tile(op)).flatten() {
-            Some(true) => all.tile = all.tile.or(site),
+            Some(true) => {
+                all.tile = all.tile.or(site);
+                let is_sure = op.def().has(Traits::CONVERGENT) || !op.group("mask").is_empty();
+                all.whole_tile = all.whole_tile.or(site.filter(|_| is_sure));
+            }
+            Some(false) if also_suits_tile_code(op) => all.small_access = all.small_access.or(site),
             Some(false) => all.lane = all.lane.or(site),
             None if op.def().control == Control::Call => calls.push(op.id),
             None if [&gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID].contains(&op.def()) => {
@@ -155,7 +178,7 @@ fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evi
 pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<Evidence>> {
     let found = module.map_each(functions, |id, body| gather(cx, module, id, body))?;
     if found.iter().all(|(_, calls)| calls.is_empty()) {
-        return Ok(found.into_iter().map(|(evidence, _)| evidence).collect());
+        return Ok(found.into_iter().map(|(evidence, _)| evidence.settled()).collect());
     }
     let (symbols, mut groups) = (Symbols::new(cx, module)?, UnionFind::<usize>::new(functions.len()));
     let positions: FxHashMap<BodyId, usize> = functions.iter().copied().zip(0..).collect();
@@ -168,7 +191,7 @@ pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Res
     }
     let (groups, mut merged) = (groups.into_labeling(), vec![Evidence::default(); functions.len()]);
     found.into_iter().zip(&groups).try_for_each(|((evidence, _), &group)| merged[group].merge(evidence, module))?;
-    Ok(groups.into_iter().map(|group| merged[group]).collect())
+    Ok(groups.into_iter().map(|group| merged[group].settled()).collect())
 }
 
 /// The level of each of some functions. Those that call each other have the same.
