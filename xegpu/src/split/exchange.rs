@@ -1,14 +1,19 @@
 //! Moving a tile between two layouts of subgroups, through shared memory.
 
 use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::{Body, Context, Diagnostic, NewOp, Result, Shape, Type, TypeKind, Value};
+use laneflow_ir::row::IntPredicate;
+use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Result, Shape, Type, TypeKind, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
 use crate::access::{self, Offset};
-use crate::build::{extract_slice, insert_slice, reshape};
+use crate::build::{branch, extract_slice, insert_slice, reshape};
+use crate::layout::gcd;
 use crate::surface::element_bytes;
 use crate::{Layout, MemDesc, ops};
+
+/// The shared memory that a kernel has on every target.
+const SHARED_BYTES: i64 = 48 << 10;
 
 /// The one buffer that all of a kernel's exchanges use in turn.
 #[derive(Default)]
@@ -55,8 +60,18 @@ impl Splitter<'_, '_> {
         if from.agrees_with(&to) { Ok(share) } else { self.exchange(share, shape, from, to) }
     }
 
-    /// A matrix in the scratch buffer, with a row for each row of the tile.
-    fn scratch_matrix(&mut self, shape: &[i64], element: Type) -> Result<Value> {
+    /// How many of a tile's rows are exchanged at a time: as many as fit beside the kernel's own shared memory.
+    fn band(&self, [rows, columns]: [i64; 2], element: Type) -> i64 {
+        let (cx, root) = (self.b.cx, self.view(self.b.body.root()));
+        let bytes = |ty: Type| cx.element_count(ty).unwrap_or(0).saturating_mul(element_bytes(cx, cx.element(ty)));
+        let own = if root.is(&gpu::FUNC) { gpu::attributions(root).0 } else { &[] };
+        let left = own.iter().fold(SHARED_BYTES, |left, &buffer| left.saturating_sub(bytes(self.b.ty(buffer))));
+        let most = left.max(SHARED_BYTES / 16) / (columns * element_bytes(cx, element));
+        (1..=most.min(rows)).rev().find(|band| rows % band == 0).unwrap_or(1)
+    }
+
+    /// A matrix in the scratch buffer.
+    fn scratch_matrix(&mut self, shape: [i64; 2], element: Type) -> Result<Value> {
         let (cx, root, loc) = (self.b.cx, self.view(self.b.body.root()), self.b.loc);
         let Some(entry) = root.body.entry().filter(|_| root.is(&gpu::FUNC)) else {
             return Err(Diagnostic::error(
@@ -65,24 +80,21 @@ impl Splitter<'_, '_> {
             )
             .help("run `--inline` first"));
         };
-        let (count, columns) = (shape.iter().product::<i64>(), shape.last().copied().unwrap_or(1));
-        let bytes = count * element_bytes(cx, element);
+        let bytes = shape[0] * shape[1] * element_bytes(cx, element);
         let buffer =
             *self.scratch.buffer.get_or_insert_with(|| self.b.body.add_argument(entry, shared_bytes(cx, bytes), loc));
         self.scratch.bytes = self.scratch.bytes.max(bytes);
         let start = self.b.index(0);
         let part = self.b.value(NewOp::new(&memref::VIEW).operands([buffer, start]).result(shared_bytes(cx, bytes)));
-        Ok(self.b.unary(
-            &ops::CREATE_MEM_DESC,
-            part,
-            cx.custom_type(MemDesc::new(&[count / columns, columns], element)),
-        ))
+        Ok(self.b.unary(&ops::CREATE_MEM_DESC, part, cx.custom_type(MemDesc::new(&shape, element))))
     }
 
-    /// The parts of a share that are each one block of that matrix: their shape, and their origins in both.
-    fn matrix_parts(&mut self, layout: &Layout, shape: &[i64]) -> (Shape, Vec<(Shape, [Offset; 2])>) {
+    /// The parts of a share that are each one block within a band of rows: their shape, and their origins in the share
+    /// and in the matrix of all the tile's rows.
+    fn matrix_parts(&mut self, layout: &Layout, shape: &[i64], band: i64) -> (Shape, Vec<(Shape, [Offset; 2])>) {
         let (rank, mut part) = (shape.len(), piece_shape(layout, shape));
         part[..rank - 2].fill(1);
+        part[rank - 2] = gcd(part[rank - 2], band);
         let start = self.own_start(std::iter::repeat_n(Ok(0), rank).collect(), layout, rank);
         let mut place = |origin: Shape| {
             let offsets = self.piece_start(&start, layout, &origin);
@@ -97,6 +109,24 @@ impl Splitter<'_, '_> {
         (part, places)
     }
 
+    /// What `access` gives for the part at `offsets`, if that lies in the band of rows from `first`, and else `otherwise`.
+    fn within_band(
+        &mut self,
+        band: Option<(i64, i64)>,
+        offsets: [Offset; 2],
+        otherwise: &[Value],
+        access: impl Fn(&mut Builder<'_>, &[Offset]) -> Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let Some((first, rows)) = band else { return Ok(access(&mut self.b, &offsets)) };
+        let row = access::add(&mut self.b, offsets[0], Ok(-first));
+        let (row, rows) = (access::as_value(&mut self.b, row), self.b.index(rows));
+        let (is_inside, types) =
+            (self.b.compare(IntPredicate::Ult, row, rows), self.b.body.types(otherwise.iter().copied()));
+        branch(&mut self.b, is_inside, &types, |b, is_inside| {
+            Ok(if is_inside { access(b, &[Err(row), offsets[1]]) } else { otherwise.to_vec() })
+        })
+    }
+
     /// The first copy of each element is written, and every subgroup reads what it needs.
     pub(super) fn exchange(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
         let (cx, element, missing) =
@@ -107,32 +137,40 @@ impl Splitter<'_, '_> {
         let stored = cx.int_width(element).map_or(element, |width| cx.int_type(width.next_power_of_two().max(8)));
         let share = reshape(&mut self.b, share, &from.local_shape(&shape));
         let share = self.b.cast_int(share, cx.with_element(self.b.ty(share), stored));
-        let matrix = self.scratch_matrix(&shape, stored)?;
-
-        // The first barrier waits for those that still read the previous exchange.
-        self.b.op(NewOp::new(&gpu::BARRIER));
-        self.in_first_copy(&from, |this| {
-            let (part, places) = this.matrix_parts(&from, &shape);
-            for (origin, offsets) in places {
-                let value = extract_slice(&mut this.b, share, &origin, &part);
-                let value = reshape(&mut this.b, value, &part[part.len() - 2..]);
-                this.b.op(access::with_list(
-                    &this.b,
-                    NewOp::new(&ops::STORE_MATRIX).operands([value, matrix]),
-                    "const_offsets",
-                    &offsets,
-                ));
+        let columns = shape[shape.len() - 1];
+        let rows = shape.iter().product::<i64>() / columns;
+        let height = self.band([rows, columns], stored);
+        let matrix = self.scratch_matrix([height, columns], stored)?;
+        let (sent, sources) = self.matrix_parts(&from, &shape, height);
+        let (part, places) = self.matrix_parts(&to, &shape, height);
+        let part_type = cx.vector_type(&part[part.len() - 2..], stored);
+        let mut parts = vec![self.b.zero(part_type); places.len()];
+        for first in (0..rows).step_by(height as usize) {
+            let band = (height < rows).then_some((first, height));
+            // The first barrier waits for those that still read the previous exchange.
+            self.b.op(NewOp::new(&gpu::BARRIER));
+            self.in_first_copy(&from, |this| {
+                sources.iter().try_for_each(|(origin, offsets)| {
+                    let store = |b: &mut Builder<'_>, offsets: &[Offset]| {
+                        let value = extract_slice(b, share, origin, &sent);
+                        let value = reshape(b, value, &sent[sent.len() - 2..]);
+                        let store = NewOp::new(&ops::STORE_MATRIX).operands([value, matrix]);
+                        b.op(access::with_list(b, store, "const_offsets", offsets));
+                        Vec::new()
+                    };
+                    this.within_band(band, *offsets, &[], store).map(drop)
+                })
+            })?;
+            self.b.op(NewOp::new(&gpu::BARRIER));
+            for (part, (_, offsets)) in parts.iter_mut().zip(&places) {
+                *part = self.within_band(band, *offsets, &[*part], |b, offsets| {
+                    let load = NewOp::new(&ops::LOAD_MATRIX).operand(matrix).result(part_type);
+                    vec![b.value(access::with_list(b, load, "const_offsets", offsets))]
+                })?[0];
             }
-            Ok(())
-        })?;
-        self.b.op(NewOp::new(&gpu::BARRIER));
-
-        let (part, places) = self.matrix_parts(&to, &shape);
+        }
         let mut received = self.b.zero(cx.vector_type(&to.local_shape(&shape), stored));
-        for (origin, offsets) in places {
-            let load =
-                access::with_list(&self.b, NewOp::new(&ops::LOAD_MATRIX).operand(matrix), "const_offsets", &offsets);
-            let value = self.b.value(load.result(cx.vector_type(&part[part.len() - 2..], stored)));
+        for (value, (origin, _)) in parts.into_iter().zip(places) {
             let value = reshape(&mut self.b, value, &part);
             received = insert_slice(&mut self.b, value, received, &origin);
         }

@@ -163,13 +163,22 @@ impl Splitter<'_, '_> {
         built
     }
 
+    /// Runs an op in the first subgroup only, and gives its result to all.
     fn leave_to_first_subgroup(&mut self, op: Op) -> Result<()> {
-        let view = self.view(op);
-        view.ensure(
-            view.results().all(|result| !view.body.is_used(result)),
-            "has a result, which only one subgroup of the workgroup would get",
-        )?;
+        let (view, everywhere) = (self.view(op), self.plan.rules.owners.replicated());
         let copy = NewOp::mapped(view.body, op, |operand| operand).results(view.body.types(view.results()));
-        self.in_first_copy(&self.plan.rules.owners.replicated(), |this| Ok(_ = this.b.op(copy)))
+        let Some(result) = view.results().find(|&result| view.body.is_used(result)) else {
+            return self.in_first_copy(&everywhere, |this| Ok(_ = this.b.op(copy)));
+        };
+        let is_first =
+            build::is_first_copy(&mut self.b, self.id, &everywhere).unwrap_or_else(|| self.b.int(1, Type::I1));
+        let ty = self.b.ty(result);
+        let own = build::branch(&mut self.b, is_first, &[ty], |b, is_first| {
+            Ok(vec![if is_first { b.value(copy.clone()) } else { b.zero(ty) }])
+        })?;
+        let own = build::splat(&mut self.b, own[0], &[1]);
+        let shared = self.exchange(own, &[1], everywhere, everywhere)?;
+        let shared = build::extract(&mut self.b, shared, &[0]);
+        self.define(op, shared, everywhere)
     }
 }
