@@ -6,11 +6,11 @@ mod scattered;
 use laneflow_ir::dialects::{arith, llvm, memref};
 use laneflow_ir::rewrite::remove_dead_ops;
 use laneflow_ir::{Body, Builder, Context, OpRef, Point, Result, Type, Value};
-use laneflow_xegpu::{Surface, ops};
+use laneflow_xegpu::{MemDesc, Surface, ops};
 use rustc_hash::FxHashMap;
 
 use crate::Chip;
-use crate::build::{GLOBAL, Llvm, named_space, storage};
+use crate::build::{GLOBAL, Llvm, SHARED, named_space, storage};
 
 /// Offers each op that `is_chosen` to `replace`, with a builder just before it, and puts what comes back in its place.
 ///
@@ -70,15 +70,22 @@ pub(crate) fn select(cx: &Context, body: &mut Body, chip: Chip) -> Result<()> {
     replace_each(
         cx,
         body,
-        |op| is_access(op) || op.is(&memref::ATOMIC_RMW),
+        |op| is_access(op) || op.is(&memref::ATOMIC_RMW) || op.is(&ops::CREATE_MEM_DESC),
         |s, op| match op.def() {
             def if def == &ops::LOAD || def == &ops::STORE => s.scattered(op),
             def if def == &ops::LOAD_MATRIX || def == &ops::STORE_MATRIX => s.matrix(op),
+            def if def == &ops::CREATE_MEM_DESC => Ok(Some(s.whole(op.operand(0)).pointer)),
             def if def == &ops::PREFETCH => s.prefetch(op, vendor),
             def if def == &ops::ATOMIC_RMW || def == &memref::ATOMIC_RMW => s.atomic(op, vendor).map(Some),
             _ => vendor.select(s, op),
         },
     )?;
+    // A matrix descriptor is its address, which loops and branches can hand on.
+    for value in (0..body.value_count() as u32).map(Value::from_u32) {
+        if MemDesc::of(cx, body.ty(value)).is_some() {
+            body.set_type(value, llvm::ptr_type(cx, SHARED));
+        }
+    }
     remove_dead_ops(cx, body);
     body.walk().map(|op| body.op(cx, op)).find(|&op| is_xegpu(op)).map_or(Ok(()), |op| Err(not_lane_code(op)))
 }

@@ -5,7 +5,7 @@ use laneflow_ir::{AttrKind, NewOp, OpRef, Result, Type, Value};
 use laneflow_xegpu::{MemDesc, ops};
 
 use super::{Instructions, Selector, not_lane_code, stored};
-use crate::build::{GLOBAL, Llvm};
+use crate::build::{GLOBAL, Llvm, SHARED};
 
 impl Selector<'_> {
     /// A scalar, or the only element of a vector.
@@ -86,10 +86,7 @@ impl Selector<'_> {
     /// A `load_matrix` or `store_matrix` of one element, or of a run of them along the last dimension.
     pub(super) fn matrix(&mut self, op: OpRef<'_>) -> Result<Option<Value>> {
         let (cx, memory) = (op.cx, op.group("memory")[0]);
-        let create = op.body.defining_op(memory).filter(|&create| op.body.is(create, &ops::CREATE_MEM_DESC));
-        let (Some(create), Some(matrix)) = (create, MemDesc::of(cx, op.body.ty(memory))) else {
-            return Err(op.error("needs a descriptor that comes straight from `xegpu.create_mem_desc`"));
-        };
+        let matrix = MemDesc::of(cx, op.body.ty(memory)).ok_or_else(|| not_lane_code(op))?;
         let (length, rows) = cx.vector_shape(data_type(op)).and_then(<[i64]>::split_last).unwrap_or((&1, &[]));
         if op.prop("subgroup_block_io").is_some()
             || rows.iter().any(|&size| size != 1)
@@ -98,9 +95,9 @@ impl Selector<'_> {
             return Err(not_lane_code(op));
         }
         let (element, coordinates) = (stored(op, matrix.element)?, self.offsets(op));
-        let (start, offset) =
-            (self.whole(op.body.operands(create)[0]).pointer, matrix.linear_offset(&mut self.b, &coordinates));
-        let pointer = self.advance(start, element, offset);
+        let offset = matrix.linear_offset(&mut self.b, &coordinates);
+        self.b.body.set_type(memory, llvm::ptr_type(cx, SHARED));
+        let pointer = self.advance(memory, element, offset);
         Ok(transfer(&mut self.b, op, pointer, element))
     }
 }
