@@ -117,5 +117,7 @@ fn errors_are_located() {
     assert!(misspelt.starts_with("bad.ll:2:7: error: invalid LLVM IR"), "{misspelt}");
     let too_early = error(b"define i8 @f() {\n  %a = add i8 %b, 1\n  %b = add i8 1, 1\n  ret i8 %a\n}");
     assert!(too_early.starts_with("bad.ll:2:3: error") && too_early.contains("dominate"), "{too_early}");
+    let bottomless = error(format!("@g = global\n{}", "{".repeat(5_000_000)).as_bytes());
+    assert!(bottomless.starts_with("bad.ll:2:10001: error: brackets nest deeper"), "{bottomless:.200}");
     assert!(error(b"BC\xC0\xDE cut short").contains("cannot read the bitcode in `bad.ll`"));
 }

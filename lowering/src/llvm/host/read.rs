@@ -8,6 +8,8 @@ use crate::llvm::guard;
 
 /// What LLVM calls the file in its messages.
 const BUFFER: &str = "input";
+/// LLVM's parser recurses into brackets, and nothing can catch the overflow of its stack.
+const MAX_NESTING: usize = 10_000;
 
 impl Program {
     /// Whether a file starts like LLVM bitcode, bare or wrapped.
@@ -19,6 +21,7 @@ impl Program {
     pub fn read(cx: &Context, name: &str, bytes: &[u8]) -> Result<Self> {
         let source = (!Self::is_bitcode(bytes)).then(|| cx.add_source(name, String::from_utf8_lossy(bytes)));
         let source = source.transpose()?;
+        source.map_or(Ok(()), check_nesting)?;
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec();
         let outcome = guard::run(move |llvm| {
             let buffer = MemoryBuffer::create_from_memory_range_copy(&bytes, BUFFER);
@@ -33,6 +36,25 @@ impl Program {
         }
         Ok(Self { functions })
     }
+}
+
+fn check_nesting(source: &Source) -> Result<()> {
+    // The character that ends the string or the comment that is open.
+    let (mut depth, mut skip_to) = (0usize, None);
+    for (offset, byte) in source.text().bytes().enumerate() {
+        match (skip_to, byte) {
+            (Some(end), _) => skip_to = (byte != end).then_some(end),
+            (_, b'"') => skip_to = Some(b'"'),
+            (_, b';') => skip_to = Some(b'\n'),
+            (_, b')' | b']' | b'}' | b'>') => depth = depth.saturating_sub(1),
+            (_, b'(' | b'[' | b'{' | b'<') if depth < MAX_NESTING => depth += 1,
+            (_, b'(' | b'[' | b'{' | b'<') => {
+                return Err(Diagnostic::error(source.pos(offset), format!("brackets nest deeper than {MAX_NESTING}")));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The place of a part of a source's text.
