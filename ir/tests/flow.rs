@@ -4,7 +4,7 @@ use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::Uniformity;
 use laneflow_analysis::{Func, Liveness, Solver, Value};
 use laneflow_ir::flow::Program;
-use laneflow_ir::{Context, text, verify};
+use laneflow_ir::{Body, Context, text, verify};
 
 fn find(program: &Program<'_>, name: &str) -> (Func, Value) {
     let values =
@@ -289,4 +289,65 @@ fn divergence_crosses_calls() {
           return
         }",
     );
+}
+
+#[test]
+fn an_update_sees_what_an_edit_does_to_other_functions() {
+    let source = "func.func private @double(%x: i8) -> i8 {
+          %twice = arith.addi %x, %x : i8
+          return %twice : i8
+        }
+        func.func @f() -> i8 {
+          %three = arith.constant 3 : i8
+          %result = call @double(%three) : (i8) -> i8
+          return %result : i8
+        }";
+    let cx = Context::new();
+    let mut module = text::parse(&cx, cx.add_source("test.mlir", source).unwrap()).unwrap();
+    let [double, caller] = module.functions(module.top())[..] else { panic!("there are two functions") };
+    let constant = module[caller].walk().find(|&op| module[caller].prop(op, "value").is_some()).unwrap();
+    let four = cx.int_attr(4, module[caller].op(&cx, constant).result_type());
+    let mention = cx.with_entry(None, "test.callback", Some(cx.symbol_attr("double")));
+    let root = module[double].root();
+    let edits: [(_, &dyn Fn(&mut Body), _); 4] = [
+        (caller, &|body| body.set_prop(constant, "value", four), Some(8)),
+        (caller, &|body| body.set_attrs(constant, mention), None),
+        (caller, &|body| body.set_attrs(constant, None), Some(8)),
+        (double, &|body| body.set_prop(root, "sym_visibility", None), None),
+    ];
+    let program = Program::new(&cx, &module).unwrap();
+    let (mut ranges, (func, result)) = (Solver::new(&program).forward(&Ranges), find(&program, "result"));
+    let mut index = program.into_index();
+    for (id, edit, expected) in edits {
+        edit(&mut module[id]);
+        let (program, stale) = Program::after_edit(&cx, &module, index, &[id]).unwrap();
+        Solver::new(&program).update_forward(&Ranges, &mut ranges, &stale);
+        assert_eq!(ranges.fact(func, result).as_constant(), expected);
+        assert!(ranges == Solver::new(&Program::new(&cx, &module).unwrap()).forward(&Ranges));
+        index = program.into_index();
+    }
+}
+
+#[test]
+fn a_new_linkage_outdates_the_callers() {
+    let source = "llvm.func @one() -> i8 {
+          %one = llvm.mlir.constant(1 : i8) : i8
+          llvm.return %one : i8
+        }
+        llvm.func @f() -> i8 {
+          %result = llvm.call @one() : () -> i8
+          llvm.return %result : i8
+        }
+        llvm.func weak @model()";
+    let cx = Context::new();
+    let mut module = text::parse(&cx, cx.add_source("test.mlir", source).unwrap()).unwrap();
+    let [one, _, model] = module.functions(module.top())[..] else { panic!("there are three functions") };
+    let program = Program::new(&cx, &module).unwrap();
+    let (mut ranges, (func, result)) = (Solver::new(&program).forward(&Ranges), find(&program, "result"));
+    assert_eq!(ranges.fact(func, result).as_constant(), Some(1));
+    let (index, root, weak) = (program.into_index(), module[one].root(), module.root(&cx, model).prop("linkage"));
+    module[one].set_prop(root, "linkage", weak);
+    let (program, stale) = Program::after_edit(&cx, &module, index, &[one]).unwrap();
+    Solver::new(&program).update_forward(&Ranges, &mut ranges, &stale);
+    assert_eq!(ranges.fact(func, result).as_constant(), None);
 }

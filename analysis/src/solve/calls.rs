@@ -3,11 +3,14 @@
 //! Functions that calls connect form a group, and groups are independent. A group is solved in rounds: every function
 //! with news is visited, in parallel, and their answers are merged in the order of the functions. So the results never
 //! depend on timing.
+//!
+//! After an edit the rounds run again from the start, but a function that is told what it was told before answers from
+//! its history.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::unionfind::UnionFind;
+use petgraph::graph::DiGraph;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -29,61 +32,47 @@ pub(crate) fn map<T: Send, U: Send>(parallel: bool, items: Vec<T>, f: impl Fn(T)
 /// A round with fewer nodes than this is not worth sharing among threads.
 const PARALLEL_ROUND: usize = 2000;
 
-struct CallGraph {
-    calls: DiGraph<(), ()>,
-    recursive: Vec<bool>,
-    groups: Vec<Vec<Func>>,
-    /// The place of each function in its group.
-    places: Vec<usize>,
-}
-
-impl CallGraph {
-    fn new<F>(functions: &Functions<F>) -> Self {
-        let count = functions.len();
-        let (mut calls, mut connected) = (DiGraph::with_capacity(count, count), UnionFind::<u32>::new(count));
-        (0..count).for_each(|_| _ = calls.add_node(()));
-        let mut recursive = vec![false; count];
-        for solved in functions.iter().flatten() {
-            let caller = solved.state.func;
-            for &callee in &solved.graph.callees {
-                calls.add_edge(caller.0.into(), callee.0.into(), ());
-                connected.union(caller.0, callee.0);
-                recursive[caller.0 as usize] |= caller == callee;
-            }
+/// Enters `caller` among the callers of its callees, or takes it out.
+pub(crate) fn link<F>(functions: &mut Functions<F>, caller: Func, calls: bool) {
+    let callee =
+        |functions: &Functions<F>, slot| functions[caller.0 as usize].as_ref()?.graph.callees.get(slot).copied();
+    for slot in 0.. {
+        let Some(callee) = callee(functions, slot).and_then(|callee| functions[callee.0 as usize].as_mut()) else {
+            break;
+        };
+        match callee.callers.binary_search(&caller) {
+            Err(place) if calls => callee.callers.insert(place, caller),
+            Ok(place) if !calls => _ = callee.callers.remove(place),
+            _ => {}
         }
-        // Unlike petgraph's Tarjan, its Kosaraju does not recurse.
-        let cycles = petgraph::algo::kosaraju_scc(&calls).into_iter().filter(|cycle| cycle.len() > 1);
-        cycles.flatten().for_each(|node| recursive[node.index()] = true);
-        let (mut groups, mut places) = (vec![Vec::new(); count], vec![0; count]);
-        for func in functions.iter().flatten().map(|solved| solved.state.func) {
-            let group = &mut groups[connected.find_mut(func.0) as usize];
-            places[func.0 as usize] = group.len();
-            group.push(func);
-        }
-        Self { calls, recursive, groups, places }
-    }
-
-    fn callers(&self, func: Func) -> impl Iterator<Item = Func> {
-        let callers = self.calls.neighbors_directed(NodeIndex::from(func.0), petgraph::Incoming);
-        callers.map(|caller| Func(caller.index() as u32))
     }
 }
 
-/// Solves, from the start, each group that holds a `stale` function.
+/// Takes out the functions that calls connect with `root`, in order.
+fn take_group<F>(functions: &mut Functions<F>, root: Func) -> Vec<Member<F>> {
+    let (mut group, mut pending) = (Vec::new(), SmallVec::<[Func; 16]>::from_slice(&[root]));
+    while let Some(func) = pending.pop() {
+        if let Some(solved) = functions[func.0 as usize].take() {
+            pending.extend(solved.graph.callees.iter().chain(&solved.callers).copied());
+            let boundaries = [(); 2].map(|()| Boundary { summary: None, published: None, growths: 0 });
+            group.push(Member { func, solved: Some(solved), visits: 0, inbox: Mail::new(), boundaries });
+        }
+    }
+    group.sort_unstable_by_key(|member| member.func);
+    group
+}
+
+/// Solves each group that holds one of the `roots`.
 pub(crate) fn solve<D: Direction>(
     direction: &D,
     options: &Options,
     functions: &mut Functions<D::Fact>,
-    stale: &[bool],
+    roots: &[Func],
 ) {
-    let graph = CallGraph::new(functions);
-    let stale_groups = graph.groups.iter().filter(|group| group.iter().any(|func| stale[func.0 as usize]));
-    let take = |group: &Vec<Func>| group.iter().map(|func| functions[func.0 as usize].take()).collect();
-    let groups: Vec<Vec<_>> = stale_groups.map(take).collect();
-    let solve_group = |group| Group::new(direction, options, &graph, group).solve();
-    for solved in map(options.parallel, groups, solve_group).into_iter().flatten().flatten() {
-        let func = solved.state.func;
-        functions[func.0 as usize] = Some(solved);
+    let groups = roots.iter().map(|&root| take_group(functions, root)).filter(|group| !group.is_empty()).collect();
+    let solve_group = |members| Group { direction, options, members, recursive: OnceCell::new() }.solve();
+    for member in map(options.parallel, groups, solve_group).into_iter().flatten() {
+        functions[member.func.0 as usize] = member.solved;
     }
 }
 
@@ -96,8 +85,11 @@ struct Boundary<F> {
 }
 
 struct Member<F> {
+    func: Func,
     /// Absent while it is being visited.
     solved: Option<Box<Solved<F>>>,
+    /// How much of its history belongs to this solve.
+    visits: usize,
     inbox: Mail<F>,
     /// By `Way`.
     boundaries: [Boundary<F>; 2],
@@ -106,97 +98,118 @@ struct Member<F> {
 struct Group<'a, D: Direction> {
     direction: &'a D,
     options: &'a Options,
-    graph: &'a CallGraph,
     members: Vec<Member<D::Fact>>,
+    /// By member. Few boundaries grow often enough for it to matter.
+    recursive: OnceCell<Vec<bool>>,
 }
 
-impl<'a, D: Direction> Group<'a, D> {
-    fn new(direction: &'a D, options: &'a Options, graph: &'a CallGraph, group: Functions<D::Fact>) -> Self {
-        let member = |mut solved: Box<Solved<D::Fact>>| {
-            if !solved.history.is_empty() {
-                *solved = Solved::new(direction, solved.state.func, solved.state.open, solved.graph);
-            }
-            let boundaries = [(); 2].map(|()| Boundary { summary: None, published: None, growths: 0 });
-            Member { solved: Some(solved), inbox: Mail::new(), boundaries }
-        };
-        Self { direction, options, graph, members: group.into_iter().flatten().map(member).collect() }
-    }
-
-    fn solve(mut self) -> Functions<D::Fact> {
+impl<D: Direction> Group<'_, D> {
+    fn solve(mut self) -> Vec<Member<D::Fact>> {
         let mut pending: Vec<usize> = (0..self.members.len()).collect();
         while !pending.is_empty() {
-            let grown = self.round(&pending);
+            self.visit(&pending);
+            let grown = self.collect(&pending);
             pending.clear();
-            grown.into_iter().for_each(|(func, way)| self.publish(func, way, &mut pending));
+            grown.into_iter().for_each(|(place, way)| self.publish(place, way, &mut pending));
             pending.sort_unstable();
             pending.dedup();
         }
-        self.members.into_iter().map(|member| member.solved).collect()
+        for member in &mut self.members {
+            member.solved.iter_mut().for_each(|solved| solved.rewind(self.direction, member.visits));
+        }
+        self.members
     }
 
-    /// Visits the pending members, and returns the boundaries that grew.
-    fn round(&mut self, pending: &[usize]) -> SmallVec<[(Func, Way); 8]> {
-        let take = |&place: &usize| {
-            let member = &mut self.members[place];
-            member.solved.take().map(|solved| (solved, std::mem::take(&mut member.inbox)))
+    fn place(&self, func: Func) -> usize {
+        self.members.partition_point(|member| member.func < func)
+    }
+
+    /// Makes sure that the next visit in each pending member's history answers its inbox.
+    fn visit(&mut self, pending: &[usize]) {
+        let take_if_news = |&place: &usize| {
+            let Member { solved, visits, inbox, .. } = &mut self.members[place];
+            let inbox = std::mem::take(inbox);
+            let solved = solved.take_if(|solved| solved.history.get(*visits).is_none_or(|past| past.inbox != inbox))?;
+            Some((place, solved, *visits, inbox))
         };
-        let mut visits: SmallVec<[_; 4]> = pending.iter().filter_map(take).collect();
-        let size: usize = visits.iter().map(|(solved, _)| solved.graph.nodes.len()).sum();
+        let mut jobs: SmallVec<[_; 4]> = pending.iter().filter_map(take_if_news).collect();
+        let size: usize = jobs.iter().map(|(_, solved, ..)| solved.graph.nodes.len()).sum();
         let direction = self.direction;
-        let visit = |(solved, inbox): &mut (Box<Solved<D::Fact>>, Mail<D::Fact>)| {
+        let visit = |(_, solved, visits, inbox): &mut (usize, Box<Solved<D::Fact>>, usize, Mail<D::Fact>)| {
+            solved.rewind(direction, *visits);
             solved.visit(direction, std::mem::take(inbox));
         };
-        if self.options.parallel && size >= PARALLEL_ROUND && visits.len() > 1 {
-            visits.par_iter_mut().for_each(visit);
+        if self.options.parallel && size >= PARALLEL_ROUND && jobs.len() > 1 {
+            jobs.par_iter_mut().for_each(visit);
         } else {
-            visits.iter_mut().for_each(visit);
+            jobs.iter_mut().for_each(visit);
         }
+        jobs.into_iter().for_each(|(place, solved, ..)| self.members[place].solved = Some(solved));
+    }
+
+    /// Merges the answers of the pending members, and returns the boundaries that grew.
+    fn collect(&mut self, pending: &[usize]) -> SmallVec<[(usize, Way); 8]> {
         let mut grown = SmallVec::new();
-        for ((solved, _), &place) in visits.into_iter().zip(pending) {
-            for message in solved.history.last().into_iter().flat_map(|visit| &visit.outbox) {
-                let grew = match &mut self.boundary(message.func, message.way).summary {
+        for &sender in pending {
+            let Some(solved) = self.members[sender].solved.take() else { continue };
+            for message in &solved.history[self.members[sender].visits].outbox {
+                let place = if message.way == Way::Up { sender } else { self.place(message.func) };
+                let grew = match &mut self.members[place].boundaries[message.way as usize].summary {
                     first @ None => first.replace(message.facts.clone()).is_none(),
                     summary => absorb(summary, message.facts.iter()),
                 };
                 if grew {
-                    grown.push((message.func, message.way));
+                    grown.push((place, message.way));
                 }
             }
-            self.members[place].solved = Some(solved);
+            self.members[sender].solved = Some(solved);
+            self.members[sender].visits += 1;
         }
         grown.sort_unstable();
         grown.dedup();
         grown
     }
 
-    fn boundary(&mut self, func: Func, way: Way) -> &mut Boundary<D::Fact> {
-        &mut self.members[self.graph.places[func.0 as usize]].boundaries[way as usize]
+    fn find_recursive(&self) -> Vec<bool> {
+        let mut calls = DiGraph::<(), ()>::new();
+        self.members.iter().for_each(|_| _ = calls.add_node(()));
+        for (member, caller) in self.members.iter().zip(0u32..) {
+            let callees = member.solved.iter().flat_map(|solved| &solved.graph.callees);
+            calls.extend_with_edges(callees.map(|&callee| (caller, self.place(callee) as u32)));
+        }
+        let mut recursive = vec![false; self.members.len()];
+        // Unlike petgraph's Tarjan, its Kosaraju does not recurse.
+        let mut cycles = petgraph::algo::kosaraju_scc(&calls);
+        cycles.retain(|cycle| cycle.len() > 1 || calls.contains_edge(cycle[0], cycle[0]));
+        cycles.into_iter().flatten().for_each(|node| recursive[node.index()] = true);
+        recursive
+    }
+
+    fn is_due_for_widening(&self, place: usize, growths: u8) -> bool {
+        let (if_recursive, if_not) = (growths >= self.options.recursion_delay, growths >= self.options.call_delay);
+        let is_recursive = || self.recursive.get_or_init(|| self.find_recursive())[place];
+        if if_recursive != if_not && is_recursive() { if_recursive } else { if_not }
     }
 
     /// Widens a boundary that keeps growing, and tells those who read it. Without recursion too a function's result
     /// can come back as its argument.
-    fn publish(&mut self, func: Func, way: Way, pending: &mut Vec<usize>) {
-        let graph = self.graph;
-        let delay =
-            if graph.recursive[func.0 as usize] { self.options.recursion_delay } else { self.options.call_delay };
-        let boundary = self.boundary(func, way);
-        boundary.growths = boundary.growths.saturating_add(1);
-        if boundary.growths >= delay
-            && let (Some(summary), Some(published)) = (&mut boundary.summary, &boundary.published)
-        {
+    fn publish(&mut self, place: usize, way: Way, pending: &mut Vec<usize>) {
+        let growths = self.members[place].boundaries[way as usize].growths.saturating_add(1);
+        let widens = self.is_due_for_widening(place, growths);
+        let Member { func, boundaries, .. } = &mut self.members[place];
+        let boundary = &mut boundaries[way as usize];
+        boundary.growths = growths;
+        if widens && let (Some(summary), Some(published)) = (&mut boundary.summary, &boundary.published) {
             let pairs = Arc::make_mut(summary).iter_mut().zip(published.iter());
             pairs.filter(|(fact, previous)| fact != previous).for_each(|(fact, previous)| fact.widen(previous, &[]));
         }
         boundary.published.clone_from(&boundary.summary);
-        let message = Message { func, way, facts: boundary.summary.clone().unwrap_or_default() };
-        let tell = |reader: Func| {
-            let place = graph.places[reader.0 as usize];
-            self.members[place].inbox.push(message.clone());
-            pending.push(place);
-        };
+        let message = Message { func: *func, way, facts: boundary.summary.clone().unwrap_or_default() };
+        let (first, callers) = (pending.len(), self.members[place].solved.iter().flat_map(|solved| &solved.callers));
         match way {
-            Way::Down => [func].into_iter().for_each(tell),
-            Way::Up => graph.callers(func).for_each(tell),
+            Way::Down => pending.push(place),
+            Way::Up => pending.extend(callers.map(|&caller| self.place(caller))),
         }
+        pending[first..].iter().for_each(|&reader| self.members[reader].inbox.push(message.clone()));
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use state::{Reach, Solved};
 
 use self::backward::Backwards;
 use self::forward::Forwards;
-use self::state::Direction;
+use self::state::{Direction, Mail};
 use crate::{Backward, Forward, Func, Host, Options, Reachability, Solution};
 
 /// Runs a forward analysis on every function.
@@ -67,8 +67,9 @@ impl<'a, H: Host> Solver<'a, H> {
 
     /// Makes `solution` what [`Self::forward`] would now give, after the `edited` functions have changed.
     ///
-    /// If an edit changes nothing that crosses the function's boundary, only that function is solved. Otherwise so are
-    /// those connected to it by calls. The analysis and the settings must be those of the first solve.
+    /// It solves the edited functions, and those to which calls then bring other facts than before. A function counts
+    /// as edited if the host describes any of its ops differently. If a function has gained or lost its body, it solves
+    /// everything. The analysis and the settings must be those of the first solve.
     pub fn update_forward<A: Forward<H>>(&self, analysis: &A, solution: &mut Solution<A::Fact>, edited: &[Func]) {
         self.update(&self.forwards(analysis), solution, edited);
     }
@@ -115,14 +116,20 @@ impl<'a, H: Host> Solver<'a, H> {
     fn snapshot<D: Direction>(&self, direction: &D, func: Func, scope: &[bool]) -> Option<Box<Solved<D::Fact>>> {
         let entry = self.host.entry(func).filter(|_| scope[func.0 as usize])?;
         let open = self.chosen.is_some() || self.host.is_open(func);
-        Some(Box::new(Solved::new(direction, func, open, direction.snapshot(func, entry, scope))))
+        let mut solved = Box::new(Solved::new(direction, func, open, direction.snapshot(func, entry, scope)));
+        // The first round brings no news, and now the function is still in the cache.
+        solved.visit(direction, Mail::new());
+        Some(solved)
     }
 
     fn solve<D: Direction>(&self, direction: &D) -> Solution<D::Fact> {
         let scope = self.scope();
         let all = (0..scope.len() as u32).map(Func).collect();
         let mut functions = calls::map(self.options.parallel, all, |func| self.snapshot(direction, func, &scope));
-        calls::solve(direction, &self.options, &mut functions, &scope);
+        let callers = functions.iter().flatten().filter(|solved| !solved.graph.callees.is_empty());
+        let callers: Vec<Func> = callers.map(|solved| solved.state.func).collect();
+        callers.iter().for_each(|&caller| calls::link(&mut functions, caller, true));
+        calls::solve(direction, &self.options, &mut functions, &callers);
         Solution::new(functions, D::BACKWARD)
     }
 
@@ -142,16 +149,18 @@ impl<'a, H: Host> Solver<'a, H> {
             let (old, mut new) = (solution.function(func)?, self.snapshot(direction, func, &scope)?);
             Some((answers_alike(direction, old, &mut new), new))
         };
-        let mut stale = vec![false; scope.len()];
-        for (alike, new) in calls::map(self.options.parallel, edited, redo).into_iter().flatten() {
-            let func = new.state.func;
-            if let Some(old) = solution.functions[func.0 as usize].replace(new).filter(|_| !alike) {
-                old.graph.callees.iter().chain([&func]).for_each(|func| stale[func.0 as usize] = true);
+        let (redone, mut stale) = (calls::map(self.options.parallel, edited, redo), Vec::new());
+        for (alike, mut new) in redone.into_iter().flatten() {
+            let (func, functions) = (new.state.func, &mut solution.functions);
+            calls::link(functions, func, false);
+            if let Some(old) = functions[func.0 as usize].take() {
+                stale.extend(old.graph.callees.iter().chain([&func]).filter(|_| !alike));
+                new.callers = old.callers;
             }
+            functions[func.0 as usize] = Some(new);
+            calls::link(functions, func, true);
         }
-        if stale.contains(&true) {
-            calls::solve(direction, &self.options, &mut solution.functions, &stale);
-        }
+        calls::solve(direction, &self.options, &mut solution.functions, &stale);
     }
 }
 
@@ -159,5 +168,6 @@ impl<'a, H: Host> Solver<'a, H> {
 /// exactly as the last one did for all other functions.
 fn answers_alike<D: Direction>(direction: &D, old: &Solved<D::Fact>, new: &mut Solved<D::Fact>) -> bool {
     old.graph.callees == new.graph.callees
-        && old.history.iter().all(|visit| *new.visit(direction, visit.inbox.clone()) == visit.outbox)
+        && old.history[0].outbox == new.history[0].outbox
+        && old.history[1..].iter().all(|visit| *new.visit(direction, visit.inbox.clone()) == visit.outbox)
 }

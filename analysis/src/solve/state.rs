@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::schedule::{self, Worklist};
 use crate::graph::{Cell, Graph, Kind};
@@ -88,9 +88,9 @@ pub(crate) struct State<F> {
     /// By node.
     pub changes: Vec<Changes>,
     pub from_callers: Summary<F>,
-    pub from_callees: Vec<Summary<F>>,
+    pub from_callees: SmallVec<[Summary<F>; 1]>,
     /// The boundary nodes that were evaluated in this visit.
-    pub to_report: Vec<u32>,
+    pub to_report: SmallVec<[u32; 4]>,
     /// With provenance: each cell that grew, and the node that made it.
     pub growth: Vec<(Cell, u32)>,
     /// Room for the outputs of transfer functions.
@@ -110,10 +110,12 @@ pub(crate) struct Visit<F> {
 pub(crate) struct Solved<F> {
     pub graph: Graph,
     pub state: State<F>,
+    /// Sorted, without repeats.
+    pub callers: SmallVec<[Func; 4]>,
     pub history: Vec<Visit<F>>,
     work: Worklist,
     /// What has been sent to each callee, and last to the callers.
-    sent: Vec<Summary<F>>,
+    sent: SmallVec<[Summary<F>; 2]>,
 }
 
 impl<F: Lattice> Solved<F> {
@@ -127,13 +129,24 @@ impl<F: Lattice> Solved<F> {
             reach: direction.given_reach(func, &graph).unwrap_or_else(|| Reach::nothing(&graph)),
             changes: vec![Changes::default(); graph.nodes.len()],
             from_callers: None,
-            from_callees: vec![None; graph.callees.len()],
-            to_report: Vec::new(),
+            from_callees: smallvec![None; graph.callees.len()],
+            to_report: SmallVec::new(),
             growth: Vec::new(),
             results: Vec::new(),
             demands: Vec::new(),
         };
-        Self { sent: vec![None; graph.callees.len() + 1], graph, state, history: Vec::new(), work }
+        let sent = smallvec![None; graph.callees.len() + 1];
+        Self { graph, state, callers: SmallVec::new(), history: Vec::new(), work, sent }
+    }
+
+    /// Goes back to the state after its first `visits` visits.
+    pub fn rewind<D: Direction<Fact = F>>(&mut self, direction: &D, visits: usize) {
+        if visits < self.history.len() {
+            let fresh = Self::new(direction, self.state.func, self.state.open, std::mem::take(&mut self.graph));
+            let old = std::mem::replace(self, fresh);
+            self.callers = old.callers;
+            old.history.into_iter().take(visits).for_each(|visit| _ = self.visit(direction, visit.inbox));
+        }
     }
 
     /// Takes in news from other functions, solves, and returns the news for them.

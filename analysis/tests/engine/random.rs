@@ -2,6 +2,7 @@
 
 use laneflow_analysis::int::{Constants, IntOp, Ranges};
 use laneflow_analysis::{Flat, Func, Liveness, Op, Options, Solver, forward};
+use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::programs::{self, FUNCTIONS, Interpreter};
@@ -59,24 +60,28 @@ proptest! {
     fn updating_equals_solving_afresh(
         mut program in any_program(),
         other in any_program(),
-        edited in 0..FUNCTIONS,
-        small_edit: Option<prop::sample::Index>,
+        batches in vec(vec((0..FUNCTIONS, any::<Option<prop::sample::Index>>()), 1..3), 1..4),
     ) {
         let mut ranges = forward(&program, &Ranges);
         let mut live = Solver::new(&program).assuming(&ranges.reachability()).backward(&Liveness);
-        let function = &mut program.functions[edited as usize];
-        match small_edit {
-            Some(index) => if let Code::Int(op) = &mut index.get_mut(&mut function.ops).code {
-                *op = IntOp::Constant(1);
-            },
-            None => *function = other.functions[0].clone(),
+        for batch in batches {
+            for &(edited, small_edit) in &batch {
+                let function = &mut program.functions[edited as usize];
+                match small_edit {
+                    Some(index) => if let Code::Int(op) = &mut index.get_mut(&mut function.ops).code {
+                        *op = IntOp::Constant(1);
+                    },
+                    None => *function = other.functions[edited as usize].clone(),
+                }
+            }
+            let edited: Vec<Func> = batch.iter().map(|&(edited, _)| Func(edited)).collect();
+            Solver::new(&program).update_forward(&Ranges, &mut ranges, &edited);
+            prop_assert!(ranges == forward(&program, &Ranges));
+            let reachability = ranges.reachability();
+            let solver = Solver::new(&program).assuming(&reachability);
+            solver.update_backward(&Liveness, &mut live, &edited);
+            prop_assert!(live == solver.backward(&Liveness));
         }
-        Solver::new(&program).update_forward(&Ranges, &mut ranges, &[Func(edited)]);
-        prop_assert!(ranges == forward(&program, &Ranges));
-        let reachability = ranges.reachability();
-        let solver = Solver::new(&program).assuming(&reachability);
-        solver.update_backward(&Liveness, &mut live, &[Func(edited)]);
-        prop_assert!(live == solver.backward(&Liveness));
     }
 }
 
@@ -85,7 +90,7 @@ proptest! {
 
     /// The program is large enough for rounds to be shared among threads.
     #[test]
-    fn parallel_equals_serial(parts in prop::collection::vec(any_program(), 30)) {
+    fn parallel_equals_serial(parts in vec(any_program(), 30)) {
         let program = Program { width: 8, functions: parts.into_iter().flat_map(|part| part.functions).collect() };
         let serial = Solver::new(&program).options(Options { parallel: false, ..Options::default() });
         let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use laneflow_analysis::int::{IntFact, IntOp, Predicate, Ranges};
-use laneflow_analysis::{Facts, Forward, Func, Liveness, Op, Role, Solution, Test, Value, When, backward, forward};
+use laneflow_analysis::{
+    Facts, Forward, Func, Liveness, Op, Role, Solution, Solver, Test, Value, When, backward, forward,
+};
 
 use crate::behaviour::{ADD, program};
 use crate::toy::{Code, Program, Writer};
@@ -57,6 +59,46 @@ fn a_chain_of_calls() {
         w.finish(result)
     };
     assert_eq!(solve(&program((0..=50_000).map(link)), 1).fact(Func(0), Value(3)).as_constant(), Some(50_002));
+}
+
+#[test]
+fn recursion_that_counts_down_from_the_greatest_integer() {
+    let (mut main, []) = Writer::new(true);
+    let start = main.constant(i64::MAX);
+    let depth = main.call(1, &[start]);
+    let (mut w, [n]) = Writer::new(false);
+    let ([zero, one, minus_one], (deeper, []), (done, [result])) =
+        ([0, 1, -1].map(|n| w.constant(n)), w.block(), w.block());
+    let more = w.int(IntOp::Compare(Predicate::Sgt), &[n, zero]);
+    w.branch(more, (deeper, &[]), (done, &[zero]));
+    w.at = deeper;
+    let less = w.int(ADD, &[n, minus_one]);
+    let below = w.call(1, &[less]);
+    let counted = w.int(ADD, &[below, one]);
+    w.jump(done, &[counted]);
+    w.at = done;
+    let solution = solve(&Program { width: 64, functions: vec![main.finish(depth), w.finish(result)] }, 10);
+    assert!(solution.fact(Func(0), depth).range().is_some_and(|range| range.contains(i64::MAX as u64)));
+    assert!(solution.fact(Func(1), less).range().is_some_and(|range| range.signed_min() == 0));
+}
+
+#[test]
+fn an_update_solves_only_what_the_edit_reaches() {
+    let leaf = |number| {
+        let (mut w, [x]) = Writer::new(false);
+        let addend = w.constant(number);
+        let sum = w.int(ADD, &[x, addend]);
+        w.finish(sum)
+    };
+    let (mut main, []) = Writer::new(true);
+    let one = main.constant(1);
+    let results: Vec<Value> = (1..=1000).map(|callee| main.call(callee, &[one])).collect();
+    let mut program = program(std::iter::once(main.finish(one)).chain((1..=1000).map(leaf)));
+    let (mut solution, counting) = (solve(&program, 1), Counting::default());
+    program.functions[500] = leaf(7);
+    Solver::new(&program).update_forward(&counting, &mut solution, &[Func(500)]);
+    assert_eq!(solution.fact(Func(0), results[499]).as_constant(), Some(8));
+    assert_eq!(counting.0.into_inner(), 3, "two ops of the leaf, and the constant of its caller");
 }
 
 #[test]

@@ -6,16 +6,16 @@
 //! Only functions are analysed: ops directly within a module have no facts and count as unreached.
 
 mod control;
+mod index;
 mod integers;
 mod lanes;
 mod openness;
 pub(crate) mod seeds;
 
-use std::sync::OnceLock;
-
 use cranelift_entity::EntityRef;
 use laneflow_analysis::{self as engine, EffectHost, Func, Host};
 
+pub use index::Index;
 pub use integers::int_op;
 pub use laneflow_analysis::int::IntRange;
 
@@ -53,11 +53,7 @@ pub struct Program<'a> {
     pub cx: &'a Context,
     /// The module.
     pub module: &'a Module,
-    symbols: Symbols,
-    /// By body: the scope that holds it, if it is a function to analyse.
-    scopes: Vec<Option<BodyId>>,
-    /// By body. Finding it reads the whole module, which a solve of chosen functions does not need.
-    open: OnceLock<Vec<bool>>,
+    index: Index,
 }
 
 impl<'a> Program<'a> {
@@ -70,16 +66,39 @@ impl<'a> Program<'a> {
     ///
     /// No call from one of them to another is followed, and a function that is chosen itself is open.
     pub fn within(cx: &'a Context, module: &'a Module, chosen: &[BodyId]) -> Result<Self> {
-        let mut scopes = vec![None; module.body_count()];
-        for &scope in chosen {
-            module.functions(scope).into_iter().for_each(|id| scopes[id.index()] = Some(scope));
+        Ok(Self { cx, module, index: Index::new(cx, module, chosen)? })
+    }
+
+    /// Lets go of the module so that it can be edited, and keeps what [`Self::after_edit`] need not find again.
+    pub fn into_index(self) -> Index {
+        self.index
+    }
+
+    /// The view that `index` was taken from, of a module in which no bodies but the `edited` ones have since changed.
+    ///
+    /// With it come the functions that the solver must update. They are the edited ones, unless a function was added,
+    /// removed or renamed, or has another linkage or arity: then any call may mean something else, and they are all.
+    pub fn after_edit(
+        cx: &'a Context,
+        module: &'a Module,
+        index: Index,
+        edited: &[BodyId],
+    ) -> Result<(Self, Vec<Func>)> {
+        if !index.outlasts(cx, module, edited) {
+            let all = (0..module.body_count()).map(Func::new).collect();
+            return Ok((Self::within(cx, module, &index.chosen)?, all));
         }
-        Ok(Self { cx, module, symbols: Symbols::new(cx, module)?, scopes, open: OnceLock::new() })
+        let mut program = Self { cx, module, index };
+        if let Some(mut mentions) = program.index.mentions.take() {
+            edited.iter().for_each(|&id| mentions.set(id, program.named_in(id)));
+            program.index.mentions = mentions.into();
+        }
+        Ok((program, edited.iter().map(|&id| id.into()).collect()))
     }
 
     /// The module's symbols.
     pub fn symbols(&self) -> &Symbols {
-        &self.symbols
+        &self.index.symbols
     }
 
     /// The body of a function that the engine names.
@@ -100,12 +119,15 @@ impl Host for Program<'_> {
         self.module.body_count()
     }
 
+    #[inline]
     fn entry(&self, func: Func) -> Option<engine::Block> {
-        self.scopes[func.index()].and_then(|_| self.body(func).entry()).map(Into::into)
+        self.index.headers[func.index()]?.entry.map(|(block, _)| block.into())
     }
 
+    #[inline]
     fn is_open(&self, func: Func) -> bool {
-        self.open.get_or_init(|| self.find_open())[func.index()]
+        self.index.headers[func.index()].is_none_or(|header| header.is_visible)
+            || self.index.mentions.get_or_init(|| self.find_mentions()).names(func.into())
     }
 
     #[inline]

@@ -1,52 +1,57 @@
 //! Which calls the engine may follow, and which functions have other callers too.
 
 use cranelift_entity::EntityRef;
-use laneflow_analysis::Host;
 use rustc_hash::FxHashSet;
 
 use super::Program;
 use crate::row::{Control, Traits};
 use crate::{Attr, AttrKind, BodyId, OpRef};
 
-/// Whether the linker may put another definition in this one's place.
-fn is_replaceable(function: OpRef<'_>) -> bool {
-    matches!(function.case("linkage"), Some("weak" | "linkonce" | "extern_weak" | "common"))
+/// The symbols that are named by anything but a direct call. Both tables are by body.
+pub(super) struct Mentions {
+    named_in: Vec<Vec<BodyId>>,
+    counts: Vec<u32>,
+}
+
+impl Mentions {
+    #[inline]
+    pub fn names(&self, id: BodyId) -> bool {
+        self.counts[id.index()] > 0
+    }
+
+    /// Replaces what one body names.
+    pub fn set(&mut self, id: BodyId, named: Vec<BodyId>) {
+        named.iter().for_each(|named| self.counts[named.index()] += 1);
+        let before = std::mem::replace(&mut self.named_in[id.index()], named);
+        before.iter().for_each(|named| self.counts[named.index()] -= 1);
+    }
 }
 
 impl Program<'_> {
     /// The function that a call is sure to run, with exactly the call's operands as its parameters.
     pub(super) fn direct_callee(&self, from: BodyId, call: OpRef<'_>) -> Option<BodyId> {
-        if call.def().control != Control::Call || self.scopes[from.index()].is_none() {
+        if call.def().control != Control::Call {
             return None;
         }
-        let callee = self.symbols.callee(self.cx, self.module, from, call.id)?;
-        let body = &self.module[callee];
-        let same_operands = body.arguments(body.entry()?).len() == call.operands().len();
+        let callee = self.symbols().callee(self.cx, self.module, from, call.id)?;
+        let header = self.index.headers[callee.index()]?;
+        let same_operands = header.entry?.1 == call.operands().len();
         let mut around = std::iter::successors(call.parent(), |op| op.parent());
-        let same_scope = self.scopes[callee.index()] == self.scopes[from.index()]
+        let same_scope = header.scope == self.index.headers[from.index()]?.scope
             && !around.any(|op| op.def().has(Traits::SYMBOL_TABLE));
-        (same_operands && same_scope && !is_replaceable(self.module.root(self.cx, callee))).then_some(callee)
+        (same_operands && same_scope && !header.is_replaceable).then_some(callee)
     }
 
-    /// By body: whether it is visible outside, is a kernel, or is named by anything but a direct call.
-    pub(super) fn find_open(&self) -> Vec<bool> {
-        let mut open = vec![false; self.module.body_count()];
-        let bodies = self.module.bodies(self.module.top());
-        for &id in &bodies {
-            let root = self.module.root(self.cx, id);
-            open[id.index()] = root.str("sym_visibility") != Some("private")
-                || root.attr("gpu.kernel").is_some()
-                || self.scopes[id.index()] == Some(id);
-        }
-        if bodies.iter().any(|&id| self.entry(id.into()).is_some() && !open[id.index()]) {
-            // This runs under a lock that rayon's workers wait for, so it must not hand them work.
-            bodies.iter().for_each(|&id| self.mark_named(id, &mut open));
-        }
-        open
+    /// This runs under a lock that rayon's workers wait for, so it must not hand them work.
+    pub(super) fn find_mentions(&self) -> Mentions {
+        let count = self.module.body_count();
+        let mut mentions = Mentions { named_in: vec![Vec::new(); count], counts: vec![0; count] };
+        self.module.bodies(self.module.top()).into_iter().for_each(|id| mentions.set(id, self.named_in(id)));
+        mentions
     }
 
-    fn mark_named(&self, id: BodyId, open: &mut [bool]) {
-        let (cx, body) = (self.cx, &self.module[id]);
+    pub(super) fn named_in(&self, id: BodyId) -> Vec<BodyId> {
+        let (cx, body, mut found) = (self.cx, &self.module[id], Vec::new());
         let (mut pending, mut seen): (Vec<Attr>, _) = (Vec::new(), FxHashSet::default());
         for op in std::iter::once(body.root()).chain(body.walk()).map(|op| body.op(cx, op)) {
             let called = self.direct_callee(id, op).and_then(|_| op.prop("callee"));
@@ -57,8 +62,8 @@ impl Program<'_> {
                     AttrKind::SymbolRef(_) => {
                         // On a module, a reference may mean its own symbols or its neighbours.
                         let scopes = [Some(id), self.module.parent(id)].into_iter().flatten();
-                        let named = scopes.filter_map(|scope| self.symbols.resolve(cx, scope, attr));
-                        named.for_each(|symbol| open[symbol.body.index()] = true);
+                        let named = scopes.filter_map(|scope| self.symbols().resolve(cx, scope, attr));
+                        found.extend(named.map(|symbol| symbol.body));
                     }
                     AttrKind::Opaque(text) if text.contains('@') && seen.insert(attr) => {
                         pending.extend(mentions(text).map(|name| cx.symbol_attr(name)));
@@ -70,6 +75,7 @@ impl Program<'_> {
                 }
             }
         }
+        found
     }
 }
 
