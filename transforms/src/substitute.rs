@@ -1,5 +1,6 @@
 //! Putting in the constants that an analysis has found.
 
+use laneflow_ir::dialects::vector::is_masked;
 use laneflow_ir::row::Traits;
 use laneflow_ir::{Attr, Builder, Op, Point, Value};
 
@@ -14,7 +15,7 @@ pub(crate) fn substitute(b: &mut Builder<'_>, op: Op, known: impl Fn(&Builder<'_
         let constant = materialize(b, def, constant);
         b.body.replace_uses(value, constant);
     };
-    if def.has(Traits::CONSTANT) {
+    if def.has(Traits::CONSTANT) || is_masked(b.body, op) {
         return;
     }
     for result in b.body.results(op) {

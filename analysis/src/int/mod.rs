@@ -2,8 +2,8 @@
 //!
 //! # The rules
 //!
-//! - An integer is a pattern of 1 to 64 bits, held zero-extended in a `u64`. `index` has 64 bits. Wider integers are
-//!   not tracked.
+//! - An integer is a pattern of 1 to 64 bits, held zero-extended in a `u64`. `index` has 64 bits. A wider integer
+//!   has only a signed interval, a [`WideRange`], and only while its ends fit in 128 bits.
 //! - A vector has one fact, which holds for each element.
 //! - A fact describes the values that are not poison, in runs without undefined behaviour. So overflow flags are
 //!   believed, shift amounts are below the width, and divisors are not zero. An op that can only give poison gets the
@@ -13,16 +13,20 @@ mod arithmetic;
 mod bits;
 mod compare;
 mod constants;
+mod derived;
 mod division;
 mod op;
 mod range;
 mod ranges;
 mod reduce;
+mod wide;
+mod wide_facts;
 
 pub use constants::Constants;
 pub use op::{Binary, IntOp, Predicate, Wrap};
 pub use range::IntRange;
 pub use ranges::{IntFact, Ranges};
+pub use wide::WideRange;
 
 use crate::{Facts, Func, Host, Op, Value};
 
@@ -37,6 +41,11 @@ pub trait IntHost: Host {
     /// What the host knows of a value that nothing else explains: a range attribute, a thread id, a vector constant,
     /// or a constant that no op defines. The range has the value's width.
     fn seed(&self, _func: Func, _value: Value) -> Option<IntRange> {
+        None
+    }
+
+    /// The same for a value of more than 64 bits. This is the only way to state such a constant.
+    fn wide_seed(&self, _func: Func, _value: Value) -> Option<WideRange> {
         None
     }
 

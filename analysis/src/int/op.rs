@@ -186,6 +186,12 @@ impl Predicate {
         [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
     }
 
+    /// The predicate that holds of the operands in the other order.
+    pub fn swapped(self) -> Self {
+        use Predicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
     /// Whether it holds of two zero-extended patterns.
     pub fn evaluate(self, a: u64, b: u64, width: u32) -> bool {
         let (sa, sb) = (signed(a, width), signed(b, width));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::reduce::Draft;
-use super::{Binary, IntHost, IntOp, IntRange, Predicate, Wrap, gcd, result_width, signed_max, tracked_width};
+use super::{Binary, IntHost, IntOp, IntRange, Predicate, WideRange, Wrap, gcd, result_width, signed_max, wide_facts};
 use crate::{Bounds, Facts, Forward, Func, Lattice, Op, Role, Test, Trip, Value};
 
 /// What the range analysis knows of a value.
@@ -13,7 +13,9 @@ pub enum IntFact {
     Never,
     /// It is an integer within this range, or a vector of such.
     Within(IntRange),
-    /// It is no integer, or a wider one than 64 bits.
+    /// It is an integer of more than 64 bits within this interval, or a vector of such.
+    Wide(WideRange),
+    /// It is no integer, or one of more than 64 bits of which nothing is known.
     Untracked,
 }
 
@@ -21,6 +23,11 @@ impl IntFact {
     /// The range, if there is one.
     pub fn range(&self) -> Option<&IntRange> {
         if let Self::Within(range) = self { Some(range) } else { None }
+    }
+
+    /// The signed interval, at any width.
+    pub fn interval(&self) -> Option<WideRange> {
+        if let Self::Wide(range) = self { Some(*range) } else { self.range().map(WideRange::from) }
     }
 
     /// The only value that it can have, zero-extended.
@@ -41,6 +48,7 @@ impl fmt::Display for IntFact {
         match self {
             Self::Never => f.write_str("never computed"),
             Self::Within(range) => range.fmt(f),
+            Self::Wide(range) => range.fmt(f),
             Self::Untracked => f.write_str("untracked"),
         }
     }
@@ -59,14 +67,19 @@ impl Lattice for IntFact {
             (Self::Within(ours), Self::Within(theirs)) if ours.width == theirs.width => {
                 Self::Within(ours.union(theirs))
             }
+            (Self::Wide(ours), Self::Wide(theirs)) if ours.width() == theirs.width() => Self::Wide(ours.union(theirs)),
             _ => Self::Untracked,
         };
         std::mem::replace(self, joined) != joined
     }
 
     fn widen(&mut self, previous: &Self, thresholds: &[&Self]) {
-        if let (Self::Within(range), Self::Within(previous)) = (self, previous) {
-            *range = range.widened(previous, thresholds.iter().filter_map(|threshold| threshold.range()));
+        match (self, previous) {
+            (Self::Within(range), Self::Within(previous)) => {
+                *range = range.widened(previous, thresholds.iter().filter_map(|threshold| threshold.range()));
+            }
+            (Self::Wide(range), Self::Wide(previous)) => *range = range.widened(previous),
+            _ => {}
         }
     }
 }
@@ -79,8 +92,14 @@ impl<H: IntHost> Forward<H> for Ranges {
     type Fact = IntFact;
 
     fn unknown(&self, host: &H, func: Func, value: Value) -> IntFact {
-        let Some(width) = tracked_width(host, func, value) else { return IntFact::Untracked };
-        IntFact::Within(host.seed(func, value).filter(|seed| seed.width == width).unwrap_or(IntRange::full(width)))
+        match host.int_width(func, value) {
+            None | Some(0) => IntFact::Untracked,
+            Some(65..) => host.wide_seed(func, value).map_or(IntFact::Untracked, IntFact::Wide),
+            Some(width) => {
+                let seed = host.seed(func, value).filter(|seed| seed.width == width);
+                IntFact::Within(seed.unwrap_or(IntRange::full(width)))
+            }
+        }
     }
 
     #[inline]
@@ -90,13 +109,15 @@ impl<H: IntHost> Forward<H> for Ranges {
             cx.set(0, IntFact::Never);
         } else if let Some(fact) = evaluate(int_op, cx, || result_width(host, func, op)) {
             cx.set(0, fact);
+        } else if let Some(fact) = wide_facts::evaluate(host, func, op, int_op, cx) {
+            cx.set(0, fact);
         }
     }
 
     fn assume(&self, fact: &IntFact, test: Test<'_>) -> Option<IntFact> {
         let range = match (fact, test) {
             (IntFact::Never, _) => None,
-            (IntFact::Untracked, _) => return Some(IntFact::Untracked),
+            (IntFact::Untracked | IntFact::Wide(_), _) => return Some(*fact),
             (IntFact::Within(range), Test::Is(case)) => {
                 range.contains(case).then(|| IntRange::constant(case, range.width))
             }
@@ -116,7 +137,8 @@ impl<H: IntHost> Forward<H> for Ranges {
     }
 
     fn refine(&self, host: &H, func: Func, op: Op, result: &IntFact, cx: &mut Facts<'_, IntFact>) {
-        let (Some(result), Some((a, b))) = (result.range(), range_pair(cx)) else { return };
+        let Some(result) = result.range() else { return };
+        let Some((a, b)) = range_pair(cx) else { return wide_facts::refine(host, func, op, result, cx) };
         let refined = match (host.int_op(func, op), result.as_constant()) {
             (Some(IntOp::Compare(predicate)), Some(0)) => a.assuming(predicate.negated(), b),
             (Some(IntOp::Compare(predicate)), Some(_)) => a.assuming(predicate, b),
@@ -146,7 +168,7 @@ impl<H: IntHost> Forward<H> for Ranges {
         if bounds.step.is_bottom() {
             return Some(IntFact::Never);
         }
-        let Bounds { lower, upper, step, signed } = tracked(bounds)?;
+        let Some(Bounds { lower, upper, step, signed }) = tracked(bounds) else { return wide_facts::counter(bounds) };
         let draft = Draft::full(lower.width);
         let draft = match signed {
             true => draft.signed(lower.smin, upper.smax.saturating_sub(1)),

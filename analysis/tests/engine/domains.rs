@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 
-use laneflow_analysis::int::{Binary, IntFact, IntRange, Predicate, Wrap};
+use laneflow_analysis::int::{Binary, IntFact, IntRange, Predicate, WideRange, Wrap};
 use laneflow_analysis::{Flat, Lattice};
 use proptest::prelude::*;
 
@@ -19,15 +19,43 @@ pub fn signed(pattern: u64, width: u32) -> i64 {
     ((pattern << (64 - width)) as i64) >> (64 - width)
 }
 
+fn numbers(x: u64, y: u64, width: u32) -> (i128, i128) {
+    (signed(x, width).into(), signed(y, width).into())
+}
+
+fn clamp_signed(number: i128, width: u32) -> u64 {
+    number.clamp(-1 << (width - 1), (1 << (width - 1)) - 1) as u64
+}
+
+fn ones(width: u32) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+/// A name, a transfer function, and what it stands for on two patterns of a width.
+type Derived = (&'static str, fn(&IntRange, &IntRange) -> IntRange, fn(u64, u64, u32) -> u64);
+
+/// The functions of two ranges that are outside the vocabulary.
+pub const DERIVED: [Derived; 9] = [
+    ("high u*", |a, b| a.high_product(b, false), |x, y, w| ((u128::from(x) * u128::from(y)) >> w) as u64),
+    ("high s*", |a, b| a.high_product(b, true), |x, y, w| ((numbers(x, y, w).0 * numbers(x, y, w).1) >> w) as u64),
+    ("carry", |a, b| a.carry(b).resize_unsigned(a.width()), |x, y, w| (x > ones(w) - y).into()),
+    ("sat u+", |a, b| a.saturating(b, false, false), |x, y, w| x.saturating_add(y).min(ones(w))),
+    ("sat u-", |a, b| a.saturating(b, true, false), |x, y, _| x.saturating_sub(y)),
+    ("sat s+", |a, b| a.saturating(b, false, true), |x, y, w| clamp_signed(numbers(x, y, w).0 + numbers(x, y, w).1, w)),
+    ("sat s-", |a, b| a.saturating(b, true, true), |x, y, w| clamp_signed(numbers(x, y, w).0 - numbers(x, y, w).1, w)),
+    ("ucmp", |a, b| a.ordering(b, false, a.width()), |x, y, _| x.cmp(&y) as u64),
+    ("scmp", |a, b| a.ordering(b, true, a.width()), |x, y, w| signed(x, w).cmp(&signed(y, w)) as u64),
+];
+
 /// A range with some of its members.
-type Sample = (IntRange, Vec<u64>);
+pub type Sample = (IntRange, Vec<u64>);
 
 fn hull(members: &[u64], width: u32) -> IntRange {
     members.iter().map(|&member| IntRange::constant(member, width)).reduce(|a, b| a.union(&b)).unwrap()
 }
 
 /// The hull of every set of integers of a width, with all its members.
-fn every_range(width: u32) -> Vec<Sample> {
+pub fn every_range(width: u32) -> Vec<Sample> {
     let (numbers, mut seen) = (0..1u64 << width, HashSet::new());
     let subset = |set: u32| numbers.clone().filter(|number| set >> number & 1 == 1).collect::<Vec<_>>();
     let ranges = (1..1 << numbers.end).map(|set| hull(&subset(set), width)).filter(|range| seen.insert(*range));
@@ -51,6 +79,11 @@ fn check_pair((a, xs): &Sample, (b, ys): &Sample, binaries: &[Binary]) {
             assert!(outcome != Some(!holds) && kept, "{predicate:?} of {x} in {a:?} and {y} in {b:?}");
         }
     }
+    for (x, y) in pairs() {
+        for (name, abstracted, concrete) in DERIVED {
+            assert!(abstracted(a, b).contains(concrete(x, y, width)), "{name} of {x} in {a:?} and {y} in {b:?}");
+        }
+    }
     let mut wide = IntFact::Within(a.union(b));
     wide.widen(&IntFact::Within(*a), &[&IntFact::Within(*b)]);
     assert!(wide.covers(&IntFact::Within(a.union(b))), "widening {a:?} by {b:?}");
@@ -64,6 +97,9 @@ fn check_single((a, xs): &Sample, widths: &[u32]) {
             a.without(&[1, 0, 7]).is_some_and(|rest| rest.contains(x))
                 || [1, 0, 7 & (u64::MAX >> (64 - width))].contains(&x)
         );
+        assert!(a.count_ones().contains(x.count_ones().into()), "ones of {x} in {a:?}");
+        assert!(a.leading_zeros().contains((x.leading_zeros() + width - 64).into()), "leading zeros of {x} in {a:?}");
+        assert!(a.trailing_zeros().contains(x.trailing_zeros().min(width).into()), "trailing zeros of {x} in {a:?}");
         for &to in widths {
             assert!(a.resize_unsigned(to).contains(x), "{x} in {a:?} to u{to}");
             assert!(a.resize_signed(to).contains(signed(x, width) as u64), "{x} in {a:?} to s{to}");
@@ -85,21 +121,6 @@ fn every_range_of_up_to_four_bits_is_resized_soundly() {
 #[test]
 fn every_pair_of_ranges_of_up_to_three_bits_is_sound() {
     (1..=3).map(every_range).for_each(|ranges| check_all_pairs(&ranges, &ranges));
-}
-
-#[test]
-fn every_range_of_four_bits_is_sound_against_every_constant() {
-    let ranges = every_range(4);
-    let constants: Vec<_> = ranges.iter().filter(|(_, members)| members.len() == 1).cloned().collect();
-    check_all_pairs(&ranges, &constants);
-    check_all_pairs(&constants, &ranges);
-}
-
-#[test]
-#[ignore = "too slow for every run: cargo test --release -p laneflow-analysis -- --ignored"]
-fn every_pair_of_ranges_of_four_bits_is_sound() {
-    let ranges = every_range(4);
-    check_all_pairs(&ranges, &ranges);
 }
 
 #[test]
@@ -170,7 +191,9 @@ fn every_lattice_keeps_the_laws() {
     check_laws(&[false, true]);
     check_laws(&[Flat::Never, Flat::Exactly(1), Flat::Exactly(2), Flat::Varies]);
     let ranges = every_range(4).into_iter().step_by(61).map(|(range, _)| IntFact::Within(range));
-    check_laws(&ranges.chain([IntFact::Never, IntFact::Untracked]).collect::<Vec<_>>());
+    let wide =
+        [(0, 0), (-3, 7), (5, 1 << 100), (i128::MIN, -1)].map(|(min, max)| WideRange::new(min, max, 128).unwrap());
+    check_laws(&ranges.chain(wide.map(IntFact::Wide)).chain([IntFact::Never, IntFact::Untracked]).collect::<Vec<_>>());
 }
 
 proptest! {

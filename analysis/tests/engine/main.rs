@@ -2,7 +2,9 @@
 
 mod behaviour;
 mod domains;
+mod four_bits;
 mod programs;
 mod random;
 mod scale;
 mod toy;
+mod wide;

@@ -1,10 +1,9 @@
 //! Maps ops onto the engine's integer vocabulary.
 
-use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicate, Wrap};
+use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicate, WideRange, Wrap};
 use laneflow_analysis::{self as engine, Facts, Func};
 
-use super::{Program, seeds};
-use crate::dialects::affine;
+use super::{Program, others, seeds};
 use crate::row::{IntPredicate, Scalar, Traits};
 use crate::{AttrKind, OpRef};
 
@@ -26,12 +25,13 @@ impl IntHost for Program<'_> {
         op.def().range.unwrap_or(seeds::common)(op, value)
     }
 
+    fn wide_seed(&self, func: Func, value: engine::Value) -> Option<WideRange> {
+        let body = self.body(func);
+        seeds::wide(body.op(self.cx, body.defining_op(value.into())?), value.into())
+    }
+
     fn other_ranges(&self, func: Func, op: engine::Op, cx: &mut Facts<'_, IntFact>) {
-        let operand = |index| cx.operand(index).range().copied().unwrap_or(IntRange::full(64));
-        if let Some(range) = affine::range(self.op(func, op), operand) {
-            let waits = cx.operands().any(|operand| *operand == IntFact::Never);
-            cx.set(0, (!waits).then_some(range).into());
-        }
+        others::ranges(self.op(func, op), cx);
     }
 }
 
@@ -96,9 +96,9 @@ fn constant(op: OpRef<'_>) -> Option<IntOp> {
 fn rearrangement(op: OpRef<'_>) -> Option<IntOp> {
     let sources = match op.def().name {
         "vector.broadcast" | "vector.shape_cast" | "vector.transpose" | "vector.extract" => 1,
-        "vector.extract_strided_slice" | "llvm.extractelement" => 1,
+        "vector.extract_strided_slice" | "vector.scalable.extract" | "llvm.extractelement" => 1,
         "vector.insert" | "vector.insert_strided_slice" | "vector.shuffle" | "vector.interleave" => 2,
-        "llvm.insertelement" | "llvm.shufflevector" => 2,
+        "vector.scalable.insert" | "llvm.insertelement" | "llvm.shufflevector" => 2,
         "vector.from_elements" => op.operands().len() as u32,
         _ => return None,
     };

@@ -10,6 +10,7 @@ mod index;
 mod integers;
 mod lanes;
 mod openness;
+mod others;
 pub(crate) mod seeds;
 
 use cranelift_entity::EntityRef;

@@ -1,8 +1,9 @@
 //! What is known of the values that ops of the common dialects give, whatever their operands are.
 
-use laneflow_analysis::int::IntRange;
+use laneflow_analysis::int::{Binary, IntRange, WideRange, Wrap};
 
-use crate::dialects::llvm;
+use super::others;
+use crate::dialects::{llvm, vector};
 use crate::row::{Control, Scalar, Traits};
 use crate::{AttrKind, Context, DYNAMIC, Def, OpRef, Type, TypeKind, Value};
 
@@ -37,8 +38,40 @@ pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
         let elements = dense.stored().map(|bits| IntRange::constant(bits as u64, width));
         return (dense.ty() == op.result_type()).then(|| elements.reduce(|a, b| a.union(&b)))?;
     }
-    let counts_bits = matches!(op.def().meaning?, Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros);
-    IntRange::from_unsigned(0, width.into(), width).filter(|_| counts_bits)
+    if op.is(&vector::CONSTANT_MASK) {
+        return others::mask(op, op.ints("mask_dim_sizes")?.iter().map(|&size| IntRange::from_signed(size, size, 64)));
+    }
+    op.is(&llvm::ZERO).then(|| IntRange::constant(0, width))
+}
+
+/// The interval of a result of more than 64 bits.
+pub(super) fn wide(op: OpRef<'_>, value: Value) -> Option<WideRange> {
+    let (ty, width) = (op.cx.element(op.body.ty(value)), width(op.cx, op.body.ty(value))?);
+    if op.is(&llvm::INTR_SCMP) || op.is(&llvm::INTR_UCMP) {
+        return WideRange::new(-1, 1, width);
+    }
+    if matches!(op.def().meaning, Some(Scalar::CountOnes | Scalar::LeadingZeros | Scalar::TrailingZeros)) {
+        return WideRange::new(0, width.into(), width);
+    }
+    let only = |number: i128| WideRange::new(number, number, width);
+    match &op.cx[op.body.constant(value)?] {
+        AttrKind::Int(number, own) if *own != Type::I1 => only(*number),
+        AttrKind::Dense(dense) if dense.ty() == op.result_type() && width <= 128 => {
+            dense.stored().map(|bits| only(op.cx.wrap(bits as i128, ty))).reduce(|a, b| Some(a?.union(&b?)))?
+        }
+        _ => None,
+    }
+}
+
+/// The range of a counter of a loop whose bounds are numbers or values.
+pub(crate) fn counter(op: OpRef<'_>, bounds: [Result<i64, Value>; 3]) -> Option<IntRange> {
+    let [lower, upper, step] =
+        bounds.map(|bound| bound.map_or_else(|value| op.cx.as_int(op.body.constant(value)?), Some));
+    let span = IntRange::from_signed(lower.unwrap_or(i64::MIN), upper.unwrap_or(i64::MAX).checked_sub(1)?, 64)?;
+    let (Some(lower), Some(step @ 2..)) = (lower, step) else { return Some(span) };
+    let trips = IntRange::from_unsigned(0, span.signed_max().abs_diff(lower) / step as u64, 64)?;
+    let offsets = trips.binary(Binary::Mul(Wrap::Allowed), &IntRange::constant(step as u64, 64));
+    offsets.binary(Binary::Add(Wrap::Allowed), &IntRange::constant(lower as u64, 64)).intersection(&span)
 }
 
 /// The range of a three-way comparison: -1, 0 or 1.

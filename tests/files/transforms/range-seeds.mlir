@@ -59,3 +59,60 @@ llvm.func @attributes(%x: i8 {llvm.range = #llvm.constant_range<i8, 0, 5>}, %y: 
   %p = llvm.icmp "slt" %b, %limit : i8
   llvm.return %p : i1
 }
+
+// CHECK-LABEL: func @gpu_ids(
+// CHECK: %[[T:.*]] = arith.constant true
+// CHECK: %[[Z:.*]] = arith.cmpi
+// CHECK: return %[[T]], %[[T]], %[[Z]], %[[T]]
+func.func @gpu_ids(%m: memref<?x32xf32>) -> (i1, i1, i1, i1) attributes {gpu.known_block_size = array<i32: 32, 1, 64>} {
+  %one = arith.constant 1 : index
+  %size = memref.dim %m, %one : memref<?x32xf32>
+  %x = gpu.thread_id x
+  %z = gpu.thread_id z
+  %block = gpu.block_id y upper_bound 32
+  %lane = gpu.lane_id upper_bound 16
+  %p = arith.cmpi ult, %x, %size : index
+  %q = arith.cmpi ult, %block, %size : index
+  %r = arith.cmpi ult, %z, %size : index
+  %s = arith.cmpi ult, %lane, %size : index
+  return %p, %q, %r, %s : i1, i1, i1, i1
+}
+
+// CHECK-LABEL: func @parallel_counters(
+// CHECK: %[[FULL:.*]] = arith.constant dense<true>
+// CHECK: scf.parallel
+// CHECK: %[[PARTIAL:.*]] = vector.create_mask
+// CHECK-NEXT: memref.store %[[FULL]]
+// CHECK-NEXT: memref.store %[[PARTIAL]]
+func.func @parallel_counters(%m: memref<vector<16xi1>>) {
+  %zero = arith.constant 0 : index
+  %step = arith.constant 16 : index
+  %size = arith.constant 64 : index
+  scf.parallel (%i) = (%zero) to (%size) step (%step) {
+    scf.forall (%j) in (50) {
+      %rows = arith.subi %size, %i : index
+      %columns = arith.subi %size, %j : index
+      %full = vector.create_mask %rows : vector<16xi1>
+      %partial = vector.create_mask %columns : vector<16xi1>
+      memref.store %full, %m[] : memref<vector<16xi1>>
+      memref.store %partial, %m[] : memref<vector<16xi1>>
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: func @beyond_the_vocabulary(
+// CHECK-DAG: %[[NO:.*]] = arith.constant false
+// CHECK-DAG: %[[ZERO:.*]] = arith.constant 0 : i32
+// CHECK-DAG: %[[BITS:.*]] = arith.constant 23 : i32
+// CHECK-DAG: %[[LESS:.*]] = llvm.mlir.constant(-1 : i2)
+// CHECK: return %[[NO]], %[[ZERO]], %[[BITS]], %[[LESS]]
+func.func @beyond_the_vocabulary(%byte: i8) -> (i1, i32, i32, i2) {
+  %base = arith.constant 256 : i32
+  %x = arith.extui %byte : i8 to i32
+  %y, %carry = arith.addui_extended %x, %base : i32, i1
+  %low, %high = arith.mului_extended %x, %y : i32
+  %zeros = math.ctlz %y : i32
+  %order = llvm.intr.ucmp(%x, %y) : (i32, i32) -> i2
+  return %carry, %high, %zeros, %order : i1, i32, i32, i2
+}

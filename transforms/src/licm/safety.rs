@@ -1,7 +1,7 @@
 //! Whether an op may run where the program would not have run it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use laneflow_ir::flow::IntRange;
+use laneflow_analysis::int::IntFact;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
 use laneflow_ir::{AttrKind, Body, Context, Def, Op, OpRef, Value};
 
@@ -86,17 +86,17 @@ impl<'a> Safety<'a> {
     pub fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
         let (dividend, divisor) = (body.operands(division)[0], body.operands(division)[1]);
         let mut range = |value| is_defined(value).then(|| self.range_before(body, place, value))?;
-        let Some(divisor) = range(divisor).filter(|divisor| !divisor.contains(0)) else { return false };
+        let Some(divisor) = range(divisor).filter(|divisor| !may_be(divisor, |_| 0)) else { return false };
         body.def(division).speculation == Speculation::UnsignedDivision
-            || !divisor.contains(u64::MAX)
-            || range(dividend).is_some_and(|dividend| !dividend.contains(1 << (dividend.width() - 1)))
+            || !may_be(divisor, |_| -1)
+            || range(dividend).is_some_and(|dividend| !may_be(dividend, |width| i128::MIN >> (128 - width.min(128))))
     }
 
     /// A range that holds of whatever the value is at `place`, so none if it may be poison.
-    fn range_before(&mut self, body: &Body, place: Op, value: Value) -> Option<IntRange> {
+    fn range_before(&mut self, body: &Body, place: Op, value: Value) -> Option<&'a IntFact> {
         let has_moved = body.defining_op(value).is_some_and(|op| self.moved.contains(op));
         match self.ranges.filter(|_| !has_moved) {
-            Some(ranges) => ranges.before(place, value).filter(|_| !self.may_be_poison(body, value)),
+            Some(ranges) => Some(ranges.fact_before(place, value)).filter(|_| !self.may_be_poison(body, value)),
             None => {
                 self.wants_ranges = self.wants_ranges || self.may_have_range(body, value);
                 None
@@ -120,6 +120,15 @@ impl<'a> Safety<'a> {
     fn may_be_poison(&mut self, body: &Body, value: Value) -> bool {
         let ranges = |op| self.ranges.filter(|_| !self.moved.contains(op));
         self.poison.get_or_insert_with(|| may_be_poison(self.cx, body, ranges)).contains(value)
+    }
+}
+
+/// Whether the fact allows a signed number, which depends on the width.
+fn may_be(fact: &IntFact, number: impl Fn(u32) -> i128) -> bool {
+    match fact {
+        IntFact::Within(range) => range.contains(number(range.width()) as u64),
+        IntFact::Wide(range) => (range.ends().0..=range.ends().1).contains(&number(range.width())),
+        IntFact::Never | IntFact::Untracked => true,
     }
 }
 

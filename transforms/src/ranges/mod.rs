@@ -2,6 +2,7 @@
 
 mod narrow;
 mod optimize;
+mod relations;
 mod unsigned;
 
 use laneflow_analysis::int::{IntFact, IntRange, Ranges};
@@ -49,16 +50,24 @@ impl<'a> FunctionRanges<'a> {
         Self { solution, func: function.into() }
     }
 
-    pub fn value(self, value: Value) -> Option<IntRange> {
-        self.solution.fact(self.func, value.into()).range().copied()
+    pub fn value(self, value: Value) -> &'a IntFact {
+        self.solution.fact(self.func, value.into())
+    }
+
+    pub fn operand_fact(self, op: Op, index: usize) -> &'a IntFact {
+        self.solution.fact_at(self.func, op.into(), index)
+    }
+
+    pub fn fact_before(self, op: Op, value: Value) -> &'a IntFact {
+        self.solution.fact_before(self.func, op.into(), value.into())
     }
 
     pub fn operand(self, op: Op, index: usize) -> Option<IntRange> {
-        self.solution.fact_at(self.func, op.into(), index).range().copied()
+        self.operand_fact(op, index).range().copied()
     }
 
     pub fn before(self, op: Op, value: Value) -> Option<IntRange> {
-        self.solution.fact_before(self.func, op.into(), value.into()).range().copied()
+        self.fact_before(op, value).range().copied()
     }
 
     pub fn reaches(self, op: Op) -> bool {

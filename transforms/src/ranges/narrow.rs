@@ -1,7 +1,7 @@
 //! Computing in a narrower type where the operands and the result fit it.
 
-use laneflow_analysis::int::{Binary, IntOp, IntRange, Predicate};
-use laneflow_ir::dialects::arith;
+use laneflow_analysis::int::{Binary, IntOp, Predicate, WideRange};
+use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::flow::int_op;
 use laneflow_ir::pass::{Options, Pass, PassError, PassInfo, WholeModule};
 use laneflow_ir::rewrite::remove_dead_ops;
@@ -26,7 +26,7 @@ fn create(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
 
 /// Computes each binary `arith` op and comparison in the narrowest of `widths` in which it gives the same.
 pub fn narrow_integers(cx: &Context, module: &mut Module, scopes: &[BodyId], widths: &[u32]) -> Result<()> {
-    let mut widths: Vec<u32> = widths.iter().copied().filter(|width| (1..64).contains(width)).collect();
+    let mut widths: Vec<u32> = widths.iter().copied().filter(|width| (1..=64).contains(width)).collect();
     widths.sort_unstable();
     super::rewrite(cx, module, scopes, |body, ranges| {
         let Some(entry) = body.entry() else { return };
@@ -48,10 +48,11 @@ enum Reading {
 }
 
 impl Reading {
-    fn holds(self, range: &IntRange, width: u32) -> bool {
+    fn holds(self, range: &WideRange, width: u32) -> bool {
+        let (min, max) = range.ends();
         match self {
-            Self::Unsigned => range.unsigned_max() >> width == 0,
-            Self::Signed => range.signed_min() >> (width - 1) >= -1 && range.signed_max() >> (width - 1) <= 0,
+            Self::Unsigned => min >= 0 && max >> width == 0,
+            Self::Signed => min >> (width - 1) >= -1 && max >> (width - 1) <= 0,
         }
     }
 }
@@ -61,8 +62,10 @@ type Choice = (u32, Reading);
 
 fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<Choice> {
     let kind = int_op(op).filter(|kind| matches!(kind, IntOp::Binary(_) | IntOp::Compare(_)))?;
-    let (lhs, rhs, result) = (ranges.operand(op.id, 0)?, ranges.operand(op.id, 1)?, ranges.value(op.result())?);
-    let narrower = widths.iter().copied().filter(|&width| width < lhs.width() && op.def().dialect() == "arith");
+    let [lhs, rhs] = [0, 1].map(|index| ranges.operand_fact(op.id, index).interval());
+    let (lhs, rhs, result) = (lhs?, rhs?, ranges.value(op.result()).interval()?);
+    let may_change = op.def().dialect() == "arith" && !vector::is_masked(op.body, op.id);
+    let narrower = widths.iter().copied().filter(|&width| width < lhs.width() && may_change);
     let mut choices = narrower.flat_map(|width| [(width, Reading::Unsigned), (width, Reading::Signed)]);
     choices.find(|&(width, reading)| {
         let is_compare = matches!(kind, IntOp::Compare(_));
@@ -71,11 +74,11 @@ fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<C
 }
 
 /// Whether the op, on operands cut to `width`, is defined and gives the low bits of what it gave before.
-fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&IntRange; 2], width: u32, reading: Reading) -> bool {
+fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&WideRange; 2], width: u32, reading: Reading) -> bool {
     use {Binary::*, Predicate::*};
     let all_fit = |reading: Reading| operands.iter().all(|range| reading.holds(range, width));
-    let fits = |range: &IntRange| Reading::Unsigned.holds(range, width) || Reading::Signed.holds(range, width);
-    let shifts_within = rhs.unsigned_max() < width.into();
+    let fits = |range: &WideRange| Reading::Unsigned.holds(range, width) || Reading::Signed.holds(range, width);
+    let shifts_within = rhs.ends().0 >= 0 && rhs.ends().1 < width.into();
     match kind {
         IntOp::Binary(Add(_) | Sub(_) | Mul(_) | And | Or | Xor) => fits(lhs) && fits(rhs),
         IntOp::Binary(Shl(_)) => fits(lhs) && shifts_within,
@@ -83,7 +86,7 @@ fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&IntRange; 2], width: u32
         IntOp::Binary(ShrS) => Reading::Signed.holds(lhs, width) && shifts_within,
         IntOp::Binary(DivU | CeilDivU | RemU) => all_fit(Reading::Unsigned),
         IntOp::Binary(DivS | CeilDivS | FloorDivS | RemS) => {
-            all_fit(Reading::Signed) && !(lhs.contains(u64::MAX << (width - 1)) && rhs.contains(u64::MAX))
+            all_fit(Reading::Signed) && !(lhs.ends().0 == -1 << (width - 1) && rhs.ends().0 <= -1 && rhs.ends().1 >= -1)
         }
         IntOp::Binary(MinS | MaxS) | IntOp::Compare(Slt | Sle | Sgt | Sge) => all_fit(Reading::Signed),
         // Either extension keeps the unsigned order, if both operands have the same one.

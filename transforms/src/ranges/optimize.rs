@@ -1,6 +1,7 @@
 //! Deleting the work whose outcome ranges decide.
 
-use laneflow_analysis::int::{Binary, IntOp, IntRange};
+use laneflow_analysis::int::{Binary, IntFact, IntOp, IntRange};
+use laneflow_ir::dialects::vector::is_masked;
 use laneflow_ir::flow::int_op;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::rewrite::is_dead;
@@ -8,7 +9,7 @@ use laneflow_ir::row::Control;
 use laneflow_ir::{Attr, BodyId, Builder, Context, DYNAMIC, Module, Op, Result, Value};
 use smallvec::SmallVec;
 
-use super::FunctionRanges;
+use super::{FunctionRanges, relations};
 use crate::fold::{is_number, materialize};
 use crate::simplify;
 use crate::substitute::substitute;
@@ -25,10 +26,13 @@ pub fn optimize_with_ranges(cx: &Context, module: &mut Module, scopes: &[BodyId]
     super::rewrite(cx, module, scopes, |body, ranges| {
         let Some(entry) = body.entry() else { return };
         let ops: Vec<Op> = body.walk().collect();
-        let known = |b: &Builder<'_>, value| constant(b, value, ranges.value(value)?);
+        let known = |b: &Builder<'_>, value| constant(b, value, ranges.value(value));
         let mut b = Builder::new(cx, body, entry);
         // Users come first, so that no constant is made for a value that only dead code uses.
         for &op in ops.iter().rev().filter(|&&op| ranges.reaches(op)) {
+            if is_masked(b.body, op) {
+                continue;
+            }
             substitute(&mut b, op, known);
             if b.body.regions(op).is_empty() && is_dead(cx, b.body, op) {
                 b.body.erase(op);
@@ -43,10 +47,11 @@ pub fn optimize_with_ranges(cx: &Context, module: &mut Module, scopes: &[BodyId]
 }
 
 /// The only member of a range, as an attribute of the value's type.
-fn constant(b: &Builder<'_>, value: Value, range: IntRange) -> Option<Attr> {
-    let (bits, ty) = (range.as_constant()?, b.ty(value));
+fn constant(b: &Builder<'_>, value: Value, fact: &IntFact) -> Option<Attr> {
+    let (number, _) = Some(fact.interval()?.ends()).filter(|(min, max)| min == max)?;
+    let ty = b.ty(value);
     let has_constants = is_number(b.cx, b.cx.element(ty)) && !b.cx.shape(ty).is_some_and(|s| s.contains(&DYNAMIC));
-    has_constants.then(|| b.cx.splat_attr(bits.into(), ty))
+    has_constants.then(|| b.cx.splat_attr(number as u128, ty))
 }
 
 fn shorten(b: &mut Builder<'_>, op: Op, ranges: FunctionRanges<'_>) -> Option<()> {
@@ -59,13 +64,20 @@ fn shorten(b: &mut Builder<'_>, op: Op, ranges: FunctionRanges<'_>) -> Option<()
         | (_, Some(IntOp::Select)) => {
             // An earlier branch may have decided a condition that is not constant everywhere.
             let condition = Some(b.body.operands(op)[0]).filter(|&value| b.body.constant(value).is_none())?;
-            let (decided, like) = (constant(b, condition, ranges.operand(op, 0)?)?, b.body.def(op));
+            let (decided, like) = (constant(b, condition, ranges.operand_fact(op, 0))?, b.body.def(op));
             let decided = materialize(b.before(op), like, decided);
             b.body.set_operand(op, 0, decided);
         }
         (_, Some(IntOp::Binary(binary))) if may_be_trivial(binary) => {
             let kept = unchanged_operand(binary, &ranges.operand(op, 0)?, &ranges.operand(op, 1)?)?;
             b.body.replace(op, &[b.body.operands(op)[kept]]);
+        }
+        (_, Some(IntOp::Compare(predicate))) => {
+            let holds = relations::decide(b.body.op(b.cx, op), predicate, ranges)?;
+            let (result, like) = (b.body.result(op, 0), b.body.def(op));
+            let outcome = constant(b, result, &IntFact::Within(IntRange::constant(holds.into(), 1)))?;
+            let outcome = materialize(b.before(op), like, outcome);
+            b.body.replace(op, &[outcome]);
         }
         _ => {}
     }

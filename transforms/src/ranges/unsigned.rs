@@ -26,7 +26,8 @@ static COUNTERPARTS: [(&OpDef, &OpDef); 7] = [
 pub fn prefer_unsigned(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     super::rewrite(cx, module, scopes, |body, ranges| {
         for op in body.walk().collect::<Vec<_>>() {
-            let is_non_negative = |index| ranges.operand(op, index).is_some_and(|range| range.signed_min() >= 0);
+            let is_non_negative =
+                |index| ranges.operand_fact(op, index).interval().is_some_and(|range| range.ends().0 >= 0);
             let Some(new) = counterpart(body.op(cx, op)) else { continue };
             if (0..body.operands(op).len()).all(is_non_negative) {
                 let new = body.create(&new, body.loc(op));

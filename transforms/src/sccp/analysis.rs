@@ -2,7 +2,7 @@
 
 use laneflow_analysis::int::{Constants, IntRange};
 use laneflow_analysis::{Bounds, Facts, Flat, Forward, Func, Lattice, Op, Test, Trip, Value};
-use laneflow_ir::dialects::affine;
+use laneflow_ir::dialects::{affine, vector};
 use laneflow_ir::flow::Program;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Attr, AttrKind, Context, OpRef};
@@ -41,7 +41,7 @@ impl Forward<Program<'_>> for AllConstants<'_> {
 
     fn transfer(&self, host: &Program<'_>, func: Func, op: Op, cx: &mut Facts<'_, Fact>) {
         let op = host.op(func, op);
-        if cx.result_count() == 0 || !op.def().effects.is_empty() {
+        if cx.result_count() == 0 || !op.def().effects.is_empty() || vector::is_masked(op.body, op.id) {
             return;
         }
         if cx.operands().any(Fact::is_bottom) {

@@ -7,7 +7,7 @@ use crate::OpRef;
 
 /// The range of the result of an op of this dialect, given that of each operand. `None` for any other op.
 pub(crate) fn range(op: OpRef<'_>, operand: impl Fn(usize) -> IntRange) -> Option<IntRange> {
-    let map: &AffineMap = map_of(op, "map").filter(|_| op.def().dialect() == "affine")?;
+    let map: &AffineMap = (op.def().dialect() == "affine").then(|| map_of(op, "map"))??;
     let step = |node: Node<IntRange>| match node {
         Node::Constant(number) => IntRange::constant(number as u64, 64),
         Node::Dim(dim) => operand(dim),

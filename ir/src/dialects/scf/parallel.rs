@@ -2,6 +2,7 @@
 
 use super::{parse_assignments, print_assignments, print_parenthesized_results};
 use crate::dialects::rules::{self, entry_arguments};
+use crate::flow::{IntRange, seeds};
 use crate::row::{Effects, Prop, Traits};
 use crate::text::{Argument, Parser, Printer};
 use crate::{DYNAMIC, NewOp, OpDef, OpRef, Point, Region, Result, Shape, Type, Value, ops};
@@ -19,7 +20,7 @@ ops! {
     pub(super) OPS;
     PARALLEL = "scf.parallel"
         OpDef::custom("lowerBound: index*, upperBound: index*, step: index*, initVals: any* -> results: any*", parse_parallel, print_parallel)
-        .regions(&["region"]).effects(Effects::empty()).with(HOLDS_OPS).implicit_terminator(&REDUCE).verify(verify_parallel);
+        .regions(&["region"]).effects(Effects::empty()).with(HOLDS_OPS).implicit_terminator(&REDUCE).range(parallel_counter).verify(verify_parallel);
     /// Ends an iteration of `scf.parallel`. Each region combines one operand into one result of the loop.
     REDUCE = "scf.reduce" OpDef::custom("operands: any* ->", parse_reduce, print_reduce)
         .regions(&["reductions*"]).effects(Effects::empty()).with(HOLDS_OPS.union(Traits::TERMINATOR)).verify(verify_reduce);
@@ -36,10 +37,26 @@ ops! {
             Prop::ints(MIXED_BOUNDS[2].2, Type::I64),
             Prop::array("mapping").optional(),
         ])
-        .regions(&["region"]).effects(Effects::empty()).with(HOLDS_OPS).verify(verify_forall);
+        .regions(&["region"]).effects(Effects::empty()).with(HOLDS_OPS).range(forall_counter).verify(verify_forall);
     FORALL_IN_PARALLEL = "scf.forall.in_parallel" OpDef::custom("->", parse_in_parallel, print_in_parallel)
         .regions(&["region"]).effects(Effects::empty()).with(HOLDS_OPS.union(Traits::TERMINATOR).union(Traits::NO_TERMINATOR))
         .verify(|op| rules::within(op, &FORALL));
+}
+
+fn counter_position(op: OpRef<'_>, value: Value) -> Option<usize> {
+    entry_arguments(op, 0).iter().position(|&argument| argument == value)
+}
+
+fn parallel_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
+    let position = counter_position(op, value)?;
+    let [lower, upper, step] = BOUNDS.map(|(_, group)| op.group(group).get(position).copied());
+    seeds::counter(op, [lower?, upper?, step?].map(Err))
+}
+
+fn forall_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
+    let position = counter_position(op, value)?;
+    let [lower, upper, step] = MIXED_BOUNDS.map(|(_, group, prop)| op.mixed(group, prop).get(position).copied());
+    seeds::counter(op, [lower?, upper?, step?])
 }
 
 fn parse_counters<'a>(p: &mut Parser<'a>) -> Result<Vec<Argument<'a>>> {

@@ -26,6 +26,11 @@ ops! {
     YIELD = "vector.yield" HANDS_ON.control(Control::Yield).verify(|op| rules::within(op, &MASK));
 }
 
+/// Whether the op is within a `vector.mask`, where it skips the elements that are masked off and must stay alone.
+pub fn is_masked(body: &crate::Body, op: crate::Op) -> bool {
+    body.parent(op).is_some_and(|parent| body.is(parent, &MASK))
+}
+
 /// The dimensions of the vector that step through `base`, which are those that its elements do not have.
 fn transfer_rank(cx: &Context, base: Type, vector: Type) -> usize {
     let rank = |ty| cx.vector_shape(ty).map_or(0, <[i64]>::len);
