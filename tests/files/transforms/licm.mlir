@@ -119,3 +119,71 @@ func.func private @regions(%m: memref<?xi32>, %c: i1, %x: i32, %a: index, %n: in
   }
   return
 }
+
+// The sum cannot overflow within the loop, but before it the inner branch could be on poison.
+// CHECK-LABEL: func @poison_outside_the_guard(
+// CHECK: scf.while
+// CHECK: scf.if
+// CHECK: arith.divui
+func.func @poison_outside_the_guard(%m: memref<i8>, %c: i1, %x: i8) {
+  %one = arith.constant 1 : i8
+  %ten = arith.constant 10 : i8
+  %d = arith.maxui %x, %one : i8
+  scf.while : () -> () {
+    %small = arith.cmpi ult, %x, %ten : i8
+    scf.condition(%small)
+  } do {
+    %r = scf.if %c -> i8 {
+      %sum = arith.addi %x, %ten overflow<nuw> : i8
+      %odd = arith.trunci %sum : i8 to i1
+      %q = scf.if %odd -> i8 {
+        %t = arith.divui %ten, %d : i8
+        scf.yield %t : i8
+      } else {
+        scf.yield %x : i8
+      }
+      scf.yield %q : i8
+    } else {
+      scf.yield %x : i8
+    }
+    memref.store %r, %m[] : memref<i8>
+    scf.yield
+  }
+  return
+}
+
+// A dimension that may not exist stays, and so does a map that may divide by 0.
+// CHECK-LABEL: func @dimensions_and_maps(
+// CHECK: memref.dim %arg0, %c1
+// CHECK-NEXT: affine.apply
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: memref.dim
+// CHECK-NEXT: affine.min
+func.func @dimensions_and_maps(%m: memref<?x?xindex>, %a: index, %n: index) {
+  %one = arith.constant 1 : index
+  scf.for %i = %a to %n step %one {
+    %columns = memref.dim %m, %one : memref<?x?xindex>
+    %any = memref.dim %m, %a : memref<?x?xindex>
+    %tiles = affine.apply affine_map<(d) -> (d ceildiv 16)>(%columns)
+    %share = affine.min affine_map<(d)[s] -> (8, d floordiv s + 1)>(%columns)[%a]
+    memref.store %any, %m[%tiles, %share] : memref<?x?xindex>
+  }
+  return
+}
+
+// -1 is a safe divisor of all but the least integer, in each element.
+// CHECK-LABEL: func @minus_one(
+// CHECK: llvm.srem
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: llvm.sdiv
+func.func @minus_one(%m: memref<?xvector<2xi32>>, %x: vector<2xi32>, %bytes: vector<2xi8>, %a: index, %n: index) {
+  %d = llvm.mlir.constant(dense<[3, -1]> : vector<2xi32>) : vector<2xi32>
+  %small = llvm.sext %bytes : vector<2xi8> to vector<2xi32>
+  scf.for %i = %a to %n step %a {
+    %r = llvm.srem %small, %d : vector<2xi32>
+    %q = llvm.sdiv %x, %d : vector<2xi32>
+    %sum = llvm.add %q, %r : vector<2xi32>
+    memref.store %sum, %m[%i] : memref<?xvector<2xi32>>
+  }
+  return
+}

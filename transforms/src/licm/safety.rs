@@ -2,6 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use laneflow_analysis::int::IntFact;
+use laneflow_ir::dialects::affine::{self, AffineOp, Node};
+use laneflow_ir::dialects::memref;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
 use laneflow_ir::{AttrKind, Body, Context, Def, Op, OpRef, Value};
 
@@ -27,7 +29,10 @@ pub(super) struct Safety<'a> {
     ranges: Option<FunctionRanges<'a>>,
     /// The facts of their results are void.
     moved: EntitySet<Op>,
-    poison: Option<EntitySet<Value>>,
+    /// The values that may be poison where they stand.
+    poison_in_place: Option<EntitySet<Value>>,
+    /// The values that may be poison once they have left their guards.
+    poison_anywhere: Option<EntitySet<Value>>,
     /// By parameter: whether anything could give it a range.
     is_tested: SecondaryMap<Value, Option<bool>>,
     wants_ranges: bool,
@@ -35,7 +40,8 @@ pub(super) struct Safety<'a> {
 
 impl<'a> Safety<'a> {
     pub fn new(cx: &'a Context, ranges: Option<FunctionRanges<'a>>) -> Self {
-        Self { cx, ranges, moved: EntitySet::new(), poison: None, is_tested: SecondaryMap::new(), wants_ranges: false }
+        let (moved, is_tested) = (EntitySet::new(), SecondaryMap::new());
+        Self { cx, ranges, moved, poison_in_place: None, poison_anywhere: None, is_tested, wants_ranges: false }
     }
 
     /// Whether a division stayed for want of a range that a new solve may find.
@@ -59,6 +65,8 @@ impl<'a> Safety<'a> {
             (Control::Yield, _) => Mobility::WithParent,
             _ if def.has(Traits::TERMINATOR) => Mobility::Fixed,
             (Control::For, _) if surely_ends(op) => Mobility::Free,
+            _ if op.is(&memref::DIM) && names_a_dimension(op) => Mobility::Free,
+            _ if has_unsafe_affine_divisor(op) => Mobility::Fixed,
             (Control::IndexSwitch | Control::Execute, _) | (_, Speculation::Always) => Mobility::Free,
             (_, Speculation::UnsignedDivision | Speculation::SignedDivision) => {
                 if has_safe_constant_divisor(op) {
@@ -78,8 +86,10 @@ impl<'a> Safety<'a> {
             Control::If | Control::IndexSwitch => body.operands(op),
             _ => &[],
         };
-        body.regions(op).is_empty()
-            || !std::iter::once(op).chain(body.walk_within(op)).flat_map(steering).any(|&v| self.may_be_poison(body, v))
+        body.regions(op).is_empty() || {
+            let poison = self.poison_anywhere.get_or_insert_with(|| may_be_poison(self.cx, body, |_| None));
+            !std::iter::once(op).chain(body.walk_within(op)).flat_map(steering).any(|&value| poison.contains(value))
+        }
     }
 
     /// Whether a division is sure to be defined just before `place`.
@@ -119,7 +129,7 @@ impl<'a> Safety<'a> {
 
     fn may_be_poison(&mut self, body: &Body, value: Value) -> bool {
         let ranges = |op| self.ranges.filter(|_| !self.moved.contains(op));
-        self.poison.get_or_insert_with(|| may_be_poison(self.cx, body, ranges)).contains(value)
+        self.poison_in_place.get_or_insert_with(|| may_be_poison(self.cx, body, ranges)).contains(value)
     }
 }
 
@@ -144,6 +154,29 @@ fn has_safe_constant_divisor(op: OpRef<'_>) -> bool {
         AttrKind::Dense(dense) => dense.ty() == op.result_type() && dense.stored().all(is_safe),
         _ => false,
     }
+}
+
+/// Whether the index of a `memref.dim` is a constant below the rank.
+fn names_a_dimension(op: OpRef<'_>) -> bool {
+    let index = op.body.constant(op.operand(1)).and_then(|index| usize::try_from(op.cx.as_int(index)?).ok());
+    index.zip(op.cx.shape(op.operand_type(0))).is_some_and(|(index, shape)| index < shape.len())
+}
+
+/// Whether the op applies an affine map that divides by anything but a positive number.
+fn has_unsafe_affine_divisor(op: OpRef<'_>) -> bool {
+    /// Whether an expression is a positive number, or `None` if it divides unsafely.
+    fn is_positive(node: Node<Option<bool>>) -> Option<bool> {
+        match node {
+            Node::Constant(number) => Some(number > 0),
+            Node::Dim(_) | Node::Symbol(_) => Some(false),
+            Node::Negate(inner) => inner.map(|_| false),
+            Node::Binary(AffineOp::Add | AffineOp::Sub | AffineOp::Mul, lhs, rhs) => lhs.and(rhs).map(|_| false),
+            Node::Binary(_, lhs, rhs) => (rhs == Some(true)).then_some(lhs?).map(|_| false),
+        }
+    }
+    let applies_map = op.is(&affine::APPLY) || op.is(&affine::MIN) || op.is(&affine::MAX);
+    let map = applies_map.then(|| affine::map_of(op, "map")).flatten();
+    map.is_some_and(|map| map.results().iter().any(|result| result.fold(is_positive).is_none()))
 }
 
 /// Whether a counted loop's counter is sure to reach the upper bound without wrapping.

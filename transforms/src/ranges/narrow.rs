@@ -134,7 +134,8 @@ fn truncate(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
         IntOp::ResizeUnsigned => Some((cast.operand(0), &arith::EXTUI)),
         _ => None,
     });
-    match source.filter(|&(source, _)| width(b.ty(source)) <= width(ty)) {
+    let extends = |from: Type| cx.element(from) != Type::INDEX && width(from) <= width(ty);
+    match source.filter(|&(source, _)| extends(b.ty(source))) {
         Some((source, _)) if b.ty(source) == ty => source,
         Some((source, extension)) => b.unary(extension, source, ty),
         None if cx.element(b.ty(value)) == Type::INDEX => b.unary(&arith::INDEX_CASTUI, value, ty),

@@ -62,7 +62,7 @@ ops! {
     ASSUME_ALIGNMENT = "memref.assume_alignment"
         OpDef::new("memref: T=memref -> result: T", "$memref `,` $alignment attr-dict `:` type($memref)")
         .props(&[Prop::int("alignment", Type::I32)]).pure().verify(rules::alignment);
-    /// Undefined for an index that is out of range, and so never speculated.
+    /// Undefined for an index that is out of range, and so not speculated without proof.
     DIM = "memref.dim" OpDef::new("source: memref, index: index -> result: index", "attr-dict $source `,` $index `:` type($source)")
         .effects(Effects::empty()).range(seeds::dimension)
         .verify(|op| op.ensure(op.cx.shape(op.operand_type(0)) != Some(&[]), "needs a memref with dimensions"));
