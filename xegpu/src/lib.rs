@@ -11,6 +11,7 @@ mod dialect;
 mod distribute;
 mod divergence;
 mod edges;
+pub mod explain;
 mod layout;
 mod legalize;
 mod normalize;

@@ -16,7 +16,7 @@ const XE_LANES: i64 = 16;
 type Surveyed = (BodyId, Evidence);
 
 /// The functions whose level `is_wanted`.
-fn at_level(
+pub(crate) fn at_level(
     cx: &Context,
     module: &Module,
     functions: &[BodyId],
@@ -30,7 +30,7 @@ fn at_level(
         .collect())
 }
 
-fn is_tile_code(level: CodeLevel) -> bool {
+pub(crate) fn is_tile_code(level: CodeLevel) -> bool {
     matches!(level, CodeLevel::Subgroup | CodeLevel::Workgroup(_))
 }
 
@@ -63,7 +63,19 @@ fn normalize_tiles(cx: &Context, module: &mut Module, functions: &[Surveyed], ta
     module.edit_each(&ids(functions), normalize).map(drop)
 }
 
-/// Normalizes and plans tile functions, resolves their conflicts, and hands each with its plan to `finish`.
+/// Normalizes and plans tile functions.
+pub(crate) fn planned<'a>(
+    cx: &'a Context,
+    module: &mut Module,
+    (functions, signatures): (&[Surveyed], &Signatures<'_>),
+    target: &'a dyn Target,
+) -> Result<plan::Planned<'a>> {
+    normalize_tiles(cx, module, functions, target)?;
+    let owners: Vec<_> = functions.iter().map(|(id, evidence)| (*id, owners(evidence, target))).collect();
+    plan::plan(cx, module, &owners, signatures)
+}
+
+/// Plans tile functions, resolves their conflicts, and hands each with its plan to `finish`.
 fn with_plans<'a>(
     cx: &'a Context,
     module: &mut Module,
@@ -74,9 +86,7 @@ fn with_plans<'a>(
     if functions.is_empty() {
         return Ok(());
     }
-    normalize_tiles(cx, module, functions, target)?;
-    let owners: Vec<_> = functions.iter().map(|(id, evidence)| (*id, owners(evidence, target))).collect();
-    let plans = plan::plan(cx, module, &owners, signatures)?.plans;
+    let plans = planned(cx, module, (functions, signatures), target)?.plans;
     let jobs: FxHashMap<_, _> =
         functions.iter().zip(plans).map(|((id, evidence), plan)| (*id, (evidence, Mutex::new(Some(plan))))).collect();
     let run = |id: BodyId, body: &mut Body| {

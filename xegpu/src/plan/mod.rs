@@ -61,8 +61,8 @@ impl<'a> Plan<'a> {
     }
 
     /// Rewrites the function so that every op gets its operands in the layouts that it needs.
-    pub fn resolve_conflicts(&mut self, body: &mut Body) {
-        resolve::conflicts(self, body);
+    pub fn resolve_conflicts(&mut self, body: &mut Body) -> Vec<resolve::Version> {
+        resolve::conflicts(self, body)
     }
 }
 

@@ -13,23 +13,35 @@ use crate::{Access, Layout, edges, ops};
 /// How far back along its operands a value is recomputed.
 const RECOMPUTE_DEPTH: u32 = 6;
 
+/// A second version of a value, and the first op that needed it.
+pub(crate) struct Version {
+    pub of: Value,
+    pub user: Op,
+    pub layout: Layout,
+    pub is_recomputed: bool,
+    pub cost: Cost,
+}
+
 struct Resolver<'a, 'b> {
     plan: &'b mut Plan<'a>,
     body: &'b mut Body,
     versions: FxHashMap<(Value, Layout), Value>,
+    made: Vec<Version>,
 }
 
-pub(super) fn conflicts(plan: &mut Plan<'_>, body: &mut Body) {
+pub(super) fn conflicts(plan: &mut Plan<'_>, body: &mut Body) -> Vec<Version> {
     let ops: Vec<Op> = body.walk().collect();
-    let mut resolver = Resolver { plan, body, versions: FxHashMap::default() };
+    let mut resolver = Resolver { plan, body, versions: FxHashMap::default(), made: Vec::new() };
     ops.into_iter().for_each(|op| resolver.feed(op, RECOMPUTE_DEPTH));
-    let mut replaced: Vec<Op> = resolver.versions.keys().filter_map(|&(value, _)| body.defining_op(value)).collect();
+    let Resolver { versions, made, .. } = resolver;
+    let mut replaced: Vec<Op> = versions.keys().filter_map(|&(value, _)| body.defining_op(value)).collect();
     replaced.sort_unstable();
     for &op in replaced.iter().rev() {
         if body.block_of(op).is_some() && laneflow_ir::rewrite::is_dead(plan.rules.cx, body, op) {
             body.erase(op);
         }
     }
+    made
 }
 
 impl Resolver<'_, '_> {
@@ -54,7 +66,7 @@ impl Resolver<'_, '_> {
             if let Some(needed) =
                 self.needed(op, operand, lead).filter(|needed| !needed.agrees_with(&self.plan.tile(value).0))
             {
-                let version = self.version(value, needed, depth);
+                let version = self.version(value, needed, op, depth);
                 self.body.set_operand(op, operand, version);
             }
         }
@@ -96,13 +108,15 @@ impl Resolver<'_, '_> {
         Some(own + op.operands().iter().enumerate().filter_map(feeding).sum::<Cost>())
     }
 
-    fn version(&mut self, value: Value, to: Layout, depth: u32) -> Value {
+    fn version(&mut self, value: Value, to: Layout, user: Op, depth: u32) -> Value {
         if let Some(&known) = self.versions.get(&(value, to)) {
             return known;
         }
         let (cx, ty, (from, shape)) = (self.plan.rules.cx, self.body.ty(value), self.plan.tile(value));
-        let recomputes =
-            self.recompute_cost(value, &to, depth).is_some_and(|cost| cost <= self.conversion_cost(value, &to));
+        let converting = self.conversion_cost(value, &to);
+        let recomputing = self.recompute_cost(value, &to, depth).filter(|&cost| cost <= converting);
+        let (recomputes, cost) = (recomputing.is_some(), recomputing.unwrap_or(converting));
+        self.made.push(Version { of: value, user, layout: to, is_recomputed: recomputes, cost });
         let attr = |layout: Layout| layout.to_attr(cx, self.plan.rules.owners.level(), shape);
         let new = match self.body.defining_op(value).filter(|_| recomputes) {
             Some(op) => NewOp::mapped(self.body, op, |operand| operand).attrs(cx.with_entry(

@@ -147,7 +147,7 @@ impl<'a> Rules<'a> {
     }
 
     /// The layout that the op's [lead](Self::lead) has whatever is around it.
-    pub(super) fn fixed(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Layout> {
+    pub fn fixed(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Layout> {
         match rule {
             Rule::Opaque => Some(self.owners.replicated()),
             Rule::Product => self.pins.values[value].or_else(|| self.owners.instruction(op).map(|row| row.layouts[2])),
@@ -157,7 +157,7 @@ impl<'a> Rules<'a> {
 
     /// The layout in which an op that is not [`Rule::Control`] needs a tile, given that of its lead if that is known.
     /// `None` if any will do.
-    pub(super) fn needs(&self, op: OpRef<'_>, rule: Rule, operand: usize, lead: Option<Layout>) -> Option<Layout> {
+    pub fn needs(&self, op: OpRef<'_>, rule: Rule, operand: usize, lead: Option<Layout>) -> Option<Layout> {
         let shape = |ty| self.cx.vector_shape(ty).unwrap_or_default();
         let pinned =
             || if self.pins.operands.is_empty() { None } else { self.pins.operands.get(&(op.id, operand)).copied() };
@@ -188,7 +188,7 @@ impl<'a> Rules<'a> {
     }
 
     /// The layout of the result that an operand in this layout most cheaply gives.
-    pub(super) fn offers(&self, op: OpRef<'_>, rule: Rule, operand: usize, layout: Layout) -> Option<Layout> {
+    pub fn offers(&self, op: OpRef<'_>, rule: Rule, operand: usize, layout: Layout) -> Option<Layout> {
         let shape = |ty| self.cx.vector_shape(ty).unwrap_or_default();
         let (source, result) = (shape(op.operand_type(operand)), shape(op.result_type()));
         match rule {
