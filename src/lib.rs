@@ -12,6 +12,7 @@ mod pass_pipeline;
 mod pipeline;
 #[cfg(feature = "llvm")]
 mod ptxas;
+pub mod report;
 mod tile_passes;
 
 pub use error::{Error, Message};

@@ -38,7 +38,9 @@ pub(crate) const PASSES: &[PassInfo] = &[
 ];
 
 fn propagation(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
+    let prints_only = options.flag("print-analysis-only", false)?;
     match options.take::<String>("layout-kind")?.as_deref() {
+        None | Some("lane" | "inst" | "subgroup") if prints_only => Ok(Box::new(PrintLayouts)),
         None | Some("lane") => pass(xegpu::propagate_layouts),
         Some("inst") => pass(xegpu::infer_instruction_sizes),
         Some("subgroup") => pass(xegpu::propagate_subgroup_layouts),
@@ -54,8 +56,18 @@ fn pass(step: TileStep) -> Result<Box<dyn Pass>, PassError> {
     })))
 }
 
+/// Reports the layouts that propagation would give, and changes nothing.
+struct PrintLayouts;
+
+impl Pass for PrintLayouts {
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], report: &mut String) -> Result<()> {
+        *report += &crate::report::layouts_in(cx, module, scopes)?.render(crate::report::Format::Text);
+        Ok(())
+    }
+}
+
 /// The functions in `scopes`, by chip. Where no target is attached, XeGPU means Intel's.
-fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Vec<(Chip, Vec<BodyId>)> {
+pub(crate) fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Vec<(Chip, Vec<BodyId>)> {
     let mut groups: Vec<(Chip, Vec<BodyId>)> = Vec::new();
     for functions in defined_functions(module, scopes).chunk_by(|&a, &b| module.parent(a) == module.parent(b)) {
         let chip = chip_of(cx, module, functions[0]).unwrap_or(Chip::Pvc);

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use laneflow::{Chip, Emit, Options};
 
 use super::files::{self, Output, STANDARD_STREAM};
-use super::{Failure, start_threads};
+use super::{Failure, one_of, start_threads};
 
 const EXAMPLES: &str = "Examples:
   laneflow compile gemm.mlir --target pvc -o gemm.spv --manifest gemm.json
@@ -23,7 +22,7 @@ pub struct Compile {
     #[arg(long, value_name = "CHIP")]
     target: Chip,
     /// The form of the output [default: spirv on Intel, ptx on NVIDIA]
-    #[arg(long, value_name = "FORM", value_parser = form())]
+    #[arg(long, value_name = "FORM", value_parser = one_of(Emit::ALL, Emit::name))]
     emit: Option<Emit>,
     /// Where to write the output
     #[arg(short, value_name = "OUT", default_value = STANDARD_STREAM)]
@@ -37,11 +36,6 @@ pub struct Compile {
     /// The assembler for `--emit cubin` [default: the one on PATH or in CUDA's folder]
     #[arg(long, value_name = "PATH")]
     ptxas: Option<PathBuf>,
-}
-
-fn form() -> impl TypedValueParser<Value = Emit> {
-    let named = |name: String| Emit::ALL.iter().copied().find(|form| form.name() == name).ok_or("no such form");
-    PossibleValuesParser::new(Emit::ALL.iter().map(|form| form.name())).try_map(named)
 }
 
 impl Compile {

@@ -1,7 +1,9 @@
 //! The command line: one file for each command, over the library.
 
+mod analyze;
 mod compile;
 mod expectations;
+mod explain;
 mod files;
 mod opt;
 mod pass_flags;
@@ -12,6 +14,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
@@ -27,6 +30,10 @@ enum Command {
     Compile(compile::Compile),
     /// Read MLIR, run passes on it and write it out, with mlir-opt's flags
     Opt(opt::Opt),
+    /// Show what an analysis finds for every value
+    Analyze(analyze::Analyze),
+    /// Show the ops and conditions that gave one value its fact
+    Explain(explain::Explain),
     /// List the chips that `compile` knows
     Targets,
 }
@@ -54,6 +61,8 @@ pub fn main() -> ExitCode {
     let outcome = match CommandLine::parse_from(arguments()).command {
         Command::Compile(compile) => compile.run(),
         Command::Opt(opt) => opt.run(),
+        Command::Analyze(analyze) => analyze.run(),
+        Command::Explain(explain) => explain.run(),
         Command::Targets => targets::run(),
     };
     let (text, status) = match outcome {
@@ -75,6 +84,12 @@ fn arguments() -> impl Iterator<Item = OsString> {
             _ => argument,
         }
     })
+}
+
+/// Reads one of `all` by its name.
+fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+    let named = move |given: String| all.iter().copied().find(|&one| name(one) == given).ok_or("no such value");
+    PossibleValuesParser::new(all.iter().map(move |&one| name(one))).try_map(named)
 }
 
 /// Starts the worker threads, one for each core if `count` is `None`. The main thread is one of them.

@@ -1,0 +1,61 @@
+//! `laneflow analyze`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use laneflow::report::{self, Analysis, Format, Input};
+use laneflow::{Chip, Error};
+
+use super::files::{self, Output, STANDARD_STREAM};
+use super::{Failure, one_of, start_threads};
+
+const EXAMPLES: &str = "Examples:
+  laneflow analyze kernel.mlir --analysis ranges
+  laneflow analyze gemm.mlir --analysis layouts --target sm_80 --format html -o gemm.html";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Analyze {
+    /// What to find
+    #[arg(long, value_parser = one_of(Analysis::ALL, Analysis::name), default_value = "ranges")]
+    analysis: Analysis,
+    /// The form of the report
+    #[arg(long, value_parser = one_of(Format::ALL, Format::name), default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+/// What `analyze` and `explain` read and write.
+#[derive(Args)]
+pub struct Subject {
+    /// The MLIR text to read
+    #[arg(default_value = STANDARD_STREAM)]
+    file: PathBuf,
+    /// Look only at the function of this name
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// The chip to find layouts for [default: the one that the `gpu.module` names, or pvc]
+    #[arg(long, value_name = "CHIP")]
+    target: Option<Chip>,
+    /// Where to write the report
+    #[arg(short, value_name = "OUT", default_value = STANDARD_STREAM)]
+    output: PathBuf,
+}
+
+impl Analyze {
+    pub fn run(self) -> Result<(), Failure> {
+        self.subject.report(|input| Ok(report::analyze(input, self.analysis)?.render(self.format)))
+    }
+}
+
+impl Subject {
+    pub fn report(self, work: impl FnOnce(&Input) -> Result<String, Error>) -> Result<(), Failure> {
+        start_threads(None)?;
+        let (name, text) = files::read(&self.file)?;
+        let mut input = Input::new(name, text);
+        (input.function, input.target) = (self.function, self.target);
+        let text = work(&input).map_err(|error| Failure::Input(format!("{error}\n")))?;
+        Output::open(&self.output)?.write(|out| out.write_all(text.as_bytes()))?.finish()
+    }
+}

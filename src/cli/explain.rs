@@ -1,0 +1,30 @@
+//! `laneflow explain`
+
+use clap::Args;
+use laneflow::report::{self, Analysis};
+
+use super::analyze::Subject;
+use super::{Failure, one_of};
+
+const EXAMPLES: &str = "Examples:
+  laneflow explain kernel.mlir --value %offset
+  laneflow explain gemm.mlir --value '%sums#1' --function gemm --target sm_80";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Explain {
+    /// The value, as the source names it
+    #[arg(long, value_name = "%NAME")]
+    value: String,
+    /// Which fact to explain [default: layouts for a tile, ranges for an integer, or liveness]
+    #[arg(long, value_parser = one_of(Analysis::ALL, Analysis::name))]
+    analysis: Option<Analysis>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<(), Failure> {
+        self.subject.report(|input| Ok(report::explain(input, &self.value, self.analysis)?.to_string()))
+    }
+}

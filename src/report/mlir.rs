@@ -1,0 +1,66 @@
+//! Reporting on Laneflow's own IR.
+
+use super::listing::{Findings, Listed, Listing};
+use super::{Analysis, Position, Site, Subject, facts, layouts};
+use crate::Chip;
+use crate::ir::flow::Program;
+use crate::ir::pass::defined_functions;
+use crate::ir::{BodyId, Context, OpRef, Pos, Result, Value};
+
+pub(super) struct Mlir<'a> {
+    pub program: Program<'a>,
+    pub scopes: &'a [BodyId],
+    pub target: Option<Chip>,
+}
+
+impl Subject for Mlir<'_> {
+    fn listing(&self) -> Listing {
+        let (cx, module) = (self.program.cx, self.program.module);
+        let ids = defined_functions(module, self.scopes);
+        let source = ids.iter().find_map(|&id| cx.source_at(module.root(cx, id).loc().pos?));
+        let mut functions: Vec<Listed> = ids.iter().map(|&id| list(id, module.root(cx, id))).collect();
+        facts::connect(&self.program, &mut functions);
+        Listing::new(source.map_or("", |source| source.name()).to_owned(), functions)
+    }
+
+    fn solve(&self, listing: Listing, analysis: Analysis) -> Result<Findings> {
+        Ok(match analysis {
+            Analysis::Ranges => facts::ranges(&self.program, listing),
+            Analysis::Constants => facts::constants(&self.program, listing),
+            Analysis::Liveness => facts::liveness(&self.program, listing),
+            Analysis::Layouts => layouts::fill(self, listing)?,
+        })
+    }
+}
+
+pub(super) fn position(cx: &Context, pos: Option<Pos>) -> Position {
+    Position::of(pos.and_then(|pos| cx.source_at(pos)), pos)
+}
+
+fn list(id: BodyId, root: OpRef<'_>) -> Listed {
+    let (cx, body) = (root.cx, root.body);
+    let mut listed = Listed::new(id.into(), root.str("sym_name").unwrap_or_default(), position(cx, root.loc().pos));
+    for op in std::iter::once(root).chain(body.walk().map(|op| body.op(cx, op))) {
+        if op.id != root.id {
+            listed.add_op(op.id.into(), Site { op: op.name().to_owned(), position: position(cx, op.loc().pos) });
+        }
+        let arguments = body.regions(op.id).iter().flat_map(|&region| body.blocks(region));
+        let values: Vec<Value> =
+            op.results().chain(arguments.flat_map(|&block| body.arguments(block)).copied()).collect();
+        for group in values.chunk_by(|&a, &b| body.name(a).is_some() && body.name(a) == body.name(b)) {
+            for (number, &value) in group.iter().enumerate() {
+                let name = match body.name(value).and_then(|pos| cx.value_name_at(pos)) {
+                    Some(name) if group.len() > 1 => format!("{name}#{number}"),
+                    Some(name) => name.to_owned(),
+                    None => format!("(value {} of {})", body.position(value), op.name()),
+                };
+                let site = Site { op: op.name().to_owned(), position: position(cx, body.name(value).or(op.loc().pos)) };
+                listed.add_value(value.into(), name, cx.type_text(body.ty(value)).to_owned(), site);
+            }
+        }
+    }
+    if let Some(source) = root.loc().pos.and_then(|pos| cx.source_at(pos)) {
+        listed.quote(source, "//");
+    }
+    listed
+}
