@@ -21,6 +21,7 @@ mod location;
 mod module;
 pub mod pass;
 mod record;
+mod references;
 pub mod rewrite;
 pub mod row;
 mod source;

@@ -8,10 +8,11 @@ use crate::{Body, Builder, Context, Op, Point, Value};
 /// Whether deleting an op would change nothing.
 pub fn is_dead(cx: &Context, body: &Body, op: Op) -> bool {
     let def = body.def(op);
-    !def.effects.intersects(Effects::WRITE | Effects::FREE)
-        && !def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
+    let changes_memory = |op| body.op(cx, op).own_effects().intersects(Effects::WRITE | Effects::FREE);
+    let inner = def.has(Traits::RECURSIVE_EFFECTS).then(|| body.walk_within(op));
+    !def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
         && body.results(op).all(|result| !body.is_used(result))
-        && !body.op(cx, op).effects().intersects(Effects::WRITE | Effects::FREE)
+        && !std::iter::once(op).chain(inner.into_iter().flatten()).any(changes_memory)
 }
 
 /// Deletes every op that [`is_dead`], and those that then become so.

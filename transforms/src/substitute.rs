@@ -1,10 +1,10 @@
 //! Putting in the constants that an analysis has found.
 
-use laneflow_ir::dialects::vector::is_masked;
 use laneflow_ir::row::Traits;
 use laneflow_ir::{Attr, Builder, Op, Point, Value};
 
 use crate::fold::materialize;
+use crate::simplify::is_pinned;
 
 /// Replaces the uses of each value that `op` defines, as a result or in its blocks, and that `known` has a constant for.
 pub(crate) fn substitute(b: &mut Builder<'_>, op: Op, known: impl Fn(&Builder<'_>, Value) -> Option<Attr>) {
@@ -15,7 +15,7 @@ pub(crate) fn substitute(b: &mut Builder<'_>, op: Op, known: impl Fn(&Builder<'_
         let constant = materialize(b, def, constant);
         b.body.replace_uses(value, constant);
     };
-    if def.has(Traits::CONSTANT) || is_masked(b.body, op) {
+    if def.has(Traits::CONSTANT) || is_pinned(b.body.op(b.cx, op)) {
         return;
     }
     for result in b.body.results(op) {

@@ -6,11 +6,12 @@ use cranelift_entity::packed_option::PackedOption;
 use super::{Block, Body, NewOp, Op, Point, Region, Value};
 use crate::verify::definition_order;
 
-/// Which values and blocks of one body stand for those of another.
+/// Which values, blocks and ops of one body stand for those of another.
 #[derive(Clone, Debug, Default)]
 pub struct ValueMap {
     values: SecondaryMap<Value, PackedOption<Value>>,
     blocks: SecondaryMap<Block, PackedOption<Block>>,
+    ops: SecondaryMap<Op, PackedOption<Op>>,
 }
 
 impl ValueMap {
@@ -22,6 +23,11 @@ impl ValueMap {
     /// What stands for `old`.
     pub fn get(&self, old: Value) -> Option<Value> {
         self.values[old].expand()
+    }
+
+    /// The copy of an op.
+    pub fn op(&self, old: Op) -> Option<Op> {
+        self.ops[old].expand()
     }
 }
 
@@ -41,6 +47,7 @@ impl Body {
             new.push_region(crate::with_stack(|| self.copy_region(from, region, map)));
         }
         let copy = self.create(&new, from.loc(op));
+        map.ops[op] = copy.into();
         for (old, new) in from.results(op).zip(self.results(copy)) {
             self.set_name(new, from.name(old));
             map.insert(old, new);

@@ -315,7 +315,8 @@ impl Body {
         self.successor_ranges(op).next().map_or(operands, |(_, passed)| &operands[..passed.start])
     }
 
-    pub(crate) fn segments(&self, op: Op) -> &[u32] {
+    /// The size of each operand group, for a row whose groups cannot be told from the number of operands.
+    pub fn segments(&self, op: Op) -> &[u32] {
         self.rare_items(op, &self.segments, |rare| rare.segments)
     }
 

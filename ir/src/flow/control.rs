@@ -11,7 +11,7 @@ impl Program<'_> {
     pub(super) fn describe(&self, body: BodyId, op: OpRef<'_>, flow: &mut Flow) {
         let followed = match op.def().control {
             Control::None | Control::Function | Control::Unreachable => None,
-            Control::Call => self.direct_callee(body, op).map(|callee| flow.call(callee.into())),
+            Control::Call => self.followed_callee(body, op).map(|callee| flow.call(callee.into())),
             Control::Return => (op.body.parent(op.id) == Some(op.body.root())).then(|| flow.returns()),
             Control::Branch | Control::CondBranch | Control::Switch => return branch(op, flow),
             Control::For | Control::If | Control::While | Control::IndexSwitch | Control::Execute => {

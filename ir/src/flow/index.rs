@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use cranelift_entity::EntityRef;
 
 use super::openness::Mentions;
-use crate::{Attr, Block, BodyId, Context, Module, Op, Result, Symbols};
+use crate::dialects::llvm;
+use crate::{Attr, Block, BodyId, Context, Module, Op, OpRef, Result, Symbols};
 
 /// The tables of a [`Program`](super::Program), which can be kept across an edit of its module.
 pub struct Index {
@@ -26,7 +27,7 @@ pub(super) struct Header {
     name: Option<Attr>,
     /// With the number of parameters.
     pub entry: Option<(Block, usize)>,
-    /// Whether it is public, a kernel, or its own scope.
+    /// Whether it is public, a kernel, variadic, or its own scope.
     pub is_visible: bool,
     /// Whether the linker may put another definition in its place.
     pub is_replaceable: bool,
@@ -42,10 +43,16 @@ impl Header {
             entry: root.body.entry().map(|block| (block, root.body.arguments(block).len())),
             is_visible: scope == id
                 || root.str("sym_visibility") != Some("private")
-                || root.attr("gpu.kernel").is_some(),
+                || root.attr("gpu.kernel").is_some()
+                || is_variadic(root),
             is_replaceable: matches!(root.case("linkage"), Some("weak" | "linkonce" | "extern_weak" | "common")),
         }
     }
+}
+
+fn is_variadic(function: OpRef<'_>) -> bool {
+    let ty = function.type_prop("function_type").and_then(|ty| function.cx.type_as::<llvm::FuncType>(ty));
+    ty.is_some_and(|ty| ty.is_variadic)
 }
 
 impl Index {

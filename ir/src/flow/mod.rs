@@ -48,6 +48,18 @@ same_ids! {
     Value = engine::Value;
 }
 
+/// Which direct calls an analysis follows. Any other call is an op that it knows nothing of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FollowedCalls {
+    /// Every one.
+    All,
+    /// Those of functions that have no unknown caller, and whose type may therefore change.
+    ToClosedFunctions,
+    /// None: each function is open.
+    None,
+}
+
 /// A module, ready to be analysed. Solutions do not borrow it.
 pub struct Program<'a> {
     /// The context.
@@ -55,6 +67,7 @@ pub struct Program<'a> {
     /// The module.
     pub module: &'a Module,
     index: Index,
+    calls: FollowedCalls,
 }
 
 impl<'a> Program<'a> {
@@ -67,7 +80,12 @@ impl<'a> Program<'a> {
     ///
     /// No call from one of them to another is followed, and a function that is chosen itself is open.
     pub fn within(cx: &'a Context, module: &'a Module, chosen: &[BodyId]) -> Result<Self> {
-        Ok(Self { cx, module, index: Index::new(cx, module, chosen)? })
+        Ok(Self { cx, module, index: Index::new(cx, module, chosen)?, calls: FollowedCalls::All })
+    }
+
+    /// Follows only these calls.
+    pub fn following(self, calls: FollowedCalls) -> Self {
+        Self { calls, ..self }
     }
 
     /// Lets go of the module so that it can be edited, and keeps what [`Self::after_edit`] need not find again.
@@ -89,7 +107,7 @@ impl<'a> Program<'a> {
             let all = (0..module.body_count()).map(Func::new).collect();
             return Ok((Self::within(cx, module, &index.chosen)?, all));
         }
-        let mut program = Self { cx, module, index };
+        let mut program = Self { cx, module, index, calls: FollowedCalls::All };
         if let Some(mut mentions) = program.index.mentions.take() {
             edited.iter().for_each(|&id| mentions.set(id, program.named_in(id)));
             program.index.mentions = mentions.into();
@@ -127,7 +145,8 @@ impl Host for Program<'_> {
 
     #[inline]
     fn is_open(&self, func: Func) -> bool {
-        self.index.headers[func.index()].is_none_or(|header| header.is_visible)
+        self.calls == FollowedCalls::None
+            || self.index.headers[func.index()].is_none_or(|header| header.is_visible)
             || self.index.mentions.get_or_init(|| self.find_mentions()).names(func.into())
     }
 

@@ -1,11 +1,11 @@
 //! Which calls the engine may follow, and which functions have other callers too.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashSet;
+use laneflow_analysis::Host;
 
-use super::Program;
+use super::{FollowedCalls, Program};
 use crate::row::{Control, Traits};
-use crate::{Attr, AttrKind, BodyId, OpRef};
+use crate::{BodyId, OpRef};
 
 /// The symbols that are named by anything but a direct call. Both tables are by body.
 pub(super) struct Mentions {
@@ -28,8 +28,13 @@ impl Mentions {
 }
 
 impl Program<'_> {
+    pub(super) fn followed_callee(&self, from: BodyId, call: OpRef<'_>) -> Option<BodyId> {
+        self.direct_callee(from, call)
+            .filter(|&callee| self.calls == FollowedCalls::All || !self.is_open(callee.into()))
+    }
+
     /// The function that a call is sure to run, with exactly the call's operands as its parameters.
-    pub(super) fn direct_callee(&self, from: BodyId, call: OpRef<'_>) -> Option<BodyId> {
+    pub fn direct_callee(&self, from: BodyId, call: OpRef<'_>) -> Option<BodyId> {
         if call.def().control != Control::Call {
             return None;
         }
@@ -52,37 +57,14 @@ impl Program<'_> {
 
     pub(super) fn named_in(&self, id: BodyId) -> Vec<BodyId> {
         let (cx, body, mut found) = (self.cx, &self.module[id], Vec::new());
-        let (mut pending, mut seen): (Vec<Attr>, _) = (Vec::new(), FxHashSet::default());
         for op in std::iter::once(body.root()).chain(body.walk()).map(|op| body.op(cx, op)) {
-            let called = self.direct_callee(id, op).and_then(|_| op.prop("callee"));
-            pending.extend(body.props(op.id).iter().flatten().filter(|&&prop| Some(prop) != called));
-            pending.extend(body.attrs(op.id));
-            while let Some(attr) = pending.pop() {
-                match &cx[attr] {
-                    AttrKind::SymbolRef(_) => {
-                        // On a module, a reference may mean its own symbols or its neighbours.
-                        let scopes = [Some(id), self.module.parent(id)].into_iter().flatten();
-                        let named = scopes.filter_map(|scope| self.symbols().resolve(cx, scope, attr));
-                        found.extend(named.map(|symbol| symbol.body));
-                    }
-                    AttrKind::Opaque(text) if text.contains('@') && seen.insert(attr) => {
-                        pending.extend(mentions(text).map(|name| cx.symbol_attr(name)));
-                    }
-                    AttrKind::Array(items) if seen.insert(attr) => pending.extend(items),
-                    AttrKind::Dict(entries) if seen.insert(attr) => pending.extend(entries.iter().map(|entry| entry.1)),
-                    AttrKind::Distinct(_, inner) | AttrKind::Typed(inner, _) => pending.push(*inner),
-                    _ => {}
-                }
+            for reference in op.symbol_references(self.direct_callee(id, op).map(|_| "callee")) {
+                // On a module, a reference may mean its own symbols or its neighbours.
+                let scopes = [Some(id), self.module.parent(id)].into_iter().flatten();
+                let named = scopes.filter_map(|scope| self.symbols().resolve(cx, scope, reference));
+                found.extend(named.map(|symbol| symbol.body));
             }
         }
         found
     }
-}
-
-/// Whatever looks like a symbol in the text of an unknown attribute.
-fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    text.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None => rest.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).next(),
-    })
 }

@@ -28,6 +28,19 @@ pub(crate) fn incoming_edges(body: &Body, region: Region) -> Edges {
     edges
 }
 
+/// Whether a terminator does nothing with the values that it passes to blocks.
+pub(crate) fn is_branch(body: &Body, op: Op) -> bool {
+    matches!(body.def(op).control, Control::Branch | Control::CondBranch | Control::Switch)
+}
+
+/// Removes the unreachable blocks of a region, and lists the others after those that dominate them.
+pub(crate) fn put_in_order(body: &mut Body, region: Region) {
+    keep_reachable(body, region);
+    let order = body.reachable_blocks(region);
+    body.take_blocks(region);
+    order.into_iter().for_each(|block| body.push_block(region, block));
+}
+
 /// Removes the blocks that no path reaches. Tells whether there were any.
 pub(crate) fn remove_unreachable(body: &mut Body) -> bool {
     let regions = branching_regions(body);

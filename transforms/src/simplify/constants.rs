@@ -8,7 +8,7 @@ use laneflow_ir::{Block, Body, Op};
 use rustc_hash::FxHashMap;
 
 /// Whether the op's regions keep their own constants: they cannot see outside, may not, or run on another device.
-fn keeps_constants(body: &Body, op: Op) -> bool {
+pub(crate) fn keeps_constants(body: &Body, op: Op) -> bool {
     body.def(op).has(Traits::ISOLATED) || body.is(op, &builtin::UNREGISTERED) || body.is(op, &gpu::LAUNCH)
 }
 

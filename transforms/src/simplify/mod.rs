@@ -1,14 +1,15 @@
 //! The clean-up that every other rewrite ends with.
 
-mod blocks;
+pub(crate) mod blocks;
 mod constants;
-mod decided;
+pub(crate) mod decided;
 
+use laneflow_ir::dialects::vector;
 use laneflow_ir::rewrite::{Rewriter, greedily};
-use laneflow_ir::{Body, Context, Op, Value};
+use laneflow_ir::{Body, Context, Op, OpRef, Value};
 use smallvec::SmallVec;
 
-pub(crate) use self::constants::share as share_constants;
+pub(crate) use self::constants::{keeps_constants, share as share_constants};
 use crate::fold::{Folded, fold, materialize};
 
 /// Most functions need one round, since a round follows its own changes. Merged blocks can call for another.
@@ -34,12 +35,24 @@ pub(crate) fn simplify_with(
     constants::share(body);
     for _ in 0..rounds {
         greedily(cx, body, |rewriter, op| {
+            if is_pinned(rewriter.body.op(cx, op)) {
+                return;
+            }
             apply_fold(rewriter, op).or_else(|| decided::resolve(rewriter, op)).or_else(|| pattern(rewriter, op));
         });
         if !(tidy_blocks(cx, body) | constants::share(body)) {
             break;
         }
     }
+}
+
+/// Whether an op has to stay as it is: it runs under a mask, or says more of the vector that it computes, such as its
+/// layout, than a replacement would.
+pub(crate) fn is_pinned(op: OpRef<'_>) -> bool {
+    let is_annotated = op.body.attrs(op.id).is_some()
+        && op.body.regions(op.id).is_empty()
+        && op.results().any(|result| op.cx.vector_shape(op.body.ty(result)).is_some());
+    is_annotated || vector::is_masked(op.body, op.id)
 }
 
 fn apply_fold(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {

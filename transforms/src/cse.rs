@@ -1,0 +1,193 @@
+//! Common subexpression elimination, in one walk of the dominator tree.
+
+use laneflow_ir::dialects::vector;
+use laneflow_ir::pass::{PassInfo, WholeModule};
+use laneflow_ir::rewrite::remove_dead_ops;
+use laneflow_ir::row::{Control, Effects, Traits};
+use laneflow_ir::{
+    Attr, Block, Body, BodyId, Context, Dominators, Module, Op, OpDef, OpRef, Region, Result, Type, Value,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::simplify::{blocks, keeps_constants};
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "cse",
+    summary: "Replace an op by an equal one that has already run",
+    create: |_| Ok(Box::new(WholeModule(in_scopes))),
+};
+
+fn in_scopes(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    crate::edit_bodies(module, scopes, |body| eliminate_common_subexpressions(cx, body, |_| true))
+}
+
+/// Replaces each op that `may_merge` by an equal one that dominates it, and deletes dead ops.
+///
+/// A load is replaced only if no path between the two writes memory, and a convergent op only within its block.
+pub fn eliminate_common_subexpressions(cx: &Context, body: &mut Body, may_merge: impl Fn(OpRef<'_>) -> bool) {
+    let Some(entry) = body.entry() else { return };
+    let mut walk = Walk::new(cx, body);
+    walk.enter(body, entry, Place { memory: 0, home: entry });
+    while let Some(task) = walk.tasks.pop() {
+        match task {
+            Task::Enter(block, place) => walk.enter(body, block, place),
+            Task::Resume(block, next, place) => walk.scan(body, block, next, place, &may_merge),
+            Task::Leave(block) => walk.is_open[block.as_u32() as usize] = false,
+        }
+    }
+    remove_dead_ops(cx, body);
+}
+
+/// A state of memory. Two places have the same number only if nothing can write between them.
+type Memory = u32;
+
+#[derive(Clone, Copy)]
+struct Place {
+    memory: Memory,
+    /// The outermost block whose values may be used here.
+    home: Block,
+}
+
+enum Task {
+    Enter(Block, Place),
+    Resume(Block, Option<Op>, Place),
+    Leave(Block),
+}
+
+/// All that decides an op's results.
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    def: &'static OpDef,
+    operands: SmallVec<[Value; 4]>,
+    groups: SmallVec<[u32; 4]>,
+    props: SmallVec<[Option<Attr>; 4]>,
+    attrs: Option<Attr>,
+    types: SmallVec<[Type; 4]>,
+    memory: Option<Memory>,
+    within: Block,
+}
+
+impl Expression {
+    fn of(op: OpRef<'_>, effects: Effects, block: Block, place: Place) -> Option<Self> {
+        let (def, body) = (op.def(), op.body);
+        if !Effects::READ.contains(effects) || op.results().len() == 0 || def.has(Traits::TERMINATOR) {
+            return None;
+        }
+        let mut operands = SmallVec::from_slice(op.operands());
+        if def.has(Traits::COMMUTATIVE) {
+            operands.sort_unstable();
+        }
+        // Whatever may end some lanes counts as a write, so the same state also means the same lanes.
+        let is_convergent = def.has(Traits::CONVERGENT);
+        Some(Self {
+            def,
+            operands,
+            groups: SmallVec::from_slice(body.segments(op.id)),
+            props: SmallVec::from_slice(body.props(op.id)),
+            attrs: body.attrs(op.id),
+            types: body.types(op.results()),
+            memory: (is_convergent || !effects.is_empty()).then_some(place.memory),
+            within: if is_convergent { block } else { place.home },
+        })
+    }
+}
+
+struct Walk<'a> {
+    cx: &'a Context,
+    tasks: Vec<Task>,
+    /// The latest op of each expression. It is available while its block is open.
+    known: FxHashMap<Expression, Op>,
+    is_open: Vec<bool>,
+    /// The blocks that each block immediately dominates, and whether one edge from it is their only way in.
+    dominated: FxHashMap<Block, Vec<(Block, bool)>>,
+    writing: FxHashSet<Region>,
+    last_memory: Memory,
+}
+
+fn writes(effects: Effects) -> bool {
+    effects.intersects(Effects::WRITE | Effects::FREE)
+}
+
+impl<'a> Walk<'a> {
+    fn new(cx: &'a Context, body: &Body) -> Self {
+        let (mut dominators, mut dominated) = (Dominators::default(), FxHashMap::<_, Vec<_>>::default());
+        for region in blocks::branching_regions(body) {
+            dominators.add_region(body, region);
+            let edges = blocks::incoming_edges(body, region);
+            for &block in body.blocks(region) {
+                if let Some(parent) = dominators.immediate_dominator(block) {
+                    dominated.entry(parent).or_default().push((block, edges[&block].len() == 1));
+                }
+            }
+        }
+        let mut writing = FxHashSet::default();
+        for op in body.walk().filter(|&op| writes(body.op(cx, op).own_effects())) {
+            let region_of = |op| body.region_of(body.block_of(op)?);
+            let mut around = std::iter::successors(region_of(op), |&region| region_of(body.owner(region)?));
+            around.all(|region| writing.insert(region));
+        }
+        let (tasks, known, is_open) = (Vec::new(), FxHashMap::default(), vec![false; body.block_count()]);
+        Self { cx, tasks, known, is_open, dominated, writing, last_memory: 0 }
+    }
+
+    fn after(&mut self, place: Place, may_be_written: bool) -> Place {
+        self.last_memory += Memory::from(may_be_written);
+        Place { memory: if may_be_written { self.last_memory } else { place.memory }, ..place }
+    }
+
+    fn enter(&mut self, body: &Body, block: Block, place: Place) {
+        self.is_open[block.as_u32() as usize] = true;
+        self.tasks.extend([Task::Leave(block), Task::Resume(block, body.first_op(block), place)]);
+    }
+
+    /// Goes on through a block, up to its end or to an op with regions.
+    fn scan(
+        &mut self,
+        body: &mut Body,
+        block: Block,
+        mut next: Option<Op>,
+        mut place: Place,
+        may_merge: impl Fn(OpRef<'_>) -> bool,
+    ) {
+        while let Some(id) = next {
+            let op = body.op(self.cx, id);
+            if !body.regions(id).is_empty() {
+                return self.descend(op, block, place);
+            }
+            let effects = op.own_effects();
+            (next, place) = (body.next_op(id), self.after(place, writes(effects)));
+            let Some(expression) = Expression::of(op, effects, block, place).filter(|_| may_merge(op)) else {
+                continue;
+            };
+            let earlier = self.known.entry(expression).or_insert(id);
+            if *earlier != id && body.block_of(*earlier).is_some_and(|block| self.is_open[block.as_u32() as usize]) {
+                body.replace(id, &body.results(*earlier).collect::<SmallVec<[Value; 2]>>());
+            } else {
+                *earlier = id;
+            }
+        }
+        for (child, follows_directly) in self.dominated.remove(&block).into_iter().flatten().rev() {
+            let region_writes = body.region_of(block).is_some_and(|region| self.writing.contains(&region));
+            let place = self.after(place, region_writes && !follows_directly);
+            self.tasks.push(Task::Enter(child, place));
+        }
+    }
+
+    fn descend(&mut self, op: OpRef<'_>, block: Block, before: Place) {
+        let regions = op.body.regions(op.id);
+        let has_write = writes(op.own_effects()) || regions.iter().any(|region| self.writing.contains(region));
+        let after = self.after(before, has_write);
+        self.tasks.push(Task::Resume(block, op.body.next_op(op.id), after));
+        // A masked op computes something else than the same op outside.
+        if op.is(&vector::MASK) {
+            return;
+        }
+        let runs_at_most_once = matches!(op.def().control, Control::If | Control::IndexSwitch | Control::Execute);
+        for &entry in regions.iter().rev().filter_map(|&region| op.body.blocks(region).first()) {
+            let Place { memory, home } = self.after(before, has_write && !runs_at_most_once);
+            let home = if keeps_constants(op.body, op.id) { entry } else { home };
+            self.tasks.push(Task::Enter(entry, Place { memory, home }));
+        }
+    }
+}
