@@ -2,17 +2,16 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::row::{Effects, Traits};
+use crate::row::Traits;
 use crate::{Body, Builder, Context, Op, Point, Value};
 
 /// Whether deleting an op would change nothing.
 pub fn is_dead(cx: &Context, body: &Body, op: Op) -> bool {
     let def = body.def(op);
-    let changes_memory = |op| body.op(cx, op).own_effects().intersects(Effects::WRITE | Effects::FREE);
     let inner = def.has(Traits::RECURSIVE_EFFECTS).then(|| body.walk_within(op));
     !def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
         && body.results(op).all(|result| !body.is_used(result))
-        && !std::iter::once(op).chain(inner.into_iter().flatten()).any(changes_memory)
+        && !std::iter::once(op).chain(inner.into_iter().flatten()).any(|op| body.op(cx, op).has_side_effect())
 }
 
 /// Deletes every op that [`is_dead`], and those that then become so.

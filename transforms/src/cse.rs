@@ -69,8 +69,8 @@ struct Expression {
 }
 
 impl Expression {
-    fn of(op: OpRef<'_>, effects: Effects, block: Block, place: Place) -> Option<Self> {
-        let (def, body) = (op.def(), op.body);
+    fn of(op: OpRef<'_>, block: Block, place: Place) -> Option<Self> {
+        let (def, body, effects) = (op.def(), op.body, op.own_effects());
         if !Effects::READ.contains(effects) || op.results().len() == 0 || def.has(Traits::TERMINATOR) {
             return None;
         }
@@ -79,7 +79,7 @@ impl Expression {
             operands.sort_unstable();
         }
         // Whatever may end some lanes counts as a write, so the same state also means the same lanes.
-        let is_convergent = def.has(Traits::CONVERGENT);
+        let is_convergent = op.is_convergent();
         Some(Self {
             def,
             operands,
@@ -105,10 +105,6 @@ struct Walk<'a> {
     last_memory: Memory,
 }
 
-fn writes(effects: Effects) -> bool {
-    effects.intersects(Effects::WRITE | Effects::FREE)
-}
-
 impl<'a> Walk<'a> {
     fn new(cx: &'a Context, body: &Body) -> Self {
         let (mut dominators, mut dominated) = (Dominators::default(), FxHashMap::<_, Vec<_>>::default());
@@ -122,7 +118,7 @@ impl<'a> Walk<'a> {
             }
         }
         let mut writing = FxHashSet::default();
-        for op in body.walk().filter(|&op| writes(body.op(cx, op).own_effects())) {
+        for op in body.walk().filter(|&op| body.op(cx, op).has_side_effect()) {
             let region_of = |op| body.region_of(body.block_of(op)?);
             let mut around = std::iter::successors(region_of(op), |&region| region_of(body.owner(region)?));
             around.all(|region| writing.insert(region));
@@ -155,9 +151,8 @@ impl<'a> Walk<'a> {
             if !body.regions(id).is_empty() {
                 return self.descend(op, block, place);
             }
-            let effects = op.own_effects();
-            (next, place) = (body.next_op(id), self.after(place, writes(effects)));
-            let Some(expression) = Expression::of(op, effects, block, place).filter(|_| may_merge(op)) else {
+            (next, place) = (body.next_op(id), self.after(place, op.has_side_effect()));
+            let Some(expression) = Expression::of(op, block, place).filter(|_| may_merge(op)) else {
                 continue;
             };
             let earlier = self.known.entry(expression).or_insert(id);
@@ -176,7 +171,7 @@ impl<'a> Walk<'a> {
 
     fn descend(&mut self, op: OpRef<'_>, block: Block, before: Place) {
         let regions = op.body.regions(op.id);
-        let has_write = writes(op.own_effects()) || regions.iter().any(|region| self.writing.contains(region));
+        let has_write = op.has_side_effect() || regions.iter().any(|region| self.writing.contains(region));
         let after = self.after(before, has_write);
         self.tasks.push(Task::Resume(block, op.body.next_op(op.id), after));
         // A masked op computes something else than the same op outside.

@@ -171,6 +171,18 @@ impl<'a> OpRef<'a> {
         self.def().refine_effects.map_or(self.def().effects, |refine| refine(self))
     }
 
+    /// Whether the op itself must run even if nothing uses its results. No load moves across such an op.
+    #[inline]
+    pub fn has_side_effect(self) -> bool {
+        self.own_effects().intersects(Effects::WRITE | Effects::FREE)
+    }
+
+    /// Whether lanes execute the op together, so that it never moves across control flow.
+    #[inline]
+    pub fn is_convergent(self) -> bool {
+        self.def().has(Traits::CONVERGENT)
+    }
+
     /// An error at this op that starts with its name.
     pub fn error(self, complaint: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::error(self.loc(), format!("`{}` {complaint}", self.name()))

@@ -34,7 +34,7 @@ impl LaneHost for Program<'_> {
         let is_common = matches!(def.dialect(), "arith" | "index" | "vector" | "memref" | "affine" | "ub" | "llvm");
         let reads_lane = op.operands().is_empty() && !is_common && !def.has(Traits::CONSTANT);
         let is_opaque = effects.contains(Effects::WRITE) || !op.body.regions(op.id).is_empty();
-        if reads_lane || is_opaque || def.has(Traits::CONVERGENT) { LaneOp::Divergent } else { LaneOp::Follows }
+        if reads_lane || is_opaque || op.is_convergent() { LaneOp::Divergent } else { LaneOp::Follows }
     }
 
     fn is_kernel(&self, func: Func) -> bool {

@@ -20,7 +20,7 @@ pub use index::Index;
 pub use integers::int_op;
 pub use laneflow_analysis::int::IntRange;
 
-use crate::row::{Effects, Traits};
+use crate::row::Traits;
 use crate::{Block, Body, BodyId, Context, Module, Op, OpRef, Result, Symbols, Value};
 
 macro_rules! same_ids {
@@ -184,9 +184,7 @@ impl EffectHost for Program<'_> {
     fn has_effect(&self, func: Func, op: engine::Op) -> bool {
         let op = self.op(func, op);
         // What the engine cannot follow through an op's regions may depend on any of its operands.
-        op.own_effects().intersects(Effects::WRITE | Effects::FREE)
-            || op.def().has(Traits::TERMINATOR)
-            || !op.body.regions(op.id).is_empty()
+        op.has_side_effect() || op.def().has(Traits::TERMINATOR) || !op.body.regions(op.id).is_empty()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{llvm, ub};
 use laneflow_ir::rewrite::remove_dead_ops;
-use laneflow_ir::row::{Control, Effects, Traits};
+use laneflow_ir::row::{Control, Traits};
 use laneflow_ir::{Block, Body, Context, NewOp, Op, Point, Region, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -92,7 +92,7 @@ impl<'a, L: Fn(Value) -> bool> Pruner<'a, L> {
     }
 
     fn only_computes(&self, op: Op) -> bool {
-        !self.body.op(self.cx, op).own_effects().intersects(Effects::WRITE | Effects::FREE)
+        !self.body.op(self.cx, op).has_side_effect()
             && !self.body.def(op).traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
             && self.body.regions(op).is_empty()
     }

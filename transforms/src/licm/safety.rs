@@ -58,7 +58,7 @@ impl<'a> Safety<'a> {
     pub fn mobility(&self, body: &Body, op: Op) -> Mobility {
         let op = body.op(self.cx, op);
         let def = op.def();
-        if def.has(Traits::CONVERGENT) || !op.own_effects().is_empty() {
+        if op.is_convergent() || !op.own_effects().is_empty() {
             return Mobility::Fixed;
         }
         match (def.control, def.speculation) {
