@@ -1,6 +1,7 @@
 //! The chips, and the PTX version that introduced each.
 
 use std::fmt;
+use std::str::FromStr;
 
 /// A version of the PTX instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -9,6 +10,39 @@ pub struct PtxVersion {
     pub major: u8,
     /// The 6 of 8.6.
     pub minor: u8,
+}
+
+/// Each version that LLVM 22 writes, and the first CUDA release that reads it.
+#[rustfmt::skip]
+const RELEASES: &[(u8, &str)] = &[
+    (70, "11.0"), (71, "11.1"), (72, "11.2"), (73, "11.3"), (74, "11.4"), (75, "11.5"), (76, "11.6"), (77, "11.7"),
+    (78, "11.8"), (80, "12.0"), (81, "12.1"), (82, "12.2"), (83, "12.3"), (84, "12.4"), (85, "12.5"), (86, "12.8"),
+    (87, "12.8"), (88, "12.9"), (90, "13.0"),
+];
+
+impl PtxVersion {
+    pub(crate) const fn from_tenths(tenths: u8) -> Self {
+        Self { major: tenths / 10, minor: tenths % 10 }
+    }
+
+    /// The versions that can be emitted, oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        RELEASES.iter().map(|&(tenths, _)| Self::from_tenths(tenths))
+    }
+
+    /// The first CUDA release whose `ptxas` reads the version, if it is one of [`Self::all`].
+    pub fn cuda_release(self) -> Option<&'static str> {
+        RELEASES.iter().find(|&&(tenths, _)| Self::from_tenths(tenths) == self).map(|&(_, release)| release)
+    }
+}
+
+impl FromStr for PtxVersion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text.split_once('.').and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+        numbers.map(|(major, minor)| Self { major, minor }).ok_or_else(|| format!("`{text}` is no version such as 8.6"))
+    }
 }
 
 impl fmt::Display for PtxVersion {
@@ -68,5 +102,14 @@ impl Sm {
     /// The lowest PTX version that knows the chip.
     pub fn least_ptx(self) -> PtxVersion {
         self.least_ptx
+    }
+
+    /// The 90 and the `a` of `sm_90a`. The suffix of a name that has none is 0.
+    pub(crate) const fn number_and_suffix(self) -> (u16, u8) {
+        let (mut rest, mut number) = (self.name.as_bytes().split_at("sm_".len()).1, 0);
+        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+            (number, rest) = (number * 10 + (*digit - b'0') as u16, after);
+        }
+        (number, if let [suffix] = rest { *suffix } else { 0 })
     }
 }

@@ -1,12 +1,21 @@
 //! The NVVM dialect, in MLIR 22's syntax, and the table of NVIDIA's chips.
 //!
+//! Each op is a row with one function, which selects its [`Instruction`]. That function is the verifier, says which
+//! chips and PTX version the op [`Needs`], and describes its lowering.
+//!
 //! This crate knows no tiles and does not link LLVM.
 
+mod assembly;
+mod attrs;
 mod chips;
+mod instruction;
 mod mma;
+mod needs;
 pub mod ops;
-mod registers;
+mod query;
 
 pub use chips::{PtxVersion, Sm};
+pub use instruction::{Argument, Form, Instruction};
 pub use mma::Mma;
+pub use needs::Needs;
 pub use ops::DIALECT;

@@ -3,7 +3,8 @@
 use laneflow_ir::text::{Parser, Printer};
 use laneflow_ir::{Context, Field, NewOp, OpRef, Record, Result, Type, Value};
 
-use crate::ops::{MMA_LAYOUT, MMA_OVERFLOW, MMA_SYNC, MMA_TYPE, SHAPE};
+use crate::attrs::{MMA_LAYOUT, MMA_OVERFLOW, MMA_TYPE, SHAPE};
+use crate::ops::MMA_SYNC;
 
 const GROUPS: [(&str, &str); 3] = [("A", "operandA"), ("B", "operandB"), ("C", "operandC")];
 const TYPE_PROPS: [&str; 2] = ["multiplicandAPtxType", "multiplicandBPtxType"];
