@@ -25,6 +25,7 @@ pub(super) fn ranges(host: &impl IntHost, listing: Listing) -> Findings {
         IntFact::Never => NEVER.to_owned(),
         IntFact::Within(range) if *range == IntRange::full(range.width()) => "any".to_owned(),
         IntFact::Within(range) => range.to_string(),
+        IntFact::Wide(range) => range.to_string(),
         IntFact::Untracked => UNTRACKED.to_owned(),
     };
     let wording = Wording { analysis: Analysis::Ranges, words, range: |fact| fact.range().copied() };
