@@ -1,0 +1,60 @@
+//! Turns any bytes into a program, and checks the passes on it. A fuzz target can include this module by its path.
+
+mod machine;
+mod programs;
+mod scalars;
+
+use laneflow_ir::pass::{PassManager, PassRegistry};
+use laneflow_ir::text::{self, PrintOptions};
+use laneflow_ir::{Context, Module};
+
+use self::machine::{Machine, Number, Stop};
+
+/// Runs each pass on the program that the bytes stand for, and panics if one changes a run that was defined.
+///
+/// Returns the number of such runs.
+pub fn check(bytes: &[u8]) -> usize {
+    let (cx, (text, width)) = (Context::new(), programs::write(bytes));
+    let source = cx.add_source("random.mlir", text.clone()).unwrap();
+    let parse = || text::parse(&cx, source).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
+    let original = parse();
+    laneflow_ir::verify(&cx, &original).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
+    let run = |row: [u128; 3]| Some((row, Machine::new(&cx, &original, 400).refusing_passed_poison().run(row).ok()?));
+    let runs: Vec<_> = rows(width).filter_map(run).collect();
+
+    let mut registry = PassRegistry::default();
+    registry.register(laneflow_transforms::PASSES);
+    for pass in laneflow_transforms::PASSES {
+        let options = if pass.name.ends_with("narrowing") { "int-bitwidths-supported=2,4,8,16,64" } else { "" };
+        let (mut manager, mut module) = (PassManager::default(), parse());
+        manager.push(registry.create(pass.name, options).unwrap());
+        manager.run(&cx, &mut module).unwrap_or_else(|error| panic!("{error:?} from {} on\n{text}", pass.name));
+        for (row, before) in &runs {
+            let after = Machine::new(&cx, &module, 4000).run(*row);
+            assert!(
+                refines(before, &after),
+                "{} turns {before:?} into {after:?} for {row:?}:\n{text}\n{}",
+                pass.name,
+                print(&cx, &module)
+            );
+        }
+    }
+    runs.len()
+}
+
+fn print(cx: &Context, module: &Module) -> String {
+    text::print(cx, module, PrintOptions::default()).to_string()
+}
+
+/// Poison may become anything.
+fn refines(before: &[Number], after: &Result<Vec<Number>, Stop>) -> bool {
+    let agree = |(before, after): (&Number, &Number)| before.is_none() || before == after;
+    after.as_ref().is_ok_and(|after| before.len() == after.len() && before.iter().zip(after).all(agree))
+}
+
+/// Arguments in which each pair of a few telling numbers meets.
+fn rows(width: u32) -> impl Iterator<Item = [u128; 3]> {
+    let ones = scalars::ones(width);
+    let numbers = [0, 1, 6, ones, ones >> 1, !(ones >> 1) & ones];
+    (0..36).map(move |row| [row / 6, row % 6, (row / 6 + row) % 6].map(|index| numbers[index]))
+}
