@@ -85,6 +85,39 @@ fn bad_usage_has_status_2() {
 }
 
 #[test]
+fn every_command_has_an_example_in_its_help() {
+    let folder = Folder::with_input("");
+    let help = folder.text("--help");
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"compile"), "{help}");
+    for command in commands.into_iter().filter(|&command| command != "help") {
+        let help = folder.text(&format!("{command} --help"));
+        let (_, examples) = help.split_once("\nExample").unwrap_or_default();
+        assert!(examples.contains(&format!("laneflow {command}")), "{help}");
+    }
+    assert_eq!(folder.text("--version"), format!("laneflow {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn bash_completes_commands_flags_and_values() {
+    let folder = Folder::with_input("");
+    folder.write("completions", folder.succeeds("completions bash"), 0o644);
+    let complete = |line: &str| {
+        let script = r#"source completions; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+            _laneflow laneflow "${@: -1}" "${@: -2:1}"; echo -n "${COMPREPLY[*]}""#;
+        let mut bash = Command::new("bash");
+        bash.args(["-c", script, "-"]).args(line.split(' ')).current_dir(folder.path(""));
+        String::from_utf8(bash.output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(complete("laneflow ana"), "analyze");
+    assert_eq!(complete("laneflow analyze --analysis un"), "uniformity");
+    assert_eq!(complete("laneflow compile --target pv"), "pvc");
+    assert_eq!(complete("laneflow opt --xegpu-bl"), "--xegpu-blocking");
+    assert!(folder.text("completions zsh").starts_with("#compdef laneflow"));
+}
+
+#[test]
 fn bad_input_has_status_1_and_a_place() {
     Folder::with_input("\nfunc.func private @f(bad)").fails("opt in.mlir", 1, "in.mlir:2:22: error:");
     Folder::with_input(b"\n  \xff\xfe").fails("opt in.mlir", 1, "in.mlir:2:3: error:");
@@ -227,4 +260,5 @@ fn a_cubin_is_what_ptxas_writes() {
 #[test]
 fn forms_that_need_llvm_say_so() {
     Folder::with_input(GEMM).fails("compile in.mlir --target sm_80", 1, "`llvm` feature");
+    Folder::with_input("").fails("analyze in.mlir --language llvm", 1, "`llvm` feature");
 }

@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use laneflow::report::{self, Analysis, Format, Input};
+use laneflow::report::{self, Analysis, Format, Input, Language};
 use laneflow::{Chip, Error};
 
 use super::files::{self, Output, STANDARD_STREAM};
 use super::{Failure, one_of, start_threads};
 
 const EXAMPLES: &str = "Examples:
-  laneflow analyze kernel.mlir --analysis ranges
-  laneflow analyze gemm.mlir --analysis layouts --target sm_80 --format html -o gemm.html";
+  laneflow analyze gemm.mlir --analysis ranges
+  laneflow analyze gemm.mlir --analysis layouts --target sm_80 --format html -o gemm.html
+  laneflow analyze gemm.mlir --analysis uniformity --format dot | dot -Tsvg -o gemm.svg
+  clang -O2 -c -emit-llvm sum.c -o - | laneflow analyze --language llvm";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -29,13 +31,16 @@ pub struct Analyze {
 /// What `analyze` and `explain` read and write.
 #[derive(Args)]
 pub struct Subject {
-    /// The MLIR text to read
+    /// The MLIR text or LLVM IR to read
     #[arg(default_value = STANDARD_STREAM)]
     file: PathBuf,
+    /// What the file holds [default: llvm for a name that ends in .ll or .bc, or mlir]
+    #[arg(long, value_parser = one_of(Language::ALL, Language::name))]
+    language: Option<Language>,
     /// Look only at the function of this name
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
-    /// The chip to find layouts for [default: the one that the `gpu.module` names, or pvc]
+    /// The chip to find layouts and uniformity for [default: the one that the `gpu.module` names, or pvc]
     #[arg(long, value_name = "CHIP")]
     target: Option<Chip>,
     /// Where to write the report
@@ -52,8 +57,9 @@ impl Analyze {
 impl Subject {
     pub fn report(self, work: impl FnOnce(&Input) -> Result<String, Error>) -> Result<(), Failure> {
         start_threads(None)?;
-        let (name, text) = files::read(&self.file)?;
-        let mut input = Input::new(name, text);
+        let (name, content) = files::read_bytes(&self.file)?;
+        let mut input = Input::new(name, content);
+        input.language = self.language.unwrap_or(input.language);
         (input.function, input.target) = (self.function, self.target);
         let text = work(&input).map_err(|error| Failure::Input(format!("{error}\n")))?;
         Output::open(&self.output)?.write(|out| out.write_all(text.as_bytes()))?.finish()

@@ -7,8 +7,8 @@ use super::analyze::Subject;
 use super::{Failure, one_of};
 
 const EXAMPLES: &str = "Examples:
-  laneflow explain kernel.mlir --value %offset
-  laneflow explain gemm.mlir --value '%sums#1' --function gemm --target sm_80";
+  laneflow explain gemm.mlir --value %row
+  laneflow explain gemm.mlir --value %rhs --function gemm --target sm_80";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]

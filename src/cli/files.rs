@@ -13,6 +13,12 @@ pub const STANDARD_STREAM: &str = "-";
 
 /// The name that diagnostics give the input, and its text.
 pub fn read(path: &Path) -> Result<(String, String), Failure> {
+    let (name, bytes) = read_bytes(path)?;
+    Ok((name, String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())))
+}
+
+/// The name that diagnostics give the input, and its content.
+pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
     let (name, bytes) = if path == STANDARD_STREAM {
         let mut bytes = Vec::new();
         ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
@@ -20,7 +26,7 @@ pub fn read(path: &Path) -> Result<(String, String), Failure> {
         (path.display().to_string(), fs::read(path))
     };
     let bytes = bytes.map_err(|error| Failure::input(format_args!("cannot read `{name}`: {error}")))?;
-    Ok((name, String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())))
+    Ok((name, bytes))
 }
 
 /// An output being written. A file gets its new content only at [`Self::finish`].

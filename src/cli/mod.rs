@@ -2,6 +2,7 @@
 
 mod analyze;
 mod compile;
+mod completions;
 mod expectations;
 mod explain;
 mod files;
@@ -17,8 +18,13 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+const EXAMPLES: &str = "Examples:
+  laneflow compile gemm.mlir --target pvc -o gemm.spv
+  laneflow analyze gemm.mlir --analysis layouts
+  laneflow explain --help";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXAMPLES)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -35,7 +41,10 @@ enum Command {
     /// Show the ops and conditions that gave one value its fact
     Explain(explain::Explain),
     /// List the chips that `compile` knows
+    #[command(after_help = "Example:\n  laneflow targets")]
     Targets,
+    /// Write a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 /// Why a command failed, as the text for standard error.
@@ -64,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Analyze(analyze) => analyze.run(),
         Command::Explain(explain) => explain.run(),
         Command::Targets => targets::run(),
+        Command::Completions(completions) => completions.run(),
     };
     let (text, status) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

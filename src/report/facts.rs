@@ -101,17 +101,14 @@ fn link<F: Lattice>(listing: &Listing, solution: &Solution<F>, wording: &Wording
     };
     let fact = point.map_or(&bottom, |point| solution.fact_of(point));
     let point = match point.filter(|_| !fact.is_bottom()) {
-        _ if value.fact.is_none() => return alone(UNTRACKED.to_owned(), &format!("its type is `{}`", value.ty)),
+        _ if value.fact.is_none() => return alone(UNTRACKED.to_owned(), "it is not an integer"),
         None if is_backward => return alone((wording.words)(fact), "no effect, branch or caller depends on it"),
         None => return alone((wording.words)(fact), "no path that can run leads here"),
         Some(point) => point,
     };
     let describe = |cause: engine::Cause| {
         let (reason, at) = phrase(&cause, point, is_backward);
-        let at = at.and_then(|(func, op)| {
-            let function = listing.position_of(func)?;
-            Some((function, listing.functions[function].site_of(op)?))
-        });
+        let at = at.and_then(|(func, op)| listing.site_of(func, op));
         let reason = at.map_or_else(|| reason.to_owned(), |(_, site)| format!("{reason} `{}`", site.op));
         let sources = cause.from.into_iter().filter(|&source| !solution.fact_of(source).is_bottom());
         let sources = sources.filter_map(|source| Some((listing.place_of(source.func, source.value)?, Some(source))));

@@ -2,20 +2,15 @@
 
 use super::chain::{self, Cause, Link};
 use super::listing::{Findings, Listed, Listing, Place};
-use super::mlir::{Mlir, position};
-use super::{Analysis, Conversion, Demand, Site, Tile, Value};
+use super::mlir::Mlir;
+use super::{Analysis, Conversion, Demand, Position, Site, Tile, Value};
 use crate::ir::{Context, Result};
-use crate::tile_passes::by_chip;
-use crate::xegpu::explain::{self, Reason};
+use crate::xegpu::explain::{self, Method, Reason};
 use crate::xegpu::{self, Layout, Level};
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
     let (cx, module) = (subject.program.cx, subject.program.module);
-    let groups = match subject.target {
-        Some(chip) => vec![(chip, crate::ir::pass::defined_functions(module, subject.scopes))],
-        None => by_chip(cx, module, subject.scopes),
-    };
-    for (chip, functions) in groups {
+    for (chip, functions) in subject.by_chip() {
         for tiles in explain::layouts(cx, module, &functions, chip.target())? {
             if let Some(function) = listing.position_of(tiles.function.into()) {
                 listing.functions[function].shown.target = Some(chip.to_string());
@@ -31,7 +26,7 @@ fn add_tiles(cx: &Context, listed: &mut Listed, tiles: &explain::Tiles) {
     let position = |tile: &explain::Tile| {
         tile.value.and_then(|value| listed.position_of(value.into())).unwrap_or_else(|| {
             let (ty, site) = (cx.type_text(tile.ty).to_owned(), site(cx, tile.origin));
-            listed.shown.values.push(Value { name: format!("(inner {ty})"), ty, site, ..Value::default() });
+            listed.shown.values.push(Value { name: format!("(inner {ty})"), ty: Some(ty), site, ..Value::default() });
             listed.shown.values.len() - 1
         })
     };
@@ -44,7 +39,7 @@ fn add_tiles(cx: &Context, listed: &mut Listed, tiles: &explain::Tiles) {
 }
 
 fn site(cx: &Context, site: explain::Site) -> Site {
-    Site { op: site.op.to_owned(), position: position(cx, site.loc.pos) }
+    Site { op: site.op.to_owned(), position: Position::of(cx, site.loc.pos) }
 }
 
 fn words(layout: &Layout) -> String {
@@ -64,8 +59,14 @@ fn describe(cx: &Context, tile: &explain::Tile, level: Level) -> Tile {
         anchor: site(cx, anchor),
     };
     let conversion = |conversion: &explain::Conversion| Conversion {
+        to: conversion.to,
         layout: words(&conversion.to),
-        recomputed: conversion.is_recomputed,
+        method: match conversion.method {
+            Method::Registers => "picking registers",
+            Method::Recomputing => "recomputing",
+            Method::Shuffles => "shuffles",
+            Method::SharedMemory => "shared memory",
+        },
         cost: conversion.cost,
         user: site(cx, conversion.user),
     };

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::chain::{self, Chain};
 use super::{Analysis, Function, Position, Report, Site, Value};
 use crate::analysis::{self as engine, Func};
-use crate::ir::{Diagnostic, Loc, Pos, Result, Source};
+use crate::ir::{Context, Diagnostic, Loc, Pos, Result, Source};
 
 const VERSION: u32 = 1;
 /// The most bytes of a source line that a report shows.
@@ -65,8 +65,8 @@ impl Findings {
 }
 
 impl Position {
-    pub(super) fn of(source: Option<&Source>, pos: Option<Pos>) -> Self {
-        let (line, column) = source.zip(pos).map_or((0, 0), |(source, pos)| source.line_column(pos));
+    pub(super) fn of(cx: &Context, pos: Option<Pos>) -> Self {
+        let (line, column) = pos.and_then(|pos| Some(cx.source_at(pos)?.line_column(pos))).unwrap_or_default();
         Self { line, column }
     }
 }
@@ -78,7 +78,7 @@ impl Listed {
         Self { id, shown, ids: Vec::new(), ops: Vec::new(), value_positions, op_positions }
     }
 
-    pub fn add_value(&mut self, id: engine::Value, name: String, ty: String, site: Site) {
+    pub fn add_value(&mut self, id: engine::Value, name: String, ty: Option<String>, site: Site) {
         self.value_positions.insert(id, self.ids.len());
         self.ids.push(id);
         self.shown.values.push(Value { name, ty, site, ..Value::default() });
@@ -91,10 +91,6 @@ impl Listed {
 
     pub fn position_of(&self, value: engine::Value) -> Option<usize> {
         self.value_positions.get(&value).copied()
-    }
-
-    pub fn site_of(&self, op: engine::Op) -> Option<&Site> {
-        Some(&self.ops[*self.op_positions.get(&op)?].1)
     }
 
     /// Copies the function's lines: from its first, to the braces that close it after its last op.
@@ -130,6 +126,13 @@ impl Listing {
     pub fn place_of(&self, func: Func, value: engine::Value) -> Option<Place> {
         let function = self.position_of(func)?;
         Some(Place { function, value: self.functions[function].position_of(value)? })
+    }
+
+    /// An op, with the position of its function.
+    pub fn site_of(&self, func: Func, op: engine::Op) -> Option<(usize, &Site)> {
+        let function = self.position_of(func)?;
+        let listed = &self.functions[function];
+        Some((function, &listed.ops[*listed.op_positions.get(&op)?].1))
     }
 
     /// Keeps the functions of one name, if one is given.

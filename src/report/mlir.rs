@@ -1,13 +1,16 @@
 //! Reporting on Laneflow's own IR.
 
 use super::listing::{Findings, Listed, Listing};
-use super::{Analysis, Position, Site, Subject, facts, layouts};
+use super::{Analysis, Position, Site, Subject, facts, layouts, uniformity};
 use crate::Chip;
 use crate::ir::flow::Program;
 use crate::ir::pass::defined_functions;
-use crate::ir::{BodyId, Context, OpRef, Pos, Result, Value};
+use crate::ir::{BodyId, OpRef, Result, Value};
+use crate::tile_passes::by_chip;
 
 pub(super) struct Mlir<'a> {
+    /// What a report calls the program if no function stands in a source.
+    pub name: &'a str,
     pub program: Program<'a>,
     pub scopes: &'a [BodyId],
     pub target: Option<Chip>,
@@ -20,7 +23,7 @@ impl Subject for Mlir<'_> {
         let source = ids.iter().find_map(|&id| cx.source_at(module.root(cx, id).loc().pos?));
         let mut functions: Vec<Listed> = ids.iter().map(|&id| list(id, module.root(cx, id))).collect();
         facts::connect(&self.program, &mut functions);
-        Listing::new(source.map_or("", |source| source.name()).to_owned(), functions)
+        Listing::new(source.map_or(self.name, |source| source.name()).to_owned(), functions)
     }
 
     fn solve(&self, listing: Listing, analysis: Analysis) -> Result<Findings> {
@@ -28,21 +31,32 @@ impl Subject for Mlir<'_> {
             Analysis::Ranges => facts::ranges(&self.program, listing),
             Analysis::Constants => facts::constants(&self.program, listing),
             Analysis::Liveness => facts::liveness(&self.program, listing),
+            Analysis::Uniformity => uniformity::fill(self, listing)?,
             Analysis::Layouts => layouts::fill(self, listing)?,
         })
     }
 }
 
-pub(super) fn position(cx: &Context, pos: Option<Pos>) -> Position {
-    Position::of(pos.and_then(|pos| cx.source_at(pos)), pos)
+impl Mlir<'_> {
+    /// The functions, by the chip that they are reported for.
+    pub fn by_chip(&self) -> Vec<(Chip, Vec<BodyId>)> {
+        match self.target {
+            Some(chip) => vec![(chip, defined_functions(self.program.module, self.scopes))],
+            None => by_chip(self.program.cx, self.program.module, self.scopes),
+        }
+    }
+}
+
+pub(super) fn site(op: OpRef<'_>) -> Site {
+    Site { op: op.name().to_owned(), position: Position::of(op.cx, op.loc().pos) }
 }
 
 fn list(id: BodyId, root: OpRef<'_>) -> Listed {
     let (cx, body) = (root.cx, root.body);
-    let mut listed = Listed::new(id.into(), root.str("sym_name").unwrap_or_default(), position(cx, root.loc().pos));
+    let mut listed = Listed::new(id.into(), root.str("sym_name").unwrap_or_default(), Position::of(cx, root.loc().pos));
     for op in std::iter::once(root).chain(body.walk().map(|op| body.op(cx, op))) {
         if op.id != root.id {
-            listed.add_op(op.id.into(), Site { op: op.name().to_owned(), position: position(cx, op.loc().pos) });
+            listed.add_op(op.id.into(), site(op));
         }
         let arguments = body.regions(op.id).iter().flat_map(|&region| body.blocks(region));
         let values: Vec<Value> =
@@ -54,8 +68,8 @@ fn list(id: BodyId, root: OpRef<'_>) -> Listed {
                     Some(name) => name.to_owned(),
                     None => format!("(value {} of {})", body.position(value), op.name()),
                 };
-                let site = Site { op: op.name().to_owned(), position: position(cx, body.name(value).or(op.loc().pos)) };
-                listed.add_value(value.into(), name, cx.type_text(body.ty(value)).to_owned(), site);
+                let site = Site { position: Position::of(cx, body.name(value).or(op.loc().pos)), ..site(op) };
+                listed.add_value(value.into(), name, Some(cx.type_text(body.ty(value)).to_owned()), site);
             }
         }
     }

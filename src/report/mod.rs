@@ -20,14 +20,17 @@ mod facts;
 mod format;
 mod layouts;
 mod listing;
+#[cfg(feature = "llvm")]
+mod llvm;
 mod mlir;
 mod model;
 mod request;
+mod uniformity;
 
 pub use chain::{Cause, Chain, Explanation, Step};
 pub use format::Format;
-pub use model::{Conversion, Demand, Function, Position, Range, Report, Sink, Site, Tile, Value};
-pub use request::{Analysis, Input};
+pub use model::{Conversion, Demand, Divergent, Function, Position, Range, Report, Sink, Site, Tile, Value};
+pub use request::{Analysis, Input, Language};
 
 use crate::Error;
 use crate::ir::flow::Program;
@@ -51,7 +54,8 @@ pub fn explain(input: &Input, value: &str, analysis: Option<Analysis>) -> Result
         let mut pending = listing.find(input.function.as_deref(), value)?;
         let mut chains = Vec::new();
         for tried in analysis.map_or(vec![Analysis::Layouts, Analysis::Ranges, Analysis::Liveness], |one| vec![one]) {
-            let may_be_tile = |&place: &listing::Place| listing.value(place).ty.starts_with("vector<");
+            let may_be_tile =
+                |&place: &listing::Place| listing.value(place).ty.as_ref().is_some_and(|ty| ty.starts_with("vector<"));
             if pending.is_empty()
                 || analysis.is_none() && tried == Analysis::Layouts && !pending.iter().any(may_be_tile)
             {
@@ -62,13 +66,13 @@ pub fn explain(input: &Input, value: &str, analysis: Option<Analysis>) -> Result
             chains.extend(suited.map(|place| (place, findings.chain(place))));
         }
         chains.sort_by_key(|(place, _)| *place);
-        Ok(Explanation { file: input.name.clone(), chains: chains.into_iter().map(|(_, chain)| chain).collect() })
+        Ok(Explanation { file: listing.file, chains: chains.into_iter().map(|(_, chain)| chain).collect() })
     })
 }
 
 /// The report of the layouts in part of a module.
 pub(crate) fn layouts_in(cx: &Context, module: &Module, scopes: &[BodyId]) -> ir::Result<Report> {
-    let subject = mlir::Mlir { program: Program::new(cx, module)?, scopes, target: None };
+    let subject = mlir::Mlir { name: "", program: Program::new(cx, module)?, scopes, target: None };
     Ok(subject.solve(subject.listing(), Analysis::Layouts)?.into_report())
 }
 
@@ -80,10 +84,27 @@ trait Subject {
 
 fn with_subject<T>(input: &Input, work: impl FnOnce(&dyn Subject) -> ir::Result<T>) -> Result<T, Error> {
     let cx = crate::context();
-    let outcome = cx.add_source(&input.name, &input.text).and_then(|source| {
-        let module = ir::text::parse(&cx, source)?;
-        ir::verify(&cx, &module)?;
-        work(&mlir::Mlir { program: Program::new(&cx, &module)?, scopes: &[module.top()], target: input.target })
-    });
-    outcome.map_err(|error| Error::new(&cx, &error))
+    let run = || match input.language {
+        Language::Mlir => {
+            let module = ir::text::parse(&cx, cx.add_source(&input.name, String::from_utf8_lossy(&input.content))?)?;
+            ir::verify(&cx, &module)?;
+            work(&mlir::Mlir {
+                name: &input.name,
+                program: Program::new(&cx, &module)?,
+                scopes: &[module.top()],
+                target: input.target,
+            })
+        }
+        #[cfg(feature = "llvm")]
+        Language::Llvm => {
+            let program = crate::lowering::llvm::host::Program::read(&cx, &input.name, &input.content)?;
+            work(&llvm::Llvm { cx: &cx, name: &input.name, program })
+        }
+        #[cfg(not(feature = "llvm"))]
+        Language::Llvm => {
+            let complaint = format!("`{}` is LLVM IR, and this build lacks the `llvm` feature", input.name);
+            Err(ir::Diagnostic::error(ir::Loc::UNKNOWN, complaint).help("build Laneflow with its default features"))
+        }
+    };
+    run().map_err(|error| Error::new(&cx, &error))
 }

@@ -49,7 +49,7 @@ pub struct Function {
     /// Where it starts.
     #[serde(flatten)]
     pub position: Position,
-    /// The chip that its layouts are for.
+    /// The chip that its layouts or its uniformity are for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     /// Its parameters, block arguments and results.
@@ -58,6 +58,9 @@ pub struct Function {
     pub sinks: Vec<Sink>,
     /// The ops that the analysis proves never to run.
     pub unreached: Vec<Site>,
+    /// The ops that some lanes may run without the others. Only uniformity finds them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub divergent: Vec<Divergent>,
     /// Its source lines with their numbers, in order, without those that are blank or only a comment.
     #[serde(skip)]
     pub lines: Vec<(u32, String)>,
@@ -69,9 +72,9 @@ pub struct Function {
 pub struct Value {
     /// Its name in the source, such as `%r#1`. One that has none is described in parentheses.
     pub name: String,
-    /// Its type.
-    #[serde(rename = "type")]
-    pub ty: String,
+    /// Its type, in MLIR.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub ty: Option<String>,
     /// The op that defines it, and where its name stands.
     #[serde(flatten)]
     pub site: Site,
@@ -96,6 +99,17 @@ pub struct Sink {
     pub site: Site,
     /// The values that it uses, by their positions among the function's.
     pub inputs: Vec<usize>,
+}
+
+/// An op under divergent control.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Divergent {
+    /// The op.
+    #[serde(flatten)]
+    pub site: Site,
+    /// Where the lanes part, in this function or in a caller.
+    pub branch: Site,
 }
 
 /// What is known of an integer.
@@ -161,10 +175,13 @@ pub struct Demand {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Conversion {
+    /// The other layout.
+    #[serde(skip)]
+    pub to: Layout,
     /// The other layout, in words.
     pub layout: String,
-    /// Whether the tile's op runs again. If not, its elements are moved.
-    pub recomputed: bool,
+    /// How it is made: by `picking registers`, `recomputing`, `shuffles` or `shared memory`.
+    pub method: &'static str,
     /// A rough count of one owner's instructions each time.
     pub cost: u64,
     /// The first op that needs it.

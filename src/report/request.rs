@@ -12,18 +12,45 @@ use crate::Chip;
 pub struct Input {
     /// The name that reports and errors give it.
     pub name: String,
-    /// Its text.
-    pub text: String,
+    /// Its text, in UTF-8, or LLVM's bitcode.
+    pub content: Vec<u8>,
+    /// What it is written in.
+    pub language: Language,
     /// The one function to report on. The whole program is analysed all the same.
     pub function: Option<String>,
-    /// The chip to find layouts for. By default it is the one that a function's `gpu.module` names, or else `pvc`.
+    /// The chip to find layouts and uniformity for: by default the one that a `gpu.module` names, or else `pvc`.
     pub target: Option<Chip>,
 }
 
 impl Input {
-    /// Every function of this text.
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), function: None, target: None }
+    /// Every function of a program, which is LLVM IR if its name ends in `.ll` or `.bc`, and else MLIR.
+    pub fn new(name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        let name = name.into();
+        let language = if name.ends_with(".ll") || name.ends_with(".bc") { Language::Llvm } else { Language::Mlir };
+        Self { name, content: content.into(), language, function: None, target: None }
+    }
+}
+
+/// What a program is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// MLIR text.
+    Mlir,
+    /// LLVM IR, as text or bitcode. It needs the `llvm` feature, and has ranges, constants and liveness only.
+    Llvm,
+}
+
+impl Language {
+    /// Every language.
+    pub const ALL: &[Self] = &[Self::Mlir, Self::Llvm];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mlir => "mlir",
+            Self::Llvm => "llvm",
+        }
     }
 }
 
@@ -37,13 +64,15 @@ pub enum Analysis {
     Constants,
     /// The values that an effect, a branch or a caller depends on.
     Liveness,
+    /// The values on which the lanes of a subgroup agree, and the ops that only some lanes run.
+    Uniformity,
     /// Which lane or subgroup holds which element of each tile.
     Layouts,
 }
 
 impl Analysis {
     /// Every analysis.
-    pub const ALL: &[Self] = &[Self::Ranges, Self::Constants, Self::Liveness, Self::Layouts];
+    pub const ALL: &[Self] = &[Self::Ranges, Self::Constants, Self::Liveness, Self::Uniformity, Self::Layouts];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -51,6 +80,7 @@ impl Analysis {
             Self::Ranges => "ranges",
             Self::Constants => "constants",
             Self::Liveness => "liveness",
+            Self::Uniformity => "uniformity",
             Self::Layouts => "layouts",
         }
     }

@@ -10,6 +10,14 @@ use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
 use crate::code_level::Evidence;
 use crate::{blocks, ops};
 
+/// The uniformity of functions of tile code. A tile belongs to the whole subgroup, however it is dealt out later.
+pub fn tile_uniformity(program: &Program<'_>, functions: &[Func], lanes: u32) -> Uniformity {
+    Uniformity::among(program, lanes, functions, |func, op| match program.op(func, op).def().dialect() {
+        "xegpu" => LaneOp::Follows,
+        _ => program.lane_op(func, op),
+    })
+}
+
 /// Checks the functions that read a lane-varying id, or are connected by calls to one that does.
 pub(crate) fn check<'a>(
     cx: &Context,
@@ -23,13 +31,7 @@ pub(crate) fn check<'a>(
         return Ok(());
     }
     let program = Program::new(cx, module)?;
-    // A tile belongs to the whole subgroup, however it is dealt out later.
-    let lane_op = |func, op| match program.op(func, op).def().dialect() {
-        "xegpu" => LaneOp::Follows,
-        _ => program.lane_op(func, op),
-    };
-    let checker =
-        Checker { uniformity: Uniformity::among(&program, lanes, &suspects, lane_op), program: &program, lanes };
+    let checker = Checker { uniformity: tile_uniformity(&program, &suspects, lanes), program: &program, lanes };
     suspects.iter().try_for_each(|&func| {
         let body = program.body(func);
         body.walk().map(|op| body.op(cx, op)).filter(|&op| needs_all_lanes(op)).try_for_each(|op| checker.op(func, op))

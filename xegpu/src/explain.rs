@@ -86,10 +86,23 @@ pub struct Conversion {
     pub to: Layout,
     /// The first op that needs it.
     pub user: Site,
-    /// Whether the tile's op runs again. If not, its elements are moved.
-    pub is_recomputed: bool,
+    /// How it is made.
+    pub method: Method,
     /// A rough count of one owner's instructions each time. That of a recomputation includes its operands'.
     pub cost: u64,
+}
+
+/// How a tile gets into another layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Each lane already holds what it needs.
+    Registers,
+    /// The tile's op runs again.
+    Recomputing,
+    /// Lanes exchange elements.
+    Shuffles,
+    /// Subgroups exchange elements.
+    SharedMemory,
 }
 
 /// A fixed layout reaches a loop's arguments on the second pass, and those of the loop around it on the third.
@@ -125,8 +138,13 @@ pub fn layouts(cx: &Context, module: &Module, functions: &[BodyId], target: &dyn
             // A user that was itself recomputed is new, and one that recomputing left unused is gone.
             let user = site(if version.user.index() < body.op_count() { body } else { &resolved }, version.user);
             if let Some(&position) = positions.get(&version.of) {
-                let (to, is_recomputed, cost) = (version.layout, version.is_recomputed, version.cost);
-                tiles[position].conversions.push(Conversion { to, user, is_recomputed, cost });
+                let method = match plan.rules.owners.level() {
+                    _ if version.is_recomputed => Method::Recomputing,
+                    Level::Subgroups => Method::SharedMemory,
+                    Level::Lanes if tiles[position].layout.covers(&version.layout) => Method::Registers,
+                    Level::Lanes => Method::Shuffles,
+                };
+                tiles[position].conversions.push(Conversion { to: version.layout, user, method, cost: version.cost });
             }
         }
         Tiles { function, level: plan.rules.owners.level(), tiles }

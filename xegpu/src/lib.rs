@@ -26,6 +26,7 @@ mod warp;
 
 pub use code_level::{CodeLevel, code_levels};
 pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc, ops};
+pub use divergence::tile_uniformity;
 pub use layout::{Coords, Digit, Layout, Level};
 pub use plan::{Demand, DemandSet};
 pub use steps::{

@@ -18,7 +18,7 @@ impl Display for Explanation {
             Tree { steps, told: vec![false; steps.len()], out }.step(0, &steps[0].function, 0)?;
             if let Some(tile) = tile {
                 writeln!(out, "as an attribute: {}", tile.attribute)?;
-                conflicts(tile).try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+                conflicts(tile).try_for_each(|sentence| writeln!(out, "{}", printable(&sentence)))?;
                 Grid::of(tile).draw("", out)?;
             }
         }

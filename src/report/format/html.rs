@@ -2,100 +2,97 @@
 
 use std::fmt::{Formatter, Result};
 
-use rustc_hash::FxHashMap;
-
 use super::grid::Grid;
+use super::svg::Drawings;
 use super::{conversion, demand, heading, printable, rows};
-use crate::report::{Function, Report, Tile, Value};
-use crate::xegpu::Layout;
+use crate::report::{Function, Report, Site, Tile, Value};
 
-/// The side of an element's square, in pixels.
-const CELL: i64 = 28;
-/// The golden angle keeps the hues of neighbouring owners apart.
-const HUE_STEP: u32 = 137;
+const HEAD: &str = r#"<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">"#;
 
-/// The number of each grid drawn so far. Tiles of one shape and layout share a drawing.
-type Drawn<'a> = FxHashMap<(&'a [i64], Layout), usize>;
+struct Page<'a, 'b, 'f> {
+    /// The tile that is shown until one is chosen.
+    opening: Option<&'a Value>,
+    drawings: Drawings<'a>,
+    out: &'b mut Formatter<'f>,
+}
 
 fn escaped(text: &str) -> String {
     html_escape::encode_text(&printable(text)).into_owned()
 }
 
+/// One of our sentences, with what it has between backticks as code.
+fn prose(sentence: &str) -> String {
+    let part = |(index, part)| if index % 2 == 0 { escaped(part) } else { format!("<code>{}</code>", escaped(part)) };
+    sentence.split('`').enumerate().map(part).collect()
+}
+
 pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
     let title = escaped(&format!("{} of {}", report.analysis, report.file));
-    writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{title}</title>")?;
-    writeln!(out, "<style>\n{}</style>\n<main>\n<h1>{title}</h1>", include_str!("page.css"))?;
-    report.functions.iter().enumerate().try_for_each(|(id, function)| write_source(id, function, out))?;
-    writeln!(out, "</main>\n<aside>")?;
-    let mut drawn = Drawn::default();
-    for (id, function) in report.functions.iter().enumerate() {
-        for (position, value) in function.values.iter().enumerate() {
-            let Some(tile) = &value.tile else { continue };
-            writeln!(out, "<section id=\"v{id}-{position}\">")?;
-            write_panel(id, function, value, tile, out)?;
-            write_grid(tile, &mut drawn, out)?;
-            writeln!(out, "</section>")?;
-        }
-    }
-    writeln!(out, "</aside>\n</html>")
+    writeln!(out, "{HEAD}\n<title>{title}</title>\n<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
+    let tiles = report.functions.iter().flat_map(|function| &function.values).filter(|value| value.tile.is_some());
+    let opening = tiles.min_by_key(|value| value.tile.as_ref().is_some_and(|tile| tile.conversions.is_empty()));
+    let mut page = Page { opening, drawings: Drawings::default(), out };
+    report.functions.iter().enumerate().try_for_each(|(id, function)| page.function(id, function))?;
+    page.drawings.define(page.out)?;
+    writeln!(page.out, "</html>")
 }
 
-fn write_source(id: usize, function: &Function, out: &mut Formatter<'_>) -> Result {
-    writeln!(out, "<h2>{}</h2>\n<table>", escaped(&heading(function)))?;
-    for (number, row) in rows(function) {
-        let class = if row.unreached.is_some() { " class=\"never\" title=\"never runs\"" } else { "" };
-        write!(out, "<tr{class}><th>{number}<td><code>{}</code><td>", escaped(row.text))?;
-        for (position, value, fact) in row.values {
-            let (name, fact) = (escaped(&value.name), escaped(fact));
-            match &value.tile {
-                None => write!(out, "<div><b>{name}</b>: {fact}</div>")?,
-                Some(tile) => {
-                    let mark = if tile.conversions.is_empty() { "" } else { " <mark>conflict</mark>" };
-                    write!(out, "<div><a href=\"#v{id}-{position}\">{name}</a>: {fact}{mark}</div>")?;
-                }
+impl<'a> Page<'a, '_, '_> {
+    fn function(&mut self, id: usize, function: &'a Function) -> Result {
+        writeln!(self.out, "<h2>{}</h2>\n<table>", escaped(&heading(function)))?;
+        for (number, row) in rows(function) {
+            let class = if row.unreached.is_some() { " class=\"never\"" } else { "" };
+            write!(self.out, "<tr{class}><th>{number}<td><pre>{}</pre><td>", escaped(row.text))?;
+            for &(position, value, fact) in &row.values {
+                let (name, fact) = (escaped(&value.name), escaped(fact));
+                let Some(tile) = &value.tile else {
+                    write!(self.out, "<div><b>{name}</b>: {fact}</div>")?;
+                    continue;
+                };
+                let mark = if tile.conversions.is_empty() { "" } else { " <mark>conflict</mark>" };
+                write!(self.out, "<div><a href=\"#v{id}-{position}\">{name}</a>: {fact}{mark}")?;
+                let class = if self.opening.is_some_and(|first| std::ptr::eq(first, value)) { "opening" } else { "" };
+                writeln!(self.out, "\n<section id=\"v{id}-{position}\" class=\"{class}\">")?;
+                self.panel(id, function, value, tile)?;
+                write!(self.out, "</section></div>")?;
             }
+            row.note().into_iter().try_for_each(|note| write!(self.out, "<em>{}</em>", prose(&note)))?;
+            writeln!(self.out)?;
         }
-        writeln!(out)?;
+        writeln!(self.out, "</table>")
     }
-    writeln!(out, "</table>")
-}
 
-fn write_panel(id: usize, function: &Function, value: &Value, tile: &Tile, out: &mut Formatter<'_>) -> Result {
-    writeln!(out, "<h2>{} : {}</h2>", escaped(&value.name), escaped(&value.ty))?;
-    writeln!(out, "<p><code>{}</code><br>{} elements to a {}", escaped(&tile.attribute), tile.registers, tile.owner)?;
-    write!(out, "<h3>Why</h3>\n<p>{} on line {}", escaped(&tile.reason), tile.decided_by.position.line)?;
-    if let Some(leader) = tile.led_by {
-        write!(out, ", by way of <a href=\"#v{id}-{leader}\">{}</a>", escaped(&function.values[leader].name))?;
+    fn panel(&mut self, id: usize, function: &Function, value: &Value, tile: &'a Tile) -> Result {
+        let quote = |site: &Site| escaped(function.line(site.position.line).unwrap_or_default().trim());
+        let (out, ty) = (&mut *self.out, escaped(value.ty.as_deref().unwrap_or_default()));
+        writeln!(out, "<h2>{} <small>{ty}</small></h2>", escaped(&value.name))?;
+        writeln!(out, "<p><code>{}</code>", escaped(&tile.attribute))?;
+        write!(
+            out,
+            "<p>{} elements to a {}; {} on line {}",
+            tile.registers,
+            tile.owner,
+            prose(&tile.reason),
+            tile.decided_by.position.line
+        )?;
+        if let Some(leader) = tile.led_by {
+            write!(out, ", by way of <a href=\"#v{id}-{leader}\">{}</a>", escaped(&function.values[leader].name))?;
+        }
+        writeln!(out, "<blockquote>{}</blockquote>", quote(&tile.decided_by))?;
+        self.drawings.show(Grid::of(tile), out)?;
+        if !tile.demands.is_empty() {
+            writeln!(out, "<h3>Demands</h3>\n<ul>")?;
+            tile.demands.iter().try_for_each(|each| writeln!(out, "<li>{}", prose(&demand(each))))?;
+            writeln!(out, "</ul>")?;
+        }
+        for each in &tile.conversions {
+            writeln!(out, "<h3>Conversion <mark>cost {}</mark></h3>\n<p>{}", each.cost, prose(&conversion(each)))?;
+            writeln!(out, "<blockquote>{}</blockquote>", quote(&each.user))?;
+            self.drawings.show(Grid::in_layout(tile, each.to), out)?;
+        }
+        Ok(())
     }
-    write_list("Demands", tile.demands.iter().map(demand), out)?;
-    write_list("Conversions", tile.conversions.iter().map(conversion), out)
-}
-
-fn write_list(title: &str, mut items: impl ExactSizeIterator<Item = String>, out: &mut Formatter<'_>) -> Result {
-    if items.len() == 0 {
-        return Ok(());
-    }
-    writeln!(out, "\n<h3>{title}</h3>\n<ul>")?;
-    items.try_for_each(|item| writeln!(out, "<li>{}", escaped(&item)))?;
-    writeln!(out, "</ul>")
-}
-
-fn write_grid<'a>(tile: &'a Tile, drawn: &mut Drawn<'a>, out: &mut Formatter<'_>) -> Result {
-    let (grid, next) = (Grid::of(tile), drawn.len());
-    let number = *drawn.entry((&tile.shape, tile.layout)).or_insert(next);
-    let (width, height) = (grid.columns * CELL, grid.rows * CELL);
-    writeln!(out, "\n<h3>Elements</h3>\n<p>{}, above its register", grid.caption())?;
-    write!(out, "<p><svg width=\"{width}\" viewBox=\"0 0 {width} {height}\">")?;
-    if number != next {
-        return writeln!(out, "<use href=\"#g{number}\"/></svg>");
-    }
-    writeln!(out, "<g id=\"g{number}\" text-anchor=\"middle\" font-size=\"12\">")?;
-    for (row, column) in (0..grid.rows).flat_map(|row| (0..grid.columns).map(move |column| (row, column))) {
-        let ((owner, register), side, middle) = (grid.cell(row, column), CELL - 1, CELL / 2);
-        write!(out, "<g transform=\"translate({} {})\">", column * CELL, row * CELL)?;
-        write!(out, "<rect width=\"{side}\" height=\"{side}\" fill=\"hsl({} 70% 80%)\"/>", owner * HUE_STEP % 360)?;
-        write!(out, "<text x=\"{middle}\" y=\"13\">{owner}</text>")?;
-        writeln!(out, "<text x=\"{middle}\" y=\"24\" font-size=\"9\">r{register}</text></g>")?;
-    }
-    writeln!(out, "</g></svg>")
 }

@@ -4,6 +4,7 @@ mod dot;
 mod explanation;
 mod grid;
 mod html;
+mod svg;
 mod text;
 
 use std::collections::BTreeMap;
@@ -60,6 +61,16 @@ struct Row<'a> {
     values: Vec<(usize, &'a Value, &'a str)>,
     /// The first op that never runs.
     unreached: Option<&'a str>,
+    /// The line at which lanes part, if only some run this one.
+    parted: Option<u32>,
+}
+
+impl Row<'_> {
+    /// What is known of the line's ops, beyond the facts of their values.
+    fn note(&self) -> Option<String> {
+        let never = self.unreached.filter(|_| self.values.is_empty()).map(|op| format!("`{op}` never runs"));
+        never.or_else(|| Some(format!("lanes parted on line {}", self.parted?)))
+    }
 }
 
 fn rows(function: &Function) -> BTreeMap<u32, Row<'_>> {
@@ -73,14 +84,18 @@ fn rows(function: &Function) -> BTreeMap<u32, Row<'_>> {
     for site in &function.unreached {
         rows.entry(site.position.line).or_default().unreached.get_or_insert(&site.op);
     }
+    for op in &function.divergent {
+        rows.entry(op.site.position.line).or_default().parted.get_or_insert(op.branch.position.line);
+    }
     rows
 }
 
-/// Text from the source, with the characters that would steer a terminal or break a line spelled out.
+/// Text from the source, with the characters that would steer a terminal, break a line or reorder one spelled out.
 fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() && character != '\t' {
+        let is_layout = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if is_layout || character.is_control() && character != '\t' {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
@@ -105,7 +120,6 @@ fn demand(Demand { layout, firm, loop_depth, anchor }: &Demand) -> String {
     format!("`{}` on line {}{depth} {verb} {layout}", anchor.op, anchor.position.line)
 }
 
-fn conversion(Conversion { layout, recomputed, cost, user }: &Conversion) -> String {
-    let verb = if *recomputed { "recomputed as" } else { "converted to" };
-    format!("{verb} {layout} for `{}` on line {}, at cost {cost}", user.op, user.position.line)
+fn conversion(Conversion { layout, method, cost, user, .. }: &Conversion) -> String {
+    format!("`{}` on line {} gets {layout} through {method}, at cost {cost}", user.op, user.position.line)
 }

@@ -8,14 +8,13 @@ use rustc_hash::FxHashMap;
 use super::grid::Grid;
 use super::{Row, conflicts, heading, printable, rows};
 use crate::report::{Report, Tile, Value};
-use crate::xegpu::Layout;
 
 /// Lines longer than this do not push the facts of the others to the right.
 const ALIGNED: usize = 72;
 const MARGIN: &str = "      :     ";
 
 /// The value that each grid was drawn for.
-type Drawn<'a> = FxHashMap<(&'a [i64], Layout), &'a Value>;
+type Drawn<'a> = FxHashMap<Grid<'a>, &'a Value>;
 
 pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
     for function in &report.functions {
@@ -40,8 +39,8 @@ pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
 
 fn remark(row: &Row<'_>) -> Option<String> {
     let short = row.values.iter().filter(|(_, value, _)| value.tile.is_none());
-    let facts: Vec<_> = short.map(|(_, value, fact)| format!("{}: {fact}", value.name)).collect();
-    if facts.is_empty() { row.unreached.map(|op| format!("`{op}` never runs")) } else { Some(facts.join("; ")) }
+    let facts: Vec<_> = short.map(|(_, value, fact)| format!("{}: {fact}", value.name)).chain(row.note()).collect();
+    (!facts.is_empty()).then(|| facts.join("; "))
 }
 
 fn write_tile<'a>(
@@ -51,21 +50,26 @@ fn write_tile<'a>(
     drawn: &mut Drawn<'a>,
     out: &mut Formatter<'_>,
 ) -> Result {
-    writeln!(out, "{MARGIN}{}: {fact}; {} to a {}", value.name, tile.registers, tile.owner)?;
-    writeln!(out, "{MARGIN}  {} on line {}", tile.reason, tile.decided_by.position.line)?;
+    writeln!(out, "{MARGIN}{}: {fact}; {} to a {}", printable(&value.name), tile.registers, tile.owner)?;
+    writeln!(out, "{MARGIN}  {} on line {}", printable(&tile.reason), tile.decided_by.position.line)?;
     // A lone demand that is met has just been told.
     if !tile.conversions.is_empty() || tile.demands.iter().any(|demand| demand.layout != fact) {
-        conflicts(tile).try_for_each(|sentence| writeln!(out, "{MARGIN}  {sentence}"))?;
+        conflicts(tile).try_for_each(|sentence| writeln!(out, "{MARGIN}  {}", printable(&sentence)))?;
     }
     let grid = Grid::of(tile);
-    match drawn.entry((&tile.shape, tile.layout)) {
+    match drawn.entry(grid) {
         Entry::Vacant(slot) if grid.is_whole() => {
             slot.insert(value);
             grid.draw(&format!("{MARGIN}  "), out)
         }
         Entry::Vacant(_) => Ok(()),
         Entry::Occupied(like) => {
-            writeln!(out, "{MARGIN}  drawn as {} on line {}", like.get().name, like.get().site.position.line)
+            writeln!(
+                out,
+                "{MARGIN}  drawn as {} on line {}",
+                printable(&like.get().name),
+                like.get().site.position.line
+            )
         }
     }
 }

@@ -152,6 +152,11 @@ impl Layout {
         self.digits == other.digits
     }
 
+    /// Whether every owner holds all that it would hold in the other.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self.places().all(|place| place.0.dim().is_none() || other.places().any(|own| own == place))
+    }
+
     /// Whether the layout suits a shape.
     pub fn fits(&self, shape: &[i64]) -> bool {
         self.digits()

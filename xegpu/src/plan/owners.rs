@@ -73,10 +73,9 @@ impl<'a> Owners<'a> {
             return 0;
         }
         let (held, wanted) = (from.registers(shape) as Cost, to.registers(shape) as Cost);
-        let is_at_hand = from.places().all(|place| place.0.dim().is_none() || to.places().any(|other| other == place));
         match self {
             Self::Subgroups(_) => SHARED * (held + wanted),
-            Self::Lanes(_) if is_at_hand => held,
+            Self::Lanes(_) if from.covers(to) => held,
             Self::Lanes(_) => SHUFFLED * wanted,
         }
     }

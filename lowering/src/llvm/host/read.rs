@@ -72,9 +72,22 @@ fn locate(functions: &mut [Function], source: &Source) -> bool {
     }
     for (function, listed) in functions.iter_mut().filter(|function| !function.lines.is_empty()).zip(listed) {
         function.loc = Some(place(source, listed.header));
+        respell(function, &listed);
         function.lines.iter_mut().zip(listed.instructions).for_each(|(line, text)| line.loc = place(source, text));
     }
     true
+}
+
+/// Takes quoted names from the source, since LLVM prints what is not ASCII as escapes.
+fn respell(function: &mut Function, listed: &listing::Listed<'_>) {
+    let parameters = listing::parameters(listed.header);
+    for (position, value) in function.values[..function.defined_count].iter_mut().enumerate() {
+        let parameter = || parameters.get(position).map(|text| listing::parameter_name(text));
+        let name = value.line.map(|line| listing::result_name(listed.instructions[line])).or_else(parameter);
+        if let Some(name) = name.filter(|name| name.starts_with("%\"") && name.ends_with('"')) {
+            value.name = name.into();
+        }
+    }
 }
 
 /// The parser names a line and a column; the verifier quotes the instructions at fault.
