@@ -7,8 +7,8 @@ mod describe;
 mod device;
 mod error;
 pub mod manifest;
+mod optimize;
 mod options;
-mod pass_pipeline;
 mod pipeline;
 #[cfg(feature = "llvm")]
 mod ptxas;
@@ -23,7 +23,6 @@ pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
 pub use lowering::Chip;
 pub use options::{Emit, Options};
-pub use pass_pipeline::parse_pass_pipeline;
 pub use pipeline::{Compiled, compile, compile_module};
 
 /// A context that knows every dialect.
@@ -37,6 +36,7 @@ pub fn context() -> ir::Context {
 pub fn passes() -> ir::pass::PassRegistry {
     let mut registry = ir::pass::PassRegistry::default();
     registry.register(transforms::PASSES);
+    registry.register(optimize::PASSES);
     registry.register(tile_passes::PASSES);
     registry.register(lowering::PASSES);
     registry

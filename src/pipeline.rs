@@ -4,7 +4,7 @@ use crate::ir::text::{self, PrintOptions};
 use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
 use crate::lowering::LlvmOptions;
 use crate::manifest::Manifest;
-use crate::{Chip, Emit, Error, Options, describe, device, xegpu};
+use crate::{Chip, Emit, Error, Options, describe, device, optimize, xegpu};
 
 /// A change to the one `gpu.module` of a compile.
 struct Step {
@@ -14,8 +14,10 @@ struct Step {
 
 /// From device code at any level to lane code with the vendor's ops.
 const STEPS: &[Step] = &[
+    Step { name: "optimize tile code", run: |_, cx, module, scope| optimize::tile_code(cx, module, &[scope]) },
     Step { name: "distribute", run: |chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target()) },
     Step { name: "select instructions", run: Chip::lower_to_vendor_ops },
+    Step { name: "optimize lane code", run: |_, cx, module, scope| optimize::lane_code(cx, module, &[scope]) },
 ];
 
 /// What a compile makes.

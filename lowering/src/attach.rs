@@ -41,7 +41,7 @@ struct Attachment {
     features: Option<String>,
     switches: Vec<&'static str>,
     tool_options: Option<(&'static str, String)>,
-    libraries: Option<String>,
+    libraries: Vec<String>,
 }
 
 impl Attachment {
@@ -54,15 +54,15 @@ impl Attachment {
             level: options.take("O")?.filter(|&level| level != 2),
             triple: options.take("triple")?.filter(|given| given != triple),
             chip: options.take("chip")?.filter(|given| given != chip),
-            tool_options: options.take(tool)?.map(|given| (tool, given)),
-            libraries: options.take("l")?,
+            tool_options: options.take::<String>(tool)?.filter(|given| !given.is_empty()).map(|given| (tool, given)),
+            libraries: options.list("l")?,
             ..Self::default()
         };
         if read.level.is_some_and(|level| !(0..=3).contains(&level)) {
             return Err(PassError("the optimization level `O` is 0, 1, 2 or 3".into()));
         }
         if vendor == Vendor::Nvidia {
-            read.features = options.take("features")?;
+            read.features = options.take::<String>("features")?.filter(|given| !given.is_empty());
             for switch in ["fast", "ftz"] {
                 read.switches.extend(options.flag(switch, false)?.then_some(switch));
             }
@@ -76,17 +76,18 @@ impl Attachment {
             Vendor::Nvidia => (nvvm::TARGET, "link"),
         };
         let string = |text: &Option<String>| text.as_deref().map(|text| Field::Attr(cx.str_attr(text)));
-        let list = |text: &str| cx.array_attr(text.split(',').map(|item| cx.str_attr(item)));
+        let words = |text: &str| cx.array_attr(text.split_whitespace().map(|word| cx.str_attr(word)));
+        let libraries = cx.array_attr(self.libraries.iter().map(|file| cx.str_attr(file)));
         let switches = self.switches.iter().map(|switch| (cx.name(switch), Attr::UNIT));
         let flags: Vec<_> =
-            switches.chain(self.tool_options.iter().map(|(tool, given)| (cx.name(tool), list(given)))).collect();
+            switches.chain(self.tool_options.iter().map(|(tool, given)| (cx.name(tool), words(given)))).collect();
         let fields = [
             ("O", self.level.map(Field::Int)),
             ("triple", string(&self.triple)),
             ("chip", string(&self.chip)),
             ("features", string(&self.features)),
             ("flags", (!flags.is_empty()).then(|| Field::Attr(cx.dict_attr(flags)))),
-            (link, self.libraries.as_deref().map(|files| Field::Attr(list(files)))),
+            (link, (!self.libraries.is_empty()).then_some(Field::Attr(libraries))),
         ];
         Record::attr(cx, name, fields.into_iter().filter_map(|(key, value)| Some((key, value?))))
     }

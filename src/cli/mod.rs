@@ -3,6 +3,7 @@
 mod analyze;
 mod compile;
 mod completions;
+mod dumps;
 mod expectations;
 mod explain;
 mod files;

@@ -12,6 +12,7 @@ use laneflow::ir::pass::PassManager;
 use laneflow::ir::text::{self, PrintOptions, Printed};
 use laneflow::ir::{self, Context, Source};
 
+use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
 use super::pass_flags::PassFlags;
 use super::{Failure, expectations, start_threads, tell};
@@ -31,6 +32,9 @@ pub struct Opt {
     /// Treat each part between marker lines as a file of its own
     #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
     split_input_file: Option<String>,
+    /// The line between the parts of the output
+    #[arg(long, value_name = "MARKER", default_value = SPLIT_MARKER)]
+    output_split_marker: String,
     /// Succeed if the errors are those that `expected-error` comments announce
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     verify_diagnostics: Option<Verified>,
@@ -49,12 +53,20 @@ pub struct Opt {
     /// Write attributes and locations in place, without aliases
     #[arg(long)]
     mlir_print_local_scope: bool,
-    /// Write the IR to standard error after every pass
-    #[arg(long)]
-    mlir_print_ir_after_all: bool,
+    /// No effect: elements are always written as numbers
+    #[arg(long, value_name = "COUNT", allow_negative_numbers = true, hide = true)]
+    mlir_print_elementsattrs_with_hex_if_larger: Option<i64>,
+    /// No effect: an error always shows its line of the source
+    #[arg(long, hide = true)]
+    mlir_print_op_on_diagnostic: bool,
+    #[command(flatten)]
+    dumps: DumpFlags,
     /// Write the time of each stage to standard error
     #[arg(long)]
     mlir_timing: bool,
+    /// No effect: the stages are listed in the order they ran
+    #[arg(long, value_name = "FORM", value_parser = ["list", "tree"], hide = true)]
+    mlir_timing_display: Option<String>,
     /// Use one thread
     #[arg(long)]
     mlir_disable_threading: bool,
@@ -105,7 +117,9 @@ impl Opt {
             tell(timing_report(&job.times));
         }
         if errors.is_empty() || self.output == *STANDARD_STREAM {
-            Output::open(&self.output)?.write(|out| write_results(&results, out))?.finish()?;
+            Output::open(&self.output)?
+                .write(|out| write_results(&results, &self.output_split_marker, out))?
+                .finish()?;
         }
         if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors.iter().map(|e| e.render(&cx)).collect())) }
     }
@@ -139,13 +153,12 @@ impl Job<'_> {
         let is_last = part.end == source.text().len();
         let mut module = self.timed("parse", || text::parse_range(cx, source, part))?;
         self.timed("verify", || ir::verify(cx, &module))?;
+        let mut dumps = Dumps::start(&self.flags.dumps, cx, options, self.passes.names(), &module);
         let report = self.passes.run_observed(cx, &mut module, |pass| {
             self.times.push((pass.name, pass.time));
-            if self.flags.mlir_print_ir_after_all && ir::verify(cx, pass.module).is_ok() {
-                let ir = text::print(cx, pass.module, options);
-                tell(format_args!("// -----// IR Dump After {} //----- //\n{ir}\n", pass.name));
-            }
-        })?;
+            dumps.after_pass(pass.module);
+        });
+        let report = report.inspect_err(|_| dumps.after_failure())?;
         let ir = self.timed("print", || text::print(cx, &module, options));
         if is_last {
             std::mem::forget(module);
@@ -175,10 +188,10 @@ fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
     parts
 }
 
-fn write_results(results: &[Option<Processed>], out: &mut dyn Write) -> std::io::Result<()> {
+fn write_results(results: &[Option<Processed>], marker: &str, out: &mut dyn Write) -> std::io::Result<()> {
     for (index, result) in results.iter().enumerate() {
         if index > 0 {
-            writeln!(out, "{SPLIT_MARKER}")?;
+            writeln!(out, "{marker}")?;
         }
         if let Some(Processed { report, ir }) = result {
             out.write_all(report.as_bytes())?;

@@ -1,7 +1,7 @@
 //! The flags that ask for passes.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use laneflow::ir::pass::{PassError, PassManager};
+use laneflow::ir::pass::{PassError, PassManager, parse_pass_pipeline};
 
 const PIPELINE_FLAG: &str = "pass-pipeline";
 
@@ -13,7 +13,7 @@ impl PassFlags {
         let (registry, mut manager) = (laneflow::passes(), PassManager::default());
         for (flag, value) in &self.0 {
             if *flag == PIPELINE_FLAG {
-                laneflow::parse_pass_pipeline(&registry, value)?.into_iter().for_each(|step| manager.push(step));
+                parse_pass_pipeline(&registry, value)?.into_iter().for_each(|step| manager.push(step));
             } else {
                 manager.push(registry.create(flag, value)?);
             }

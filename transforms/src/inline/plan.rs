@@ -4,24 +4,16 @@ use cranelift_entity::SecondaryMap;
 use laneflow_analysis::Host;
 use laneflow_ir::dialects::{func, llvm, memref, vector};
 use laneflow_ir::flow::Program;
-use laneflow_ir::{Body, BodyId, Op, OpDef, OpRef};
+use laneflow_ir::{Body, BodyId, Op, OpRef};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// A function of at most this many ops, with all that is inlined into it, is inlined whatever has been spent.
 const SMALL: u64 = 32;
-/// How many times its size the code may grow by, beyond [`Policy::allowance`].
+/// The ops that any input may grow by.
+const ALLOWANCE: u64 = 20_000;
+/// How many times its size the code may grow by, beyond that.
 const GROWTH: u64 = 4;
-
-#[derive(Clone, Copy)]
-pub(super) struct Policy {
-    /// The ops that any input may grow by.
-    pub allowance: u64,
-    /// The greatest size of a callee, in percent of its caller's.
-    pub threshold: Option<u64>,
-    /// The one kind of call to inline.
-    pub only: Option<&'static OpDef>,
-}
 
 #[derive(Clone, Default)]
 struct Function {
@@ -39,7 +31,8 @@ struct Function {
 pub(super) struct Plan(SecondaryMap<BodyId, Function>);
 
 impl Plan {
-    pub fn new(program: &Program<'_>, functions: &[BodyId], policy: Policy) -> Self {
+    /// `threshold` is the greatest size of a callee, in percent of its caller's.
+    pub fn new(program: &Program<'_>, functions: &[BodyId], threshold: Option<u64>) -> Self {
         let (mut all, mut graph) = (SecondaryMap::<BodyId, Function>::new(), DiGraph::<BodyId, ()>::new());
         let mut nodes = SecondaryMap::<BodyId, NodeIndex>::new();
         for &id in functions {
@@ -53,8 +46,7 @@ impl Plan {
                 graph.add_edge(nodes[id], nodes[callee], ());
                 if may_replace(call)
                     && program.module.parent(callee) == program.module.parent(id)
-                    && policy.only.is_none_or(|def| call.is(def))
-                    && policy.threshold.is_none_or(|percent| all[callee].size * 100 / all[id].size.max(1) <= percent)
+                    && threshold.is_none_or(|percent| all[callee].size * 100 / all[id].size.max(1) <= percent)
                 {
                     all[id].calls.push((call.id, callee));
                     all[callee].callers += 1;
@@ -63,7 +55,7 @@ impl Plan {
                 }
             }
         }
-        let mut budget = policy.allowance + GROWTH * all.values().map(|function| function.size).sum::<u64>();
+        let mut budget = ALLOWANCE + GROWTH * all.values().map(|function| function.size).sum::<u64>();
         // Callees come before their callers.
         for component in kosaraju_scc(&graph) {
             let is_recursive = component.len() > 1 || graph.contains_edge(component[0], component[0]);

@@ -1,5 +1,6 @@
 //! The rewrites that integer ranges justify.
 
+mod indices;
 mod narrow;
 mod optimize;
 mod relations;
@@ -11,6 +12,7 @@ use laneflow_ir::flow::Program;
 use laneflow_ir::pass::defined_functions;
 use laneflow_ir::{Block, Body, BodyId, Context, Module, Op, Result, Value};
 
+pub use self::indices::narrow_indices;
 pub(crate) use self::narrow::PASS as NARROW;
 pub use self::narrow::narrow_integers;
 pub(crate) use self::optimize::PASS as OPTIMIZE;

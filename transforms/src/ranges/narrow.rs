@@ -5,7 +5,7 @@ use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::flow::int_op;
 use laneflow_ir::pass::{Options, Pass, PassError, PassInfo, WholeModule};
 use laneflow_ir::rewrite::remove_dead_ops;
-use laneflow_ir::{AttrKind, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Attr, AttrKind, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
 
 use super::FunctionRanges;
 
@@ -16,9 +16,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 fn create(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
-    let list = options.take::<String>("int-bitwidths-supported")?.unwrap_or_default();
-    let width = |word: &str| word.parse().map_err(|_| PassError(format!("`{word}` is not a number of bits")));
-    let widths: Vec<u32> = list.split_terminator(',').map(width).collect::<Result<_, _>>()?;
+    let widths: Vec<u32> = options.list("int-bitwidths-supported")?;
     Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
         narrow_integers(cx, module, scopes, &widths)
     })))
@@ -33,7 +31,7 @@ pub fn narrow_integers(cx: &Context, module: &mut Module, scopes: &[BodyId], wid
         let plan = |op| choose(body.op(cx, op), ranges, &widths).map(|choice| (op, choice));
         let plans: Vec<_> = body.walk().filter_map(plan).collect();
         let mut builder = Builder::new(cx, body, entry);
-        plans.iter().for_each(|&(op, choice)| narrow(builder.before(op), op, choice));
+        plans.iter().for_each(|&(op, choice)| narrow(builder.before(op), op, choice, None));
         if !plans.is_empty() {
             remove_dead_ops(cx, body);
         }
@@ -42,13 +40,13 @@ pub fn narrow_integers(cx: &Context, module: &mut Module, scopes: &[BodyId], wid
 
 /// How a narrow pattern is read as a number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reading {
+pub(super) enum Reading {
     Unsigned,
     Signed,
 }
 
 impl Reading {
-    fn holds(self, range: &WideRange, width: u32) -> bool {
+    pub fn holds(self, range: &WideRange, width: u32) -> bool {
         let (min, max) = range.ends();
         match self {
             Self::Unsigned => min >= 0 && max >> width == 0,
@@ -58,9 +56,9 @@ impl Reading {
 }
 
 /// The narrow width, and how to read the narrow result.
-type Choice = (u32, Reading);
+pub(super) type Choice = (u32, Reading);
 
-fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<Choice> {
+pub(super) fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<Choice> {
     let kind = int_op(op).filter(|kind| matches!(kind, IntOp::Binary(_) | IntOp::Compare(_)))?;
     let [lhs, rhs] = [0, 1].map(|index| ranges.operand_fact(op.id, index).interval());
     let (lhs, rhs, result) = (lhs?, rhs?, ranges.value(op.result()).interval()?);
@@ -94,13 +92,14 @@ fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&WideRange; 2], width: u3
     }
 }
 
-fn narrow(b: &mut Builder<'_>, op: Op, (width, reading): Choice) {
+/// Replaces an op by a narrow one. The flags of the wide one do not carry over, so it gets `overflow`.
+pub(super) fn narrow(b: &mut Builder<'_>, op: Op, (width, reading): Choice, overflow: Option<Attr>) {
     let (cx, wide) = (b.cx, b.ty(b.body.result(op, 0)));
     let [lhs, rhs] = [0, 1].map(|index| b.body.operands(op)[index]);
     let ty = cx.with_element(b.ty(lhs), cx.int_type(width));
     let mut new = NewOp::like(b.body, op).operands([lhs, rhs].map(|operand| truncate(b, operand, ty)));
-    if b.body.prop(op, "overflowFlags").is_some() {
-        new.set_prop("overflowFlags", None);
+    if new.def().prop_index("overflowFlags").is_some() {
+        new.set_prop("overflowFlags", overflow);
     }
     let result = if b.body.is(op, &arith::CMPI) {
         b.value(new.result(wide))
@@ -118,7 +117,7 @@ fn narrow(b: &mut Builder<'_>, op: Op, (width, reading): Choice) {
 }
 
 /// The low bits of a value, taken from a constant or from before an extension where possible.
-fn truncate(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+pub(super) fn truncate(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     let cx = b.cx;
     match b.body.constant(value).map(|constant| &cx[constant]) {
         Some(&AttrKind::Int(number, of)) if of == b.ty(value) => return b.int(number as i64, ty),

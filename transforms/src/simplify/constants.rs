@@ -7,9 +7,10 @@ use laneflow_ir::row::Traits;
 use laneflow_ir::{Block, Body, Op};
 use rustc_hash::FxHashMap;
 
-/// Whether the op's regions keep their own constants: they cannot see outside, may not, or run on another device.
+/// Whether the op's regions keep their own constants: they cannot see outside, may not, or run on other threads.
 pub(crate) fn keeps_constants(body: &Body, op: Op) -> bool {
-    body.def(op).has(Traits::ISOLATED) || body.is(op, &builtin::UNREGISTERED) || body.is(op, &gpu::LAUNCH)
+    body.def(op).has(Traits::ISOLATED)
+        || [&builtin::UNREGISTERED, &gpu::LAUNCH, &gpu::WARP_EXECUTE_ON_LANE_0].contains(&body.def(op))
 }
 
 /// Moves each constant to the start of its function, and merges equal ones. Tells whether any were merged.

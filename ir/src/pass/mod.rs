@@ -1,8 +1,13 @@
 //! Passes, their registry by name, and pipelines of them.
 
+mod options;
+mod pipeline;
+
 use std::fmt;
 use std::time::{Duration, Instant};
 
+pub use self::options::Options;
+pub use self::pipeline::parse_pass_pipeline;
 use crate::{Body, BodyId, Context, Module, Result};
 
 /// A transformation of a module.
@@ -48,37 +53,6 @@ impl fmt::Display for PassError {
 
 impl std::error::Error for PassError {}
 
-/// A pass's options, written `name=value other-name` as `mlir-opt` takes them.
-pub struct Options<'a> {
-    unread: Vec<(&'a str, &'a str)>,
-    asked: Vec<&'static str>,
-}
-
-impl<'a> Options<'a> {
-    fn new(text: &'a str) -> Self {
-        let words = text.trim().trim_start_matches('{').trim_end_matches('}').split_whitespace();
-        Self { unread: words.map(|word| word.split_once('=').unwrap_or((word, "true"))).collect(), asked: Vec::new() }
-    }
-
-    /// The value of an option, if it was given.
-    pub fn take<T: std::str::FromStr>(&mut self, name: &'static str) -> Result<Option<T>, PassError> {
-        self.asked.push(name);
-        let Some((_, value)) = self.unread.extract_if(.., |option| option.0 == name).last() else { return Ok(None) };
-        let value = value.trim_matches(['"', '\'', '{', '}']);
-        value.parse().map(Some).map_err(|_| PassError(format!("`{value}` is not a valid value of `{name}`")))
-    }
-
-    /// Whether a switch is on.
-    pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool, PassError> {
-        match self.take::<String>(name)?.as_deref() {
-            None => Ok(default),
-            Some("true" | "1") => Ok(true),
-            Some("false" | "0") => Ok(false),
-            Some(other) => Err(PassError(format!("`{name}` is true or false, not `{other}`"))),
-        }
-    }
-}
-
 /// How to make a pass from its options.
 pub type CreatePass = fn(&mut Options<'_>) -> Result<Box<dyn Pass>, PassError>;
 
@@ -119,13 +93,8 @@ impl PassRegistry {
         };
         let mut options = Options::new(options);
         let pass = (info.create)(&mut options)?;
-        match (options.unread.first(), options.asked.join(", ")) {
-            (None, _) => Ok(Step::new(info.name, pass)),
-            (Some((unknown, _)), known) if known.is_empty() => {
-                Err(PassError(format!("`{name}` has no option `{unknown}`")))
-            }
-            (Some((unknown, _)), known) => Err(PassError(format!("`{name}` has no option `{unknown}`, only {known}"))),
-        }
+        options.finish(name)?;
+        Ok(Step::new(info.name, pass))
     }
 }
 
@@ -147,8 +116,14 @@ impl Step {
         Self { path, ..self }
     }
 
-    fn scopes(&self, module: &Module) -> Vec<BodyId> {
-        self.path.iter().fold(vec![module.top()], |outer, name| {
+    /// The pass.
+    pub fn pass(&self) -> &dyn Pass {
+        &*self.pass
+    }
+
+    /// What it runs on, if its pipeline starts at each of `anchors`.
+    pub fn scopes(&self, module: &Module, anchors: &[BodyId]) -> Vec<BodyId> {
+        self.path.iter().fold(anchors.to_vec(), |outer, name| {
             let children = outer.iter().flat_map(|&id| module.children(id));
             children.filter(|&id| name == "any" || module[id].def(module[id].root()).name == name).collect()
         })
@@ -179,6 +154,11 @@ impl PassManager {
         self.steps.push(step);
     }
 
+    /// The name of each pass, in order.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.steps.iter().map(|step| step.name)
+    }
+
     /// Verifies the module after every pass, not only after the last.
     pub fn verify_each(&mut self, on: bool) {
         self.verify_each = on;
@@ -199,7 +179,7 @@ impl PassManager {
         let mut report = String::new();
         for (index, step) in self.steps.iter().enumerate() {
             let start = Instant::now();
-            step.pass.run(cx, module, &step.scopes(module), &mut report)?;
+            step.pass.run(cx, module, &step.scopes(module, &[module.top()]), &mut report)?;
             observe(Finished { name: step.name, module, time: start.elapsed() });
             if self.verify_each || index + 1 == self.steps.len() {
                 let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);

@@ -1,6 +1,7 @@
 //! The text of `--pass-pipeline`.
 
-use crate::ir::pass::{PassError, PassRegistry, Step};
+use super::options::is_balanced;
+use super::{PassError, PassRegistry, Step};
 
 /// Reads a pipeline as `mlir-opt` writes it, such as `builtin.module(func.func(sccp, canonicalize{top-down}))`.
 ///
@@ -42,16 +43,12 @@ fn split_name(text: &str) -> (&str, &str) {
     (name.trim(), rest)
 }
 
-/// Splits off a leading `{...}`, in which braces may nest.
+/// Splits off a leading `{...}`, in which braces may nest or be quoted.
 fn split_options(text: &str) -> Result<(&str, &str), PassError> {
     if !text.starts_with('{') {
         return Ok(("", text));
     }
-    let mut depth = 0;
-    let close = text.find(|c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
-    });
+    let close = text.find(is_balanced()).filter(|&close| text[close..].starts_with('}'));
     close.map(|close| (&text[1..close], text[close + 1..].trim_start())).ok_or_else(|| expected("`}`", ""))
 }
 
@@ -65,8 +62,8 @@ mod tests {
     use std::fmt::Write;
 
     use super::*;
-    use crate::ir::pass::{Pass, PassInfo, PassManager};
-    use crate::ir::{BodyId, Context, Module, Result, text};
+    use crate::pass::{Pass, PassInfo, PassManager};
+    use crate::{BodyId, Context, Module, Result, text};
 
     /// Reports its tag and the names of what it was run on.
     struct Visit(String);
@@ -98,6 +95,7 @@ mod tests {
     fn passes_run_in_order_on_the_ops_they_are_nested_in() {
         let pipeline = "builtin.module( visit{tag=a,b}, builtin.module(func.func(visit)) ,any(visit {tag={c}}), any())";
         assert_eq!(run(pipeline).unwrap(), "a,b:top :g c:f+inner ");
+        assert_eq!(run("any(visit{tag='a } b'}, visit{ tag={c{d=e f} g} })").unwrap(), "a } b:top c{d=e f} g:top ");
         assert_eq!(run("builtin.module()").unwrap(), "");
     }
 

@@ -1,0 +1,111 @@
+//! What `compile` optimizes: tile code before it is distributed, and lane code once it has the vendor's ops.
+//!
+//! Functions of the `llvm` dialect are left as they are written.
+
+use crate::ir::dialects::{gpu, llvm};
+use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
+use crate::ir::{Body, BodyId, Builder, Context, Module, OpRef, Result, Type};
+use crate::lowering::{Vendor, chip_of};
+use crate::{Chip, transforms};
+
+const BLOCK_SIZE: &str = "known_block_size";
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "optimize-tile-code",
+        summary: "Optimize as `compile` does before distribution",
+        create: |_| pass(tile_code),
+    },
+    PassInfo {
+        name: "optimize-lane-code",
+        summary: "Optimize as `compile` does after selecting instructions",
+        create: |_| pass(lane_code),
+    },
+];
+
+fn pass(step: fn(&Context, &mut Module, &[BodyId]) -> Result<()>) -> Result<Box<dyn Pass>, PassError> {
+    Ok(Box::new(WholeModule(step)))
+}
+
+fn functions(module: &Module, scopes: &[BodyId]) -> Vec<BodyId> {
+    let mut functions = defined_functions(module, scopes);
+    functions.retain(|&id| !module[id].is(module[id].root(), &llvm::FUNC));
+    functions
+}
+
+pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    let functions = functions(module, scopes);
+    // Until distribution a block size counts Intel's lanes, whatever the chip, so nothing may be concluded from it.
+    let sizes: Vec<_> = functions.iter().filter_map(|&id| Some((id, module.root(cx, id).prop(BLOCK_SIZE)?))).collect();
+    let set_size = |body: &mut Body, size| body.set_prop(body.root(), BLOCK_SIZE, size);
+    sizes.iter().for_each(|&(id, _)| set_size(&mut module[id], None));
+    transforms::optimize_with_ranges(cx, module, &functions)?;
+    transforms::hoist_loop_invariants(cx, module, &functions)?;
+    sizes.iter().for_each(|&(id, size)| set_size(&mut module[id], Some(size)));
+    // Equal tiles may be wanted in different layouts. Those that are not are merged as lane code.
+    merge(cx, module, &functions, |op| op.results().all(|result| cx.vector_shape(op.body.ty(result)).is_none()))
+}
+
+pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    let functions = functions(module, scopes);
+    for &id in &functions {
+        if let Some(chip) = chip_of(cx, module, id) {
+            bound_ids(cx, &mut module[id], chip);
+        }
+    }
+    merge(cx, module, &functions, |_| true)?;
+    transforms::canonicalize(cx, module, &functions)?;
+    transforms::optimize_with_ranges(cx, module, &functions)?;
+    transforms::narrow_indices(cx, module, &functions)?;
+    transforms::hoist_loop_invariants(cx, module, &functions)?;
+    merge(cx, module, &functions, |_| true)
+}
+
+fn merge(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    may_merge: impl Fn(OpRef<'_>) -> bool + Sync,
+) -> Result<()> {
+    let edit = |_, body: &mut Body| {
+        transforms::eliminate_common_subexpressions(cx, body, &may_merge);
+        Ok(())
+    };
+    module.edit_each(functions, edit).map(drop)
+}
+
+/// States on each id and size of a launch what the chip and the kernel's block size allow.
+fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
+    let (most_threads, most_blocks) = match chip.vendor() {
+        // A workgroup runs on one Xe core, which holds fewer lanes than this.
+        Vendor::Intel => (4096, [u32::MAX.into(); 3]),
+        Vendor::Nvidia => (1024, [i32::MAX.into(), 65535, 65535]),
+    };
+    let sizes = body.op(cx, body.root()).ints(BLOCK_SIZE);
+    let threads = sizes.and_then(|sizes| sizes.iter().try_fold(1_i64, |all, &size| all.checked_mul(size)));
+    let (threads, lanes) = (threads.filter(|&threads| threads > 0), i64::from(chip.lanes()));
+    let subgroups = (threads.unwrap_or(most_threads) - 1) / lanes + 1;
+    let ids: Vec<_> = body.walk().filter(|&op| body.def(op).prop_index("upper_bound").is_some()).collect();
+    let mut b = Builder::new(cx, body, body.entry()?);
+    for id in ids {
+        let op = b.before(id).body.op(cx, id);
+        let (bound, is_exact) = match op.def() {
+            def if def == &gpu::LANE_ID => (lanes, false),
+            def if def == &gpu::SUBGROUP_SIZE => (lanes, true),
+            def if def == &gpu::SUBGROUP_ID => (subgroups, false),
+            def if def == &gpu::NUM_SUBGROUPS => (subgroups, threads.is_some()),
+            def if def == &gpu::THREAD_ID || def == &gpu::BLOCK_DIM => (threads.unwrap_or(most_threads), false),
+            def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => {
+                (most_blocks[op.enum_value("dimension")? as usize], false)
+            }
+            _ => continue,
+        };
+        if is_exact {
+            let size = b.index(bound);
+            b.body.replace(id, &[size]);
+        } else if op.int("upper_bound").is_none_or(|stated| stated > bound) {
+            b.body.set_prop(id, "upper_bound", cx.int_attr(bound.into(), Type::INDEX));
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,68 @@
+//! Index arithmetic in 32 bits, which is what a GPU's integer units have.
+
+use laneflow_analysis::int::IntFact;
+use laneflow_ir::dialects::arith;
+use laneflow_ir::row::Control;
+use laneflow_ir::{Attr, BodyId, Builder, Context, Module, Op, OpRef, Result, Type};
+
+use super::FunctionRanges;
+use super::narrow::{Reading, choose, narrow, truncate};
+use crate::simplify;
+
+const WIDTH: u32 = 32;
+
+/// Computes in `i32` the `arith` ops and loop counters of type `index` whose values fit, and then
+/// [simplifies](simplify).
+///
+/// Each narrow op says which overflows cannot happen, so that a back end can still move a constant into an address.
+pub fn narrow_indices(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    super::rewrite(cx, module, scopes, |body, ranges| {
+        let Some(entry) = body.entry() else { return };
+        let (mut loops, mut plans) = (Vec::new(), Vec::new());
+        let is_on_indices = |op: &OpRef<'_>| !op.operands().is_empty() && cx.element(op.operand_type(0)) == Type::INDEX;
+        for op in body.walk().map(|op| body.op(cx, op)).filter(is_on_indices) {
+            if op.def().control == Control::For {
+                loops.extend(counts_in_narrow(op.id, ranges).then_some(op.id));
+            } else {
+                plans.extend(choose(op, ranges, &[WIDTH]).map(|choice| (op.id, choice, overflow_flags(op, ranges))));
+            }
+        }
+        let mut b = Builder::new(cx, body, entry);
+        loops.into_iter().for_each(|op| _ = narrow_counter(b.before(op), op));
+        plans.into_iter().for_each(|(op, choice, flags)| narrow(b.before(op), op, choice, flags));
+        simplify(cx, body);
+    })
+}
+
+fn fits(fact: &IntFact, reading: Reading, width: u32) -> bool {
+    fact.interval().is_some_and(|range| reading.holds(&range, width))
+}
+
+/// With bounds and a step below 2^30, the counter is below 2^31 even after the last trip.
+fn counts_in_narrow(op: Op, ranges: FunctionRanges<'_>) -> bool {
+    (0..3).all(|index| fits(ranges.operand_fact(op, index), Reading::Unsigned, WIDTH - 2))
+}
+
+fn narrow_counter(b: &mut Builder<'_>, op: Op) -> Option<()> {
+    let block = b.body.region_entry(op, 0)?;
+    for index in 0..3 {
+        let bound = truncate(b, b.body.operands(op)[index], Type::I32);
+        b.body.set_operand(op, index, bound);
+    }
+    let counter = b.body.arguments(block)[0];
+    b.point = b.body.start(block);
+    let wide = b.unary(&arith::INDEX_CASTUI, counter, Type::INDEX);
+    b.body.replace_uses(counter, wide);
+    b.body.set_operand(b.body.defining_op(wide)?, 0, counter);
+    b.body.set_type(counter, Type::I32);
+    Some(())
+}
+
+/// An op on 32-bit numbers does not wrap in 64 bits, so if its result is one too it does not wrap in 32.
+fn overflow_flags(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> Option<Attr> {
+    let facts = [ranges.operand_fact(op.id, 0), ranges.operand_fact(op.id, 1), ranges.value(op.result())];
+    let holds = |&(_, reading): &(&str, Reading)| facts.iter().all(|fact| fits(fact, reading, WIDTH));
+    let flags = [("nsw", Reading::Signed), ("nuw", Reading::Unsigned)].into_iter().filter(holds);
+    let bits = flags.filter_map(|(flag, _)| arith::OVERFLOW.value(flag)).reduce(|a, b| a | b)?;
+    Some(arith::OVERFLOW.attr(op.cx, bits))
+}
