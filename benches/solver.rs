@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use criterion::{Bencher, Criterion};
 use laneflow_analysis::int::{Constants, IntFact, Ranges};
-use laneflow_analysis::{Liveness, Options, Solution, Solver};
+use laneflow_analysis::{Liveness, Solution, Solver};
 use laneflow_ir::flow::Program;
 use laneflow_ir::{BodyId, Context, Module, text};
 
@@ -68,7 +68,7 @@ const MASK: i64 = 1023;
 const LIMIT: i64 = 65535;
 
 fn one_thread<'a>(program: &'a Program<'a>) -> Solver<'a, Program<'a>> {
-    Solver::new(program).options(Options { parallel: false, ..Options::default() })
+    Solver::new(program).serial()
 }
 
 /// Times all that follows a change of the constant `number` in one function: the edit, the host's tables and the solve.

@@ -76,6 +76,7 @@ pub trait Backward<H: Host>: Sync {
 
 /// What a branch learns about an integer. Numbers are cut to the integer's width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Test<'a> {
     /// It is this number.
     Is(u64),
@@ -85,6 +86,7 @@ pub enum Test<'a> {
 
 /// The part that an op plays in conditions and loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// None.
     Plain,

@@ -1,13 +1,41 @@
 //! What the engine asks of an IR.
 
-use cranelift_entity::entity_impl;
+use std::fmt;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u32);
-        entity_impl!($name, $prefix);
+
+        impl $name {
+            /// The id of a place in a table.
+            ///
+            /// # Panics
+            /// If it needs more than 32 bits.
+            #[inline]
+            pub fn new(index: usize) -> Self {
+                Self(index.try_into().expect("an id has 32 bits"))
+            }
+
+            /// Its place in a table.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}{}", $prefix, self.0)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
     )*};
 }
 
@@ -61,6 +89,7 @@ pub enum Target {
 
 /// The condition under which a jump is taken. Each value in it is an operand of some op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum When {
     /// Always, or under a condition that the host cannot state.
     Always,

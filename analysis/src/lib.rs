@@ -6,12 +6,21 @@
 //!
 //! Results never depend on the number of threads, nothing recurses on the input, and time does not depend on how often
 //! a loop runs.
+//!
+//! # Example
+//!
+//! An IR, its adapter and an analysis:
+//!
+//! ```
+#![doc = include_str!("../examples/parity.rs")]
+//! ```
 
 mod analysis;
 mod graph;
 mod host;
 pub mod int;
 mod lattice;
+mod laws;
 mod liveness;
 mod options;
 mod provenance;
@@ -22,6 +31,7 @@ pub mod uniformity;
 pub use analysis::{Backward, Demands, Facts, Forward, Role, Test};
 pub use host::{Block, Bounds, Control, Func, Host, Op, Target, Trip, Value, When};
 pub use lattice::{Flat, Lattice};
+pub use laws::{BrokenLaw, check_laws};
 pub use liveness::{EffectHost, Liveness};
 pub use options::Options;
 pub use provenance::{Cause, Point, Reason};

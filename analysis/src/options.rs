@@ -1,7 +1,13 @@
 //! The iteration policy.
 
 /// How hard the solver tries. Every setting gives sound results.
+///
+/// ```
+/// let mut options = laneflow_analysis::Options::default();
+/// options.widening_delay = 4;
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Options {
     /// How often a value may grow around its loop before it is widened.
     pub widening_delay: u8,
@@ -19,10 +25,6 @@ pub struct Options {
     pub recursion_delay: u8,
     /// How many of the ops that compute a condition are searched for values to refine.
     pub refinement_depth: u8,
-    /// Whether a backward solve records which op made each fact grow. Forward facts explain themselves.
-    pub provenance: bool,
-    /// Whether functions are solved on rayon's threads. The results are the same either way.
-    pub parallel: bool,
 }
 
 impl Default for Options {
@@ -36,8 +38,6 @@ impl Default for Options {
             call_delay: 12,
             recursion_delay: 3,
             refinement_depth: 6,
-            provenance: false,
-            parallel: true,
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct Point {
 
 /// The kind of step that gave a fact. Ops are in the function of the fact, except where one is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reason {
     /// It comes from, or goes to, where the analysis cannot see.
     Unknown,
@@ -35,6 +36,7 @@ pub enum Reason {
 
 /// One step that contributes to a fact.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Cause {
     /// The kind of step.
     pub reason: Reason,
@@ -66,7 +68,7 @@ impl<F: Lattice> Solution<F> {
 
     /// The steps that gave a point its fact.
     ///
-    /// A backward solution has them only if it was solved with [`Options::provenance`](crate::Options::provenance).
+    /// A backward solution has them only if it was solved [`with_provenance`](crate::Solver::with_provenance).
     pub fn causes(&self, point: Point) -> Vec<Cause> {
         let Some(solved) = self.function(point.func) else { return Vec::new() };
         if !self.backward {
@@ -131,8 +133,9 @@ impl<F: Lattice> Solution<F> {
 
     /// What crosses at each call of `callee` that can run.
     fn at_calls(&self, callee: Func, side: Side, index: usize) -> Vec<Cause> {
-        let callers =
-            self.solved().filter_map(|caller| Some((caller, caller.graph.callees.binary_search(&callee).ok()?)));
+        let callers = self.function(callee).into_iter().flat_map(|callee| &callee.callers);
+        let callers = callers.filter_map(|&caller| self.function(caller));
+        let callers = callers.filter_map(|caller| Some((caller, caller.graph.callees.binary_search(&callee).ok()?)));
         let calls =
             callers.flat_map(|(caller, slot)| caller.graph.calls.of(slot).iter().map(move |&node| (caller, node)));
         calls.filter_map(|(caller, node)| crossing(caller, node, side, index)).collect()

@@ -45,7 +45,7 @@ pub(super) fn constants(host: &impl IntHost, listing: Listing) -> Findings {
 
 pub(super) fn liveness(host: &impl EffectHost, listing: Listing) -> Findings {
     let words = |&is_live: &bool| if is_live { "live" } else { "dead" }.to_owned();
-    let solver = Solver::new(host).options(engine::Options { provenance: true, ..Default::default() });
+    let solver = Solver::new(host).with_provenance();
     let wording = Wording { analysis: Analysis::Liveness, words, range: |_| None };
     fill(listing, solver.backward(&Liveness), wording, |_, _| true)
 }
@@ -143,6 +143,7 @@ fn phrase(cause: &engine::Cause, point: Point, is_backward: bool) -> (&'static s
         Reason::Test(op) => ("narrowed by the outcome of", Some((func, op))),
         Reason::Boundary(func, op) => ("passed on by", Some((func, op))),
         Reason::Widened => ("widened, because it kept growing round a loop", None),
+        _ => ("found by the solver", None),
     }
 }
 

@@ -82,7 +82,7 @@ impl Checker<'_> {
         self.program.body(func).value_loc(value.into())
     }
 
-    fn with_branch(&self, error: Diagnostic, Branch { func, op, condition }: Branch) -> Diagnostic {
+    fn with_branch(&self, error: Diagnostic, Branch { func, op, condition, .. }: Branch) -> Diagnostic {
         let branch = self.program.op(func, op);
         let Some(condition) = condition else {
             return error.note(branch.loc(), format!("lanes may go different ways in this `{}`", branch.name()));
@@ -98,7 +98,6 @@ impl Checker<'_> {
     fn with_cause(&self, error: Diagnostic, divergence: Divergence) -> Diagnostic {
         match divergence {
             Divergence::Join(branch) | Divergence::LoopExit(branch) => self.with_branch(error, branch),
-            Divergence::Source => error,
             Divergence::From(func, value) => {
                 let (func, value) = self.uniformity.source(func, value);
                 match self.uniformity.divergence(func, value) {
@@ -106,6 +105,7 @@ impl Checker<'_> {
                     _ => error.note(self.value_loc(func, value), "the difference starts here"),
                 }
             }
+            _ => error,
         }
     }
 }

@@ -4,6 +4,7 @@ use super::{mask, signed, signed_max};
 
 /// What an op computes, element by element. The host gives the widths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum IntOp {
     /// This pattern, cut to the result's width.
     Constant(u64),
@@ -60,6 +61,7 @@ impl Wrap {
 
 /// A function of two integers. `S` reads them as signed and `U` as unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Binary {
     /// The sum.
     Add(Wrap),

@@ -8,6 +8,7 @@ use crate::{Bounds, Facts, Forward, Func, Lattice, Op, Role, Test, Trip, Value};
 
 /// What the range analysis knows of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IntFact {
     /// It is never computed.
     Never,

@@ -9,6 +9,7 @@ pub(crate) struct Backwards<'a, H, A> {
     pub host: &'a H,
     pub analysis: &'a A,
     pub options: &'a Options,
+    pub provenance: bool,
     pub reachability: Option<&'a Reachability>,
 }
 
@@ -104,7 +105,7 @@ impl<H: Host, A: Backward<H>> Backwards<'_, H, A> {
         if node.is_some() {
             work.add(definition);
         }
-        if self.options.provenance {
+        if self.provenance {
             state.growth.push((cell, by as u32));
         }
     }

@@ -66,12 +66,13 @@ fn take_group<F>(functions: &mut Functions<F>, root: Func) -> Vec<Member<F>> {
 pub(crate) fn solve<D: Direction>(
     direction: &D,
     options: &Options,
+    parallel: bool,
     functions: &mut Functions<D::Fact>,
     roots: &[Func],
 ) {
     let groups = roots.iter().map(|&root| take_group(functions, root)).filter(|group| !group.is_empty()).collect();
-    let solve_group = |members| Group { direction, options, members, recursive: OnceCell::new() }.solve();
-    for member in map(options.parallel, groups, solve_group).into_iter().flatten() {
+    let solve_group = |members| Group { direction, options, parallel, members, recursive: OnceCell::new() }.solve();
+    for member in map(parallel, groups, solve_group).into_iter().flatten() {
         functions[member.func.0 as usize] = member.solved;
     }
 }
@@ -98,6 +99,7 @@ struct Member<F> {
 struct Group<'a, D: Direction> {
     direction: &'a D,
     options: &'a Options,
+    parallel: bool,
     members: Vec<Member<D::Fact>>,
     /// By member. Few boundaries grow often enough for it to matter.
     recursive: OnceCell<Vec<bool>>,
@@ -139,7 +141,7 @@ impl<D: Direction> Group<'_, D> {
             solved.rewind(direction, *visits);
             solved.visit(direction, std::mem::take(inbox));
         };
-        if self.options.parallel && size >= PARALLEL_ROUND && jobs.len() > 1 {
+        if self.parallel && size >= PARALLEL_ROUND && jobs.len() > 1 {
             jobs.par_iter_mut().for_each(visit);
         } else {
             jobs.iter_mut().for_each(visit);

@@ -10,6 +10,7 @@ use crate::{Func, Lattice, Value};
 
 /// A place where a solution does not satisfy its equations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Violation {
     /// The fact of this value is too small.
     Fact(Func, Value),

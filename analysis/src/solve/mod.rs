@@ -27,9 +27,12 @@ pub fn backward<H: Host, A: Backward<H>>(host: &H, analysis: &A) -> Solution<A::
 }
 
 /// Runs analyses with chosen settings, brings their solutions up to date, and checks them.
+#[must_use]
 pub struct Solver<'a, H> {
     host: &'a H,
     options: Options,
+    parallel: bool,
+    provenance: bool,
     chosen: Option<&'a [Func]>,
     reachability: Option<&'a Reachability>,
 }
@@ -37,12 +40,22 @@ pub struct Solver<'a, H> {
 impl<'a, H: Host> Solver<'a, H> {
     /// A solver for all functions, with the default options.
     pub fn new(host: &'a H) -> Self {
-        Self { host, options: Options::default(), chosen: None, reachability: None }
+        Self { host, options: Options::default(), parallel: true, provenance: false, chosen: None, reachability: None }
     }
 
     /// Sets the iteration policy.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    /// Keeps to the calling thread, and off rayon's. The results are the same.
+    pub fn serial(self) -> Self {
+        Self { parallel: false, ..self }
+    }
+
+    /// Makes backward analyses record what [`Solution::causes`] needs. Forward facts explain themselves.
+    pub fn with_provenance(self) -> Self {
+        Self { provenance: true, ..self }
     }
 
     /// Solves only these functions. The others count as declarations, and since they may hold calls, these as open.
@@ -102,7 +115,8 @@ impl<'a, H: Host> Solver<'a, H> {
     }
 
     fn backwards<'s, A>(&'s self, analysis: &'s A) -> Backwards<'s, H, A> {
-        Backwards { host: self.host, analysis, options: &self.options, reachability: self.reachability }
+        let Self { host, ref options, provenance, reachability, .. } = *self;
+        Backwards { host, analysis, options, provenance, reachability }
     }
 
     /// Which functions are to be solved.
@@ -125,11 +139,11 @@ impl<'a, H: Host> Solver<'a, H> {
     fn solve<D: Direction>(&self, direction: &D) -> Solution<D::Fact> {
         let scope = self.scope();
         let all = (0..scope.len() as u32).map(Func).collect();
-        let mut functions = calls::map(self.options.parallel, all, |func| self.snapshot(direction, func, &scope));
+        let mut functions = calls::map(self.parallel, all, |func| self.snapshot(direction, func, &scope));
         let callers = functions.iter().flatten().filter(|solved| !solved.graph.callees.is_empty());
         let callers: Vec<Func> = callers.map(|solved| solved.state.func).collect();
         callers.iter().for_each(|&caller| calls::link(&mut functions, caller, true));
-        calls::solve(direction, &self.options, &mut functions, &callers);
+        calls::solve(direction, &self.options, self.parallel, &mut functions, &callers);
         Solution::new(functions, D::BACKWARD)
     }
 
@@ -149,7 +163,7 @@ impl<'a, H: Host> Solver<'a, H> {
             let (old, mut new) = (solution.function(func)?, self.snapshot(direction, func, &scope)?);
             Some((answers_alike(direction, old, &mut new), new))
         };
-        let (redone, mut stale) = (calls::map(self.options.parallel, edited, redo), Vec::new());
+        let (redone, mut stale) = (calls::map(self.parallel, edited, redo), Vec::new());
         for (alike, mut new) in redone.into_iter().flatten() {
             let (func, functions) = (new.state.func, &mut solution.functions);
             calls::link(functions, func, false);
@@ -160,7 +174,7 @@ impl<'a, H: Host> Solver<'a, H> {
             functions[func.0 as usize] = Some(new);
             calls::link(functions, func, true);
         }
-        calls::solve(direction, &self.options, &mut solution.functions, &stale);
+        calls::solve(direction, &self.options, self.parallel, &mut solution.functions, &stale);
     }
 }
 

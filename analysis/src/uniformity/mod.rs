@@ -15,6 +15,7 @@ use crate::{Func, Op, Value};
 
 /// How the results of an op differ from lane to lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LaneOp {
     /// Only where its operands do.
     Follows,
@@ -48,6 +49,7 @@ pub trait LaneHost: IntHost {
 
 /// A branch at which lanes part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Branch {
     /// The function that holds it.
     pub func: Func,
@@ -59,6 +61,7 @@ pub struct Branch {
 
 /// The step by which a value first came to differ between lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Divergence {
     /// The host says that it differs.
     Source,

@@ -61,6 +61,7 @@ impl Lattice for Spread {
 
 /// What is known of an operand.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Operand {
     /// How it differs between lanes.
     pub spread: Spread,
@@ -161,4 +162,15 @@ fn compares_alike(predicate: Predicate, a: &Operand, b: &Operand) -> bool {
             Sle | Ule | Sgt | Ugt => ends_block(b, a) || starts_block(a, b),
             Eq | Ne => false,
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spread;
+
+    #[test]
+    fn spreads_are_a_lattice() {
+        let spreads = [0, 1, 15, 48, u64::MAX].map(|varying| [0, 4, 64].map(|zeros| Spread { varying, zeros }));
+        assert_eq!(crate::check_laws(spreads.as_flattened()), Ok(()));
+    }
 }

@@ -1,7 +1,9 @@
 //! What the solver proves of small programs.
 
 use laneflow_analysis::int::{Binary, IntFact, IntOp, Predicate, Ranges, Wrap};
-use laneflow_analysis::{Func, Liveness, Options, Reason, Solver, Value, Violation, backward, forward};
+use laneflow_analysis::{
+    Facts, Forward, Func, Lattice, Liveness, Op, Reason, Solution, Solver, Value, Violation, backward, forward,
+};
 
 use crate::toy::{Code, Function, Program, Writer};
 
@@ -128,6 +130,76 @@ fn recursion_that_counts_down_ends() {
 }
 
 #[test]
+fn an_irreducible_loop_is_bounded() {
+    let (mut w, [side]) = Writer::new(true);
+    let [zero, two, four, hundred] = [0, 2, 4, 100].map(|number| w.constant(number));
+    let ((left, [i]), (right, [j]), (exit, [last])) = (w.block(), w.block(), w.block());
+    w.branch(side, (left, &[zero]), (right, &[four]));
+    for (block, counter, other) in [(left, i, right), (right, j, left)] {
+        w.at = block;
+        let next = w.int(ADD, &[counter, two]);
+        let more = w.int(IntOp::Compare(Predicate::Slt), &[next, hundred]);
+        w.branch(more, (other, &[next]), (exit, &[next]));
+    }
+    w.at = exit;
+    let program = program([w.finish(last)]);
+    assert_eq!([i, j, last].map(|value| range(&program, value)), ["[0, 98] step 2", "[2, 98] step 2", "100"]);
+}
+
+#[test]
+fn mutual_recursion_is_followed_both_ways() {
+    let (mut main, [ignored]) = Writer::new(true);
+    let start = main.constant(1000);
+    let result = main.call(1, &[start, ignored]);
+    let half = |other, answer| {
+        let (mut w, [n, passed_on]) = Writer::new(false);
+        let ([zero, down, answer], (again, []), (done, [last])) =
+            ([0, -1, answer].map(|number| w.constant(number)), w.block(), w.block());
+        let more = w.int(IntOp::Compare(Predicate::Sgt), &[n, zero]);
+        w.branch(more, (again, &[]), (done, &[answer]));
+        w.at = again;
+        let less = w.int(ADD, &[n, down]);
+        let inner = w.call(other, &[less, passed_on]);
+        w.jump(done, &[inner]);
+        w.at = done;
+        w.finish(last)
+    };
+    let program = program([main.finish(result), half(2, 4), half(1, 5)]);
+    let found = forward(&program, &Ranges);
+    let range = found.fact(MAIN, result).range().unwrap();
+    assert!(range.contains(4) && range.unsigned_min() == 4 && range.unsigned_max() <= 5, "{range}");
+    let live = backward(&program, &Liveness);
+    assert_eq!([start, ignored].map(|value| *live.fact(MAIN, value)), [true, false]);
+}
+
+#[test]
+fn an_analysis_reads_the_solution_of_another() {
+    /// Whether a value may depend on a parameter of `main`. What the ranges prove constant does not.
+    struct Taint<'a>(&'a Solution<IntFact>);
+
+    impl Forward<Program> for Taint<'_> {
+        type Fact = bool;
+
+        fn unknown(&self, _: &Program, _: Func, _: Value) -> bool {
+            true
+        }
+
+        fn transfer(&self, program: &Program, func: Func, op: Op, cx: &mut Facts<'_, bool>) {
+            let varies = self.0.fact(func, program.op(func, op).results[0]).as_constant().is_none();
+            cx.set(0, varies && cx.operands().any(|&tainted| tainted));
+        }
+    }
+
+    let (mut w, [x]) = Writer::new(true);
+    let (shifted, one) = (w.int(IntOp::Binary(Binary::Shl(Wrap::Allowed)), &[x, x]), w.constant(1));
+    let even = w.int(IntOp::Binary(Binary::Shl(Wrap::Allowed)), &[shifted, one]);
+    let low = w.int(IntOp::Binary(Binary::And), &[even, one]);
+    let program = program([w.finish(low)]);
+    let tainted = forward(&program, &Taint(&forward(&program, &Ranges)));
+    assert_eq!([even, low].map(|value| *tainted.fact(MAIN, value)), [true, false]);
+}
+
+#[test]
 fn dead_code_makes_no_demands() {
     let (mut w, [x]) = Writer::new(true);
     let (never, (dead, []), (exit, [])) = (w.constant(0), w.block(), w.block());
@@ -151,8 +223,22 @@ fn the_checker_finds_a_stale_solution() {
 }
 
 #[test]
+fn the_checker_finds_a_missing_demand() {
+    let (mut w, [x]) = Writer::new(true);
+    let (never, (dead, []), (exit, [])) = (w.constant(0), w.block(), w.block());
+    w.branch(never, (dead, &[]), (exit, &[]));
+    w.at = dead;
+    let (unused, [_]) = w.push(Code::Int(IntOp::Abs), &[x]);
+    w.jump(exit, &[]);
+    w.at = exit;
+    let mut program = program([w.finish(never)]);
+    let live = backward(&program, &Liveness);
+    program.functions[0].ops[unused.index()].code = Code::Print;
+    assert_eq!(Solver::new(&program).check_backward(&Liveness, &live), Err(Violation::Fact(MAIN, x)));
+}
+
+#[test]
 fn causes_lead_through_calls() {
-    use laneflow_analysis::{Lattice, Op, Solution};
     fn chain<F: Lattice>(solution: &Solution<F>, value: Value) -> Vec<Reason> {
         let first = |point| solution.causes(point).into_iter().next();
         let start = solution.point(MAIN, value).and_then(first);
@@ -162,6 +248,6 @@ fn causes_lead_through_calls() {
     let (call, returned, op) =
         (Reason::Boundary(MAIN, Op(1)), Reason::Boundary(Func(1), Op(1)), Reason::Transfer(Op(0)));
     assert_eq!(chain(&forward(&program, &Ranges), result), [returned, op, call, op]);
-    let live = Solver::new(&program).options(Options { provenance: true, ..Options::default() }).backward(&Liveness);
+    let live = Solver::new(&program).with_provenance().backward(&Liveness);
     assert_eq!(chain(&live, Value(1)), [call, op, call, Reason::Unknown]);
 }

@@ -1,10 +1,9 @@
 //! The integer transfer functions against concrete results, and the lattice laws.
 
 use std::collections::HashSet;
-use std::fmt::Debug;
 
 use laneflow_analysis::int::{Binary, IntFact, IntRange, Predicate, WideRange, Wrap};
-use laneflow_analysis::{Flat, Lattice};
+use laneflow_analysis::{Flat, Lattice, check_laws};
 use proptest::prelude::*;
 
 pub fn binaries() -> Vec<Binary> {
@@ -171,29 +170,15 @@ fn sample(width: u32) -> impl Strategy<Value = Sample> {
     })
 }
 
-fn check_laws<F: Lattice + Debug>(facts: &[F]) {
-    let join = |a: &F, b: &F| {
-        let mut joined = a.clone();
-        assert_eq!(joined.join(b), joined != *a, "join reports a change exactly when there is one");
-        joined
-    };
-    for a in facts {
-        assert_eq!((&join(a, a), &join(a, &F::bottom())), (a, a));
-        for b in facts {
-            assert_eq!(join(a, b), join(b, a));
-            facts.iter().for_each(|c| assert_eq!(join(&join(a, b), c), join(a, &join(b, c))));
-        }
-    }
-}
-
 #[test]
 fn every_lattice_keeps_the_laws() {
-    check_laws(&[false, true]);
-    check_laws(&[Flat::Never, Flat::Exactly(1), Flat::Exactly(2), Flat::Varies]);
+    check_laws(&[false, true]).unwrap();
+    check_laws(&[Flat::Never, Flat::Exactly(1), Flat::Exactly(2), Flat::Varies]).unwrap();
     let ranges = every_range(4).into_iter().step_by(61).map(|(range, _)| IntFact::Within(range));
     let wide =
         [(0, 0), (-3, 7), (5, 1 << 100), (i128::MIN, -1)].map(|(min, max)| WideRange::new(min, max, 128).unwrap());
-    check_laws(&ranges.chain(wide.map(IntFact::Wide)).chain([IntFact::Never, IntFact::Untracked]).collect::<Vec<_>>());
+    check_laws(&ranges.chain(wide.map(IntFact::Wide)).chain([IntFact::Never, IntFact::Untracked]).collect::<Vec<_>>())
+        .unwrap();
 }
 
 proptest! {

@@ -3,6 +3,7 @@
 mod behaviour;
 mod domains;
 mod four_bits;
+mod lanes;
 mod programs;
 mod random;
 mod scale;

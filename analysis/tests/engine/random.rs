@@ -1,15 +1,36 @@
 //! Properties of the solver on random programs.
 
+use std::collections::HashSet;
+
 use laneflow_analysis::int::{Constants, IntOp, Ranges};
-use laneflow_analysis::{Flat, Func, Liveness, Op, Options, Solver, forward};
+use laneflow_analysis::{
+    Flat, Func, Lattice, Liveness, Op, Options, Point, Solution, Solver, Value, backward, forward,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::programs::{self, FUNCTIONS, Interpreter};
 use crate::toy::{Code, Program};
 
-fn any_program() -> impl Strategy<Value = Program> {
+pub fn any_program() -> impl Strategy<Value = Program> {
     Just(()).prop_perturb(|(), mut rng| programs::program(&mut rng))
+}
+
+fn any_options() -> impl Strategy<Value = Options> {
+    any::<([u8; 8], bool)>().prop_map(|(limits, eager)| {
+        let mut options = Options::default();
+        [
+            options.widening_delay,
+            options.threshold_steps,
+            options.entry_delay,
+            options.narrowing_steps,
+            options.demand_delay,
+            options.call_delay,
+            options.recursion_delay,
+            options.refinement_depth,
+        ] = limits.map(|limit| if eager { limit % 3 } else { limit });
+        options
+    })
 }
 
 /// Each op that runs, with the values of its function, for some arguments.
@@ -18,6 +39,20 @@ fn observe(program: &Program, mut observe: impl FnMut(Func, Op, &[u64])) {
     let numbers = [0, 1, 2, 5, 11, mask, mask >> 1, !(mask >> 1)].map(|number| number & mask);
     for (a, b) in numbers.iter().flat_map(|&a| numbers.map(|b| (a, b))) {
         Interpreter { program, fuel: 200, observe: &mut observe }.call(Func(0), vec![a, b]);
+    }
+}
+
+/// Follows the causes of every value to their ends.
+fn check_causes<F: Lattice>(solution: &Solution<F>) {
+    let values = (0..FUNCTIONS).map(Func).flat_map(|func| (0..solution.facts(func).len()).map(move |id| (func, id)));
+    let mut pending: Vec<Point> = values.filter_map(|(func, id)| solution.point(func, Value::new(id))).collect();
+    let mut seen = HashSet::new();
+    while let Some(point) = pending.pop() {
+        if seen.insert(point) && !solution.fact_of(point).is_bottom() {
+            let causes = solution.causes(point);
+            assert!(!causes.is_empty(), "{point:?} has no cause");
+            pending.extend(causes.into_iter().flat_map(|cause| cause.from));
+        }
     }
 }
 
@@ -45,15 +80,42 @@ proptest! {
     }
 
     #[test]
-    fn solutions_are_fixpoints_under_any_policy(program in any_program(), limits: [u8; 4], eager: bool) {
-        let [widening_delay, threshold_steps, entry_delay, narrowing_steps] = limits.map(|n| if eager { n % 3 } else { n });
-        let options = Options { widening_delay, threshold_steps, entry_delay, narrowing_steps, ..Options::default() };
+    fn solutions_are_fixpoints_under_any_policy(program in any_program(), options in any_options()) {
         let solver = Solver::new(&program).options(options);
         let ranges = solver.forward(&Ranges);
         prop_assert_eq!(solver.check_forward(&Ranges, &ranges), Ok(()));
         let reachability = ranges.reachability();
         let solver = solver.assuming(&reachability);
         prop_assert_eq!(solver.check_backward(&Liveness, &solver.backward(&Liveness)), Ok(()));
+    }
+
+    #[test]
+    fn every_fact_has_a_cause(program in any_program()) {
+        let live = Solver::new(&program).with_provenance().backward(&Liveness);
+        prop_assert!(live == backward(&program, &Liveness), "provenance changes no fact");
+        check_causes(&live);
+        check_causes(&forward(&program, &Ranges));
+    }
+
+    /// Giving the dead values other numbers changes nothing that a run prints or returns.
+    #[test]
+    fn dead_values_do_not_matter(program in any_program(), a in 0..16u64, b in 0..16u64) {
+        let (live, mut spoilt) = (backward(&program, &Liveness), program.clone());
+        for (function, func) in spoilt.functions.iter_mut().zip((0..).map(Func)) {
+            let ints = function.ops.iter_mut().filter(|op| matches!(op.code, Code::Int(_)));
+            ints.filter(|op| !live.fact(func, op.results[0])).for_each(|op| op.code = Code::Int(IntOp::Constant(7)));
+        }
+        let run = |program: &Program| {
+            let mut printed = Vec::new();
+            let observe = &mut |func, op, values: &[u64]| {
+                let instruction = program.op(func, op);
+                printed.extend(matches!(instruction.code, Code::Print).then(|| values[instruction.operands[0].index()]));
+            };
+            Interpreter { program, fuel: 500, observe }.call(Func(0), vec![a, b]).map(|result| (result, printed))
+        };
+        if let Some(expected) = run(&program) {
+            prop_assert_eq!(run(&spoilt), Some(expected));
+        }
     }
 
     #[test]
@@ -92,7 +154,7 @@ proptest! {
     #[test]
     fn parallel_equals_serial(parts in vec(any_program(), 30)) {
         let program = Program { width: 8, functions: parts.into_iter().flat_map(|part| part.functions).collect() };
-        let serial = Solver::new(&program).options(Options { parallel: false, ..Options::default() });
+        let serial = Solver::new(&program).serial();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
         prop_assert!(pool.install(|| forward(&program, &Ranges)) == serial.forward(&Ranges));
         prop_assert!(pool.install(|| Solver::new(&program).backward(&Liveness)) == serial.backward(&Liveness));

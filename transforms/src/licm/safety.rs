@@ -138,7 +138,7 @@ fn may_be(fact: &IntFact, number: impl Fn(u32) -> i128) -> bool {
     match fact {
         IntFact::Within(range) => range.contains(number(range.width()) as u64),
         IntFact::Wide(range) => (range.ends().0..=range.ends().1).contains(&number(range.width())),
-        IntFact::Never | IntFact::Untracked => true,
+        _ => true,
     }
 }
 

@@ -122,3 +122,21 @@ impl Backward<Program<'_>> for Propagation<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+
+    use super::*;
+    use crate::Digit;
+
+    #[test]
+    fn demand_sets_are_a_lattice() {
+        let demands = [(0, false, 0, 0), (0, true, 0, 1), (0, true, 0, 2), (1, false, 2, 3), (1, true, 1, 3)];
+        let demands = demands.map(|(dim, is_firm, loop_depth, op)| {
+            let layout = Layout::new([Digit::along(dim, 16, 1)]);
+            DemandSet([Demand { layout, is_firm, loop_depth, anchor: (BodyId::new(0), Op::new(op)) }].into())
+        });
+        assert_eq!(engine::check_laws(&demands), Ok(()));
+    }
+}
