@@ -73,7 +73,8 @@ fn attributes_metadata_and_intrinsics() {
           %ones = call i8 @llvm.ctpop.i8(i8 %unstated) ; %ones is 0..=8
           %size = call i8 @llvm.abs.i8(i8 %x, i1 false) ; %size is 0..=3
           %low = call <2 x i8> @llvm.umin.v2i8(<2 x i8> %v, <2 x i8> <i8 3, i8 6>) ; %low is 0..=6
-          %wide = zext i8 %x to i128 ; %wide is untracked
+          %wide = zext i8 %x to i128 ; %wide is [0, 255]
+          %lowered = add i128 %wide, -18446744073709551616 ; %lowered is [-18446744073709551616, -18446744073709551361]
           ret void
         }
         !0 = !{i8 2, i8 4, i8 8, i8 10}"#,

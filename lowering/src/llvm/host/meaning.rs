@@ -1,7 +1,7 @@
 //! What LLVM's instructions and intrinsics compute.
 
 use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode};
-use laneflow_analysis::int::{Binary, IntOp, IntRange, Predicate, Wrap};
+use laneflow_analysis::int::{Binary, IntOp, IntRange, Predicate, WideRange, Wrap};
 
 use super::Action;
 use super::raw::Raw;
@@ -105,6 +105,12 @@ pub(super) fn constant_range(constant: Raw<'_>, width: u32) -> Option<IntRange> 
     let elements = if constant.number().is_some() { vec![constant] } else { constant.elements()? };
     let ranges = elements.iter().filter(|element| !element.is_poison());
     ranges.map(|element| Some(IntRange::constant(element.number()?, width))).reduce(|a, b| Some(a?.union(&b?)))?
+}
+
+/// The range of an integer constant of more than 64 bits.
+pub(super) fn wide_constant(constant: Raw<'_>) -> Option<WideRange> {
+    let (width, number) = (constant.width().filter(|&width| width > 64)?, constant.wide_number()?);
+    WideRange::new(number, number, width)
 }
 
 /// The range that `!range` states.

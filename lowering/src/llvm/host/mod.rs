@@ -16,7 +16,7 @@ mod raw;
 mod read;
 mod snapshot;
 
-use laneflow_analysis::int::{IntHost, IntOp, IntRange};
+use laneflow_analysis::int::{IntHost, IntOp, IntRange, WideRange};
 use laneflow_analysis::{Block, Control, EffectHost, Func, Host, Op, Target, Value, When};
 use laneflow_ir::Loc;
 
@@ -53,6 +53,7 @@ struct ValueData {
     name: String,
     width: Option<u32>,
     seed: Option<IntRange>,
+    wide_seed: Option<WideRange>,
     line: Option<usize>,
 }
 
@@ -199,6 +200,10 @@ impl IntHost for Program {
 
     fn seed(&self, func: Func, value: Value) -> Option<IntRange> {
         self.value(func, value).seed
+    }
+
+    fn wide_seed(&self, func: Func, value: Value) -> Option<WideRange> {
+        self.value(func, value).wide_seed
     }
 }
 

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMIntPredicate, LLVMOpcode, LLVMTypeKind};
-use inkwell::values::{AsValueRef, FunctionValue};
+use inkwell::values::{AnyValue, AsValueRef, FunctionValue, IntValue};
 
 /// A value, or a block, of a module that outlives `'m`. The pointer is never null, which every `unsafe` below rests on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,6 +86,14 @@ impl<'m> Raw<'m> {
     pub fn number(self) -> Option<u64> {
         // SAFETY: it is such a constant.
         (self.is(LLVMIsAConstantInt) && self.width()? <= 64).then(|| unsafe { LLVMConstIntGetZExtValue(self.0) })
+    }
+
+    /// The signed value of a scalar integer constant that fits 128 bits. The C API gives it only as text.
+    pub fn wide_number(self) -> Option<i128> {
+        let is_scalar = self.is(LLVMIsAConstantInt) && self.ty().1 == LLVMTypeKind::LLVMIntegerTypeKind;
+        // SAFETY: it is an integer.
+        let text = is_scalar.then(|| unsafe { IntValue::new(self.0) })?.print_to_string().to_string();
+        text.rsplit_once(' ')?.1.parse().ok()
     }
 
     /// The elements of a constant vector of fixed length. Of one that is all zeros, only the first.

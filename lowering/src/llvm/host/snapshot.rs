@@ -112,7 +112,8 @@ impl<'a, 'm> Copier<'a, 'm> {
 
     fn define(&mut self, raw: Raw<'m>, name: &str, seed: Option<IntRange>, line: Option<usize>) -> Value {
         let value = Value(self.function.values.len() as u32);
-        self.function.values.push(ValueData { name: name.into(), width: raw.width(), seed, line });
+        let (width, wide_seed) = (raw.width(), meaning::wide_constant(raw));
+        self.function.values.push(ValueData { name: name.into(), width, seed, wide_seed, line });
         // Each use of `undef` may see another value, so a test of one says nothing of the next.
         if !raw.is_undefined() {
             self.values.insert(raw, value);
