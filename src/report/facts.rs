@@ -26,7 +26,7 @@ pub(super) fn ranges(host: &impl IntHost, listing: Listing) -> Findings {
         IntFact::Within(range) if *range == IntRange::full(range.width()) => "any".to_owned(),
         IntFact::Within(range) => range.to_string(),
         IntFact::Wide(range) => range.to_string(),
-        IntFact::Untracked => UNTRACKED.to_owned(),
+        _ => UNTRACKED.to_owned(),
     };
     let wording = Wording { analysis: Analysis::Ranges, words, range: |fact| fact.range().copied() };
     fill(listing, engine::forward(host, &Ranges), wording, |func, value| host.int_width(func, value).is_some())
@@ -123,7 +123,7 @@ fn causes<F: Lattice>(solution: &Solution<F>, point: Point) -> Vec<engine::Cause
     let is_same = |other: Point| other.value == point.value && solution.fact_of(other) == solution.fact_of(point);
     let causes = solution.causes(point);
     match causes.as_slice() {
-        [engine::Cause { reason: Reason::Jump(_), from }] if from.len() == 1 && is_same(from[0]) => {
+        [engine::Cause { reason: Reason::Jump(_), from, .. }] if from.len() == 1 && is_same(from[0]) => {
             solution.causes(from[0])
         }
         _ => causes,

@@ -60,7 +60,7 @@ fn add_facts(program: &Program<'_>, uniformity: &Uniformity, listed: &mut Listed
 fn link(listing: &Listing, divergences: &Divergences, place: Place) -> Link<Place> {
     let (listed, value) = (&listing.functions[place.function], listing.value(place));
     let here = Some((place.function, &value.site));
-    let at_branch = |phrase, Branch { func, op, condition }| {
+    let at_branch = |phrase, Branch { func, op, condition, .. }| {
         let condition = condition.and_then(|condition| listing.place_of(func, condition));
         (phrase, listing.site_of(func, op), condition.into_iter().collect())
     };
@@ -74,6 +74,7 @@ fn link(listing: &Listing, divergences: &Divergences, place: Place) -> Link<Plac
         }
         Some(&Divergence::Join(branch)) => at_branch("lanes bring different values after parting at", branch),
         Some(&Divergence::LoopExit(branch)) => at_branch("lanes leave a loop on different trips at", branch),
+        Some(_) => ("the difference shows at", here, Vec::new()),
     };
     let reason = format!("{phrase} `{}`", at.map_or("?", |(_, site)| &site.op));
     Link {
