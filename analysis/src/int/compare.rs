@@ -89,3 +89,26 @@ impl IntRange {
         Draft::of(self).bits(bits).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The 4-bit ranges of known bits that hold a pattern.
+    fn around(pattern: u64) -> [IntRange; 16] {
+        std::array::from_fn(|unknown| Draft::full(4).bits(Bits::new(pattern, unknown as u64)).or_full())
+    }
+
+    #[test]
+    fn the_result_of_a_bitwise_op_keeps_every_operand_that_gives_it() {
+        for op in [Binary::And, Binary::Or, Binary::Xor] {
+            for (x, y) in (0..16).flat_map(|x| (0..16).map(move |y| (x, y))) {
+                let (others, results) = (around(y), around(op.evaluate(x, y, 4).unwrap()));
+                for (own, other) in around(x).iter().flat_map(|own| others.iter().map(move |other| (own, other))) {
+                    let keeps = |result| own.given_bitwise(op, other, result).is_some_and(|rest| rest.contains(x));
+                    assert!(results.iter().all(keeps), "{op:?} of {x} in {own:?} and {y} in {other:?}");
+                }
+            }
+        }
+    }
+}

@@ -6,17 +6,8 @@ use laneflow_analysis::int::{Binary, IntFact, IntRange, Predicate, WideRange, Wr
 use laneflow_analysis::{Flat, Lattice, check_laws};
 use proptest::prelude::*;
 
-pub fn binaries() -> Vec<Binary> {
-    use Binary::*;
-    let wraps = [Wrap::Allowed, Wrap::NotSigned, Wrap::NotUnsigned, Wrap::Never];
-    let plain =
-        [DivS, DivU, CeilDivS, CeilDivU, FloorDivS, RemS, RemU, And, Or, Xor, ShrS, ShrU, MinS, MinU, MaxS, MaxU];
-    wraps.into_iter().flat_map(|wrap| [Add(wrap), Sub(wrap), Mul(wrap), Shl(wrap)]).chain(plain).collect()
-}
-
-pub fn signed(pattern: u64, width: u32) -> i64 {
-    ((pattern << (64 - width)) as i64) >> (64 - width)
-}
+use crate::programs::{binaries, signed};
+use crate::wide::every_interval;
 
 fn numbers(x: u64, y: u64, width: u32) -> (i128, i128) {
     (signed(x, width).into(), signed(y, width).into())
@@ -92,10 +83,10 @@ fn check_single((a, xs): &Sample, widths: &[u32]) {
     let width = a.width();
     for &x in xs {
         assert!(a.abs().contains(signed(x, width).unsigned_abs()), "abs of {x} in {a:?}");
-        assert!(
-            a.without(&[1, 0, 7]).is_some_and(|rest| rest.contains(x))
-                || [1, 0, 7 & (u64::MAX >> (64 - width))].contains(&x)
-        );
+        for cases in (0..16).flat_map(|first| [vec![first], vec![first, first + 1], vec![first, 0, 7]]) {
+            let is_removed = cases.iter().any(|case| case & ones(width) == x);
+            assert!(is_removed || a.without(&cases).is_some_and(|rest| rest.contains(x)), "{x} in {a:?} but {cases:?}");
+        }
         assert!(a.count_ones().contains(x.count_ones().into()), "ones of {x} in {a:?}");
         assert!(a.leading_zeros().contains((x.leading_zeros() + width - 64).into()), "leading zeros of {x} in {a:?}");
         assert!(a.trailing_zeros().contains(x.trailing_zeros().min(width).into()), "trailing zeros of {x} in {a:?}");
@@ -174,6 +165,13 @@ fn sample(width: u32) -> impl Strategy<Value = Sample> {
 fn every_lattice_keeps_the_laws() {
     check_laws(&[false, true]).unwrap();
     check_laws(&[Flat::Never, Flat::Exactly(1), Flat::Exactly(2), Flat::Varies]).unwrap();
+    let constants =
+        [(0, 1), (1, 1), (1, 8), (200, 8)].map(|(bits, width)| Flat::Exactly(IntRange::constant(bits, width)));
+    check_laws(&constants.into_iter().chain([Flat::Never, Flat::Varies]).collect::<Vec<_>>()).unwrap();
+    for width in 1..=3 {
+        check_laws(&every_range(width).into_iter().map(|(range, _)| IntFact::Within(range)).collect::<Vec<_>>()).unwrap();
+    }
+    check_laws(&every_interval().map(IntFact::Wide).collect::<Vec<_>>()).unwrap();
     let ranges = every_range(4).into_iter().step_by(61).map(|(range, _)| IntFact::Within(range));
     let wide =
         [(0, 0), (-3, 7), (5, 1 << 100), (i128::MIN, -1)].map(|(min, max)| WideRange::new(min, max, 128).unwrap());
@@ -190,5 +188,23 @@ proptest! {
     ) {
         check_pair(&a, &b, &binaries());
         check_single(&a, &[1, 8, 32, 63, 64]);
+    }
+
+    #[test]
+    fn wide_ranges_keep_the_laws(samples in prop::array::uniform3(sample(64))) {
+        check_laws(&samples.map(|(range, _)| IntFact::Within(range))).unwrap();
+    }
+
+    /// Each change frees an end, a low bit or a factor of the stride, so there are far fewer than numbers.
+    #[test]
+    fn widening_ends((start, _) in sample(64), (step, _) in sample(64), op in prop::sample::select(binaries())) {
+        let mut range = start;
+        let settles = (0..200).any(|_| {
+            let (previous, mut fact) = (IntFact::Within(range), IntFact::Within(range.union(&range.binary(op, &step))));
+            fact.widen(&previous, &[]);
+            range = *fact.range().unwrap();
+            fact == previous
+        });
+        prop_assert!(settles, "{:?}", range);
     }
 }

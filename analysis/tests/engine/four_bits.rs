@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use laneflow_analysis::int::{IntRange, Predicate};
 use rayon::prelude::*;
 
-use crate::domains::{DERIVED, binaries, every_range};
+use crate::domains::{DERIVED, every_range};
+use crate::programs::{binaries, signed};
 
 type Set = u16;
 
@@ -82,4 +83,11 @@ fn every_comparison_is_decided_and_assumed_soundly() {
         let witnesses = |x, y| if holds(x, y) { 1 << (16 + x) | 1 << y } else { 0 };
         check(&name, witnesses, |a, b| a.assuming(predicate, b).map_or(0, both));
     }
+}
+
+#[test]
+fn exact_sums_do_not_wrap() {
+    let allowed = |is_signed| move |a: &IntRange, b: &IntRange| u32::from(!a.adds_exactly(b, is_signed));
+    check("unsigned wrap", |x, y| (x + y > 15).into(), allowed(false));
+    check("signed wrap", |x, y| (signed(x, 4) + signed(y, 4) != signed(x + y, 4)).into(), allowed(true));
 }

@@ -1,13 +1,24 @@
 //! Random valid programs, with any shape of control flow, and an interpreter for them.
 
-use laneflow_analysis::int::{IntOp, Predicate};
+use laneflow_analysis::int::{Binary, IntOp, Predicate, Wrap};
 use laneflow_analysis::{Block, Func, Op, Value, When};
 use proptest::prelude::{Rng, RngExt};
 
-use crate::domains::binaries;
 use crate::toy::{Code, Function, Program, Writer};
 
 pub const FUNCTIONS: u32 = 4;
+
+pub fn binaries() -> Vec<Binary> {
+    use Binary::*;
+    let wraps = [Wrap::Allowed, Wrap::NotSigned, Wrap::NotUnsigned, Wrap::Never];
+    let plain =
+        [DivS, DivU, CeilDivS, CeilDivU, FloorDivS, RemS, RemU, And, Or, Xor, ShrS, ShrU, MinS, MinU, MaxS, MaxU];
+    wraps.into_iter().flat_map(|wrap| [Add(wrap), Sub(wrap), Mul(wrap), Shl(wrap)]).chain(plain).collect()
+}
+
+pub fn signed(pattern: u64, width: u32) -> i64 {
+    ((pattern << (64 - width)) as i64) >> (64 - width)
+}
 
 pub fn program(rng: &mut impl Rng) -> Program {
     let width = [4, 8, 8, 64][rng.random_range(0..4)];
@@ -157,7 +168,7 @@ impl Interpreter<'_> {
 
     fn count(&mut self, func: Func, body: Block, operands: &[u64], values: &mut [u64]) -> Option<u64> {
         let width = self.program.width;
-        let [lower, upper, step] = [0, 1, 2].map(|index| crate::domains::signed(operands[index], width));
+        let [lower, upper, step] = [0, 1, 2].map(|index| signed(operands[index], width));
         (lower..upper).step_by(step as usize).try_fold(operands[3], |carried, counter| {
             self.run(func, body, vec![counter as u64 & (u64::MAX >> (64 - width)), carried], values)
         })

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use laneflow_analysis::int::{Constants, IntOp, Ranges};
+use laneflow_analysis::int::{IntOp, Ranges};
 use laneflow_analysis::{
-    Flat, Func, Lattice, Liveness, Op, Options, Point, Solution, Solver, Value, backward, forward,
+    Func, Lattice, Liveness, Options, Point, Solution, Solver, Value, backward, forward,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::programs::{self, FUNCTIONS, Interpreter};
+use crate::programs::{self, FUNCTIONS};
+use crate::soundness;
 use crate::toy::{Code, Program};
 
 pub fn any_program() -> impl Strategy<Value = Program> {
@@ -33,15 +34,6 @@ fn any_options() -> impl Strategy<Value = Options> {
     })
 }
 
-/// Each op that runs, with the values of its function, for some arguments.
-fn observe(program: &Program, mut observe: impl FnMut(Func, Op, &[u64])) {
-    let mask = u64::MAX >> (64 - program.width);
-    let numbers = [0, 1, 2, 5, 11, mask, mask >> 1, !(mask >> 1)].map(|number| number & mask);
-    for (a, b) in numbers.iter().flat_map(|&a| numbers.map(|b| (a, b))) {
-        Interpreter { program, fuel: 200, observe: &mut observe }.call(Func(0), vec![a, b]);
-    }
-}
-
 /// Follows the causes of every value to their ends.
 fn check_causes<F: Lattice>(solution: &Solution<F>) {
     let values = (0..FUNCTIONS).map(Func).flat_map(|func| (0..solution.facts(func).len()).map(move |id| (func, id)));
@@ -58,25 +50,8 @@ fn check_causes<F: Lattice>(solution: &Solution<F>) {
 
 proptest! {
     #[test]
-    fn facts_cover_every_run(program in any_program()) {
-        let (ranges, constants) = (forward(&program, &Ranges), forward(&program, &Constants));
-        observe(&program, |func, op, values| {
-            assert!(ranges.reaches(func, op) && constants.reaches(func, op), "{func} {op} runs");
-            let instruction = program.op(func, op);
-            for (index, &value) in instruction.operands.iter().enumerate() {
-                let number = values[value.0 as usize];
-                let unchosen = matches!(instruction.code, Code::Int(IntOp::Select))
-                    && index == if values[instruction.operands[0].0 as usize] == 0 { 1 } else { 2 };
-                let at_use = (!unchosen).then(|| ranges.fact_at(func, op, index));
-                for fact in [ranges.fact(func, value), ranges.fact_before(func, op, value)].into_iter().chain(at_use) {
-                    assert!(fact.range().is_some_and(|range| range.contains(number)), "{func} {op} {value}: {number}, {fact}");
-                }
-                match constants.fact(func, value) {
-                    Flat::Exactly(constant) => assert_eq!(constant.as_constant(), Some(number)),
-                    other => assert_eq!(*other, Flat::Varies),
-                }
-            }
-        });
+    fn facts_cover_every_run(bytes in vec(any::<u8>(), 0..8000)) {
+        soundness::check(&bytes);
     }
 
     #[test]

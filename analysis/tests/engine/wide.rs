@@ -3,9 +3,9 @@
 use laneflow_analysis::int::{Binary, Predicate, WideRange, Wrap};
 use proptest::prelude::*;
 
-use crate::domains::{binaries, signed};
+use crate::programs::{binaries, signed};
 
-fn every_interval() -> impl Iterator<Item = WideRange> {
+pub fn every_interval() -> impl Iterator<Item = WideRange> {
     (-8..8).flat_map(|min| (min..8).map(move |max| WideRange::new(min, max, 4).unwrap()))
 }
 

@@ -1,5 +1,6 @@
 // RUN: laneflow opt %s --arith-unsigned-when-equivalent | mlir-opt | FileCheck %s --check-prefix=UNSIGNED
 // RUN: laneflow opt %s --arith-int-range-narrowing=int-bitwidths-supported=16,8 | mlir-opt | FileCheck %s
+// RUN: laneflow opt %s --arith-int-range-narrowing='int-bitwidths-supported={64}' | mlir-opt | FileCheck %s --check-prefix=WIDE
 
 // UNSIGNED-LABEL: func @bytes(
 // UNSIGNED: arith.divui {{.*}} exact
@@ -28,4 +29,14 @@ func.func @signed_bytes(%p: vector<4xi8>, %q: vector<4xi8>) -> vector<4xindex> {
   %b = arith.index_cast %q : vector<4xi8> to vector<4xindex>
   %r = arith.remsi %a, %b : vector<4xindex>
   return %r : vector<4xindex>
+}
+
+// An `index` reaches a type of its own width only by a cast.
+// WIDE-LABEL: func @from_index(
+// WIDE: arith.addi {{.*}} : i64
+func.func @from_index(%m: memref<?xf32>, %at: index) -> i128 {
+  %size = memref.dim %m, %at : memref<?xf32>
+  %wide = arith.index_cast %size : index to i128
+  %sum = arith.addi %wide, %wide : i128
+  return %sum : i128
 }
