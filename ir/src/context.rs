@@ -1,7 +1,10 @@
 //! What all modules of one compilation share.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
+use crate::dialects::llvm::Intrinsics;
 use crate::intern::Interner;
 use crate::row::EnumDef;
 use crate::source::Sources;
@@ -67,6 +70,7 @@ pub struct Context {
     pub(crate) sources: Sources,
     dialects: Vec<&'static Dialect>,
     ops: FxHashMap<&'static str, &'static OpDef>,
+    intrinsics: Option<Arc<dyn Intrinsics>>,
 }
 
 impl Context {
@@ -79,6 +83,7 @@ impl Context {
             sources: Sources::default(),
             dialects: Vec::new(),
             ops: FxHashMap::default(),
+            intrinsics: None,
         };
         cx.intern_constant_types();
         cx.intern_constant_attrs();
@@ -94,6 +99,16 @@ impl Context {
             self.dialects.push(dialect);
             self.ops.extend(dialect.ops().map(|def| (def.name, def)));
         }
+    }
+
+    /// Replaces the table that says what calls of intrinsics and builtins do.
+    pub fn set_intrinsics(&mut self, table: Arc<dyn Intrinsics>) {
+        self.intrinsics = Some(table);
+    }
+
+    /// The table of intrinsics, if one is set.
+    pub fn intrinsics(&self) -> Option<&dyn Intrinsics> {
+        self.intrinsics.as_deref()
     }
 
     /// The known dialects, in the order of registration.

@@ -8,6 +8,7 @@ mod build;
 mod cfg;
 mod chip;
 pub mod intel;
+pub mod intrinsics;
 #[cfg(feature = "llvm")]
 pub mod llvm;
 pub mod nvidia;
@@ -20,8 +21,11 @@ pub use attach::chip_of;
 pub use chip::{Chip, UnknownChip, Vendor};
 pub use steps::{LlvmOptions, PASSES};
 
-/// Makes the `xegpu`, `xevm` and `nvvm` dialects known.
+/// Makes the `xegpu`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.
 pub fn register_dialects(cx: &mut laneflow_ir::Context) {
+    if cx.intrinsics().is_none() {
+        intrinsics::Registry::default().install(cx);
+    }
     for dialect in [&laneflow_xegpu::DIALECT, &intel::xevm::DIALECT, &laneflow_nvvm::DIALECT] {
         cx.register(dialect);
     }

@@ -119,7 +119,7 @@ fn call_builtins(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result
     let mut parents: Vec<_> = functions.into_iter().filter_map(|id| module.parent(id)).collect();
     parents.sort_unstable();
     parents.dedup();
-    parents.into_iter().try_for_each(|parent| to_llvm::declare_builtins(cx, module, parent, &Xe))
+    parents.into_iter().try_for_each(|parent| to_llvm::declare_builtins(cx, module, parent))
 }
 
 fn lower_each(cx: &Context, module: &mut Module, scopes: &[BodyId], options: LlvmOptions) -> Result<()> {

@@ -7,6 +7,7 @@ mod dumps;
 mod expectations;
 mod explain;
 mod files;
+mod intrinsics;
 mod opt;
 mod pass_flags;
 mod targets;
@@ -41,6 +42,9 @@ enum Command {
     Analyze(analyze::Analyze),
     /// Show the ops and conditions that gave one value its fact
     Explain(explain::Explain),
+    /// List, show and check the intrinsics that the back ends know
+    #[command(subcommand)]
+    Intrinsics(intrinsics::Intrinsics),
     /// List the chips that `compile` knows
     #[command(after_help = "Example:\n  laneflow targets")]
     Targets,
@@ -73,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Opt(opt) => opt.run(),
         Command::Analyze(analyze) => analyze.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Intrinsics(intrinsics) => intrinsics.run(),
         Command::Targets => targets::run(),
         Command::Completions(completions) => completions.run(),
     };

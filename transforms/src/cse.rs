@@ -1,11 +1,12 @@
 //! Common subexpression elimination, in one walk of the dominator tree.
 
+use laneflow_ir::dialects::llvm::Behaviour;
 use laneflow_ir::dialects::vector;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::rewrite::remove_dead_ops;
 use laneflow_ir::row::{Control, Effects, Traits};
 use laneflow_ir::{
-    Attr, Block, Body, BodyId, Context, Dominators, Module, Op, OpDef, OpRef, Region, Result, Type, Value,
+    Attr, Block, Body, BodyId, Context, Dominators, Footprint, Module, Op, OpDef, OpRef, Region, Result, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -28,7 +29,7 @@ fn in_scopes(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()>
 pub fn eliminate_common_subexpressions(cx: &Context, body: &mut Body, may_merge: impl Fn(OpRef<'_>) -> bool) {
     let Some(entry) = body.entry() else { return };
     let mut walk = Walk::new(cx, body);
-    walk.enter(body, entry, Place { memory: 0, home: entry });
+    walk.enter(body, entry, Place { memory: 0, parts: [0; 4], home: entry });
     while let Some(task) = walk.tasks.pop() {
         match task {
             Task::Enter(block, place) => walk.enter(body, block, place),
@@ -45,8 +46,17 @@ type Memory = u32;
 #[derive(Clone, Copy)]
 struct Place {
     memory: Memory,
+    /// The state after the last write of each part of a [`Footprint`].
+    parts: [Memory; 4],
     /// The outermost block whose values may be used here.
     home: Block,
+}
+
+impl Place {
+    /// The state of some parts of memory. Later states have greater numbers, so the greatest stands for them all.
+    fn state_of(self, read: Footprint) -> Option<Memory> {
+        Footprint::all().iter().zip(self.parts).filter(|&(part, _)| read.contains(part)).map(|(_, state)| state).max()
+    }
 }
 
 enum Task {
@@ -71,7 +81,9 @@ struct Expression {
 impl Expression {
     fn of(op: OpRef<'_>, block: Block, place: Place) -> Option<Self> {
         let (def, body, effects) = (op.def(), op.body, op.own_effects());
-        if !Effects::READ.contains(effects) || op.results().len() == 0 || def.has(Traits::TERMINATOR) {
+        // A call that writes nothing and has ended once would end again.
+        let repeats = Effects::READ.contains(effects) || Behaviour::of_call(op).is_some() && op.writes().is_empty();
+        if !repeats || op.results().len() == 0 || def.has(Traits::TERMINATOR) {
             return None;
         }
         let mut operands = SmallVec::from_slice(op.operands());
@@ -87,7 +99,7 @@ impl Expression {
             props: SmallVec::from_slice(body.props(op.id)),
             attrs: body.attrs(op.id),
             types: body.types(op.results()),
-            memory: (is_convergent || !effects.is_empty()).then_some(place.memory),
+            memory: if is_convergent { Some(place.memory) } else { place.state_of(op.reads()) },
             within: if is_convergent { block } else { place.home },
         })
     }
@@ -128,8 +140,14 @@ impl<'a> Walk<'a> {
     }
 
     fn after(&mut self, place: Place, may_be_written: bool) -> Place {
-        self.last_memory += Memory::from(may_be_written);
-        Place { memory: if may_be_written { self.last_memory } else { place.memory }, ..place }
+        if may_be_written { self.after_writing(place, Footprint::all()) } else { place }
+    }
+
+    fn after_writing(&mut self, mut place: Place, written: Footprint) -> Place {
+        self.last_memory += 1;
+        let parts = Footprint::all().iter().zip(&mut place.parts).filter(|&(part, _)| written.contains(part));
+        parts.for_each(|(_, state)| *state = self.last_memory);
+        Place { memory: self.last_memory, ..place }
     }
 
     fn enter(&mut self, body: &Body, block: Block, place: Place) {
@@ -151,7 +169,10 @@ impl<'a> Walk<'a> {
             if !body.regions(id).is_empty() {
                 return self.descend(op, block, place);
             }
-            (next, place) = (body.next_op(id), self.after(place, op.has_side_effect()));
+            next = body.next_op(id);
+            if op.has_side_effect() {
+                place = self.after_writing(place, op.writes());
+            }
             let Some(expression) = Expression::of(op, block, place).filter(|_| may_merge(op)) else {
                 continue;
             };
@@ -180,9 +201,9 @@ impl<'a> Walk<'a> {
         }
         let runs_at_most_once = matches!(op.def().control, Control::If | Control::IndexSwitch | Control::Execute);
         for &entry in regions.iter().rev().filter_map(|&region| op.body.blocks(region).first()) {
-            let Place { memory, home } = self.after(before, has_write && !runs_at_most_once);
-            let home = if keeps_constants(op.body, op.id) { entry } else { home };
-            self.tasks.push(Task::Enter(entry, Place { memory, home }));
+            let inside = self.after(before, has_write && !runs_at_most_once);
+            let home = if keeps_constants(op.body, op.id) { entry } else { inside.home };
+            self.tasks.push(Task::Enter(entry, Place { home, ..inside }));
         }
     }
 }

@@ -151,6 +151,7 @@ pub struct Body {
     region_lists: Vec<Region>,
     successors: Vec<Successor>,
     root: PackedOption<Op>,
+    pub(crate) callees: Option<crate::dialects::llvm::Callees>,
 }
 
 /// The whole body.

@@ -33,7 +33,9 @@ impl LaneHost for Program<'_> {
         // Without operands, another dialect's op may well read a register of the lane.
         let is_common = matches!(def.dialect(), "arith" | "index" | "vector" | "memref" | "affine" | "ub" | "llvm");
         let reads_lane = op.operands().is_empty() && !is_common && !def.has(Traits::CONSTANT);
-        let is_opaque = effects.contains(Effects::WRITE) || !op.body.regions(op.id).is_empty();
+        // Even a call that touches no memory may read a register of the lane.
+        let is_call = op.is(&llvm::CALL) || op.is(&llvm::CALL_INTRINSIC);
+        let is_opaque = is_call || effects.contains(Effects::WRITE) || !op.body.regions(op.id).is_empty();
         if reads_lane || is_opaque || op.is_convergent() { LaneOp::Divergent } else { LaneOp::Follows }
     }
 

@@ -29,9 +29,9 @@ pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
         return is_parameter.then(|| llvm::stated_range(op, "arg_attrs", op.body.position(value), width))?;
     }
     if op.is(&llvm::CALL_INTRINSIC) || op.def().control == Control::Call {
-        let orders = op.str("intrin").is_some_and(|name| matches!(name.split('.').nth(1), Some("scmp" | "ucmp")));
         let stated = llvm::stated_range(op, "res_attrs", op.body.position(value), width);
-        return stated.or_else(|| orders.then(|| ordering(op, value))?);
+        let listed = llvm::Behaviour::of_call(op).and_then(|call| call.range_at(width)?.at_width(width));
+        return stated.zip(listed).and_then(|(stated, listed)| stated.intersection(&listed)).or(stated).or(listed);
     }
     if op.def().has(Traits::CONSTANT) {
         let AttrKind::Dense(dense) = &op.cx[op.prop("value")?] else { return None };

@@ -179,6 +179,7 @@ impl PassManager {
         let mut report = String::new();
         for (index, step) in self.steps.iter().enumerate() {
             let start = Instant::now();
+            crate::dialects::llvm::share_declarations(cx, module);
             step.pass.run(cx, module, &step.scopes(module, &[module.top()]), &mut report)?;
             observe(Finished { name: step.name, module, time: start.elapsed() });
             if self.verify_each || index + 1 == self.steps.len() {

@@ -66,10 +66,6 @@ impl Backend for Xe {
             .prop("reqd_work_group_size", block_size.map(|size| cx.i32s_attr(size)))
     }
 
-    fn is_convergent(&self, builtin: &str) -> bool {
-        !builtin.contains("__spirv_ocl_") && !builtin.contains("__spirv_BuiltIn")
-    }
-
     fn id(&self, b: &mut Builder<'_>, id: Id, _: bool) -> Value {
         let (name, axis) = match id {
             Id::Thread(axis) => ("LocalInvocationId", Some(axis)),

@@ -18,6 +18,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use laneflow_ir::{BodyId, Context, Module, Result};
 
+use crate::intrinsics::Registry;
 use text::Triple;
 
 const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
@@ -43,6 +44,7 @@ pub fn spirv_ir(cx: &Context, module: &Module, scope: BodyId) -> Result<String> 
 /// The `llvm` ops in the module-like body `scope` as the optimized LLVM IR that [`ptx`] hands to the back end.
 pub fn nvptx_ir(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>) -> Result<String> {
     optimize_then(cx, module, scope, target, |module, _| Ok(module.to_string()))
+        .map(|text| Registry::of(cx).name_immediates(&text))
 }
 
 /// The `llvm` ops in the module-like body `scope` as PTX.

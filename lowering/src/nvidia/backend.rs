@@ -60,10 +60,6 @@ impl Backend for Cuda {
         function.attrs(Some(cx.dict_attr(marks.into_iter().chain(size).collect())))
     }
 
-    fn is_convergent(&self, _: &str) -> bool {
-        true
-    }
-
     fn id(&self, b: &mut Builder<'_>, id: Id, converged: bool) -> Value {
         match id {
             Id::Thread(axis) => special_register(b, "tid", axis),

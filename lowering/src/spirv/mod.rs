@@ -13,7 +13,7 @@ mod call;
 mod constants;
 mod function;
 mod linkage;
-mod mangling;
+pub(crate) mod mangling;
 mod memory;
 mod types;
 mod vector;

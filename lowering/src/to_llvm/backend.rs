@@ -56,9 +56,6 @@ pub(crate) trait Backend: Sync {
     /// Marks an `llvm.func` as a kernel.
     fn kernel(&self, cx: &Context, function: NewOp, block_size: Option<&[i64]>) -> NewOp;
 
-    /// Whether calls of this function, which the module does not define, must be made by all lanes together.
-    fn is_convergent(&self, builtin: &str) -> bool;
-
     /// An id, as an `i32` or `i64`. With `converged`, all lanes of the subgroup are here.
     fn id(&self, b: &mut Builder<'_>, id: Id, converged: bool) -> Value;
 

@@ -82,7 +82,7 @@ pub(crate) fn convert(
         Ok(shared)
     })?;
     symbols::define_shared(cx, module, scope, shared.into_iter().flatten());
-    declare_builtins(cx, module, scope, backend)
+    declare_builtins(cx, module, scope)
 }
 
 /// Whether a memref of the default address space may lie outside global memory.

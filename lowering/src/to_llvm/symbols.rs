@@ -1,11 +1,11 @@
 //! What converted functions need from their module: shared variables, and declarations of builtins.
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::llvm::{self, Intrinsics, MemoryEffects};
 use laneflow_ir::{Attr, Body, BodyId, Context, Loc, Module, NewOp, OpRef, Result, Symbols, Type};
 use rustc_hash::FxHashSet;
 
-use super::Backend;
 use crate::build::{SHARED, with_case};
+use crate::intrinsics::Registry;
 
 /// A piece of a workgroup's memory.
 pub(super) struct SharedVariable {
@@ -36,7 +36,7 @@ pub(super) fn define_shared(
 }
 
 /// Declares each function that is called within `scope` and that it lacks, with the types of its first call.
-pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId, backend: &dyn Backend) -> Result<()> {
+pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
     let symbols = Symbols::new(cx, module)?;
     let functions: Vec<_> = module.children(scope).collect();
     let first_calls = module.map_each(&functions, |_, body| {
@@ -50,14 +50,16 @@ pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId,
     let mut declared = FxHashSet::default();
     for (id, calls) in functions.into_iter().zip(first_calls) {
         for (_, call) in calls.into_iter().filter(|&(callee, _)| declared.insert(callee)) {
-            let declaration = declaration(module[id].op(cx, call), backend);
+            let declaration = declaration(module[id].op(cx, call));
             module.add(scope, declaration);
         }
     }
     Ok(())
 }
 
-fn declaration(call: OpRef<'_>, backend: &dyn Backend) -> Body {
+fn declaration(call: OpRef<'_>) -> Body {
+    let known = Registry::of(call.cx).behaviour(call);
+    let memory = known.map(|known| known.memory).filter(|&memory| memory != MemoryEffects::ANY);
     let (cx, name) = (call.cx, call.str("callee").unwrap_or_default());
     let parameters = call.body.types(call.operands().iter().copied());
     let ty = llvm::func_type(cx, &parameters, call.results().next().map(|result| call.body.ty(result)));
@@ -66,7 +68,9 @@ fn declaration(call: OpRef<'_>, backend: &dyn Backend) -> Body {
         .prop("sym_name", cx.str_attr(name))
         .prop("function_type", cx.type_attr(ty))
         .prop("CConv", call.prop("CConv"))
-        .prop("convergent", backend.is_convergent(name).then_some(Attr::UNIT))
+        .prop("convergent", known.is_none_or(|known| known.is_convergent).then_some(Attr::UNIT))
+        .prop("will_return", known.is_some_and(|known| known.will_return).then_some(Attr::UNIT))
+        .prop("memory_effects", memory.map(|memory| cx.custom_attr(memory)))
         .prop("no_unwind", Attr::UNIT)
         .region(body.new_region());
     let root = body.create(&function, Loc::UNKNOWN);

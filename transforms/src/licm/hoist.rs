@@ -16,8 +16,8 @@ struct Frame {
     captures: u64,
     /// Whether nothing in it forbids moving it.
     is_movable: bool,
-    /// Where its own entries start in [`Hoister::divisions`].
-    first_division: usize,
+    /// Where its own entries start in [`Hoister::unproved`].
+    first_unproved: usize,
 }
 
 enum Step {
@@ -33,14 +33,14 @@ struct Hoister<'a> {
     depths: SecondaryMap<Block, u32>,
     frames: Vec<Frame>,
     steps: Vec<Step>,
-    /// The divisions seen so far that are not safe everywhere.
-    divisions: Vec<Op>,
+    /// The ops seen so far that may not run everywhere.
+    unproved: Vec<Op>,
 }
 
 /// Hoists what `safety` allows, and says whether fresh ranges may allow more.
 pub(super) fn hoist<'a>(body: &'a mut Body, safety: Safety<'a>) -> bool {
     let (root, depths) = (body.root(), SecondaryMap::with_capacity(body.block_count()));
-    let mut hoister = Hoister { body, safety, depths, frames: Vec::new(), steps: Vec::new(), divisions: Vec::new() };
+    let mut hoister = Hoister { body, safety, depths, frames: Vec::new(), steps: Vec::new(), unproved: Vec::new() };
     hoister.enter(root);
     while let Some(step) = hoister.steps.pop() {
         match step {
@@ -61,7 +61,7 @@ impl Hoister<'_> {
     fn visit(&mut self, op: Op) {
         self.steps.extend(self.body.next_op(op).map(Step::Visit));
         if self.body.regions(op).is_empty() {
-            self.settle(op, 0, true, self.divisions.len());
+            self.settle(op, 0, true, self.unproved.len());
         } else {
             self.steps.push(Step::Leave);
             self.enter(op);
@@ -71,7 +71,7 @@ impl Hoister<'_> {
     fn enter(&mut self, op: Op) {
         let depth = self.frames.len();
         let floor = self.frames.last().filter(|_| is_loop(self.body, op)).map_or(depth, |outer| outer.floor);
-        self.frames.push(Frame { op, floor, captures: 0, is_movable: true, first_division: self.divisions.len() });
+        self.frames.push(Frame { op, floor, captures: 0, is_movable: true, first_unproved: self.unproved.len() });
         for &block in self.body.regions(op).iter().flat_map(|&region| self.body.blocks(region)).rev() {
             self.depths[block] = depth as u32;
             self.steps.extend(self.body.first_op(block).map(Step::Visit));
@@ -80,23 +80,23 @@ impl Hoister<'_> {
 
     fn leave(&mut self) {
         if let Some(frame) = self.frames.pop() {
-            self.settle(frame.op, frame.captures >> 1, frame.is_movable, frame.first_division);
+            self.settle(frame.op, frame.captures >> 1, frame.is_movable, frame.first_unproved);
         }
     }
 
     /// Moves an op whose regions are done as far out as it may go, and tells the frame that then holds it.
-    fn settle(&mut self, op: Op, mut captures: u64, has_movable_regions: bool, first_division: usize) {
+    fn settle(&mut self, op: Op, mut captures: u64, has_movable_regions: bool, first_unproved: usize) {
         let depth = self.frames.len() - 1;
         for block in self.body.operands(op).iter().filter_map(|&operand| self.body.defining_block(operand)) {
             captures |= 1 << depth.saturating_sub(self.depths[block] as usize).min(63);
         }
         let mobility = if has_movable_regions { self.safety.mobility(self.body, op) } else { Mobility::Fixed };
         if mobility == Mobility::NeedsProof {
-            self.divisions.push(op);
+            self.unproved.push(op);
         }
         let target = match mobility {
             Mobility::Fixed | Mobility::WithParent => depth,
-            Mobility::Free | Mobility::NeedsProof => self.target(op, captures, first_division),
+            Mobility::Free | Mobility::NeedsProof => self.target(op, captures, first_unproved),
         };
         if target < depth {
             self.body.place(op, Point::Before(self.frames[target + 1].op));
@@ -107,8 +107,8 @@ impl Hoister<'_> {
         frame.is_movable &= mobility != Mobility::Fixed;
     }
 
-    /// The least depth at which all that the op uses is defined, and every division in it is safe.
-    fn target(&mut self, op: Op, captures: u64, first_division: usize) -> usize {
+    /// The least depth at which all that the op uses is defined, and every op in it is safe.
+    fn target(&mut self, op: Op, captures: u64, first_unproved: usize) -> usize {
         let depth = self.frames.len() - 1;
         let levels = if captures == 0 { depth } else { captures.trailing_zeros() as usize };
         let outermost = depth.saturating_sub(levels).max(self.frames[depth].floor);
@@ -118,8 +118,8 @@ impl Hoister<'_> {
         let is_safe = |&target: &usize| {
             let place = self.frames[target + 1].op;
             let is_defined = |value| self.body.defining_block(value).is_some_and(|b| self.depths[b] as usize <= target);
-            let mut divisions = self.divisions[first_division..].iter();
-            divisions.all(|&division| self.safety.divides_safely(self.body, division, place, is_defined))
+            let mut unproved = self.unproved[first_unproved..].iter();
+            unproved.all(|&op| self.safety.is_proved(self.body, op, place, is_defined))
         };
         (outermost..depth).find(is_safe).unwrap_or(depth)
     }

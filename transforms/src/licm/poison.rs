@@ -49,6 +49,11 @@ fn makes_poison(op: OpRef<'_>, ranges: Option<FunctionRanges<'_>>) -> bool {
     if ["isExact", "isDisjoint", "nonNeg", "is_zero_poison", "is_int_min_poison"].into_iter().any(promises) {
         return true;
     }
+    if op.is(&llvm::CALL_INTRINSIC) {
+        // A result with a range is a register that the hardware keeps within it.
+        let is_defined = |call: llvm::Behaviour| call.never_makes_poison || call.range.is_some();
+        return !llvm::Behaviour::of_call(op).is_some_and(is_defined) || has_flags("fastmathFlags", ["nnan", "ninf"]);
+    }
     match (int_op(op), op.def().meaning) {
         (Some(IntOp::Binary(binary)), _) => !is_total(binary, operands(), constant_amount(op)),
         (_, Some(Scalar::FloatToSigned | Scalar::FloatToUnsigned)) => true,

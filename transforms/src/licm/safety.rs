@@ -3,9 +3,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use laneflow_analysis::int::IntFact;
 use laneflow_ir::dialects::affine::{self, AffineOp, Node};
+use laneflow_ir::dialects::llvm::Behaviour;
 use laneflow_ir::dialects::memref;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
-use laneflow_ir::{AttrKind, Body, Context, Def, Op, OpRef, Value};
+use laneflow_ir::{AttrKind, Body, Context, Def, Footprint, Op, OpRef, Value};
 
 use super::poison::may_be_poison;
 use crate::ranges::FunctionRanges;
@@ -15,7 +16,7 @@ use crate::ranges::FunctionRanges;
 pub(super) enum Mobility {
     /// To wherever its operands are defined.
     Free,
-    /// It is a division that is safe only for some operands.
+    /// It is a division that is safe only for some operands, or a call that reads memory.
     NeedsProof,
     /// It ends a region, and moves with it.
     WithParent,
@@ -36,12 +37,23 @@ pub(super) struct Safety<'a> {
     /// By parameter: whether anything could give it a range.
     is_tested: SecondaryMap<Value, Option<bool>>,
     wants_ranges: bool,
+    /// By loop: the memory that the ops in it write.
+    written: SecondaryMap<Op, Option<Footprint>>,
 }
 
 impl<'a> Safety<'a> {
     pub fn new(cx: &'a Context, ranges: Option<FunctionRanges<'a>>) -> Self {
         let (moved, is_tested) = (EntitySet::new(), SecondaryMap::new());
-        Self { cx, ranges, moved, poison_in_place: None, poison_anywhere: None, is_tested, wants_ranges: false }
+        Self {
+            cx,
+            ranges,
+            moved,
+            poison_in_place: None,
+            poison_anywhere: None,
+            is_tested,
+            written: SecondaryMap::new(),
+            wants_ranges: false,
+        }
     }
 
     /// Whether a division stayed for want of a range that a new solve may find.
@@ -58,6 +70,9 @@ impl<'a> Safety<'a> {
     pub fn mobility(&self, body: &Body, op: Op) -> Mobility {
         let op = body.op(self.cx, op);
         let def = op.def();
+        if Behaviour::of_call(op).is_some_and(|call| call.is_speculatable) && !op.has_side_effect() {
+            return if op.reads().is_empty() { Mobility::Free } else { Mobility::NeedsProof };
+        }
         if op.is_convergent() || !op.own_effects().is_empty() {
             return Mobility::Fixed;
         }
@@ -92,8 +107,18 @@ impl<'a> Safety<'a> {
         }
     }
 
+    /// Whether an op that [needs proof](Mobility::NeedsProof) may run just before the loop `place`.
+    pub fn is_proved(&mut self, body: &Body, op: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
+        let (cx, read) = (self.cx, body.op(self.cx, op).reads());
+        if read.is_empty() {
+            return self.divides_safely(body, op, place, is_defined);
+        }
+        let find = || body.walk_within(place).map(|inner| body.op(cx, inner).writes()).collect();
+        !self.written[place].get_or_insert_with(find).intersects(read)
+    }
+
     /// Whether a division is sure to be defined just before `place`.
-    pub fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
+    fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
         let (dividend, divisor) = (body.operands(division)[0], body.operands(division)[1]);
         let mut range = |value| is_defined(value).then(|| self.range_before(body, place, value))?;
         let Some(divisor) = range(divisor).filter(|divisor| !may_be(divisor, |_| 0)) else { return false };

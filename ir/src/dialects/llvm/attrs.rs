@@ -155,6 +155,12 @@ pub enum MemoryLocation {
     Target1,
 }
 
+impl MemoryLocation {
+    /// Every location.
+    pub const ALL: [Self; 6] =
+        [Self::Other, Self::Argument, Self::Inaccessible, Self::Errno, Self::Target0, Self::Target1];
+}
+
 /// `#llvm.memory_effects`: what a function or call may read and write, by location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemoryEffects([u8; 6]);
@@ -166,6 +172,14 @@ const ACCESSES: [&str; 4] = ["none", "read", "write", "readwrite"];
 impl MemoryEffects {
     /// Touches no memory.
     pub const NONE: Self = Self([0; 6]);
+
+    /// May read and write all memory.
+    pub const ANY: Self = Self([Effects::READ.union(Effects::WRITE).bits(); 6]);
+
+    /// The effects that both allow.
+    pub fn intersection(self, other: Self) -> Self {
+        Self(std::array::from_fn(|location| self.0[location] & other.0[location]))
+    }
 
     /// These effects, and the reads and writes of `access` at one location.
     pub const fn with(mut self, location: MemoryLocation, access: Effects) -> Self {

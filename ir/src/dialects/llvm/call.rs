@@ -23,11 +23,11 @@ ops! {
             Prop::unit("no_unwind"), Prop::unit("will_return"), Prop::unit("no_inline"), Prop::unit("always_inline"),
             Prop::unit("inline_hint"), ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS,
         ])
-        .control(Control::Call).generic_props(bundle_segments).verify(verify_call);
+        .control(Control::Call).refine_effects(call_effects).generic_props(bundle_segments).verify(verify_call);
     /// Calls the intrinsic named `intrin`, with or without the suffixes of its overloaded types.
     CALL_INTRINSIC = "llvm.call_intrinsic" OpDef::custom("args: any* -> results: any?", parse_intrinsic, print_intrinsic)
         .props(&[Prop::string("intrin"), FASTMATH_PROP, ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS])
-        .generic_props(bundle_segments).verify(verify_intrinsic);
+        .refine_effects(call_effects).generic_props(bundle_segments).verify(verify_intrinsic);
     INTR_ASSUME = "llvm.intr.assume" OpDef::custom("cond: i1, op_bundle_operands: any* ->", parse_assume, print_assume)
         .props(&[BUNDLE_SIZES, BUNDLE_TAGS]).effects(Effects::WRITE).generic_props(bundle_sizes).verify(verify_bundles);
     INLINE_ASM = "llvm.inline_asm" OpDef::new(

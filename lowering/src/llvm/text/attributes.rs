@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
-use laneflow_ir::dialects::llvm::{self, MemoryEffects, MemoryLocation};
+use laneflow_ir::dialects::llvm::{self, MemoryEffects};
 use laneflow_ir::row::PropKind;
 use laneflow_ir::{Attr, AttrKind, Context, OpRef, Type};
 
 use super::Triple;
 use super::spelling::{Quoted, Ty, list};
+use crate::intrinsics;
 
 /// Writes the keyword of each attribute that the op has.
 pub(super) fn flags(out: &mut String, op: OpRef<'_>, keywords: &[(&str, &str)]) {
@@ -99,18 +100,9 @@ const FUNCTION_FLAGS: &[(&str, &str)] = &[
 
 /// Writes the attributes that follow the parameters of a function or a call.
 pub(super) fn behaviour(out: &mut String, op: OpRef<'_>) {
-    use MemoryLocation::*;
     flags(out, op, FUNCTION_FLAGS);
     if let Some(effects) = MemoryEffects::of(op) {
-        let locations = [
-            ("", Other),
-            ("argmem: ", Argument),
-            ("inaccessiblemem: ", Inaccessible),
-            ("errnomem: ", Errno),
-            ("target_mem0: ", Target0),
-            ("target_mem1: ", Target1),
-        ];
-        _ = write!(out, " memory({})", list(locations.map(|(name, at)| format!("{name}{}", effects.keyword_at(at)))));
+        _ = write!(out, " {}", intrinsics::memory_attribute(effects));
     }
 }
 

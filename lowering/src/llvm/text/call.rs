@@ -1,6 +1,6 @@
 //! Calls of functions, intrinsics and inline assembly.
 //!
-//! Intrinsics are not declared: LLVM's parser does that, with the right mangling and attributes.
+//! LLVM's own intrinsics are not declared: its parser does that, with the right mangling and attributes.
 
 use std::fmt::Write;
 
@@ -9,6 +9,7 @@ use laneflow_ir::{AttrKind, OpRef};
 
 use super::attributes;
 use super::function::Writer;
+use super::intrinsics::added_symbol;
 use super::spelling::{Quoted, Symbol, Ty, list};
 
 impl Writer<'_> {
@@ -27,7 +28,7 @@ impl Writer<'_> {
             None => self.result(out, op),
         }
         match op.str("callee").or(op.str("intrin")) {
-            Some(name) => _ = write!(out, "{}", Symbol(name)),
+            Some(name) => _ = write!(out, "{}", Symbol(added_symbol(op).as_deref().unwrap_or(name))),
             None if op.is(&llvm::INLINE_ASM) => assembly(out, op),
             None => _ = write!(out, "{}", self.value(op.operand(0))),
         }

@@ -7,7 +7,7 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
 
 use super::spelling::{self, Symbol, Ty, list};
-use super::{Listing, Unit, attributes};
+use super::{Listing, Unit, attributes, intrinsics};
 use crate::cfg::{Cfg, Label};
 
 pub(super) struct Writer<'a> {
@@ -43,6 +43,7 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
     attributes::flags(out, op, &[("dso_local", "dso_local")]);
     attributes::keyword(out, op, "visibility_");
     attributes::convention(out, op, unit.triple);
+    intrinsics::declared_range(out, op, result);
     attributes::parameter(out, op, "res_attrs", 0, result);
     let parameters = ty.parameters.iter().enumerate().map(|(position, &ty)| {
         let mut text = Ty(cx, ty).to_string();
@@ -55,6 +56,7 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
     attributes::keyword(out, op, "unnamed_addr");
     // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
     out.push_str(entry.map_or("", |_| " convergent"));
+    intrinsics::declared_attributes(out, op);
     attributes::behaviour(out, op);
     attributes::passthrough(out, op);
     if entry.is_some() {

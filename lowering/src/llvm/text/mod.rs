@@ -4,6 +4,7 @@ mod attributes;
 mod call;
 mod function;
 mod instruction;
+mod intrinsics;
 mod listing;
 mod spelling;
 
@@ -47,6 +48,7 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
             check_ptx_name(op, name)?;
         }
     }
+    intrinsics::check_and_declare(&mut listing, cx, module, &ids, &unit)?;
     module
         .map_each(&ids, |id, _| function::write(&unit, module.root(cx, id)))?
         .into_iter()

@@ -1,0 +1,102 @@
+//! The registry of intrinsics, as an embedder meets it.
+
+use laneflow_ir::dialects::llvm::{self, FuncType, MemoryLocation};
+use laneflow_ir::row::Effects;
+use laneflow_ir::{Context, Type};
+use laneflow_lowering::intrinsics::{Registry, Severity};
+
+fn findings(table: &str) -> String {
+    Registry::default().register(table).unwrap_or_else(|findings| findings).to_string()
+}
+
+#[test]
+fn the_standard_tables_have_no_findings() {
+    assert_eq!(Registry::check_standard().to_string(), "");
+}
+
+#[test]
+fn an_entry_reads_back_as_it_is_shown() {
+    let standard = Registry::default();
+    for intrinsic in standard.all().into_iter().step_by(101) {
+        let (shown, mut registry) = (format!("my.{intrinsic}"), Registry::default());
+        registry.register(&shown).unwrap();
+        assert_eq!(registry.find(&format!("my.{}", intrinsic.name())).unwrap().to_string(), shown);
+    }
+}
+
+#[test]
+fn a_name_may_not_look_like_an_overload_of_another() {
+    let beside = |suffix: &str| findings(&format!("my.load(T=ptr)\nmy.load.{suffix}()"));
+    for suffix in ["i32", "p0", "f16", "bf16", "v4i8", "nxv2f32", "a3i1", "sl_i32s", "i32.wide"] {
+        assert!(beside(suffix).starts_with(&format!("2: error: `my.load.{suffix}` could be an overload")), "{suffix}");
+    }
+    for suffix in ["i", "p", "v", "v4", "idx", "i32x", "p0q", "wide.i32"] {
+        assert_eq!(beside(suffix), "", "{suffix}");
+    }
+    assert_eq!(findings("my.load(p0)\nmy.load.i32()"), "");
+    // Either of the two may be a standard one.
+    assert!(findings("llvm.fabs.f32(f32)").contains("overload of `llvm.fabs`"));
+    assert!(findings("llvm.nvvm.shfl.sync.up(T=any)").contains("`llvm.nvvm.shfl.sync.up.i32` could be"));
+}
+
+#[test]
+fn a_default_name_that_is_spelled_out_is_only_noted() {
+    let mut registry = Registry::default();
+    let notes = registry.register("my_add=llvm.my.add()\nmy_sub_sat=llvm.my.sub_sat()").unwrap();
+    assert_eq!(notes.iter().map(|note| (note.line, note.severity)).collect::<Vec<_>>(), [(1, Severity::Note)]);
+    assert!(registry.find("llvm.my.add").and(registry.find("llvm.my.sub_sat")).is_some());
+}
+
+#[test]
+fn a_table_with_an_error_adds_nothing() {
+    let mut registry = Registry::default();
+    assert!(registry.register("my_good()\nllvm.trap()").unwrap_err()[0].message.contains("already"));
+    assert!(registry.find("llvm.my.good").is_none());
+}
+
+#[test]
+fn mistakes_are_named() {
+    for (table, complaint) in [
+        ("f() -> i32*258", "at most 257 results, and this one has 258"),
+        ("f(i32*99999999999999)", "at most 4096 parameters"),
+        ("f(int)", "`int` is not a type"),
+        ("f(U=ints)", "`T` needs its class"),
+        ("f(const x: f32)", "an immediate is an integer"),
+        ("f(const a*/b: i32)", "is not a count"),
+        ("f() -> f32; range(0..=1)", "a range needs one result"),
+        ("f() -> i8; range(0..=256)", "does not fit"),
+        ("f(); memory(stack: read)", "`stack` is not one of"),
+        ("f(); fast", "`fast` is not one of"),
+        ("f{a,b()", "is not closed"),
+        ("a..b()", "is not a name"),
+        ("f", "has no signature"),
+        ("()", "has no name"),
+    ] {
+        assert!(findings(table).contains(complaint), "{table}: {}", findings(table));
+    }
+}
+
+#[test]
+fn results_and_overloads_give_the_type_and_the_symbol() {
+    let (cx, mut registry) = (Context::new(), Registry::default());
+    registry.register("my_wide(U=ptr) -> T=any, i32*256; memory(read, target_mem1: write)").unwrap();
+    let (wide, pair) = (registry.find("llvm.my.wide").unwrap(), cx.vector_type(&[2], Type::BF16));
+    let ty = wide.signature(&cx, &[pair, llvm::ptr_type(&cx, 3)]).unwrap();
+    assert_eq!(llvm::struct_fields(&cx, ty.result.unwrap()).unwrap().len(), 257);
+    assert_eq!(wide.symbol(&cx, &ty).unwrap(), "llvm.my.wide.v2bf16.p3");
+    assert_eq!(wide.symbol(&cx, &FuncType { result: Some(pair), ..ty }), None);
+    assert_eq!(wide.signature(&cx, &[pair, Type::I32]), None);
+    let at = |location| wide.behaviour().memory.at(location);
+    assert_eq!([at(MemoryLocation::Errno), at(MemoryLocation::Target1)], [Effects::READ, Effects::WRITE]);
+}
+
+#[test]
+fn a_range_takes_the_width_of_the_type() {
+    let registry = Registry::default();
+    let ends =
+        |name, width| registry.find(name).unwrap().behaviour().range_at(width).map(|r| (r.width, r.lower, r.upper));
+    assert_eq!(ends("llvm.scmp", 64), Some((64, -1, 2)));
+    assert_eq!(ends("llvm.scmp", 2), Some((2, -1, -2)));
+    assert_eq!(ends("llvm.scmp", 1), None);
+    assert_eq!(ends("_Z32__spirv_BuiltInLocalInvocationIdi", 64), Some((64, 0, 1024)));
+}
