@@ -169,7 +169,8 @@ fn every_lattice_keeps_the_laws() {
         [(0, 1), (1, 1), (1, 8), (200, 8)].map(|(bits, width)| Flat::Exactly(IntRange::constant(bits, width)));
     check_laws(&constants.into_iter().chain([Flat::Never, Flat::Varies]).collect::<Vec<_>>()).unwrap();
     for width in 1..=3 {
-        check_laws(&every_range(width).into_iter().map(|(range, _)| IntFact::Within(range)).collect::<Vec<_>>()).unwrap();
+        check_laws(&every_range(width).into_iter().map(|(range, _)| IntFact::Within(range)).collect::<Vec<_>>())
+            .unwrap();
     }
     check_laws(&every_interval().map(IntFact::Wide).collect::<Vec<_>>()).unwrap();
     let ranges = every_range(4).into_iter().step_by(61).map(|(range, _)| IntFact::Within(range));

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use laneflow_analysis::int::{IntOp, Ranges};
-use laneflow_analysis::{
-    Func, Lattice, Liveness, Options, Point, Solution, Solver, Value, backward, forward,
-};
+use laneflow_analysis::{Func, Lattice, Liveness, Options, Point, Solution, Solver, Value, backward, forward};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

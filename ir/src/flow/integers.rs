@@ -4,7 +4,8 @@ use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicat
 use laneflow_analysis::{self as engine, Facts, Func};
 
 use super::{Program, others, seeds};
-use crate::row::{IntPredicate, Scalar, Traits};
+use crate::dialects::llvm;
+use crate::row::{Control, IntPredicate, Scalar, Traits};
 use crate::{AttrKind, OpRef};
 
 impl IntHost for Program<'_> {
@@ -22,7 +23,13 @@ impl IntHost for Program<'_> {
         let (body, value) = (self.body(func), value.into());
         let owner = body.defining_op(value).or_else(|| body.block_owner(body.defining_block(value)?))?;
         let op = body.op(self.cx, owner);
-        op.def().range.unwrap_or(seeds::common)(op, value)
+        let declared = || {
+            let is_call = op.def().control == Control::Call;
+            let callee = is_call.then(|| self.symbols().callee(self.cx, self.module, func.into(), owner))??;
+            let width = seeds::width(self.cx, body.ty(value))?;
+            llvm::stated_range(self.module.root(self.cx, callee), "res_attrs", body.position(value), width)
+        };
+        op.def().range.unwrap_or(seeds::common)(op, value).or_else(declared)
     }
 
     fn wide_seed(&self, func: Func, value: engine::Value) -> Option<WideRange> {

@@ -116,3 +116,16 @@ func.func @beyond_the_vocabulary(%byte: i8) -> (i1, i32, i32, i2) {
   %order = llvm.intr.ucmp(%x, %y) : (i32, i32) -> i2
   return %carry, %high, %zeros, %order : i1, i32, i32, i2
 }
+
+llvm.func @quarter() -> (i32 {llvm.range = #llvm.constant_range<i32, 0, 4>})
+
+// CHECK-LABEL: llvm.func @declared_result(
+// CHECK: %[[T:.*]] = llvm.mlir.constant(true)
+// CHECK: llvm.call @quarter
+// CHECK: llvm.return %[[T]]
+llvm.func @declared_result() -> i1 {
+  %limit = llvm.mlir.constant(4 : i32) : i32
+  %x = llvm.call @quarter() : () -> i32
+  %p = llvm.icmp "ult" %x, %limit : i32
+  llvm.return %p : i1
+}

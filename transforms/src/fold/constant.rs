@@ -1,11 +1,17 @@
 //! Reading constants of any dialect, and creating them in the right one.
 
 use laneflow_ir::dialects::{arith, index, llvm, ub};
-use laneflow_ir::{Attr, AttrKind, Body, Builder, Context, NewOp, OpDef, Signedness, Type, TypeKind, Value};
+use laneflow_ir::{Attr, AttrKind, Body, Builder, Context, DYNAMIC, NewOp, OpDef, Signedness, Type, TypeKind, Value};
 
 /// Whether folding computes with this scalar type.
 pub(crate) fn is_number(cx: &Context, ty: Type) -> bool {
     matches!(cx[ty], TypeKind::Int(1..=128, Signedness::Signless) | TypeKind::Index | TypeKind::Float(_))
+}
+
+/// Whether a constant can have this type. A tensor's must have a known size.
+pub(crate) fn has_constants(cx: &Context, ty: Type) -> bool {
+    let is_sized = || cx.shape(ty).is_some_and(|shape| !shape.contains(&DYNAMIC));
+    is_number(cx, cx.element(ty)) && (cx.element(ty) == ty || is_sized())
 }
 
 /// The number or dense elements that a value is, as an attribute of the value's own type.

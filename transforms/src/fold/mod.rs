@@ -13,7 +13,7 @@ use laneflow_ir::{Attr, AttrKind, Context, OpRef, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 pub use constant::{constant_value, materialize};
-pub(crate) use constant::{is_number, is_poison, uniform_bits};
+pub(crate) use constant::{has_constants, is_number, is_poison, uniform_bits};
 pub(crate) use int::Width;
 
 /// What one result of an op is known to be.
@@ -32,7 +32,9 @@ pub fn fold(op: OpRef<'_>) -> Option<SmallVec<[Folded; 2]>> {
         op.operands().iter().map(|&operand| constant_value(op.cx, op.body, operand)).collect();
     match constants.and_then(|constants| evaluate(op, &constants)) {
         Some(results) => Some(results.into_iter().map(Folded::Constant).collect()),
-        None => identity::fold(op, meaning),
+        None => identity::fold(op, meaning).filter(|results| {
+            results.iter().all(|result| matches!(result, Folded::Value(_))) || has_constants(op.cx, op.result_type())
+        }),
     }
 }
 

@@ -6,11 +6,11 @@ use laneflow_ir::flow::int_op;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::rewrite::is_dead;
 use laneflow_ir::row::Control;
-use laneflow_ir::{Attr, BodyId, Builder, Context, DYNAMIC, Module, Op, Result, Value};
+use laneflow_ir::{Attr, BodyId, Builder, Context, Module, Op, Result, Value};
 use smallvec::SmallVec;
 
 use super::{FunctionRanges, relations};
-use crate::fold::{is_number, materialize};
+use crate::fold::{has_constants, materialize};
 use crate::simplify;
 use crate::substitute::substitute;
 
@@ -50,8 +50,7 @@ pub fn optimize_with_ranges(cx: &Context, module: &mut Module, scopes: &[BodyId]
 fn constant(b: &Builder<'_>, value: Value, fact: &IntFact) -> Option<Attr> {
     let (number, _) = Some(fact.interval()?.ends()).filter(|(min, max)| min == max)?;
     let ty = b.ty(value);
-    let has_constants = is_number(b.cx, b.cx.element(ty)) && !b.cx.shape(ty).is_some_and(|s| s.contains(&DYNAMIC));
-    has_constants.then(|| b.cx.splat_attr(number as u128, ty))
+    has_constants(b.cx, ty).then(|| b.cx.splat_attr(number as u128, ty))
 }
 
 fn shorten(b: &mut Builder<'_>, op: Op, ranges: FunctionRanges<'_>) -> Option<()> {
