@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 use std::ops::Index;
+use std::sync::atomic::Ordering;
 
 use crate::intern::interned_id;
 use crate::row::EnumDef;
@@ -153,6 +154,18 @@ impl Context {
     /// Interns an attribute.
     pub fn attr(&self, kind: AttrKind) -> Attr {
         Attr::from_index(self.attrs.intern::<_, AttrKind>(kind, |kind| kind))
+    }
+
+    /// A `distinct[n]<>` that is unlike every other one read or made so far.
+    pub fn distinct_attr(&self) -> Attr {
+        self.attr(AttrKind::Distinct(self.unused_distinct.fetch_add(1, Ordering::Relaxed), Attr::UNIT))
+    }
+
+    /// Keeps [`Self::distinct_attr`] from a number. It never counts as far as the upper half of them.
+    pub(crate) fn reserve_distinct(&self, number: u64) {
+        if number < u64::MAX / 2 {
+            self.unused_distinct.fetch_max(number + 1, Ordering::Relaxed);
+        }
     }
 
     /// An integer, wrapped to the width of `ty`.

@@ -1,6 +1,7 @@
 //! What all modules of one compilation share.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -68,6 +69,10 @@ pub struct Context {
     pub(crate) attrs: Interner<AttrKind>,
     pub(crate) names: Interner<Box<str>>,
     pub(crate) sources: Sources,
+    /// Above the number of every `distinct` attribute.
+    pub(crate) unused_distinct: AtomicU64,
+    /// Until this is set, the printer need not search ops for debug attributes.
+    pub(crate) has_debug_nodes: OnceLock<()>,
     dialects: Vec<&'static Dialect>,
     ops: FxHashMap<&'static str, &'static OpDef>,
     intrinsics: Option<Arc<dyn Intrinsics>>,
@@ -81,6 +86,8 @@ impl Context {
             attrs: Interner::new(),
             names: Interner::new(),
             sources: Sources::default(),
+            unused_distinct: AtomicU64::new(0),
+            has_debug_nodes: OnceLock::new(),
             dialects: Vec::new(),
             ops: FxHashMap::default(),
             intrinsics: None,

@@ -56,6 +56,19 @@ pub enum Location {
     },
 }
 
+impl Location {
+    /// The locations and the metadata directly within.
+    pub(crate) fn children(&self) -> impl Iterator<Item = Attr> {
+        let (few, many): ([Option<Attr>; 2], &[Attr]) = match self {
+            Self::Unknown | Self::File { .. } => ([None, None], &[]),
+            Self::Named(_, child) => ([*child, None], &[]),
+            Self::CallSite { callee, caller } => ([Some(*callee), Some(*caller)], &[]),
+            Self::Fused { parts, metadata } => ([*metadata, None], parts),
+        };
+        few.into_iter().flatten().chain(many.iter().copied())
+    }
+}
+
 impl Context {
     /// Interns a location.
     pub fn location_attr(&self, location: Location) -> Attr {

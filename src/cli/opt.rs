@@ -128,6 +128,7 @@ impl Opt {
         let mut options = PrintOptions::default();
         options.generic = self.mlir_print_op_generic;
         options.locations = self.mlir_print_debuginfo;
+        options.local_scope = self.mlir_print_local_scope;
         options
     }
 }

@@ -24,6 +24,7 @@ pub(crate) static COMMON: &[&Dialect] = &[
     &cf::DIALECT,
     &scf::DIALECT,
     &llvm::DIALECT,
+    &llvm::DEBUG_INFO,
     &math::DIALECT,
     &index::DIALECT,
     &ub::DIALECT,

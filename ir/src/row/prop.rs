@@ -226,6 +226,7 @@ impl Prop {
                 return None;
             }
             (PropKind::Enum(def), _) if def.read(cx, attr).is_some() => return None,
+            (PropKind::Custom(name), AttrKind::Custom(value)) if value.name() == name => return None,
             (PropKind::Custom(name), _) if cx.attr_text(attr).starts_with(name) => return None,
             (PropKind::Unit, _) => "a unit attribute".into(),
             (PropKind::Int(ty), _) => format!("an integer of type {}", cx.type_text(ty)),

@@ -45,7 +45,7 @@ const DEBUG_VARIABLE: OpDef = OpDef::new(
     "value: any ->",
     "qualified($varInfo) (qualified($locationExpr)^)? `=` $value `:` type($value) attr-dict",
 )
-.props(&[Prop::any("varInfo"), Prop::custom("locationExpr", "#llvm.di_expression").optional()]);
+.props(&[Prop::custom("varInfo", "#llvm.di_local_variable"), Prop::custom("locationExpr", "#llvm.di_expression").optional()]);
 
 ops! {
     pub(super) INTRINSIC_OPS;
@@ -186,5 +186,5 @@ ops! {
     INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl" OpDef::new("->", "qualified($scope) attr-dict").props(&[Prop::any("scope")]);
     INTR_DBG_VALUE = "llvm.intr.dbg.value" DEBUG_VARIABLE;
     INTR_DBG_DECLARE = "llvm.intr.dbg.declare" DEBUG_VARIABLE;
-    INTR_DBG_LABEL = "llvm.intr.dbg.label" OpDef::new("->", "qualified($label) attr-dict").props(&[Prop::any("label")]);
+    INTR_DBG_LABEL = "llvm.intr.dbg.label" OpDef::new("->", "qualified($label) attr-dict").props(&[Prop::custom("label", "#llvm.di_label")]);
 }

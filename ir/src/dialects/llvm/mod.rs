@@ -1,7 +1,7 @@
 //! The `llvm` dialect: LLVM IR as MLIR writes it. Nothing here links LLVM.
 //!
 //! A row's static is the op's name in upper case, without `mlir.`: `llvm.mlir.constant` is [`CONSTANT`] and
-//! `llvm.intr.fma` is [`INTR_FMA`]. Metadata, such as `tbaa` or a loop annotation, is kept as text.
+//! `llvm.intr.fma` is [`INTR_FMA`]. Metadata other than a [`DebugNode`], such as `tbaa` or a loop annotation, is kept as text.
 
 mod aggregate;
 mod arithmetic;
@@ -9,6 +9,7 @@ mod attrs;
 mod branch;
 mod call;
 mod callee;
+mod debug;
 mod function;
 mod global;
 mod intrinsics;
@@ -22,6 +23,7 @@ pub use attrs::*;
 pub use branch::*;
 pub use call::*;
 pub use callee::*;
+pub use debug::DebugNode;
 pub use function::*;
 pub use global::*;
 pub use intrinsics::*;
@@ -38,3 +40,5 @@ pub(super) static DIALECT: Dialect = Dialect::new(
 .enums(&[&FASTMATH, &LINKAGE, &CALLING_CONVENTION, &TAIL_CALL])
 .types(TYPES)
 .attrs(ATTRS);
+
+pub(super) static DEBUG_INFO: Dialect = Dialect::new("llvm", &[]).attrs(debug::DEBUG_ATTRS);

@@ -55,6 +55,7 @@ impl Parser<'_> {
                 let number =
                     self.list("[", "]", Self::integer::<u64>)?.pop().ok_or_else(|| self.expected("a number"))?;
                 let inner = self.list("<", ">", Self::attr)?.pop().unwrap_or(Attr::UNIT);
+                self.cx.reserve_distinct(number);
                 Ok(self.cx.attr(AttrKind::Distinct(number, inner)))
             }
             "affine_map" => crate::dialects::affine::parse_map(self),
@@ -72,6 +73,8 @@ impl Parser<'_> {
     pub(super) fn opaque_attr(&mut self, name: &str) -> Result<Attr> {
         let mut text = name.to_owned();
         self.balanced_text(&mut text)?;
+        let ids = text.split("distinct[").skip(1).filter_map(|rest| rest.split_once(']')?.0.trim().parse().ok());
+        ids.for_each(|number| self.cx.reserve_distinct(number));
         Ok(self.cx.attr(AttrKind::Opaque(text.into())))
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::row::EnumSpelling;
-use crate::{Attr, AttrKind, Context, DYNAMIC, Dense, FloatFormat, Location, Name, Signedness, Type, TypeKind};
+use crate::{Attr, AttrKind, Context, DYNAMIC, Dense, FloatFormat, Location, Signedness, Type, TypeKind};
 
 /// Writes items with `, ` between them.
 pub fn write_list<T>(out: &mut String, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut String, T)) {
@@ -32,6 +32,11 @@ pub fn write_shape(cx: &Context, out: &mut String, shape: &[i64], element: Type)
 pub fn write_string(out: &mut String, bytes: &[u8]) {
     let escape = |out: &mut String, bytes: &[u8]| bytes.iter().for_each(|byte| _ = write!(out, "\\{byte:02X}"));
     out.push('"');
+    if let Ok(text) = str::from_utf8(bytes)
+        && bytes.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\')
+    {
+        return out.extend([text, "\""]);
+    }
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
             match character {
@@ -173,44 +178,72 @@ fn write_dense(cx: &Context, out: &mut String, dense: &Dense) {
     out.extend(["> : ", cx.type_text(dense.ty())]);
 }
 
-pub(super) fn write_entries<'a>(cx: &Context, out: &mut String, entries: impl IntoIterator<Item = (&'a str, Attr)>) {
+/// Writes an item of an array.
+pub(super) fn write_item(cx: &Context, out: &mut String, item: Attr) {
+    out.push_str(short_text(cx, item));
+}
+
+pub(super) fn write_entries<'a>(
+    out: &mut String,
+    entries: impl IntoIterator<Item = (&'a str, Attr)>,
+    write_value: impl Fn(&mut String, Attr),
+) {
     out.push('{');
     write_list(out, entries, |out, (name, attr)| {
         write_key(out, name);
         if attr != Attr::UNIT {
-            out.extend([" = ", cx.attr_text(attr)]);
+            out.push_str(" = ");
+            write_value(out, attr);
         }
     });
     out.push('}');
 }
 
-fn write_location(cx: &Context, out: &mut String, location: &Location) {
-    let inner = |attr: Attr| {
-        cx.attr_text(attr).strip_prefix("loc(").and_then(|text| text.strip_suffix(')')).unwrap_or("unknown")
+/// Writes `loc(...)`, given how to write the locations within it and its metadata.
+pub(super) fn write_location(
+    cx: &Context,
+    out: &mut String,
+    location: &Location,
+    write_inner: impl Fn(&mut String, Attr),
+    write_metadata: impl Fn(&mut String, Attr),
+) {
+    let inner = |out: &mut String, open: &str, attr: Attr, close: &str| {
+        out.push_str(open);
+        write_inner(out, attr);
+        out.push_str(close);
     };
-    let name = |out: &mut String, name: Name| write_string(out, cx[name].as_bytes());
+    let position = |out: &mut String, open: &str, line: u32, column: u32| {
+        out.extend([open, itoa::Buffer::new().format(line), ":", itoa::Buffer::new().format(column)]);
+    };
+    out.push_str("loc(");
     match location {
         Location::Unknown => out.push_str("unknown"),
         Location::File { file, line, column, end } => {
-            name(out, *file);
-            let _ = match end {
-                None => write!(out, ":{line}:{column}"),
-                Some((end_line, end_column)) => write!(out, ":{line}:{column} to {end_line}:{end_column}"),
-            };
+            write_string(out, cx[*file].as_bytes());
+            position(out, ":", *line, *column);
+            end.inspect(|&(line, column)| position(out, " to ", line, column));
         }
         Location::Named(label, child) => {
-            name(out, *label);
-            out.extend(child.iter().flat_map(|&child| ["(", inner(child), ")"]));
+            write_string(out, cx[*label].as_bytes());
+            child.inspect(|&child| inner(out, "(", child, ")"));
         }
-        Location::CallSite { callee, caller } => out.extend(["callsite(", inner(*callee), " at ", inner(*caller), ")"]),
+        Location::CallSite { callee, caller } => {
+            inner(out, "callsite(", *callee, "");
+            inner(out, " at ", *caller, ")");
+        }
         Location::Fused { parts, metadata } => {
             out.push_str("fused");
-            out.extend(metadata.iter().flat_map(|&metadata| ["<", cx.attr_text(metadata), ">"]));
+            if let Some(metadata) = *metadata {
+                out.push('<');
+                write_metadata(out, metadata);
+                out.push('>');
+            }
             out.push('[');
-            write_list(out, parts, |out, &part| out.push_str(inner(part)));
+            write_list(out, parts, |out, &part| write_inner(out, part));
             out.push(']');
         }
     }
+    out.push(')');
 }
 
 pub(crate) fn write_attr(cx: &Context, kind: &AttrKind, out: &mut String) {
@@ -220,6 +253,7 @@ pub(crate) fn write_attr(cx: &Context, kind: &AttrKind, out: &mut String) {
             out.extend([" : ", cx.type_text(ty)]);
         }
     };
+    let in_place = |out: &mut String, attr: Attr| out.push_str(cx.attr_text(attr));
     match kind {
         AttrKind::Unit => out.push_str("unit"),
         AttrKind::Int(value, ty) => typed(out, *value as u128, *ty),
@@ -229,10 +263,10 @@ pub(crate) fn write_attr(cx: &Context, kind: &AttrKind, out: &mut String) {
         AttrKind::Type(ty) => out.push_str(cx.type_text(*ty)),
         AttrKind::Array(items) => {
             out.push('[');
-            write_list(out, items, |out, &item| out.push_str(short_text(cx, item)));
+            write_list(out, items, |out, &item| write_item(cx, out, item));
             out.push(']');
         }
-        AttrKind::Dict(entries) => write_entries(cx, out, entries.iter().map(|&(name, attr)| (&cx[name], attr))),
+        AttrKind::Dict(entries) => write_entries(out, entries.iter().map(|&(name, attr)| (&cx[name], attr)), in_place),
         AttrKind::SymbolRef(path) => {
             for (position, &name) in path.iter().enumerate() {
                 out.push_str(if position > 0 { "::" } else { "" });
@@ -265,9 +299,11 @@ pub(crate) fn write_attr(cx: &Context, kind: &AttrKind, out: &mut String) {
             out.push('>');
         }
         AttrKind::Location(location) => {
-            out.push_str("loc(");
-            write_location(cx, out, location);
-            out.push(')');
+            let inner = |out: &mut String, attr: Attr| {
+                let text = cx.attr_text(attr).strip_prefix("loc(").and_then(|text| text.strip_suffix(')'));
+                out.push_str(text.unwrap_or("unknown"));
+            };
+            write_location(cx, out, location, inner, in_place);
         }
         AttrKind::Distinct(number, inner) => {
             let _ = write!(out, "distinct[{number}]<{}>", if *inner == Attr::UNIT { "" } else { cx.attr_text(*inner) });

@@ -1,5 +1,6 @@
 //! Writing a module: its outline in order, and its functions in parallel.
 
+mod aliases;
 mod attrs;
 mod declarative;
 mod names;
@@ -9,6 +10,7 @@ use std::{fmt, io};
 
 use rayon::prelude::*;
 
+use aliases::Aliases;
 pub(crate) use attrs::{write_attr, write_type};
 pub use attrs::{write_list, write_shape, write_string, write_symbol};
 use names::Names;
@@ -27,6 +29,8 @@ pub struct PrintOptions {
     pub generic: bool,
     /// The location after every op and block argument.
     pub locations: bool,
+    /// Locations and debug attributes in place, and not as aliases.
+    pub local_scope: bool,
 }
 
 /// A module's text, in the pieces that it was written in. Display it, or [write](Self::write_to) it out.
@@ -60,6 +64,7 @@ pub struct Printer<'a> {
     module: &'a Module,
     body: &'a Body,
     options: PrintOptions,
+    aliases: &'a Aliases,
     names: Names,
     indent: usize,
     /// The dialect whose prefix is left out in the region being written.
@@ -70,12 +75,13 @@ pub struct Printer<'a> {
 
 /// Writes a module that has passed the verifier.
 pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
-    let mut outline = Printer::new(cx, module, options);
+    let aliases = Aliases::new(cx, module, options);
+    let mut outline = Printer::new(cx, module, options, &aliases);
     outline.whole_body(module.top());
-    let text = outline.out + "\n" + &module.file_metadata;
+    let text = outline.out + "\n";
     outline.pieces.push(Piece { text, function: None });
     let print_pieces = |pieces: &[Piece]| {
-        let mut printer = Printer::new(cx, module, options);
+        let mut printer = Printer::new(cx, module, options, &aliases);
         for piece in pieces {
             printer.text(&piece.text);
             if let Some((function, indent)) = piece.function {
@@ -85,11 +91,14 @@ pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
         }
         printer.out
     };
-    Printed(outline.pieces.par_chunks(PIECES_PER_TASK).map(print_pieces).collect())
+    let [mut text, trailing] = aliases.definitions(cx);
+    text.par_extend(outline.pieces.par_chunks(PIECES_PER_TASK).map(print_pieces));
+    text.extend(trailing.into_iter().chain([module.file_metadata.clone()]));
+    Printed(text)
 }
 
 impl<'a> Printer<'a> {
-    fn new(cx: &'a Context, module: &'a Module, options: PrintOptions) -> Self {
+    fn new(cx: &'a Context, module: &'a Module, options: PrintOptions, aliases: &'a Aliases) -> Self {
         let (out, names, spacing, pieces) = Default::default();
         Self {
             cx,
@@ -97,6 +106,7 @@ impl<'a> Printer<'a> {
             module,
             body: &module[module.top()],
             options,
+            aliases,
             names,
             indent: 0,
             default_dialect: "builtin",

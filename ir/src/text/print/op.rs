@@ -56,7 +56,8 @@ impl Printer<'_> {
     /// Writes an attribute.
     #[inline]
     pub fn attr(&mut self, attr: Attr) -> &mut Self {
-        self.text(self.cx.attr_text(attr))
+        self.aliases.write(self.cx, &mut self.out, attr);
+        self
     }
 
     /// Writes a number without its type.
@@ -139,8 +140,11 @@ impl Printer<'_> {
     }
 
     fn location(&mut self, loc: Loc) -> &mut Self {
-        let cx = self.cx;
-        if self.options.locations { self.text(" ").attr(cx.location_of(loc)) } else { self }
+        if self.options.locations {
+            self.out.push(' ');
+            self.aliases.write_loc(self.cx, &mut self.out, loc);
+        }
+        self
     }
 
     /// Writes the custom form of a property.
@@ -191,7 +195,8 @@ impl Printer<'_> {
     pub(super) fn entries(&mut self, open: &str, mut entries: Entries<'_>, close: &str) -> &mut Self {
         if !entries.is_empty() {
             entries.sort_by_key(|entry| entry.0);
-            write_entries(self.cx, &mut self.text(open).out, entries);
+            let (cx, aliases) = (self.cx, self.aliases);
+            write_entries(&mut self.text(open).out, entries, |out, attr| aliases.write(cx, out, attr));
             self.text(close);
         }
         self

@@ -1,0 +1,177 @@
+//! Short names for locations and debug attributes, which nest and are shared: in place, their text has no bound.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::PrintOptions;
+use super::attrs::{write_entries, write_item, write_list, write_location};
+use crate::dialects::llvm::DebugNode;
+use crate::{Attr, AttrKind, Body, Context, Custom, Field, Loc, Module, Op};
+
+/// How many definitions one task prints into one buffer.
+const DEFINITIONS_PER_TASK: usize = 4096;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Spelling {
+    #[default]
+    Unseen,
+    /// As the context has it.
+    Plain,
+    /// In place, with an alias somewhere within.
+    Holder,
+    /// By its name: the stem, and this number unless it is 0.
+    Alias(u32),
+}
+
+/// The aliases of one module's text.
+#[derive(Default)]
+pub(super) struct Aliases {
+    /// By attribute.
+    spellings: Vec<Spelling>,
+    /// Each comes after those that it names.
+    defined: Vec<Attr>,
+    /// How many of them the ops' attributes need. Only an op's own location may be defined after its use.
+    leading: usize,
+    locations: u32,
+    nodes: FxHashMap<&'static str, u32>,
+}
+
+impl Aliases {
+    pub fn new(cx: &Context, module: &Module, options: PrintOptions) -> Self {
+        let (mut aliases, has_nodes) = (Self::default(), cx.has_debug_nodes.get().is_some());
+        if options.local_scope || !has_nodes && !options.locations {
+            return aliases;
+        }
+        let bodies = module.bodies(module.top());
+        let ops = || bodies.iter().flat_map(|&id| own_ops(&module[id]));
+        for (body, op) in ops().filter(|_| has_nodes) {
+            for &attr in body.props(op).iter().chain([&body.attrs(op)]).flatten() {
+                aliases.visit(cx, attr, false);
+            }
+        }
+        aliases.leading = aliases.defined.len();
+        for (body, op) in ops().filter(|_| options.locations) {
+            let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+            let arguments = blocks.flat_map(|&block| body.argument_locs(block));
+            for &loc in [&body.loc(op)].into_iter().chain(arguments) {
+                aliases.visit(cx, cx.location_of(loc), true);
+            }
+        }
+        aliases
+    }
+
+    fn spelling(&self, attr: Attr) -> Spelling {
+        self.spellings.get(attr.index() as usize).copied().unwrap_or_default()
+    }
+
+    /// Gives names to what needs one within `attr`, and says if anything did.
+    #[inline]
+    fn visit(&mut self, cx: &Context, attr: Attr, names_locations: bool) -> bool {
+        match (self.spelling(attr), &cx[attr]) {
+            (Spelling::Unseen, AttrKind::Location(_)) if !names_locations => false,
+            (Spelling::Unseen, _) => {
+                let spelling = crate::with_stack(|| self.choose_spelling(cx, attr));
+                let index = attr.index() as usize;
+                self.spellings.resize(self.spellings.len().max(index + 1), Spelling::Unseen);
+                self.spellings[index] = spelling;
+                spelling != Spelling::Plain
+            }
+            (known, _) => known != Spelling::Plain,
+        }
+    }
+
+    fn choose_spelling(&mut self, cx: &Context, attr: Attr) -> Spelling {
+        let (mut holds_alias, names_locations) = (false, cx.as_location(attr).is_some());
+        let mut visit = |child: Attr| holds_alias |= self.visit(cx, child, names_locations);
+        let count = match (&cx[attr], cx.attr_as::<DebugNode>(attr)) {
+            (AttrKind::Location(location), _) => {
+                location.children().for_each(visit);
+                &mut self.locations
+            }
+            // An op may write an expression without its name, which an alias cannot stand in for.
+            (_, Some(node)) if node.mnemonic() != "di_expression" => {
+                node.fields().for_each(|(_, field)| if let Field::Attr(child) = field { visit(child) });
+                self.nodes.entry(node.mnemonic()).or_default()
+            }
+            _ => {
+                let entries = cx.entries(Some(attr)).iter().map(|entry| entry.1);
+                cx.items(Some(attr)).iter().copied().chain(entries).for_each(visit);
+                return if holds_alias { Spelling::Holder } else { Spelling::Plain };
+            }
+        };
+        *count += 1;
+        self.defined.push(attr);
+        Spelling::Alias(*count - 1)
+    }
+
+    /// Writes an attribute of an op.
+    #[inline]
+    pub fn write(&self, cx: &Context, out: &mut String, attr: Attr) {
+        self.write_within(cx, out, attr, false);
+    }
+
+    /// Writes `loc(...)`.
+    pub fn write_loc(&self, cx: &Context, out: &mut String, loc: Loc) {
+        let location = cx.location_of(loc);
+        if !matches!(self.spelling(location), Spelling::Alias(_)) {
+            return out.push_str(cx.attr_text(location));
+        }
+        out.push_str("loc(");
+        self.write_within(cx, out, location, true);
+        out.push(')');
+    }
+
+    fn write_within(&self, cx: &Context, out: &mut String, attr: Attr, names_locations: bool) {
+        let nested = |out: &mut String, attr| crate::with_stack(|| self.write(cx, out, attr));
+        match self.spelling(attr) {
+            Spelling::Alias(number) if names_locations || cx.as_location(attr).is_none() => {
+                out.extend(["#", cx.attr_as::<DebugNode>(attr).map_or("loc", DebugNode::mnemonic)]);
+                if number > 0 {
+                    out.push_str(itoa::Buffer::new().format(number));
+                }
+            }
+            Spelling::Holder if matches!(cx[attr], AttrKind::Dict(_)) => {
+                write_entries(out, cx.entries(Some(attr)).iter().map(|&(name, attr)| (&cx[name], attr)), nested);
+            }
+            Spelling::Holder => {
+                out.push('[');
+                write_list(out, cx.items(Some(attr)), |out, &item| match self.spelling(item) {
+                    Spelling::Plain => write_item(cx, out, item),
+                    _ => nested(out, item),
+                });
+                out.push(']');
+            }
+            _ => out.push_str(cx.attr_text(attr)),
+        }
+    }
+
+    /// The definitions that go before the module, and those that go after it.
+    pub fn definitions(&self, cx: &Context) -> [Vec<String>; 2] {
+        let define_each = |attrs: &[Attr]| {
+            let mut out = String::new();
+            attrs.iter().for_each(|&attr| self.define(cx, &mut out, attr));
+            out
+        };
+        <[_; 2]>::from(self.defined.split_at(self.leading))
+            .map(|attrs| attrs.par_chunks(DEFINITIONS_PER_TASK).map(define_each).collect())
+    }
+
+    fn define(&self, cx: &Context, out: &mut String, attr: Attr) {
+        let nested = |out: &mut String, attr| self.write_within(cx, out, attr, true);
+        nested(out, attr);
+        out.push_str(" = ");
+        if let Some(location) = cx.as_location(attr) {
+            write_location(cx, out, location, nested, nested);
+        } else if let Some(node) = cx.attr_as::<DebugNode>(attr) {
+            out.push_str(node.name());
+            node.write(cx, out, |out, attr, _| nested(out, attr));
+        }
+        out.push('\n');
+    }
+}
+
+/// The root and the ops within it, but for those that stand for other bodies.
+fn own_ops(body: &Body) -> impl Iterator<Item = (&Body, Op)> {
+    let within = body.walk().filter(|&op| body.nested(op).is_none());
+    std::iter::once(body.root()).chain(within).map(move |op| (body, op))
+}
