@@ -77,6 +77,8 @@ pub struct Options {
     pub source_name: String,
     /// Kernels take each memref as one pointer, and not as a descriptor. Its shape and layout must be static.
     pub bare_pointers: bool,
+    /// The artifact says which file and line each instruction came from. It is optimized all the same.
+    pub debug_info: bool,
     /// The `ptxas` that makes a cubin. Without it, the one on `PATH` or in CUDA's folder is used.
     pub ptxas: Option<PathBuf>,
 }
@@ -85,6 +87,6 @@ impl Options {
     /// Compiles into the form that the chip's driver takes.
     pub fn new(target: Chip) -> Self {
         let (emit, source_name) = (Emit::default_for(target), "<source>".to_owned());
-        Self { target, emit, source_name, bare_pointers: false, ptxas: None }
+        Self { target, emit, source_name, bare_pointers: false, debug_info: false, ptxas: None }
     }
 }

@@ -3,6 +3,7 @@
 use crate::ir::text::{self, PrintOptions};
 use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
 use crate::lowering::LlvmOptions;
+use crate::lowering::debug_info::{self, EmissionKind};
 use crate::manifest::Manifest;
 use crate::{Chip, Emit, Error, Options, describe, device, optimize, xegpu};
 
@@ -63,8 +64,13 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
         }
     }
     let interfaces = describe::interfaces(cx, module, scope);
-    let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, PrintOptions::default()));
+    let mut printing = PrintOptions::default();
+    printing.locations = options.debug_info;
+    let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, printing));
     chip.lower_to_llvm(cx, module, scope, LlvmOptions { bare_pointers: options.bare_pointers })?;
+    if options.debug_info || debug_info::has_scopes(cx, module, scope) {
+        debug_info::ensure_scopes(cx, module, &[scope], EmissionKind::DebugDirectivesOnly)?;
+    }
     let manifest = describe::manifest(cx, module, interfaces, options)?;
     let artifact = match lane_code {
         Some(text) => text.to_string().into_bytes(),

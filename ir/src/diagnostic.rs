@@ -64,8 +64,9 @@ impl Diagnostic {
     pub fn render(&self, cx: &Context) -> String {
         let mut out = String::new();
         render_part(cx, self.0.loc, "error", &self.0.message, &mut out);
-        if let (Some(_), Some(stated)) = (self.0.loc.pos, self.0.loc.stated)
+        if let (Some(pos), Some(stated)) = (self.0.loc.pos, self.0.loc.stated)
             && let Some((file, line, column)) = cx.file_position(stated)
+            && cx.file_position(cx.location_of(pos.into())) != Some((file, line, column))
         {
             let _ = writeln!(out, "{}:{line}:{column}: note: the op was generated from here", &cx[file]);
         }

@@ -7,6 +7,7 @@ mod attach;
 mod build;
 mod cfg;
 mod chip;
+pub mod debug_info;
 pub mod intel;
 pub mod intrinsics;
 #[cfg(feature = "llvm")]

@@ -103,6 +103,7 @@ pub static PASSES: &[PassInfo] = &[
         },
     },
     nvidia::math::PASS,
+    crate::debug_info::PASS,
 ];
 
 fn selection(chip: Chip) -> Box<dyn Pass> {

@@ -24,6 +24,9 @@ pub struct Compile {
     /// The form of the output [default: spirv on Intel, ptx on NVIDIA]
     #[arg(long, value_name = "FORM", value_parser = one_of(Emit::ALL, Emit::name))]
     emit: Option<Emit>,
+    /// Say which file and line each instruction came from
+    #[arg(short = 'g')]
+    debug_info: bool,
     /// Where to write the output
     #[arg(short, value_name = "OUT", default_value = STANDARD_STREAM)]
     output: PathBuf,
@@ -43,6 +46,7 @@ impl Compile {
         let mut options = Options::new(self.target);
         options.emit = self.emit.unwrap_or(options.emit);
         options.bare_pointers = self.bare_ptr;
+        options.debug_info = self.debug_info;
         options.ptxas = self.ptxas;
         if !options.emit.suits(self.target) {
             let (asked, usual) = (options.emit, Emit::default_for(self.target));

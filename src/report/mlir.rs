@@ -1,7 +1,7 @@
 //! Reporting on Laneflow's own IR.
 
 use super::listing::{Findings, Listed, Listing};
-use super::{Analysis, Position, Site, Subject, facts, layouts, uniformity};
+use super::{Analysis, Position, Site, Subject, facts, layouts, scopes, uniformity};
 use crate::Chip;
 use crate::ir::flow::Program;
 use crate::ir::pass::defined_functions;
@@ -33,6 +33,7 @@ impl Subject for Mlir<'_> {
             Analysis::Liveness => facts::liveness(&self.program, listing),
             Analysis::Uniformity => uniformity::fill(self, listing)?,
             Analysis::Layouts => layouts::fill(self, listing)?,
+            Analysis::Scopes => scopes::fill(&self.program, listing),
         })
     }
 }

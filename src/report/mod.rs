@@ -25,6 +25,7 @@ mod llvm;
 mod mlir;
 mod model;
 mod request;
+mod scopes;
 mod uniformity;
 
 pub use chain::{Cause, Chain, Explanation, Step};

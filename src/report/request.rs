@@ -68,11 +68,14 @@ pub enum Analysis {
     Uniformity,
     /// Which lane or subgroup holds which element of each tile.
     Layouts,
+    /// The file, and the chain of inlined calls, that each value is computed in.
+    Scopes,
 }
 
 impl Analysis {
     /// Every analysis.
-    pub const ALL: &[Self] = &[Self::Ranges, Self::Constants, Self::Liveness, Self::Uniformity, Self::Layouts];
+    pub const ALL: &[Self] =
+        &[Self::Ranges, Self::Constants, Self::Liveness, Self::Uniformity, Self::Layouts, Self::Scopes];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -82,6 +85,7 @@ impl Analysis {
             Self::Liveness => "liveness",
             Self::Uniformity => "uniformity",
             Self::Layouts => "layouts",
+            Self::Scopes => "scopes",
         }
     }
 }

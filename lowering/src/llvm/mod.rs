@@ -19,7 +19,7 @@ use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Tar
 use laneflow_ir::{BodyId, Context, Module, Result};
 
 use crate::intrinsics::Registry;
-use text::Triple;
+use text::{Detail, Triple};
 
 const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
 const SPIRV_TRIPLE: &str = "spirv64-unknown-unknown";
@@ -37,7 +37,7 @@ pub struct Nvptx<'a> {
 
 /// The `llvm` ops in the module-like body `scope` as LLVM IR for `spirv64-unknown-unknown`, not optimized.
 pub fn spirv_ir(cx: &Context, module: &Module, scope: BodyId) -> Result<String> {
-    let listing = text::write(cx, module, scope, Triple::Spirv)?;
+    let listing = text::write(cx, module, scope, Triple::Spirv, Detail::Lines)?;
     listing.hand_to(|llvm, text| Ok(load(llvm, text, SPIRV_TRIPLE, SPIRV_LAYOUT)?.to_string()))
 }
 
@@ -51,7 +51,8 @@ pub fn nvptx_ir(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>)
 pub fn ptx(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>) -> Result<String> {
     optimize_then(cx, module, scope, target, |module, machine| {
         let assembly = machine.write_to_memory_buffer(module, FileType::Assembly).map_err(|error| error.to_string())?;
-        Ok(String::from_utf8_lossy(assembly.as_slice()).trim_end_matches('\0').to_owned())
+        let text = assembly.as_slice();
+        Ok(crate::debug_info::ptx::escape_names(text.strip_suffix(b"\0").unwrap_or(text)))
     })
 }
 
@@ -63,7 +64,7 @@ fn optimize_then(
     finish: fn(&LlvmModule<'_>, &TargetMachine) -> Result<String, String>,
 ) -> Result<String> {
     let (chip, features) = (target.chip.to_owned(), format!("+ptx{}", target.ptx_version));
-    text::write(cx, module, scope, Triple::Nvptx)?.hand_to(move |llvm, text| {
+    text::write(cx, module, scope, Triple::Nvptx, Detail::Lines)?.hand_to(move |llvm, text| {
         let machine = nvptx_machine(&chip, &features)?;
         let layout = machine.get_target_data().get_data_layout();
         let module = load(llvm, text, NVPTX_TRIPLE, &layout.as_str().to_string_lossy())?;

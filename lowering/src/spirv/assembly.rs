@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use laneflow_ir::{Context, Type};
+use laneflow_ir::{Context, Name, Type};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Function, Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op, SourceLanguage, Word};
@@ -19,6 +19,7 @@ pub(super) struct Assembly<'a> {
     pub imports: Vec<Function>,
     pub types: FxHashMap<Type, Word>,
     pub builtins: FxHashMap<(BuiltIn, Type), Word>,
+    pub files: FxHashMap<Name, Word>,
     /// Whether some sum must not be fused with a product.
     pub forbids_contraction: bool,
     shared: FxHashMap<(Op, Option<Word>, Vec<Operand>), Word>,
@@ -49,6 +50,7 @@ impl<'a> Assembly<'a> {
             imports: Vec::new(),
             types: FxHashMap::default(),
             builtins: FxHashMap::default(),
+            files: FxHashMap::default(),
             forbids_contraction: false,
             shared: FxHashMap::default(),
             capabilities: [Capability::Addresses, Capability::Kernel].into(),

@@ -9,6 +9,7 @@ use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, Word};
 use rustc_hash::FxHashMap;
 
 use super::assembly::{Assembly, check_length, ids, statement};
+use super::lines::Lines;
 use super::linkage::{self, Symbols, Uses};
 use super::{Outcome, Typed};
 use crate::cfg::{Cfg, Label};
@@ -25,6 +26,7 @@ pub(super) struct Writer<'a, 'w> {
     pub code: Vec<Instruction>,
     values: SecondaryMap<Value, Word>,
     labels: FxHashMap<Label, Word>,
+    lines: Lines<'a>,
 }
 
 pub(super) fn write<'a>(out: &mut Assembly<'a>, symbols: &mut Symbols<'a>, op: OpRef<'a>) -> Result<()> {
@@ -33,7 +35,8 @@ pub(super) fn write<'a>(out: &mut Assembly<'a>, symbols: &mut Symbols<'a>, op: O
     let id = symbols.get(linkage::name(op)).map_err(at_function)?.id;
     let mut function = out.parameter_types(op).and_then(|types| out.function(op, id, &types)).map_err(at_function)?;
     let (variables, code, values, labels) = Default::default();
-    let mut writer = Writer { cx, body, out, symbols, uses: Uses::default(), variables, code, values, labels };
+    let (uses, lines) = (Uses::default(), Lines::new(op));
+    let mut writer = Writer { cx, body, out, symbols, uses, variables, code, values, labels, lines };
     writer.parameters(op, body.arguments(cfg.order[0]), &function.parameters).map_err(at_function)?;
     let mut positions = Vec::new();
     for &block in &cfg.order {
@@ -129,9 +132,10 @@ impl Writer<'_, '_> {
             body.arguments(block).iter().for_each(|&phi| self.values[phi] = self.out.id());
         }
         for op in body.ops(block).map(|id| body.op(self.cx, id)) {
+            let start = self.code.len();
             let outcome =
                 if body.next_op(op.id).is_some() { self.op(op) } else { self.terminator(op, cfg.targets(block)) };
-            outcome.map_err(|complaint| op.error(complaint))?;
+            outcome.and_then(|()| self.mark_line(op, start)).map_err(|complaint| op.error(complaint))?;
         }
         blocks.push(self.end_block(Label::Block(block)));
         for (edge, target) in cfg.edge_blocks(body, block) {
@@ -142,7 +146,16 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
+    /// Gives the instructions from `start` on, if there are any, the line of `op`.
+    fn mark_line(&mut self, op: OpRef<'_>, start: usize) -> Outcome<()> {
+        if start < self.code.len() {
+            self.code.splice(start..start, self.lines.mark(self.out, op)?);
+        }
+        Ok(())
+    }
+
     fn end_block(&mut self, label: Label) -> dr::Block {
+        self.lines.end_block();
         let label = Instruction::new(Op::Label, None, Some(self.label(label)), Vec::new());
         dr::Block { label: Some(label), instructions: std::mem::take(&mut self.code) }
     }

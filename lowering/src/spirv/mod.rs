@@ -12,6 +12,7 @@ mod assembly;
 mod call;
 mod constants;
 mod function;
+mod lines;
 mod linkage;
 pub(crate) mod mangling;
 mod memory;

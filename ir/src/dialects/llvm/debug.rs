@@ -184,16 +184,17 @@ impl DebugNode {
 
     /// Writes what follows the name. `nested` writes an attribute within, and is told if it may leave its name out.
     pub(crate) fn write(&self, cx: &Context, out: &mut String, nested: impl Fn(&mut String, Attr, bool)) {
-        let value = |out: &mut String, &(position, value): &(u8, Field)| {
-            match (self.kind().fields[usize::from(position)].1, value) {
-                (_, Field::Int(number)) => out.push_str(itoa::Buffer::new().format(number as u64)),
-                (_, Field::Word(word)) if cx[word].contains('|') => write_string(out, cx[word].as_bytes()),
-                (_, Field::Word(word)) => out.push_str(&cx[word]),
-                (Nodes, Field::Attr(array)) => {
-                    write_list(out, cx.items(Some(array)), |out, &item| nested(out, item, false));
-                }
-                (form, Field::Attr(attr)) => nested(out, attr, matches!(form, Only(_))),
+        let value = |out: &mut String, &(position, value): &(u8, Field)| match (
+            self.kind().fields[usize::from(position)].1,
+            value,
+        ) {
+            (_, Field::Int(number)) => out.push_str(itoa::Buffer::new().format(number as u64)),
+            (_, Field::Word(word)) if cx[word].contains('|') => write_string(out, cx[word].as_bytes()),
+            (_, Field::Word(word)) => out.push_str(&cx[word]),
+            (Nodes, Field::Attr(array)) => {
+                write_list(out, cx.items(Some(array)), |out, &item| nested(out, item, false));
             }
+            (form, Field::Attr(attr)) => nested(out, attr, matches!(form, Only(_))),
         };
         if self.kind().fields.is_empty() {
             return;

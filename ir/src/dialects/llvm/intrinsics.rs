@@ -45,7 +45,10 @@ const DEBUG_VARIABLE: OpDef = OpDef::new(
     "value: any ->",
     "qualified($varInfo) (qualified($locationExpr)^)? `=` $value `:` type($value) attr-dict",
 )
-.props(&[Prop::custom("varInfo", "#llvm.di_local_variable"), Prop::custom("locationExpr", "#llvm.di_expression").optional()]);
+.props(&[
+    Prop::custom("varInfo", "#llvm.di_local_variable"),
+    Prop::custom("locationExpr", "#llvm.di_expression").optional(),
+]);
 
 ops! {
     pub(super) INTRINSIC_OPS;

@@ -90,7 +90,11 @@ impl Aliases {
             }
             // An op may write an expression without its name, which an alias cannot stand in for.
             (_, Some(node)) if node.mnemonic() != "di_expression" => {
-                node.fields().for_each(|(_, field)| if let Field::Attr(child) = field { visit(child) });
+                node.fields().for_each(|(_, field)| {
+                    if let Field::Attr(child) = field {
+                        visit(child)
+                    }
+                });
                 self.nodes.entry(node.mnemonic()).or_default()
             }
             _ => {

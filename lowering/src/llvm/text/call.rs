@@ -49,7 +49,7 @@ impl Writer<'_> {
     pub fn intrinsic(&self, out: &mut String, op: OpRef<'_>) {
         let name = op.name().trim_start_matches("llvm.intr.");
         if name.starts_with("dbg.") || name == "experimental.noalias.scope.decl" {
-            // They only annotate, with metadata that is not translated.
+            // They only annotate, and are no instructions.
             return;
         }
         let mut arguments: Vec<_> =

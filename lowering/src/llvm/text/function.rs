@@ -6,6 +6,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
 
+use super::debug::Attachments;
 use super::spelling::{self, Symbol, Ty, list};
 use super::{Listing, Unit, attributes, intrinsics};
 use crate::cfg::{Cfg, Label};
@@ -15,15 +16,16 @@ pub(super) struct Writer<'a> {
     pub body: &'a Body,
     pub unit: &'a Unit<'a>,
     pub cfg: Cfg<'a>,
+    debug: &'a Attachments,
     literals: SecondaryMap<Value, Option<String>>,
 }
 
-pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>) -> Result<Listing> {
+pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -> Result<Listing> {
     let (cx, body) = (function.cx, function.body);
     let mut out = Listing::new(function.loc());
-    header(out.line(function.loc()), unit, function)?;
+    header(out.line(function.loc()), unit, function, debug)?;
     let Some(entry) = body.entry() else { return Ok(out) };
-    let mut writer = Writer { cx, body, unit, cfg: Cfg::new(body, entry), literals: SecondaryMap::new() };
+    let mut writer = Writer { cx, body, unit, cfg: Cfg::new(body, entry), debug, literals: SecondaryMap::new() };
     for op in writer.cfg.ops(body).map(|id| body.op(cx, id)).filter(|op| op.operands().is_empty()) {
         if let Some(text) = spelling::literal(op)? {
             writer.literals[op.result()] = Some(text);
@@ -34,11 +36,14 @@ pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>) -> Result<Listing> {
     Ok(out)
 }
 
-fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
+fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments) -> Result<()> {
     let (cx, entry) = (op.cx, op.body.entry());
     let ty = llvm::signature(op).ok_or_else(|| super::untranslatable(op))?;
     let result = ty.result.unwrap_or_else(|| llvm::void_type(cx));
     out.push_str(entry.map_or("declare", |_| "define"));
+    if entry.is_none() {
+        debug.subprogram(out);
+    }
     attributes::keyword(out, op, "linkage");
     attributes::flags(out, op, &[("dso_local", "dso_local")]);
     attributes::keyword(out, op, "visibility_");
@@ -61,6 +66,7 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
     attributes::passthrough(out, op);
     if entry.is_some() {
         attributes::launch_bounds(out, op);
+        debug.subprogram(out);
         out.push_str(" {");
     }
     Ok(())
@@ -107,7 +113,9 @@ impl Writer<'_> {
                 let line = out.line(op.loc());
                 line.push_str("  ");
                 result.inspect(|&result| _ = write!(line, "{} = ", self.value(result)));
+                let start = line.len();
                 self.instruction(line, op, block)?;
+                self.debug.end_line(line, op, line.len() == start, || self.typed(op.operand(0)));
             }
         }
         for (edge, target) in self.cfg.edge_blocks(body, block) {

@@ -27,6 +27,11 @@ impl Listing {
         &mut self.text
     }
 
+    /// The text, to go on with its last line.
+    pub fn last_line(&mut self) -> &mut String {
+        &mut self.text
+    }
+
     pub fn append(&mut self, other: Self) {
         self.line(other.origins[0]).push_str(&other.text);
         self.origins.extend(&other.origins[1..]);

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod call;
+mod debug;
 mod function;
 mod instruction;
 mod intrinsics;
@@ -14,6 +15,8 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
+pub(super) use debug::Detail;
+use debug::Metadata;
 pub(super) use listing::{Listing, NAME};
 use spelling::{Quoted, Symbol, Ty};
 
@@ -30,17 +33,20 @@ struct Unit<'a> {
     functions: FxHashMap<&'a str, OpRef<'a>>,
 }
 
-pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple) -> Result<Listing> {
+pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple, detail: Detail) -> Result<Listing> {
     let (body, ids) = (&module[scope], module.children(scope).collect::<Vec<_>>());
     let mut listing = Listing::new(module.root(cx, scope).loc());
     let mut unit = Unit { triple, functions: FxHashMap::default() };
+    let (mut metadata, mut attachments) = (Metadata::new(cx, detail), FxHashMap::default());
     for id in body.entry().into_iter().flat_map(|block| body.ops(block)) {
         let op = body.nested(id).map_or(body.op(cx, id), |nested| module.root(cx, nested));
         let name = op.str("sym_name").unwrap_or_default();
         if op.is(&llvm::FUNC) {
             unit.functions.insert(name, op);
+            attachments.insert(body.nested(id), metadata.function(op)?);
         } else if op.is(&llvm::GLOBAL) {
             write_global(&mut listing, op)?;
+            metadata.global(listing.last_line(), op);
         } else {
             return Err(untranslatable(op));
         }
@@ -50,9 +56,10 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
     }
     intrinsics::check_and_declare(&mut listing, cx, module, &ids, &unit)?;
     module
-        .map_each(&ids, |id, _| function::write(&unit, module.root(cx, id)))?
+        .map_each(&ids, |id, _| function::write(&unit, module.root(cx, id), &attachments[&Some(id)]))?
         .into_iter()
         .for_each(|f| listing.append(f));
+    metadata.finish(&mut listing)?;
     Ok(listing)
 }
 
