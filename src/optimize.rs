@@ -6,6 +6,7 @@ use crate::ir::dialects::{gpu, llvm};
 use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
 use crate::ir::{Body, BodyId, Builder, Context, Module, OpRef, Result, Type};
 use crate::lowering::{Vendor, chip_of};
+use crate::transforms::eliminate_common_subexpressions as merge;
 use crate::{Chip, transforms};
 
 const BLOCK_SIZE: &str = "known_block_size";
@@ -43,7 +44,8 @@ pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
     transforms::hoist_loop_invariants(cx, module, &functions)?;
     sizes.iter().for_each(|&(id, size)| set_size(&mut module[id], Some(size)));
     // Equal tiles may be wanted in different layouts. Those that are not are merged as lane code.
-    merge(cx, module, &functions, |op| op.results().all(|result| cx.vector_shape(op.body.ty(result)).is_none()))
+    let gives_no_tile = |op: OpRef<'_>| op.results().all(|result| cx.vector_shape(op.body.ty(result)).is_none());
+    edit_each(module, &functions, |body| merge(cx, body, gives_no_tile))
 }
 
 pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
@@ -53,33 +55,34 @@ pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
             bound_ids(cx, &mut module[id], chip);
         }
     }
-    merge(cx, module, &functions, |_| true)?;
+    edit_each(module, &functions, |body| {
+        transforms::split_constant_offsets(cx, body);
+        merge(cx, body, |_| true);
+    })?;
     transforms::canonicalize(cx, module, &functions)?;
     transforms::optimize_with_ranges(cx, module, &functions)?;
     transforms::narrow_indices(cx, module, &functions)?;
     transforms::hoist_loop_invariants(cx, module, &functions)?;
-    merge(cx, module, &functions, |_| true)
+    edit_each(module, &functions, |body| {
+        merge(cx, body, |_| true);
+        transforms::sink_constant_offsets(cx, body);
+    })
 }
 
-fn merge(
-    cx: &Context,
-    module: &mut Module,
-    functions: &[BodyId],
-    may_merge: impl Fn(OpRef<'_>) -> bool + Sync,
-) -> Result<()> {
-    let edit = |_, body: &mut Body| {
-        transforms::eliminate_common_subexpressions(cx, body, &may_merge);
+fn edit_each(module: &mut Module, functions: &[BodyId], edit: impl Fn(&mut Body) + Sync) -> Result<()> {
+    let infallible = |_, body: &mut Body| {
+        edit(body);
         Ok(())
     };
-    module.edit_each(functions, edit).map(drop)
+    module.edit_each(functions, infallible).map(drop)
 }
 
 /// States on each id and size of a launch what the chip and the kernel's block size allow.
 fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
     let (most_threads, most_blocks) = match chip.vendor() {
         // A workgroup runs on one Xe core, which holds fewer lanes than this.
-        Vendor::Intel => (4096, [u32::MAX.into(); 3]),
-        Vendor::Nvidia => (1024, [i32::MAX.into(), 65535, 65535]),
+        Vendor::Intel => (4096, None),
+        Vendor::Nvidia => (1024, Some([i32::MAX.into(), 65535, 65535])),
     };
     let sizes = body.op(cx, body.root()).ints(BLOCK_SIZE);
     let threads = sizes.and_then(|sizes| sizes.iter().try_fold(1_i64, |all, &size| all.checked_mul(size)));
@@ -95,9 +98,10 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
             def if def == &gpu::SUBGROUP_ID => (subgroups, false),
             def if def == &gpu::NUM_SUBGROUPS => (subgroups, threads.is_some()),
             def if def == &gpu::THREAD_ID || def == &gpu::BLOCK_DIM => (threads.unwrap_or(most_threads), false),
-            def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => {
-                (most_blocks[op.enum_value("dimension")? as usize], false)
-            }
+            def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => match most_blocks {
+                Some(most) => (most[op.enum_value("dimension")? as usize], false),
+                None => continue,
+            },
             _ => continue,
         };
         if is_exact {

@@ -2,6 +2,7 @@
 //!
 //! This crate knows no GPU vendor and does not link LLVM.
 
+mod addresses;
 mod canonicalize;
 mod cse;
 mod dead_values;
@@ -18,6 +19,7 @@ use laneflow_ir::pass::PassInfo;
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Module, Result};
 
+pub use addresses::{sink_constant_offsets, split_constant_offsets};
 pub use canonicalize::canonicalize;
 pub use cse::eliminate_common_subexpressions;
 pub use dead_values::remove_dead_values;
