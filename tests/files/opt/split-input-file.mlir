@@ -1,6 +1,7 @@
 // A part that fails does not stop the others, and its error has the line number of the whole file.
 // RUN: not laneflow opt -split-input-file %s 2> %t | FileCheck %s
 // RUN: FileCheck %s --check-prefix=ERROR < %t
+// RUN: printf 'module {}\n//cut\nmodule {}' | laneflow opt -split-input-file=//cut -output-split-marker=//join | grep -x //join
 
 // CHECK: func.func private @f(i32)
 // CHECK: // ---{{--}}
