@@ -7,7 +7,7 @@ use laneflow_analysis::{Func, Lattice, Liveness, Options, Point, Solution, Solve
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::programs::{self, FUNCTIONS};
+use crate::programs::{self, FUNCTIONS, Interpreter};
 use crate::soundness;
 use crate::toy::{Code, Program};
 
