@@ -10,6 +10,7 @@ pub mod manifest;
 mod optimize;
 mod options;
 mod pipeline;
+mod ptx_version;
 #[cfg(feature = "llvm")]
 mod ptxas;
 pub mod report;
@@ -19,9 +20,11 @@ pub use error::{Error, Message};
 pub use laneflow_analysis as analysis;
 pub use laneflow_ir as ir;
 pub use laneflow_lowering as lowering;
+pub use laneflow_nvvm as nvvm;
 pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
 pub use lowering::Chip;
+pub use nvvm::PtxVersion;
 pub use options::{Emit, Options};
 pub use pipeline::{Compiled, compile, compile_module};
 

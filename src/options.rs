@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::PtxVersion;
 use crate::lowering::{Chip, Vendor};
 
 /// The form of an artifact.
@@ -81,12 +82,14 @@ pub struct Options {
     pub debug_info: bool,
     /// The `ptxas` that makes a cubin. Without it, the one on `PATH` or in CUDA's folder is used.
     pub ptxas: Option<PathBuf>,
+    /// The `.version` of the PTX. Without it, the lowest that the chip and the ops need is used.
+    pub ptx_version: Option<PtxVersion>,
 }
 
 impl Options {
     /// Compiles into the form that the chip's driver takes.
     pub fn new(target: Chip) -> Self {
         let (emit, source_name) = (Emit::default_for(target), "<source>".to_owned());
-        Self { target, emit, source_name, bare_pointers: false, debug_info: false, ptxas: None }
+        Self { target, emit, source_name, bare_pointers: false, debug_info: false, ptxas: None, ptx_version: None }
     }
 }

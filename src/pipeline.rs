@@ -2,8 +2,8 @@
 
 use crate::ir::text::{self, PrintOptions};
 use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
-use crate::lowering::LlvmOptions;
 use crate::lowering::debug_info::{self, EmissionKind};
+use crate::lowering::{LlvmOptions, nvidia};
 use crate::manifest::Manifest;
 use crate::{Chip, Emit, Error, Options, describe, device, optimize, xegpu};
 
@@ -15,6 +15,7 @@ struct Step {
 
 /// From device code at any level to lane code with the vendor's ops.
 const STEPS: &[Step] = &[
+    Step { name: "resolve inline PTX", run: |_, cx, module, scope| nvidia::resolve_overwrites(cx, module, scope) },
     Step { name: "optimize tile code", run: |_, cx, module, scope| optimize::tile_code(cx, module, &[scope]) },
     Step { name: "distribute", run: |chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target()) },
     Step { name: "select instructions", run: Chip::lower_to_vendor_ops },
@@ -63,6 +64,8 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
             ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
         }
     }
+    let ptx_version = crate::ptx_version::choose(cx, module, scope, options)?;
+    let options = &Options { ptx_version, ..options.clone() };
     let interfaces = describe::interfaces(cx, module, scope);
     let mut printing = PrintOptions::default();
     printing.locations = options.debug_info;
@@ -92,7 +95,7 @@ fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {
 fn through_llvm(cx: &Context, module: &Module, scope: BodyId, options: &Options) -> Result<Vec<u8>> {
     use crate::lowering::llvm;
 
-    let Some(version) = options.target.least_ptx() else { return Ok(llvm::spirv_ir(cx, module, scope)?.into_bytes()) };
+    let Some(version) = options.ptx_version else { return Ok(llvm::spirv_ir(cx, module, scope)?.into_bytes()) };
     let ptx_version = u32::from(version.major) * 10 + u32::from(version.minor);
     let target = llvm::Nvptx { chip: options.target.name(), ptx_version };
     match options.emit {

@@ -1,32 +1,63 @@
 //! Assembling PTX with CUDA's `ptxas`.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs, io};
 
-use crate::Options;
 use crate::ir::{Diagnostic, Loc, Result};
+use crate::lowering::nvidia::PtxFloor;
+use crate::{Options, PtxVersion};
+
+/// Every release refuses this by naming the highest version that it reads. Only the latest have a flag to ask with.
+const PROBE: &str = ".version 99.9\n.target sm_80\n";
+
+/// Fails if `ptxas` says that it does not read this version, which is `floor` or a higher one that was asked for.
+pub(crate) fn check_reads(version: PtxVersion, floor: &PtxFloor, options: &Options) -> Result<()> {
+    let program = program(options)?;
+    let (output, _) = run(&program, "sm_80", PROBE)?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    let highest = said.split_once("current version is '").and_then(|(_, rest)| rest.split_once('\'')?.0.parse().ok());
+    let Some(highest) = highest.filter(|&highest: &PtxVersion| highest < version) else { return Ok(()) };
+    let obstacle = format!("`{}` reads only up to {highest}", program.display());
+    let (error, other_way) = if floor.version() > highest {
+        (floor.error(obstacle), "emit `ptx`, which NVIDIA's driver assembles itself")
+    } else {
+        (error(format!("PTX {version} was asked for, but {obstacle}")), "leave `--ptx-version` out")
+    };
+    let release = version.cuda_release().unwrap_or_default();
+    Err(error.help(format!("name the `ptxas` of CUDA {release} or later with `--ptxas`, or {other_way}")))
+}
 
 /// The cubin of this PTX.
 pub(crate) fn assemble(ptx: &str, options: &Options) -> Result<Vec<u8>> {
-    let error = |message: String| Diagnostic::error(Loc::UNKNOWN, message);
-    let in_scratch = |cause: io::Error| error(format!("cannot use a temporary file for `ptxas`: {cause}"));
-    let folder = tempfile::tempdir().map_err(in_scratch)?;
-    let (input, cubin) = (folder.path().join("kernels.ptx"), folder.path().join("kernels.cubin"));
-    fs::write(&input, ptx).map_err(in_scratch)?;
-
-    let program = options.ptxas.clone().or_else(find).ok_or_else(|| {
-        error("there is no `ptxas` on PATH or in CUDA's folder".to_owned())
-            .help("name it with `--ptxas`, or emit `ptx`, which NVIDIA's driver assembles itself")
-    })?;
-    let mut command = Command::new(&program);
-    command.args(["-arch", options.target.name()]).arg(input).arg("-o").arg(&cubin);
-    let output = command.output().map_err(|cause| error(format!("cannot run `{}`: {cause}", program.display())))?;
+    let program = program(options)?;
+    let (output, cubin) = run(&program, options.target.name(), ptx)?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         return Err(error(format!("`{}` failed ({}):\n{}", program.display(), output.status, said.trim_end())));
     }
-    fs::read(cubin).map_err(|cause| error(format!("`{}` wrote no cubin: {cause}", program.display())))
+    cubin.map_err(|cause| error(format!("`{}` wrote no cubin: {cause}", program.display())))
+}
+
+fn error(message: String) -> Diagnostic {
+    Diagnostic::error(Loc::UNKNOWN, message)
+}
+
+/// What the program said of some PTX, and the cubin that it wrote.
+fn run(program: &Path, chip: &str, ptx: &str) -> Result<(Output, io::Result<Vec<u8>>)> {
+    let in_scratch = |cause: io::Error| error(format!("cannot use a temporary file for `ptxas`: {cause}"));
+    let folder = tempfile::tempdir().map_err(in_scratch)?;
+    let (input, cubin) = (folder.path().join("kernels.ptx"), folder.path().join("kernels.cubin"));
+    fs::write(&input, ptx).map_err(in_scratch)?;
+    let output = Command::new(program).args(["-arch", chip]).arg(input).arg("-o").arg(&cubin).output();
+    Ok((output.map_err(|cause| error(format!("cannot run `{}`: {cause}", program.display())))?, fs::read(cubin)))
+}
+
+fn program(options: &Options) -> Result<PathBuf> {
+    options.ptxas.clone().or_else(find).ok_or_else(|| {
+        error("there is no `ptxas` on PATH or in CUDA's folder".to_owned())
+            .help("name it with `--ptxas`, or emit `ptx`, which NVIDIA's driver assembles itself")
+    })
 }
 
 fn find() -> Option<PathBuf> {

@@ -93,6 +93,11 @@ pub static PASSES: &[PassInfo] = &[
         create: |_| Ok(Box::new(WholeModule(call_builtins))),
     },
     PassInfo {
+        name: "convert-nvvm-to-llvm",
+        summary: "Replace nvvm ops with calls of intrinsics, and with inline PTX",
+        create: |_| Ok(Box::new(WholeModule(call_intrinsics))),
+    },
+    PassInfo {
         name: "convert-lane-code-to-llvm",
         summary: "Turn each gpu.module of lane code into LLVM functions for its target",
         create: |options| {
@@ -121,6 +126,10 @@ fn call_builtins(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result
     parents.sort_unstable();
     parents.dedup();
     parents.into_iter().try_for_each(|parent| to_llvm::declare_builtins(cx, module, parent))
+}
+
+fn call_intrinsics(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    module.edit_each(&defined_functions(module, scopes), |_, body| nvidia::intrinsics::convert(cx, body)).map(drop)
 }
 
 fn lower_each(cx: &Context, module: &mut Module, scopes: &[BodyId], options: LlvmOptions) -> Result<()> {

@@ -77,13 +77,18 @@ impl<'a> Assembly<'a> {
         })
     }
 
-    /// The instruction with this text, under the op's `predicate` if it has one.
+    /// The instruction with this text, under the op's `predicate` if it has one. It may read and write any memory.
     pub fn finish(mut self, text: &str) -> Result<Instruction> {
         let text = match self.op.group("predicate") {
             [] => text.to_owned(),
             predicate => format!("@{} {text}", self.read(predicate)?),
         };
         self.constraints.push("~{memory}".into());
-        Ok(Instruction::new(Form::Assembly { text, constraints: self.constraints.join(",") }).with(self.arguments))
+        Ok(self.finish_hint(text))
+    }
+
+    /// The instruction with this text, which changes nothing that the program can see.
+    pub fn finish_hint(self, text: String) -> Instruction {
+        Instruction::new(Form::Assembly { text, constraints: self.constraints.join(",") }).with(self.arguments)
     }
 }

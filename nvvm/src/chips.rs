@@ -30,6 +30,12 @@ impl PtxVersion {
         RELEASES.iter().map(|&(tenths, _)| Self::from_tenths(tenths))
     }
 
+    /// The version itself if it is one of [`Self::all`], and else a message that lists those.
+    pub fn writable(self) -> Result<Self, String> {
+        let all = || Self::all().map(|version| version.to_string()).collect::<Vec<_>>().join(", ");
+        self.cuda_release().map(|_| self).ok_or_else(|| format!("cannot write PTX {self}; choose one of {}", all()))
+    }
+
     /// The first CUDA release whose `ptxas` reads the version, if it is one of [`Self::all`].
     pub fn cuda_release(self) -> Option<&'static str> {
         RELEASES.iter().find(|&&(tenths, _)| Self::from_tenths(tenths) == self).map(|&(_, release)| release)

@@ -17,6 +17,8 @@ pub struct Instruction {
     /// What the form returns, where that is not the op's result: the result is then a cast of it, a structure round it
     /// or its last member, or there is none.
     pub returns: Option<Type>,
+    /// The operands that it overwrites. It returns their new values before its results, and later ops read those.
+    pub updates: Vec<Value>,
     /// The chips and the PTX version that have it.
     pub needs: Needs,
 }
@@ -73,7 +75,7 @@ impl Instruction {
     }
 
     pub(crate) fn new(form: Form) -> Self {
-        Self { form, arguments: Vec::new(), returns: None, needs: Needs::NOTHING }
+        Self { form, arguments: Vec::new(), returns: None, updates: Vec::new(), needs: Needs::NOTHING }
     }
 
     /// A call of `llvm.nvvm.{name}`, with no arguments yet.

@@ -23,8 +23,8 @@ impl Needs {
     /// Floats of 4 and 6 bits, and matrices of bytes.
     pub(crate) const NARROW: Self = Self::family(&[100, 103, 110, 120, 121], 86);
 
-    /// This chip and all later ones.
-    pub(crate) const fn since(number: u16, ptx: u8) -> Self {
+    /// This chip and all later ones: `since(90, 78)` is sm_90 and PTX 7.8.
+    pub const fn since(number: u16, ptx: u8) -> Self {
         Self::numbered(number, u16::MAX, None, ptx)
     }
 

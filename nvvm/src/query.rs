@@ -11,6 +11,7 @@ pub(crate) const GLOBAL: u32 = 1;
 pub(crate) const SHARED: u32 = 3;
 pub(crate) const CONSTANT: u32 = 4;
 pub(crate) const LOCAL: u32 = 5;
+pub(crate) const TENSOR: u32 = 6;
 pub(crate) const CLUSTER: u32 = 7;
 
 /// `text` where `holds`, and else nothing: an optional part of a name.
@@ -31,10 +32,14 @@ pub(crate) trait Query: Copy {
     fn number(self, prop: &str) -> i64;
     /// The keyword of an enumeration, or its first.
     fn word(self, prop: &str) -> &'static str;
+    /// The position of an enumeration's case, or 0.
+    fn index(self, prop: &str) -> i64;
     /// The sizes in the `shape`, with 0 for what is no integer.
     fn sizes<const N: usize>(self, keys: [&str; N]) -> [i64; N];
     /// The address space of a pointer operand, which must be one of these.
     fn space(self, group: &str, allowed: &[u32]) -> Result<u32>;
+    /// Fails unless an operand is a vector of this length and element.
+    fn expect_vector(self, group: &str, length: i64, element: Type) -> Result<()>;
     /// Fails unless the result is of this type.
     fn expect_result(self, ty: Type) -> Result<()>;
     /// The structure of `count` registers.
@@ -82,6 +87,16 @@ impl Query for OpRef<'_> {
                 allowed.iter().map(|&space| self.cx.type_text(llvm::ptr_type(self.cx, space))).collect();
             self.error(format_args!("needs `{group}` to be of type {}", types.join(" or ")))
         })
+    }
+
+    fn index(self, prop: &str) -> i64 {
+        self.enum_value(prop).unwrap_or(0) as i64
+    }
+
+    fn expect_vector(self, group: &str, length: i64, element: Type) -> Result<()> {
+        let wanted = self.cx.vector_type(&[length], element);
+        let fits = self.body.ty(self.one(group)) == wanted;
+        self.ensure(fits, format_args!("needs `{group}` to be of type {}", self.cx.type_text(wanted)))
     }
 
     fn expect_result(self, ty: Type) -> Result<()> {

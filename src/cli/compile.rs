@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use laneflow::{Chip, Emit, Options};
+use laneflow::{Chip, Emit, Options, PtxVersion};
 
 use super::files::{self, Output, STANDARD_STREAM};
 use super::{Failure, one_of, start_threads};
@@ -39,6 +39,13 @@ pub struct Compile {
     /// The assembler for `--emit cubin` [default: the one on PATH or in CUDA's folder]
     #[arg(long, value_name = "PATH")]
     ptxas: Option<PathBuf>,
+    /// The `.version` of the PTX [default: the lowest that the chip and the ops need]
+    #[arg(long, value_name = "X.Y", value_parser = ptx_version)]
+    ptx_version: Option<PtxVersion>,
+}
+
+fn ptx_version(text: &str) -> Result<PtxVersion, String> {
+    text.parse::<PtxVersion>()?.writable()
 }
 
 impl Compile {
@@ -48,6 +55,10 @@ impl Compile {
         options.bare_pointers = self.bare_ptr;
         options.debug_info = self.debug_info;
         options.ptxas = self.ptxas;
+        options.ptx_version = self.ptx_version;
+        if self.ptx_version.is_some() && self.target.least_ptx().is_none() {
+            return Err(Failure::usage(format_args!("{} takes no PTX; leave `--ptx-version` out", self.target)));
+        }
         if !options.emit.suits(self.target) {
             let (asked, usual) = (options.emit, Emit::default_for(self.target));
             return Err(Failure::usage(format_args!("there is no {asked} for {}; try `--emit {usual}`", self.target)));

@@ -5,5 +5,8 @@ pub(crate) mod intrinsics;
 pub mod math;
 mod select;
 mod target;
+mod version;
 
+pub use intrinsics::resolve_overwrites;
 pub use target::Cuda;
+pub use version::PtxFloor;

@@ -4,10 +4,11 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Prop;
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
+use super::mbarrier::shared_suffix;
 use super::{BARE, switch};
 use crate::assembly::Assembly;
 use crate::attrs::*;
-use crate::query::{CONSTANT, GENERIC, GLOBAL, LOCAL, Query, SHARED, part};
+use crate::query::{CONSTANT, GENERIC, GLOBAL, LOCAL, Query, part};
 use crate::{Argument, Instruction, Needs};
 
 /// Where LLVM keeps a kernel's parameters.
@@ -55,7 +56,7 @@ fn copy(op: OpRef<'_>) -> Result<Instruction> {
 }
 
 fn arrive(op: OpRef<'_>) -> Result<Instruction> {
-    let shared = part(op.space("addr", &[GENERIC, SHARED])? == SHARED, ".shared");
+    let shared = shared_suffix(op)?;
     Ok(Instruction::direct(op, format!("cp.async.mbarrier.arrive{}{shared}", part(op.is_on("noinc"), ".noinc"))))
 }
 
@@ -74,7 +75,7 @@ fn prefetch(op: OpRef<'_>) -> Result<Instruction> {
         (true, None, GENERIC, "L1") => "prefetchu.L1".into(),
         (true, ..) => return Err(op.error("is uniform only for a generic pointer and L1, with no eviction priority")),
         (_, Some(priority @ ("evict_normal" | "evict_last")), GLOBAL, "L2") => {
-            format!("prefetch.global.L2.{}", priority.replace('_', "."))
+            format!("prefetch.global.L2::{priority}")
         }
         (_, Some(_), ..) => {
             return Err(op.error(
@@ -83,7 +84,10 @@ fn prefetch(op: OpRef<'_>) -> Result<Instruction> {
         }
         _ => format!("prefetch.{}{}{level}", part(space == GLOBAL, "global."), part(space == LOCAL, "local.")),
     };
-    Ok(Instruction::direct(op, name).needing_if(eviction.is_some(), Needs::since(80, 74)))
+    // Every chip has these, but LLVM selects their intrinsics only from sm_90 on.
+    let mut assembly = Assembly::new(op);
+    let address = assembly.read(op.group("addr"))?;
+    Ok(assembly.finish_hint(format!("{name} [{address}];")).needing_if(eviction.is_some(), Needs::since(80, 74)))
 }
 
 fn prefetch_tensor_map(op: OpRef<'_>) -> Result<Instruction> {

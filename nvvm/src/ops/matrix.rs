@@ -1,11 +1,11 @@
-//! The matrices that are spread over the lanes of a warp: moving them, and multiplying them.
+//! Moving matrices between shared memory and the lanes of a warp.
 
 use laneflow_ir::row::{Effects, Prop, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
 use crate::attrs::*;
 use crate::query::{Query, part};
-use crate::{Instruction, Needs, mma};
+use crate::{Instruction, Needs};
 
 const LAYOUT: Prop = Prop::case("layout", &MMA_LAYOUT);
 const TILE: Prop = Prop::custom("shape", MATRIX_SHAPE);
@@ -22,19 +22,6 @@ instructions! {
         .props(&[LAYOUT, TILE, ELEMENT])
         .effects(Effects::WRITE)
         .with(Traits::CONVERGENT) => store;
-    /// `A * B + C` on matrices that are spread over the lanes of a warp; see [`Mma`](crate::Mma).
-    MMA_SYNC = "nvvm.mma.sync"
-        OpDef::custom("operandA: any*, operandB: any*, operandC: any* -> res: !llvm.struct", mma::parse, mma::print)
-        .props(&[
-            Prop::custom("shape", SHAPE),
-            Prop::case("intOverflowBehavior", &MMA_OVERFLOW).optional(),
-            Prop::case("layoutA", &MMA_LAYOUT),
-            Prop::case("layoutB", &MMA_LAYOUT),
-            Prop::case("multiplicandAPtxType", &MMA_TYPE).optional(),
-            Prop::case("multiplicandBPtxType", &MMA_TYPE).optional(),
-        ])
-        .effects(Effects::empty())
-        .with(Traits::CONVERGENT) => |op| Ok(Instruction::new(crate::Form::Intrinsic(mma::Mma::of(op)?.intrinsic())).values(op.operands()));
 }
 
 /// One shape in which matrices move.

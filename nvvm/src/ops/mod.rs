@@ -41,13 +41,26 @@ macro_rules! families {
 }
 
 mod barrier;
+mod bulk;
+mod convert;
 mod copy;
 mod fence;
 mod matrix;
+mod mbarrier;
+mod product;
 mod registers;
+mod scalar;
+mod tensor;
+mod tensor_memory;
+mod tensor_product;
 mod warp;
+mod warpgroup;
+mod wmma;
 
-families!(barrier copy fence matrix registers warp);
+families!(
+    barrier bulk convert copy fence matrix mbarrier product registers scalar
+    tensor tensor_memory tensor_product warp warpgroup wmma
+);
 
 /// An op with no operands and no results.
 const BARE: OpDef = OpDef::new("->", "attr-dict");

@@ -36,6 +36,18 @@ impl Draft {
         self.def.and_then(|def| def.groups().position(name)).unwrap_or_else(|| panic!("{:?} has no `{name}`", self.def))
     }
 
+    /// Gives each operand that has been read its type, or else shares the types evenly.
+    fn deal_types(&mut self, mut types: &[Type], groups: &[Group], range: &Range<usize>) {
+        if self.operands[range.clone()].iter().map(Vec::len).sum::<usize>() != types.len() {
+            return deal(types, groups, range, &mut self.types);
+        }
+        for group in range.clone() {
+            let own;
+            (own, types) = types.split_at(self.operands[group].len());
+            self.types[group].extend_from_slice(own);
+        }
+    }
+
     /// The operands of the group with this name.
     pub fn operands(&mut self, group: &str) -> &mut Vec<Operand> {
         let group = self.group(group);
@@ -83,14 +95,14 @@ impl Parser<'_> {
                     _ => deal(&self.operands()?, groups, range, &mut draft.operands),
                 },
                 Element::Types(range) => match &groups[range.clone()] {
-                    [Group { arity: Arity::One, .. }] => draft.types[range.start].push(self.ty()?),
+                    [group @ Group { arity: Arity::One, .. }] => draft.types[range.start].push(self.type_of(group)?),
                     _ if !self.sees_type() => {}
                     [Group { arity: Arity::Optional, .. }] => draft.types[range.start].push(self.ty()?),
-                    _ => deal(&self.types()?, groups, range, &mut draft.types),
+                    _ => draft.deal_types(&self.types()?, groups, range),
                 },
                 Element::FunctionalType(inputs, results) => {
                     let (input_types, result_types) = self.function_type()?;
-                    deal(&input_types, groups, inputs, &mut draft.types);
+                    draft.deal_types(&input_types, groups, inputs);
                     deal(&result_types, groups, results, &mut draft.types);
                 }
                 Element::Prop { index, .. } => {
@@ -123,6 +135,16 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A group that admits one dialect type may have only its parameters written: `<3>` for `!llvm.ptr<3>`.
+    fn type_of(&mut self, group: &Group) -> Result<Type> {
+        let [Class::Dialect(name)] = group.classes[..] else { return self.ty() };
+        let name = name[1..].split('<').next().unwrap_or_default();
+        match name.split_once('.').and_then(|(dialect, mnemonic)| self.type_syntax(dialect, mnemonic)) {
+            Some(syntax) if self.peek() == b'<' => (syntax.parse)(self),
+            _ => self.ty(),
+        }
     }
 
     fn sees_clause(&self, clause: &Clause, def: &OpDef) -> bool {

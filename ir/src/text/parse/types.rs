@@ -217,8 +217,7 @@ impl<'a> Parser<'a> {
             None if !has_body => return Err(self.error_at(start, format!("the type alias `{name}` is not defined"))),
             None => {}
             Some((dialect, mnemonic)) => {
-                let known = self.cx.dialects().iter().filter(|known| known.name == dialect);
-                if let Some(syntax) = known.flat_map(|known| known.types).find(|syntax| syntax.mnemonic == mnemonic) {
+                if let Some(syntax) = self.type_syntax(dialect, mnemonic) {
                     return (syntax.parse)(self);
                 }
             }
@@ -228,6 +227,11 @@ impl<'a> Parser<'a> {
             self.balanced_text(&mut text)?;
         }
         Ok(self.cx.ty(TypeKind::Opaque(text.into())))
+    }
+
+    pub(super) fn type_syntax(&self, dialect: &str, mnemonic: &str) -> Option<&'static crate::Syntax<Type>> {
+        let known = self.cx.dialects().iter().filter(|known| known.name == dialect);
+        known.flat_map(|known| known.types).find(|syntax| syntax.mnemonic == mnemonic)
     }
 
     /// The dialect type with no parameters that is written `name`.

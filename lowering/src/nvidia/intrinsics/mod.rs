@@ -1,30 +1,50 @@
 //! From `nvvm` to calls of LLVM's intrinsics, and to inline PTX where LLVM has none.
 
+mod updates;
 mod values;
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Result, Type, Value};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, OpRef, Result, Type, Value};
 use laneflow_nvvm::{Form, Instruction};
 
 use crate::build::Llvm;
 
 /// Leaves no `nvvm` op in a function.
 pub(crate) fn convert(cx: &Context, body: &mut Body) -> Result<()> {
-    let chosen: Vec<_> = body.walk().filter(|&op| body.def(op).dialect() == "nvvm").collect();
+    convert_chosen(cx, body, |op| op.def().dialect() == "nvvm")
+}
+
+/// Lowers the inline PTX in `scope` that overwrites operands. Until then those values break the rule of SSA that a
+/// value never changes, so no optimization may come first.
+pub fn resolve_overwrites(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+    let overwrites = |op: OpRef<'_>| op.is(&laneflow_nvvm::ops::INLINE_PTX) && !op.group("readWriteArgs").is_empty();
+    module.edit_each(&module.functions(scope), |_, body| convert_chosen(cx, body, overwrites)).map(drop)
+}
+
+fn convert_chosen(cx: &Context, body: &mut Body, is_chosen: fn(OpRef<'_>) -> bool) -> Result<()> {
+    let chosen: Vec<_> = body.walk().filter(|&op| is_chosen(body.op(cx, op))).collect();
     let Some(entry) = body.entry().filter(|_| !chosen.is_empty()) else { return Ok(()) };
     let old = body.clone();
     let mut b = Builder::new(cx, body, entry);
-    let results: Vec<_> = chosen.iter().map(|&op| lower(b.before(op), old.op(cx, op))).collect::<Result<_>>()?;
-    chosen.into_iter().zip(results).for_each(|(op, results)| body.replace(op, &results));
+    let lowered: Vec<_> = chosen.iter().map(|&op| lower(b.before(op), old.op(cx, op))).collect::<Result<_>>()?;
+    updates::apply(cx, body, chosen.iter().zip(&lowered).map(|(&op, lowered)| (op, &lowered.updates[..])))?;
+    chosen.into_iter().zip(lowered).for_each(|(op, lowered)| body.replace(op, &lowered.results));
     Ok(())
 }
 
-/// Builds what replaces an op, and gives its results.
-fn lower(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Vec<Value>> {
+/// What stands for an op once it is lowered.
+#[derive(Default)]
+struct Lowered {
+    results: Vec<Value>,
+    /// Each operand that it overwrites, and the new value.
+    updates: Vec<(Value, Value)>,
+}
+
+fn lower(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Lowered> {
     let instruction = Instruction::of(op)?;
     let arguments = instruction.arguments.iter().map(|&argument| values::argument(b, op, argument));
     let arguments = arguments.collect::<Result<Vec<_>>>()?;
-    let types = op.body.types(op.results());
+    let types = op.body.types(instruction.updates.iter().copied().chain(op.results()));
     let returns = instruction.returns.or(match types[..] {
         [] => None,
         [only] => Some(only),
@@ -39,12 +59,14 @@ fn lower(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Vec<Value>> {
         (Form::Assembly { text, constraints }, _) => assembly(b, text, constraints, &arguments, returns),
         (&Form::Fields { fixed, fields }, _) => Some(pack(b, fixed, fields, &arguments)),
     };
-    let Some(returned) = returned else { return Ok(Vec::new()) };
+    let Some(returned) = returned else { return Ok(Lowered::default()) };
     state_range(b, op, returned);
-    Ok(match types[..] {
+    let mut outputs = match types[..] {
         [only] => vec![values::cast(b, returned, only)],
         _ => types.iter().enumerate().map(|(position, &ty)| b.member(returned, position, ty)).collect(),
-    })
+    };
+    let results = outputs.split_off(instruction.updates.len());
+    Ok(Lowered { results, updates: instruction.updates.into_iter().zip(outputs).collect() })
 }
 
 fn assembly(
