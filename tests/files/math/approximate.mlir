@@ -3,7 +3,7 @@
 // RUN: mlir-opt %t --convert-to-llvm | mlir-translate --mlir-to-llvmir | llc -mtriple=nvptx64 -mcpu=sm_80 | FileCheck %s
 
 // CHECK-LABEL: // -- Begin function approximate
-// CHECK: ex2.approx.f32
+// CHECK: ex2.approx.ftz.f32
 // CHECK: lg2.approx.f32
 // CHECK: rsqrt.approx.f32
 // CHECK: sin.approx.f32

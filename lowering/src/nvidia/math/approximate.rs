@@ -6,7 +6,8 @@ use laneflow_ir::dialects::{arith, llvm};
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Builder, NewOp, Type, Value};
 
-const EXP2: &str = "llvm.nvvm.ex2.approx.f32";
+/// Keeping subnormal results would take four instructions, where a softmax takes one for each element.
+const EXP2: &str = "llvm.nvvm.ex2.approx.ftz.f32";
 const LOG2: &str = "llvm.nvvm.lg2.approx.f";
 const RSQRT: &str = "llvm.nvvm.rsqrt.approx.f";
 const SIN: &str = "llvm.nvvm.sin.approx.f";
