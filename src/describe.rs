@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::dialects::llvm;
 use crate::ir::{BodyId, Context, Diagnostic, Module, OpRef, Result, Symbol, Symbols, Type, TypeKind};
+use crate::lowering::{DYNAMIC_BYTES, Vendor, intel};
 use crate::manifest::{Argument, Kernel, Manifest, Parameter, Role};
 use crate::{Options, device};
 
@@ -42,9 +43,13 @@ pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, o
     let describe = |Interface { function, parameters, block_size }| {
         let root = module.root(cx, function);
         let name = root.str("sym_name").unwrap_or_default().to_owned();
-        let (needed, limit) = (shared_memory(cx, module, &symbols, function), chip.shared_memory_bytes());
-        if needed > limit {
-            let message = format!("`@{name}` needs {needed} bytes of shared memory, and {chip} gives a kernel {limit}");
+        let shared = shared_memory(cx, module, &symbols, function);
+        let limits = [
+            ("shared", shared.total, chip.shared_memory_bytes()),
+            ("static shared", shared.declared, chip.static_shared_memory_bytes()),
+        ];
+        if let Some((kind, needed, limit)) = limits.into_iter().find(|(_, needed, limit)| needed > limit) {
+            let message = format!("`@{name}` needs {needed} bytes of {kind} memory, and {chip} gives a kernel {limit}");
             return Err(Diagnostic::error(root.loc(), message).help("use smaller tiles or fewer workgroup buffers"));
         }
         let mut passed = llvm::signature(root).into_iter().flat_map(|signature| &signature.parameters);
@@ -54,7 +59,16 @@ pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, o
             Parameter { name, ty: cx.type_text(ty).to_owned(), arguments }
         };
         let parameters = parameters.into_iter().map(parameter).collect();
-        Ok(Kernel { name, parameters, lanes: chip.lanes(), block_size, shared_memory_bytes: needed })
+        Ok(Kernel {
+            name,
+            parameters,
+            lanes: chip.lanes(),
+            block_size,
+            shared_memory_bytes: shared.total,
+            dynamic_shared_memory_bytes: shared.dynamic,
+            large_register_file: chip.vendor() == Vendor::Intel
+                && intel::wants_large_register_file(cx, &module[function]),
+        })
     };
     let kernels = kernels.into_iter().map(describe).collect::<Result<_>>()?;
     Ok(Manifest { version: Manifest::VERSION, target: chip.name().to_owned(), kernels })
@@ -75,8 +89,16 @@ fn abi_name(cx: &Context, ty: Type) -> String {
     if llvm::address_space(cx, ty).is_some() { "ptr" } else { cx.type_text(ty) }.to_owned()
 }
 
-/// The bytes of the shared variables that a kernel, or a function that it calls, names.
-fn shared_memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -> u64 {
+/// In bytes.
+struct SharedMemory {
+    declared: u64,
+    dynamic: u64,
+    total: u64,
+}
+
+/// The shared variables that a kernel, or a function that it calls, names.
+fn shared_memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -> SharedMemory {
+    let (mut dynamic, mut dynamic_alignment) = (0, 1);
     let start = Symbol { body: kernel, op: module[kernel].root() };
     let (mut seen, mut pending, mut bytes) = (FxHashSet::from_iter([start]), vec![start], 0_u64);
     while let Some(symbol) = pending.pop() {
@@ -86,7 +108,10 @@ fn shared_memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyI
         {
             let (size, natural) = size_and_alignment(cx, ty);
             let alignment = definition.int("alignment").map_or(natural, i64::unsigned_abs);
-            bytes = align(bytes, alignment).saturating_add(size);
+            match definition.int(DYNAMIC_BYTES) {
+                Some(asked) => (dynamic, dynamic_alignment) = (asked.unsigned_abs().max(dynamic), alignment),
+                None => bytes = align(bytes, alignment).saturating_add(size),
+            }
         }
         let references = body.walk_within(symbol.op).filter_map(|op| match op {
             _ if body.is(op, &llvm::ADDRESSOF) => body.prop(op, "global_name"),
@@ -98,7 +123,7 @@ fn shared_memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyI
         pending.extend(named.filter(|&symbol| seen.insert(symbol)));
         pending[first_new..].reverse();
     }
-    bytes
+    SharedMemory { declared: bytes, dynamic, total: align(bytes, dynamic_alignment).saturating_add(dynamic) }
 }
 
 fn align(offset: u64, alignment: u64) -> u64 {

@@ -31,8 +31,12 @@ pub struct Kernel {
     pub lanes: u32,
     /// The only block size that the kernel may be launched with, if there is one.
     pub block_size: Option<[u32; 3]>,
-    /// The shared memory that the kernel declares. A launch need not ask for it.
+    /// All the shared memory that the kernel uses.
     pub shared_memory_bytes: u64,
+    /// How much of that a launch must ask for. The kernel declares the rest.
+    pub dynamic_shared_memory_bytes: u64,
+    /// Whether Intel's driver should build the kernel with `-ze-opt-large-register-file`, lest its tiles spill.
+    pub large_register_file: bool,
 }
 
 /// A parameter of a kernel's source.

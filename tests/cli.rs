@@ -229,7 +229,8 @@ fn the_manifest_says_how_to_launch() {
         {"name": "x", "type": "memref<4xf32>", "arguments": descriptor.map(|(role, ty)| argument(role, ty))},
         {"name": "n", "type": "index", "arguments": [argument("value", "i64")]},
     ]);
-    let kernel = json!({"name": "k", "parameters": parameters, "lanes": 16, "block_size": [64, 1, 1], "shared_memory_bytes": 40});
+    let kernel = json!({"name": "k", "parameters": parameters, "lanes": 16, "block_size": [64, 1, 1], 
+        "shared_memory_bytes": 40, "dynamic_shared_memory_bytes": 0, "large_register_file": false});
     assert_eq!(folder.manifest("--target pvc"), json!({"version": 1, "target": "pvc", "kernels": [kernel]}));
 
     let bare = &folder.manifest("--target sm_80 --bare-ptr")["kernels"][0];

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use laneflow_nvvm::{PtxVersion, Sm};
 
+use crate::nvidia::Cuda;
+
 /// Who makes a chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Vendor {
@@ -75,11 +77,18 @@ impl Chip {
         }
     }
 
-    /// The most shared memory that a kernel can declare, in bytes.
+    /// The most shared memory that a kernel can have, in bytes.
     pub fn shared_memory_bytes(self) -> u64 {
+        match self {
+            Self::Pvc | Self::Bmg => 128 << 10,
+            Self::Sm(sm) => Cuda::of(sm).shared_bytes.into(),
+        }
+    }
+
+    /// How much of that a kernel can declare. Each launch must ask for the rest.
+    pub fn static_shared_memory_bytes(self) -> u64 {
         match self.vendor() {
-            Vendor::Intel => 128 << 10,
-            // Anything beyond this must be asked for at each launch.
+            Vendor::Intel => self.shared_memory_bytes(),
             Vendor::Nvidia => 48 << 10,
         }
     }

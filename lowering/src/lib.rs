@@ -21,6 +21,7 @@ mod to_llvm;
 pub use attach::chip_of;
 pub use chip::{Chip, UnknownChip, Vendor};
 pub use steps::{LlvmOptions, PASSES};
+pub use to_llvm::DYNAMIC_BYTES;
 
 /// Makes the `xegpu`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.
 pub fn register_dialects(cx: &mut laneflow_ir::Context) {

@@ -28,23 +28,23 @@ pub(crate) fn is_lane_code(body: &Body) -> bool {
 impl Chip {
     /// The instructions that distribution may choose from.
     pub fn target(self) -> &'static dyn Target {
-        match self.vendor() {
-            Vendor::Intel => &Xe,
-            Vendor::Nvidia => &Cuda,
+        match self {
+            Self::Pvc | Self::Bmg => &Xe,
+            Self::Sm(sm) => Cuda::of(sm),
         }
     }
 
     pub(crate) fn instructions(self) -> &'static dyn Instructions {
-        match self.vendor() {
-            Vendor::Intel => &Xe,
-            Vendor::Nvidia => &Cuda,
+        match self {
+            Self::Pvc | Self::Bmg => &Xe,
+            Self::Sm(sm) => Cuda::of(sm),
         }
     }
 
     pub(crate) fn backend(self) -> &'static dyn Backend {
-        match self.vendor() {
-            Vendor::Intel => &Xe,
-            Vendor::Nvidia => &Cuda,
+        match self {
+            Self::Pvc | Self::Bmg => &Xe,
+            Self::Sm(sm) => Cuda::of(sm),
         }
     }
 

@@ -18,7 +18,9 @@ mod normalize;
 mod order;
 mod plan;
 mod reindex;
+mod scratch;
 mod split;
+mod stage;
 mod steps;
 mod surface;
 mod target;
@@ -29,6 +31,7 @@ pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc
 pub use divergence::tile_uniformity;
 pub use layout::{Coords, Digit, Layout, Level};
 pub use plan::{Demand, DemandSet};
+pub use stage::Staging;
 pub use steps::{
     cut_to_instructions, distribute_to_lanes, expand_accesses, infer_instruction_sizes, legalize_accesses,
     lower_to_lanes, propagate_layouts, propagate_subgroup_layouts, split_over_subgroups, wrap_in_warp_op,

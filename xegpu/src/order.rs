@@ -22,11 +22,26 @@ pub(crate) struct Touch {
 /// Past this many pending accesses they count as one that may touch anything, which keeps the pass linear.
 const MOST_PENDING: usize = 32;
 
+/// The unit attribute of an op that came with the barriers that it needs.
+pub(crate) const ALREADY_ORDERED: &str = "ordered";
+
+/// Whether anything inside an op may write to global memory.
+pub(crate) fn writes_global_memory(cx: &Context, body: &Body, op: Op) -> bool {
+    let touches = body.walk_within(op).filter_map(|inner| touch(body.op(cx, inner)));
+    touches
+        .filter(|touch| touch.writes)
+        .any(|touch| touch.memory.is_none_or(|memory| !is_in_shared_memory(cx, body, memory)))
+}
+
 fn touch(op: OpRef<'_>) -> Option<Touch> {
     let effects = op.def().effects;
     let is_inert = [&ops::PREFETCH_ND, &ops::PREFETCH, &ops::FENCE, &gpu::BARRIER, &gpu::PRINTF].contains(&op.def());
     let is_collective = op.def().name.starts_with("gpu.") && op.def().has(laneflow_ir::row::Traits::CONVERGENT);
-    if is_inert || is_collective || !effects.intersects(Effects::READ | Effects::WRITE) {
+    if is_inert
+        || is_collective
+        || op.attr(ALREADY_ORDERED).is_some()
+        || !effects.intersects(Effects::READ | Effects::WRITE)
+    {
         return None;
     }
     let memref = || op.operands().iter().copied().find(|&value| op.cx.strides(op.body.ty(value)).is_some());

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::code_level::{Evidence, survey};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
-use crate::{CodeLevel, Target, blocking, distribute, divergence, legalize, normalize, order, split, warp};
+use crate::{
+    CodeLevel, Staging, Target, blocking, distribute, divergence, legalize, normalize, order, split, stage, warp,
+};
 
 /// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
 const XE_LANES: i64 = 16;
@@ -81,7 +83,7 @@ fn with_plans<'a>(
     module: &mut Module,
     (functions, signatures): (&[Surveyed], &Signatures<'_>),
     target: &'a dyn Target,
-    finish: impl Fn(&Plan<'a>, &mut Body, &Evidence) -> Result<()> + Sync,
+    finish: impl Fn(&Plan<'a>, &mut Body, (BodyId, &Evidence)) -> Result<()> + Sync,
 ) -> Result<()> {
     if functions.is_empty() {
         return Ok(());
@@ -93,7 +95,7 @@ fn with_plans<'a>(
         let (evidence, plan) = &jobs[&id];
         let Some(mut plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return Ok(()) };
         plan.resolve_conflicts(body);
-        finish(&plan, body, evidence)
+        finish(&plan, body, (id, evidence))
     };
     module.edit_each(&ids(functions), run).map(drop)
 }
@@ -144,7 +146,7 @@ pub fn cut_to_instructions(cx: &Context, module: &mut Module, functions: &[BodyI
 /// Propagates layouts, and moves the body of each subgroup-level `gpu.func` into a `gpu.warp_execute_on_lane_0`.
 pub fn wrap_in_warp_op(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
     let mut functions = at_level(cx, module, functions, is_tile_code)?;
-    split_workgroups(cx, module, &mut functions, target)?;
+    split_workgroups(cx, module, &mut functions, target, None)?;
     annotate_layouts(cx, module, &functions, target)?;
     edit_all(module, &ids(&functions), |body| warp::wrap(cx, body, target.lanes()))
 }
@@ -156,17 +158,28 @@ pub fn split_over_subgroups(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    split_workgroups(cx, module, &mut at_level(cx, module, functions, is_workgroup_code)?, target)
+    split_workgroups(cx, module, &mut at_level(cx, module, functions, is_workgroup_code)?, target, None)
 }
 
 /// Splits those of the functions that are workgroup code, and notes that they no longer are.
-fn split_workgroups(cx: &Context, module: &mut Module, functions: &mut [Surveyed], target: &dyn Target) -> Result<()> {
+fn split_workgroups(
+    cx: &Context,
+    module: &mut Module,
+    functions: &mut [Surveyed],
+    target: &dyn Target,
+    staging: Option<&dyn Staging>,
+) -> Result<()> {
     let workgroups: Vec<Surveyed> =
         functions.iter().copied().filter(|(_, evidence)| evidence.workgroup.is_some()).collect();
     functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
-    with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, _| {
+    let mut candidates = FxHashMap::default();
+    if let Some(staging) = staging.filter(|_| !workgroups.is_empty()) {
+        normalize_tiles(cx, module, &workgroups, target)?;
+        candidates = stage::candidates(cx, module, &ids(&workgroups), (target, staging))?;
+    }
+    with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, (id, _)| {
         require_block_size(cx, body, i64::from(plan.rules.owners.count() * target.lanes()))?;
-        split::function(plan, body)
+        split::function(plan, body, candidates.get(&id).unwrap_or(&Default::default()))
     })
 }
 
@@ -252,11 +265,15 @@ fn distribute(
     // What a warp op held is one lane's code, so nothing in it differs.
     let written = surveyed.iter().filter(|(id, _)| !signatures.contains_key(id));
     divergence::check(cx, module, written, target.lanes())?;
-    split_workgroups(cx, module, &mut surveyed, target)?;
+    let staging = target.staging().filter(|_| for_hardware);
+    split_workgroups(cx, module, &mut surveyed, target, staging)?;
+    if staging.is_some() {
+        stage::mark_aligned_loads(cx, module, &ids(&surveyed))?;
+    }
     if for_hardware {
         edit_all(module, &ids(&surveyed), |body| order::among_lanes(cx, body))?;
     }
-    with_plans(cx, module, (&surveyed, &signatures), target, |plan, body, evidence| {
+    with_plans(cx, module, (&surveyed, &signatures), target, |plan, body, (_, evidence)| {
         distribute::function(plan, body, target, evidence.lane_id.is_none())
     })?;
     outlined.into_iter().rev().for_each(|warp| warp::put_back(cx, module, warp));

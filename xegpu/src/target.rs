@@ -2,7 +2,7 @@
 
 use laneflow_ir::Type;
 
-use crate::{Digit, Layout};
+use crate::{Digit, Layout, Staging};
 
 /// A GPU, as far as tiles are concerned.
 pub trait Target: Sync {
@@ -20,6 +20,11 @@ pub trait Target: Sync {
     /// What the block instructions ask of memory.
     fn surface_rules(&self) -> SurfaceRules {
         SurfaceRules::default()
+    }
+
+    /// How the factors of products go through shared memory, if that is faster than loading them into registers.
+    fn staging(&self) -> Option<&dyn Staging> {
+        None
     }
 
     /// Whether hand-written lane code, which XeGPU defines for Intel's 16 lanes, means on this target what it says.

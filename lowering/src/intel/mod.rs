@@ -5,10 +5,12 @@ mod block;
 pub(crate) mod builtins;
 mod dpas;
 mod mangle;
+mod registers;
 mod select;
 mod target;
 pub mod xevm;
 
+pub use registers::wants_large_register_file;
 pub use target::Xe;
 
 /// SPIR-V's numbers for scopes and memory semantics.

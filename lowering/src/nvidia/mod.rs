@@ -4,6 +4,7 @@ mod backend;
 pub(crate) mod intrinsics;
 pub mod math;
 mod select;
+mod staging;
 mod target;
 mod version;
 

@@ -3,14 +3,29 @@
 use std::sync::LazyLock;
 
 use laneflow_ir::Type;
-use laneflow_xegpu::{Digit, Layout, MatrixInstruction, Target};
+use laneflow_nvvm::Sm;
+use laneflow_xegpu::{Digit, Layout, MatrixInstruction, Staging, Target};
 
 /// An NVIDIA GPU from sm_80 on.
 #[derive(Clone, Copy, Debug)]
-pub struct Cuda;
+pub struct Cuda {
+    /// The most shared memory that a block can have.
+    pub(crate) shared_bytes: u32,
+}
+
+impl Cuda {
+    /// The sizes are those of the CUDA Programming Guide's table of compute capabilities.
+    pub(crate) fn of(sm: Sm) -> &'static Self {
+        match sm.name().trim_end_matches(['a', 'f']) {
+            "sm_80" | "sm_87" => &Self { shared_bytes: 163 << 10 },
+            "sm_90" | "sm_100" | "sm_103" | "sm_110" => &Self { shared_bytes: 227 << 10 },
+            _ => &Self { shared_bytes: 99 << 10 },
+        }
+    }
+}
 
 /// Four neighbouring lanes share a line along `dim`, `run` elements at a time, and eight such groups take a line each.
-fn fragment(dim: usize, run: u32) -> Layout {
+pub(super) fn fragment(dim: usize, run: u32) -> Layout {
     Layout::new([Digit::along(dim, 4, run), Digit::along(1 - dim, 8, 1)])
 }
 
@@ -36,5 +51,9 @@ impl Target for Cuda {
 
     fn matrix_instructions(&self) -> &[MatrixInstruction] {
         &MATRIX
+    }
+
+    fn staging(&self) -> Option<&dyn Staging> {
+        Some(self)
     }
 }

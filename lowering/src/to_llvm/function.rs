@@ -5,7 +5,7 @@ use laneflow_ir::rewrite::remove_dead_ops;
 use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Point, Result, Type, Value};
 
 use super::regs::Reg;
-use super::symbols::SharedVariable;
+use super::shared::SharedVariable;
 use super::{Converter, Unit};
 use crate::build::{GLOBAL, Llvm, named_space, with_case};
 

@@ -4,11 +4,10 @@
 
 use laneflow_ir::dialects::{llvm, memref};
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{DYNAMIC, Diagnostic, Loc, NewOp, OpRef, Result, Type, Value};
+use laneflow_ir::{DYNAMIC, Diagnostic, Loc, OpRef, Result, Type, Value};
 
 use super::Converter;
 use super::regs::Reg;
-use super::symbols::SharedVariable;
 use crate::build::{Llvm, PRIVATE, SHARED, named_space};
 
 /// Enough for the widest access of either vendor.
@@ -209,23 +208,5 @@ impl<'a> Converter<'a> {
             Some(_) => return Err(Diagnostic::error(loc, "a kernel can declare only private and workgroup memory")),
         };
         self.define_memref(value, std::iter::repeat(pointer.into()))
-    }
-
-    fn shared_variable(&mut self, bytes: u64, alignment: u64, loc: Loc) -> Result<Value> {
-        let (chip, function) = (self.unit.chip, self.old.op(self.cx, self.old.root()));
-        let total = self
-            .shared
-            .iter()
-            .map(|other| other.bytes.next_multiple_of(other.alignment))
-            .fold(bytes, u64::saturating_add);
-        if total > chip.shared_memory_bytes() {
-            let message =
-                format!("this brings shared memory to {total} bytes, but {chip} allows {}", chip.shared_memory_bytes());
-            return Err(Diagnostic::error(loc, message).help("use smaller tiles, or reuse a buffer"));
-        }
-        let name = format!("__shared_{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());
-        let address = NewOp::new(&llvm::ADDRESSOF).prop("global_name", self.cx.symbol_attr(&name));
-        self.shared.push(SharedVariable { name, bytes, alignment, loc });
-        Ok(self.in_prologue(|b| b.value(address.result(llvm::ptr_type(b.cx, SHARED)))))
     }
 }

@@ -15,6 +15,7 @@ mod integers;
 mod memref;
 mod native;
 mod regs;
+mod shared;
 mod symbols;
 mod vector;
 
@@ -26,7 +27,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use backend::{Allowed, Backend, Id, Shuffle, Source};
 use regs::{Built, Reg, Regs};
-use symbols::SharedVariable;
+pub use shared::DYNAMIC_BYTES;
+use shared::SharedVariable;
 pub(crate) use symbols::declare_builtins;
 
 use crate::build::{GLOBAL, named_space};
@@ -81,7 +83,7 @@ pub(crate) fn convert(
         *body = converted;
         Ok(shared)
     })?;
-    symbols::define_shared(cx, module, scope, shared.into_iter().flatten());
+    shared::define(cx, module, scope, shared.into_iter().flatten());
     declare_builtins(cx, module, scope)
 }
 

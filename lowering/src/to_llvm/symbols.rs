@@ -1,39 +1,10 @@
-//! What converted functions need from their module: shared variables, and declarations of builtins.
+//! Declaring the builtins that converted functions call.
 
 use laneflow_ir::dialects::llvm::{self, Intrinsics, MemoryEffects};
-use laneflow_ir::{Attr, Body, BodyId, Context, Loc, Module, NewOp, OpRef, Result, Symbols, Type};
+use laneflow_ir::{Attr, Body, BodyId, Context, Loc, Module, NewOp, OpRef, Result, Symbols};
 use rustc_hash::FxHashSet;
 
-use crate::build::{SHARED, with_case};
 use crate::intrinsics::Registry;
-
-/// A piece of a workgroup's memory.
-pub(super) struct SharedVariable {
-    pub name: String,
-    pub bytes: u64,
-    pub alignment: u64,
-    pub loc: Loc,
-}
-
-pub(super) fn define_shared(
-    cx: &Context,
-    module: &mut Module,
-    scope: BodyId,
-    all: impl Iterator<Item = SharedVariable>,
-) {
-    let body = &mut module[scope];
-    let Some(start) = body.entry().map(|block| body.start(block)) else { return };
-    for variable in all {
-        let global = NewOp::new(&llvm::GLOBAL)
-            .prop("sym_name", cx.str_attr(&variable.name))
-            .prop("global_type", cx.type_attr(llvm::array_type(cx, variable.bytes, Type::I8)))
-            .prop("addr_space", cx.int_attr(SHARED.into(), Type::I32))
-            .prop("alignment", cx.int_attr(variable.alignment.into(), Type::I64))
-            .region(body.new_region());
-        let global = body.create(&with_case(cx, global, "linkage", ["internal"]), variable.loc);
-        body.place(global, start);
-    }
-}
 
 /// Declares each function that is called within `scope` and that it lacks, with the types of its first call.
 pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {

@@ -11,7 +11,7 @@ gpu.module @m {
     llvm.store %x, %table : f32, !llvm.ptr<3>
     llvm.return
   }
-  // CHECK: shared-memory.mlir:[[#@LINE+1]]:3: error: `@k` needs 65536 bytes of shared memory, and sm_80 gives a kernel 49152
+  // CHECK: shared-memory.mlir:[[#@LINE+1]]:3: error: `@k` needs 65536 bytes of static shared memory, and sm_80 gives a kernel 49152
   gpu.func @k(%i: index, %x: f32) workgroup(%s: memref<8192xf32, #gpu.address_space<workgroup>>) kernel {
     memref.store %x, %s[%i] : memref<8192xf32, #gpu.address_space<workgroup>>
     llvm.call @fill(%x) : (f32) -> ()

@@ -23,9 +23,9 @@ gpu.module @product [#nvvm.target<chip = "sm_80">] {
 
 gpu.module @shared [#nvvm.target<chip = "sm_80">] {
   gpu.func @f(%at: index, %x: f32) kernel {
-    // expected-error @+1 {{this brings shared memory to 65536 bytes, but sm_80 allows 49152}}
-    %buffer = memref.alloca() : memref<16384xf32, 3>
-    memref.store %x, %buffer[%at] : memref<16384xf32, 3>
+    // expected-error @+1 {{this brings shared memory to 262144 bytes, but sm_80 allows 166912}}
+    %buffer = memref.alloca() : memref<65536xf32, 3>
+    memref.store %x, %buffer[%at] : memref<65536xf32, 3>
     gpu.return
   }
 }

@@ -11,6 +11,7 @@ use crate::access::{self, Offsets};
 use crate::blocks::{self, Piece};
 use crate::build::{guard, reshape};
 use crate::plan::annotate::block_type;
+use crate::stage::Swizzle;
 use crate::{Access, BlockForm, Layout, Level, MemDesc, TensorDesc};
 
 pub(super) type Covers<'a> = FxHashMap<(Access, u32, &'a [i64], Layout), Option<Rc<[Piece]>>>;
@@ -143,6 +144,10 @@ impl<'a> Distributor<'a, '_> {
         let tile = stored.unwrap_or_else(|| self.b.body.result(op, 0));
         let ((layout, shape), element) = (self.plan.tile(tile), self.element(tile));
         let Some(matrix) = MemDesc::of(cx, self.b.ty(memory)) else { return };
+        if stored.is_none() && self.load_fragments(op, matrix).is_some() {
+            return;
+        }
+        let swizzle = Swizzle::of(cx, self.b.body, memory);
         let (mut start, leading) =
             (access::offsets(self.view(op), matrix.shape.len()), matrix.shape.len().saturating_sub(shape.len()));
         for (dim, start) in start[leading..].iter_mut().enumerate().filter(|(dim, _)| layout.digit(*dim).is_some()) {
@@ -172,6 +177,10 @@ impl<'a> Distributor<'a, '_> {
                 let mut offsets = start.clone();
                 for (offset, coord) in offsets[leading..].iter_mut().zip(layout.element(shape, 0, index * run)) {
                     *offset = access::add(b, *offset, Ok(coord));
+                }
+                if let Some(swizzle) = swizzle {
+                    let [row, column] = [0, 1].map(|dim| access::as_value(b, offsets[dim]));
+                    offsets[1] = Err(swizzle.column(b, row, column, crate::surface::element_bytes(cx, element)));
                 }
                 let ty = value.is_none().then(|| if run > 1 { cx.vector_type(&run_shape, element) } else { element });
                 let new = b.op(access::access_like(b, op, value, memory, &offsets).results(ty));

@@ -3,6 +3,7 @@
 //! A tile becomes a flat vector of the lane's elements in row-major order. An op that only moves elements within each
 //! lane makes no code: the tile is then a list of registers of other vectors, packed when something needs it whole.
 
+mod fragments;
 mod lane;
 mod memory;
 mod product;

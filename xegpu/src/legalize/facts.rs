@@ -11,22 +11,28 @@ use crate::normalize::BASE_ALIGNMENT;
 use crate::surface::element_bytes;
 use crate::{Access, BlockForm, BlockInstruction, Extent, Surface, SurfaceRules, TensorDesc};
 
+/// What XeGPU demands of the address and the pitch of a 2D surface, in bytes.
+const BASE_MULTIPLE: i64 = 64;
+const PITCH_MULTIPLE: i64 = 16;
+
 type Ranges = SmallVec<[IntRange; 2]>;
 
-pub(super) struct AccessFacts {
+pub(crate) struct AccessFacts {
     pub desc: TensorDesc,
     pub surface: Surface,
     pub offsets: Offsets,
     pub element_bytes: i64,
     /// What the surface's address is a multiple of; `None` for a bare address, which the program vouches for.
     base_alignment: Option<i64>,
+    /// Whether the rows of a 2D surface follow each other with no gap.
+    is_dense: bool,
     starts: Ranges,
     sizes: Ranges,
     strides: Ranges,
 }
 
 /// Whether a block instruction may do an access.
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Legal,
     /// If, at run time, the surface's address is a multiple of `base` bytes and the column one of `column` elements.
     Depends {
@@ -37,7 +43,7 @@ pub(super) enum Verdict {
 }
 
 /// The greatest power of two, up to a page, that every member is a multiple of.
-fn multiple(range: &IntRange) -> i64 {
+pub(crate) fn multiple(range: &IntRange) -> i64 {
     1 << range.known_zeros().trailing_ones().min(12)
 }
 
@@ -65,7 +71,11 @@ impl AccessFacts {
         let stated = op.body.defining_op(descriptor).and_then(|create| op.body.op(cx, create).int(BASE_ALIGNMENT));
         let base_alignment =
             stated.or_else(|| cx.shape(op.body.ty(surface.source)).map(|_| surface.base_alignment(cx, op.body)));
+        let has_no_layout =
+            matches!(cx[op.body.ty(surface.source)], laneflow_ir::TypeKind::MemRef { layout: None, .. });
         Ok(Self {
+            is_dense: surface.sizes.last() == surface.strides.first()
+                && (surface.strides[0].is_some() || has_no_layout),
             starts: all(&mut offsets.iter().map(|&offset| Some(offset))),
             sizes: all(&mut surface.sizes.iter().copied()),
             strides: all(&mut surface.strides.iter().copied()),
@@ -90,16 +100,33 @@ impl AccessFacts {
             || start.signed_min() >= 0 && start.signed_max().saturating_add(extent) <= size.signed_min()
     }
 
-    /// The longest run of a row, from a multiple of its length in the block, that is contiguous, aligned to its own
-    /// size, and either wholly inside the surface or wholly outside.
-    pub fn aligned_run(&self) -> i64 {
+    /// What the distance between rows along `dim` is a multiple of, in elements. The pitch of a 2D surface that only
+    /// the running kernel knows follows XeGPU's rule.
+    fn stride_multiple(&self, dim: usize) -> i64 {
+        let is_promised = self.offsets.len() == 2 && !self.desc.is_shared && constant(&self.strides[dim]).is_none();
+        let is_kept = self.strides[dim].known_ones() & (PITCH_MULTIPLE / self.element_bytes - 1).max(0) as u64 == 0;
+        multiple(&self.strides[dim]).max(if is_promised && is_kept { PITCH_MULTIPLE / self.element_bytes } else { 1 })
+    }
+
+    /// The longest run of a row, from a multiple of its length in the block, that is contiguous and aligned to its size.
+    pub fn contiguous_run(&self) -> i64 {
         let last = self.last();
         if constant(&self.strides[last]) != Some(1) {
             return 1;
         }
-        let edge = (!self.is_inside(last)).then(|| &self.sizes[last]);
-        let steps = self.strides[..last].iter().chain([&self.starts[last]]).chain(edge).map(multiple);
-        steps.fold(self.base_alignment.map_or(1, |bytes| bytes / self.element_bytes), gcd)
+        let promised = if last == 1 { BASE_MULTIPLE } else { 1 };
+        let base = (self.base_alignment.unwrap_or(promised) / self.element_bytes).max(1);
+        (0..last).map(|dim| self.stride_multiple(dim)).chain([multiple(&self.starts[last])]).fold(base, gcd)
+    }
+
+    /// The longest [contiguous run](Self::contiguous_run) that is either wholly inside the surface or wholly outside.
+    pub fn aligned_run(&self) -> i64 {
+        let last = self.last();
+        if self.is_inside(last) {
+            return self.contiguous_run();
+        }
+        let is_pitch = last == 1 && self.is_dense;
+        gcd(self.contiguous_run(), multiple(&self.sizes[last]).max(if is_pitch { self.stride_multiple(0) } else { 1 }))
     }
 
     /// Sizes and strides that are known only at run time are taken to follow the rules, as XeGPU demands.

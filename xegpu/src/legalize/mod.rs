@@ -11,7 +11,8 @@ use laneflow_ir::flow::Program;
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, Result, Type, Value};
 
-use self::facts::{AccessFacts, Verdict};
+use self::facts::Verdict;
+pub(crate) use self::facts::{AccessFacts, multiple};
 use crate::access::{self, Offsets};
 use crate::distribute::LaneFunctions;
 use crate::surface::create_descriptor;

@@ -1,8 +1,8 @@
 //! Moving a tile between two layouts of subgroups, through shared memory.
 
-use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Result, Shape, Type, TypeKind, Value};
+use laneflow_ir::{Builder, NewOp, Result, Shape, Type, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
@@ -14,46 +14,6 @@ use crate::{Layout, MemDesc, ops};
 
 /// The shared memory that a kernel has on every target.
 const SHARED_BYTES: i64 = 48 << 10;
-
-/// The one buffer that all of a kernel's exchanges use in turn.
-#[derive(Default)]
-pub(super) struct Scratch {
-    buffer: Option<Value>,
-    bytes: i64,
-}
-
-fn shared_bytes(cx: &Context, bytes: i64) -> Type {
-    cx.ty(TypeKind::MemRef {
-        shape: Some([bytes][..].into()),
-        element: Type::I8,
-        layout: None,
-        space: Some(cx.int_attr(3, Type::I64)),
-    })
-}
-
-impl Scratch {
-    /// Gives the buffer its size, and makes it the kernel's last workgroup attribution.
-    pub fn attach(self, cx: &Context, body: &mut Body) {
-        let (Some(buffer), Some(entry), root) = (self.buffer, body.entry(), body.root()) else { return };
-        body.set_type(buffer, shared_bytes(cx, self.bytes));
-        let (workgroup, private) = gpu::attributions(body.op(cx, root));
-        let (count, private) = (workgroup.len() + 1, private[..private.len() - 1].to_vec());
-        let first_private = body.position(buffer) - private.len();
-        for &old in &private {
-            let new = body.add_argument(entry, body.ty(old), body.value_loc(old));
-            body.replace_uses(old, new);
-        }
-        body.retain_arguments(entry, |position| !(first_private..first_private + private.len()).contains(&position));
-        body.set_prop(root, "workgroup_attributions", cx.int_attr(count as i128, Type::I64));
-        if let Some(attrs) = body.prop(root, "workgroup_attrib_attrs") {
-            body.set_prop(
-                root,
-                "workgroup_attrib_attrs",
-                cx.array_attr(cx.items(Some(attrs)).iter().copied().chain([cx.dict_attr(Vec::new())])),
-            );
-        }
-    }
-}
 
 impl Splitter<'_, '_> {
     pub(super) fn relayout(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
@@ -72,20 +32,10 @@ impl Splitter<'_, '_> {
 
     /// A matrix in the scratch buffer.
     fn scratch_matrix(&mut self, shape: [i64; 2], element: Type) -> Result<Value> {
-        let (cx, root, loc) = (self.b.cx, self.view(self.b.body.root()), self.b.loc);
-        let Some(entry) = root.body.entry().filter(|_| root.is(&gpu::FUNC)) else {
-            return Err(Diagnostic::error(
-                loc,
-                "this tile must move between subgroups, through shared memory that only a kernel has",
-            )
-            .help("run `--inline` first"));
-        };
-        let bytes = shape[0] * shape[1] * element_bytes(cx, element);
-        let buffer =
-            *self.scratch.buffer.get_or_insert_with(|| self.b.body.add_argument(entry, shared_bytes(cx, bytes), loc));
-        self.scratch.bytes = self.scratch.bytes.max(bytes);
-        let start = self.b.index(0);
-        let part = self.b.value(NewOp::new(&memref::VIEW).operands([buffer, start]).result(shared_bytes(cx, bytes)));
+        let cx = self.b.cx;
+        let (start, bytes) = (self.b.index(0), shape[0] * shape[1] * element_bytes(cx, element));
+        self.scratch.reserve(bytes);
+        let part = self.scratch.view(&mut self.b, start, bytes)?;
         Ok(self.b.unary(&ops::CREATE_MEM_DESC, part, cx.custom_type(MemDesc::new(&shape, element))))
     }
 

@@ -13,9 +13,10 @@ use cranelift_entity::packed_option::PackedOption;
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, Type, Value};
 
-use self::exchange::Scratch;
 use crate::access::Descriptors;
 use crate::plan::{Plan, Rule};
+use crate::scratch::Scratch;
+use crate::stage::{self, Candidates};
 use crate::{Layout, LayoutAttr, SliceAttr, build, edges, ops};
 
 struct Splitter<'a, 'b> {
@@ -27,11 +28,14 @@ struct Splitter<'a, 'b> {
     shares: SecondaryMap<Value, PackedOption<Value>>,
     descriptors: Descriptors,
     scratch: Scratch,
+    candidates: &'b Candidates<'a>,
+    /// The candidates that have been split.
+    loads: Vec<stage::Load>,
     replaced: Vec<Op>,
 }
 
 /// Splits a function whose conflicts are resolved.
-pub(crate) fn function(plan: &Plan<'_>, body: &mut Body) -> Result<()> {
+pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, candidates: &Candidates<'a>) -> Result<()> {
     let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
     let ops: Vec<(Op, Rule)> =
         std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
@@ -40,12 +44,13 @@ pub(crate) fn function(plan: &Plan<'_>, body: &mut Body) -> Result<()> {
     (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
     let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);
     let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).prop("upper_bound", bound).result(Type::INDEX));
-    let (shares, descriptors, scratch, replaced) = Default::default();
-    let mut splitter = Splitter { b, plan, id, shares, descriptors, scratch, replaced };
+    let (shares, descriptors, scratch, loads, replaced) = Default::default();
+    let mut splitter = Splitter { b, plan, id, shares, descriptors, scratch, candidates, loads, replaced };
     splitter.in_place(root);
     ops[1..].iter().try_for_each(|&(op, rule)| splitter.op(op, rule))?;
-    let Splitter { scratch, replaced, .. } = splitter;
-    replaced.into_iter().rev().for_each(|op| body.erase(op));
+    let Splitter { mut b, mut scratch, loads, replaced, .. } = splitter;
+    replaced.into_iter().rev().for_each(|op| b.body.erase(op));
+    candidates.stage(&mut b, &mut scratch, (id, plan.rules.owners.count()), loads)?;
     scratch.attach(cx, body);
     if ops[0].1 == Rule::Linked {
         edges::update_signature(cx, body);

@@ -1,0 +1,69 @@
+//! The variables in a workgroup's memory. What a kernel may not declare lies in one array that its launch asks for.
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, NewOp, Result, Type, Value};
+
+use super::Converter;
+use crate::build::{Llvm, SHARED, with_case};
+
+/// The attribute of an external `llvm.mlir.global` in shared memory that says how much of it a kernel uses.
+pub const DYNAMIC_BYTES: &str = "dynamic_bytes";
+
+/// A piece of a workgroup's memory.
+pub(super) struct SharedVariable {
+    name: String,
+    bytes: u64,
+    alignment: u64,
+    is_dynamic: bool,
+    loc: Loc,
+}
+
+impl Converter<'_> {
+    /// The address of some more shared memory.
+    pub(super) fn shared_variable(&mut self, bytes: u64, alignment: u64, loc: Loc) -> Result<Value> {
+        let (chip, function) = (self.unit.chip, self.old.op(self.cx, self.old.root()));
+        let with_this = |is_dynamic: bool| {
+            let others = self.shared.iter().filter(|other| is_dynamic || !other.is_dynamic);
+            others.map(|other| other.bytes.next_multiple_of(other.alignment)).fold(bytes, u64::saturating_add)
+        };
+        let (total, limit) = (with_this(true), chip.shared_memory_bytes());
+        if total > limit {
+            let message = format!("this brings shared memory to {total} bytes, but {chip} allows {limit}");
+            return Err(Diagnostic::error(loc, message).help("use smaller tiles, or reuse a buffer"));
+        }
+        let is_dynamic = self.is_kernel && with_this(false) > chip.static_shared_memory_bytes();
+        // All external arrays start at the same address, so a kernel has only one.
+        let position = self.shared.iter().position(|other| is_dynamic && other.is_dynamic).unwrap_or_else(|| {
+            let name = format!("__shared_{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());
+            self.shared.push(SharedVariable { name, bytes: 0, alignment, is_dynamic, loc });
+            self.shared.len() - 1
+        });
+        let variable = &mut self.shared[position];
+        let start = variable.bytes.next_multiple_of(alignment);
+        (variable.bytes, variable.alignment) = (start + bytes, variable.alignment.max(alignment));
+        let address = NewOp::new(&llvm::ADDRESSOF).prop("global_name", self.cx.symbol_attr(&variable.name));
+        Ok(self.in_prologue(|b| {
+            let first = b.value(address.result(llvm::ptr_type(b.cx, SHARED)));
+            let skipped = (start > 0).then(|| b.bits(start, Type::I64));
+            skipped.map_or(first, |skipped| b.gep(first, Type::I8, skipped))
+        }))
+    }
+}
+
+pub(super) fn define(cx: &Context, module: &mut Module, scope: BodyId, all: impl Iterator<Item = SharedVariable>) {
+    let body = &mut module[scope];
+    let Some(start) = body.entry().map(|block| body.start(block)) else { return };
+    for variable in all {
+        let (declared, linkage) = if variable.is_dynamic { (0, "external") } else { (variable.bytes, "internal") };
+        let asked = variable.is_dynamic.then(|| cx.int_attr(variable.bytes.into(), Type::I64));
+        let global = NewOp::new(&llvm::GLOBAL)
+            .prop("sym_name", cx.str_attr(&variable.name))
+            .prop("global_type", cx.type_attr(llvm::array_type(cx, declared, Type::I8)))
+            .prop("addr_space", cx.int_attr(SHARED.into(), Type::I32))
+            .prop("alignment", cx.int_attr(variable.alignment.into(), Type::I64))
+            .attrs(cx.with_entry(None, DYNAMIC_BYTES, asked))
+            .region(body.new_region());
+        let global = body.create(&with_case(cx, global, "linkage", [linkage]), variable.loc);
+        body.place(global, start);
+    }
+}

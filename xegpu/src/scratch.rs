@@ -1,0 +1,70 @@
+//! The shared memory that the compiler adds to a kernel.
+
+use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Op, Result, Type, TypeKind, Value};
+
+/// One buffer, which a kernel's exchanges and staged tiles use in turn.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    buffer: Option<Value>,
+    bytes: i64,
+}
+
+fn shared_bytes(cx: &Context, bytes: i64) -> Type {
+    cx.ty(TypeKind::MemRef {
+        shape: Some([bytes][..].into()),
+        element: Type::I8,
+        layout: None,
+        space: Some(cx.int_attr(3, Type::I64)),
+    })
+}
+
+impl Scratch {
+    /// The size so far.
+    pub fn bytes(&self) -> i64 {
+        self.bytes
+    }
+
+    /// Whether anything inside an op uses the buffer.
+    pub fn is_used_within(&self, body: &Body, op: Op) -> bool {
+        self.buffer.is_some_and(|buffer| body.walk_within(op).any(|inner| body.operands(inner).contains(&buffer)))
+    }
+
+    /// Makes the buffer at least this large.
+    pub fn reserve(&mut self, bytes: i64) {
+        self.bytes = self.bytes.max(bytes);
+    }
+
+    /// Builds a view of `bytes` of what has been reserved, from the `index` `start` on.
+    pub fn view(&mut self, b: &mut Builder<'_>, start: Value, bytes: i64) -> Result<Value> {
+        let (cx, loc) = (b.cx, b.loc);
+        let Some(entry) = b.body.entry().filter(|_| b.body.is(b.body.root(), &gpu::FUNC)) else {
+            let message = "this tile must move between subgroups, through shared memory that only a kernel has";
+            return Err(Diagnostic::error(loc, message).help("run `--inline` first"));
+        };
+        let buffer = *self.buffer.get_or_insert_with(|| b.body.add_argument(entry, shared_bytes(cx, bytes), loc));
+        Ok(b.value(NewOp::new(&memref::VIEW).operands([buffer, start]).result(shared_bytes(cx, bytes))))
+    }
+
+    /// Gives the buffer its size, and makes it the kernel's last workgroup attribution.
+    pub fn attach(self, cx: &Context, body: &mut Body) {
+        let (Some(buffer), Some(entry), root) = (self.buffer, body.entry(), body.root()) else { return };
+        body.set_type(buffer, shared_bytes(cx, self.bytes));
+        let (workgroup, private) = gpu::attributions(body.op(cx, root));
+        let (count, private) = (workgroup.len() + 1, private[..private.len() - 1].to_vec());
+        let first_private = body.position(buffer) - private.len();
+        for &old in &private {
+            let new = body.add_argument(entry, body.ty(old), body.value_loc(old));
+            body.replace_uses(old, new);
+        }
+        body.retain_arguments(entry, |position| !(first_private..first_private + private.len()).contains(&position));
+        body.set_prop(root, "workgroup_attributions", cx.int_attr(count as i128, Type::I64));
+        if let Some(attrs) = body.prop(root, "workgroup_attrib_attrs") {
+            body.set_prop(
+                root,
+                "workgroup_attrib_attrs",
+                cx.array_attr(cx.items(Some(attrs)).iter().copied().chain([cx.dict_attr(Vec::new())])),
+            );
+        }
+    }
+}
