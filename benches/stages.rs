@@ -2,7 +2,8 @@
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use laneflow::ir::text::{self, PrintOptions};
-use laneflow::ir::verify;
+use laneflow::ir::{Module, verify};
+use laneflow::lowering::debug_info::ensure_scopes;
 use laneflow::{Chip, Emit, Options};
 
 const GEMM: &str = include_str!("../examples/kernels/gemm.mlir");
@@ -36,6 +37,24 @@ fn stages(criterion: &mut Criterion) {
     }
 }
 
+/// Functions whose ops are each inlined from another file, but for a last one that has no location.
+fn debug_scopes(criterion: &mut Criterion) {
+    let op =
+        |i: usize| format!("%v{} = llvm.add %v{i}, %v0 : i32 loc(callsite(\"b.py\":{i}:1 at \"a.py\":{i}:2))\n", i + 1);
+    let ops: String = (0..100).map(op).collect();
+    let function = |i| format!("llvm.func @f{i}(%v0: i32) -> i32 {{\n{ops}llvm.return %v100 : i32 loc(unknown)\n}}\n");
+    let cx = laneflow::context();
+    let source = cx.add_source("a.py", (0..1000).map(function).collect::<String>()).unwrap();
+    let mut module = text::parse(&cx, source).unwrap();
+    let scope = |module: &mut Module| ensure_scopes(&cx, module, &[module.top()], Default::default()).unwrap();
+    let mut group = criterion.benchmark_group("100,000 located ops");
+    group.bench_function("scope", |b| b.iter_batched_ref(|| module.clone(), scope, BatchSize::LargeInput));
+    scope(&mut module);
+    let mut options = PrintOptions::default();
+    options.locations = true;
+    group.bench_function("print", |b| b.iter(|| text::print(&cx, &module, options)));
+}
+
 fn whole_compiles(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("compile");
     group.sample_size(20);
@@ -48,5 +67,5 @@ fn whole_compiles(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, stages, whole_compiles);
+criterion_group!(benches, stages, debug_scopes, whole_compiles);
 criterion_main!(benches);

@@ -14,6 +14,12 @@ pub struct Loc {
 impl Loc {
     /// No origin.
     pub const UNKNOWN: Loc = Loc { pos: None, stated: None };
+
+    /// The origin of an op's copy that is inlined in place of a call.
+    pub fn inlined_at(self, cx: &Context, call: Loc) -> Loc {
+        let site = Location::CallSite { callee: cx.location_of(self), caller: cx.location_of(call) };
+        Loc { stated: Some(cx.location_attr(site)), ..self }
+    }
 }
 
 impl From<Pos> for Loc {

@@ -83,6 +83,11 @@ fn nvptx_machine(chip: &str, features: &str) -> Result<TargetMachine, String> {
 }
 
 fn load<'l>(llvm: &'l LlvmContext, text: &str, triple: &str, layout: &str) -> Result<LlvmModule<'l>, String> {
+    if let Some(complaint) = text::trial(text).and_then(|trial| load(llvm, &trial, triple, layout).err())
+        && !complaint.starts_with(text::TRIAL_COMPLAINT)
+    {
+        return Err(complaint);
+    }
     // The header has no line of its own, so that LLVM counts lines as the listing does.
     let text = format!("target triple = \"{triple}\" target datalayout = \"{layout}\" {text}");
     let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), text::NAME);

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::scf;
 use laneflow_ir::row::Control;
-use laneflow_ir::{Block, Body, BodyId, Context, Loc, Location, Module, NewOp, Op, Point, Region, ValueMap};
+use laneflow_ir::{Block, Body, BodyId, Context, Module, NewOp, Op, Point, Region, ValueMap};
 
 use super::plan::{Plan, is_alloca};
 use crate::simplify::blocks;
@@ -25,11 +25,8 @@ pub(super) fn function(cx: &Context, module: &Module, plan: &Plan, id: BodyId) -
 }
 
 fn note_call_site(cx: &Context, body: &mut Body, copies: impl Iterator<Item = Op>, call: Op) {
-    let caller = cx.location_of(body.loc(call));
     for op in copies {
-        let loc = body.loc(op);
-        let stated = cx.location_attr(Location::CallSite { callee: cx.location_of(loc), caller });
-        body.set_loc(op, Loc { stated: Some(stated), ..loc });
+        body.set_loc(op, body.loc(op).inlined_at(cx, body.loc(call)));
     }
 }
 

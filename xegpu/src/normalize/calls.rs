@@ -57,7 +57,7 @@ pub(crate) fn inline_where_needed(cx: &Context, module: &mut Module, functions: 
                 let complaint = format_args!("must be inlined, which would add more than {MOST_COPIED_OPS} ops");
                 module[caller].op(cx, call).ensure(copied <= MOST_COPIED_OPS, complaint)?;
                 let from = std::mem::take(&mut module[callee]);
-                inline(&mut module[caller], call, &from);
+                inline(cx, &mut module[caller], call, &from);
                 module[callee] = from;
             }
         }
@@ -67,9 +67,12 @@ pub(crate) fn inline_where_needed(cx: &Context, module: &mut Module, functions: 
 }
 
 /// Replaces a call with the ops of `callee`, or with an `scf.execute_region` of them if there are several blocks.
-fn inline(body: &mut Body, call: Op, callee: &Body) {
+fn inline(cx: &Context, body: &mut Body, call: Op, callee: &Body) {
     let region = body.copy_region(callee, callee.regions(callee.root())[0], &mut ValueMap::default());
     let blocks = body.blocks(region).to_vec();
+    let outermost = blocks.iter().flat_map(|&block| body.ops(block));
+    let copies: Vec<Op> = outermost.flat_map(|op| std::iter::once(op).chain(body.walk_within(op))).collect();
+    copies.into_iter().for_each(|op| body.set_loc(op, body.loc(op).inlined_at(cx, body.loc(call))));
     for (parameter, argument) in body.arguments(blocks[0]).to_vec().into_iter().zip(body.operands(call).to_vec()) {
         body.replace_uses(parameter, argument);
     }

@@ -62,7 +62,7 @@ impl Listing {
         error
     }
 
-    /// The first call of an intrinsic that the message names, or else the function that it names.
+    /// The first call of an intrinsic that the message names, or else the kind of metadata or the function.
     fn line_named_by(&self, message: &str) -> Option<usize> {
         let line_with = |needle: &str| self.text.lines().position(|line| line.contains(needle));
         let words = || message.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
@@ -75,6 +75,7 @@ impl Listing {
         // An operation of the back end, such as `fexp`, is named after its intrinsic.
         let operation = |word: &str| line_with(&format!("@llvm.{}(", word.strip_prefix('f')?));
         let intrinsic = words().filter(|word| word.starts_with("llvm.")).find_map(call_of);
-        intrinsic.or_else(|| words().take(16).find_map(operation)).or_else(|| call_of(after("function")?))
+        let node = || line_with(&format!("!{}(", words().find(|word| word.starts_with("DI"))?));
+        intrinsic.or_else(|| words().take(16).find_map(operation)).or_else(node).or_else(|| call_of(after("function")?))
     }
 }

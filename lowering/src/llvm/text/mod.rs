@@ -15,8 +15,8 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
-pub(super) use debug::Detail;
 use debug::Metadata;
+pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
 pub(super) use listing::{Listing, NAME};
 use spelling::{Quoted, Symbol, Ty};
 
