@@ -6,6 +6,7 @@
 mod describe;
 mod device;
 mod error;
+mod launch;
 pub mod manifest;
 mod optimize;
 mod options;
@@ -21,8 +22,10 @@ pub use laneflow_analysis as analysis;
 pub use laneflow_ir as ir;
 pub use laneflow_lowering as lowering;
 pub use laneflow_nvvm as nvvm;
+pub use laneflow_sim as sim;
 pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
+pub use launch::{Argument, CheckError, CheckOptions, Checked, Difference, Output, Progress, RunOptions, check, run};
 pub use lowering::Chip;
 pub use nvvm::PtxVersion;
 pub use options::{Emit, Options};

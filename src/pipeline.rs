@@ -57,13 +57,7 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     check_form(options)?;
     ir::verify(cx, module)?;
     let scope = device::isolate(cx, module)?;
-    chip.attach(cx, module, scope);
-    for step in STEPS {
-        (step.run)(chip, cx, module, scope)?;
-        if cfg!(debug_assertions) || options.emit == Emit::Mlir {
-            ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
-        }
-    }
+    to_lane_code(cx, module, scope, chip, cfg!(debug_assertions) || options.emit == Emit::Mlir)?;
     let ptx_version = crate::ptx_version::choose(cx, module, scope, options)?;
     let options = &Options { ptx_version, ..options.clone() };
     let interfaces = describe::interfaces(cx, module, scope);
@@ -81,6 +75,24 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
         None => through_llvm(cx, module, scope, options)?,
     };
     Ok(Compiled { artifact, manifest })
+}
+
+/// Runs the steps on an [isolated](device::isolate) module.
+pub(crate) fn to_lane_code(
+    cx: &Context,
+    module: &mut Module,
+    scope: BodyId,
+    chip: Chip,
+    verify_each: bool,
+) -> Result<()> {
+    chip.attach(cx, module, scope);
+    for step in STEPS {
+        (step.run)(chip, cx, module, scope)?;
+        if verify_each {
+            ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
+        }
+    }
+    Ok(())
 }
 
 fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, over the library.
 
 mod analyze;
+mod check;
 mod compile;
 mod completions;
 mod dumps;
@@ -8,8 +9,11 @@ mod expectations;
 mod explain;
 mod files;
 mod intrinsics;
+mod launch;
+mod npy;
 mod opt;
 mod pass_flags;
+mod run;
 mod targets;
 
 use std::ffi::OsString;
@@ -42,6 +46,10 @@ enum Command {
     Analyze(analyze::Analyze),
     /// Show the ops and conditions that gave one value its fact
     Explain(explain::Explain),
+    /// Run a kernel on the CPU, and write its results as .npy files
+    Run(run::Run),
+    /// Run kernels on the CPU before and after compiling them, and compare
+    Check(check::Check),
     /// List, show and check the intrinsics that the back ends know
     #[command(subcommand)]
     Intrinsics(intrinsics::Intrinsics),
@@ -77,6 +85,8 @@ pub fn main() -> ExitCode {
         Command::Opt(opt) => opt.run(),
         Command::Analyze(analyze) => analyze.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Run(run) => run.run(),
+        Command::Check(check) => check.run(),
         Command::Intrinsics(intrinsics) => intrinsics.run(),
         Command::Targets => targets::run(),
         Command::Completions(completions) => completions.run(),

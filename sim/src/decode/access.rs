@@ -1,0 +1,157 @@
+//! Accesses in which each lane has addresses of its own.
+
+use laneflow_ir::row::Scalar;
+use laneflow_ir::{OpRef, Type};
+use rustc_hash::FxHashMap;
+
+use super::scalar::{self, Map};
+use super::{Decoder, Result, element, no_such_type, unknown};
+use crate::FailureKind;
+use crate::array::mask;
+use crate::failure::{Fault, Outcome};
+use crate::machine::{Machine, Slots};
+use crate::memory::aligned;
+
+/// The bytes of one element in memory. A truth value takes one.
+pub(super) fn element_bytes(op: OpRef<'_>, ty: Type) -> Result<usize> {
+    match element(op, ty)?.bits() {
+        bits @ (1 | 8 | 16 | 32 | 64) => Ok(bits.div_ceil(8) as usize),
+        _ => Err(no_such_type(op, ty)),
+    }
+}
+
+/// Runs of consecutive elements in memory, which together make a value.
+#[derive(Clone, Copy)]
+pub(super) struct Chunks {
+    /// Where each starts.
+    pub addresses: Slots,
+    /// Which are accessed.
+    pub mask: Option<Slots>,
+    /// Whether the op works on a tile, so that lanes that run it only repeat each other.
+    pub is_on_tile: bool,
+}
+
+impl Chunks {
+    pub fn at(addresses: Slots) -> Self {
+        Self { addresses, mask: None, is_on_tile: false }
+    }
+
+    #[inline]
+    fn address(self, m: &Machine<'_>, chunk: usize, lane: usize) -> Option<u64> {
+        let is_set = self.mask.is_none_or(|mask| m.regs[mask.at(chunk, lane)] != 0);
+        is_set.then(|| m.regs[self.addresses.at(chunk, lane)])
+    }
+
+    fn accessor(self, lane: usize) -> Option<usize> {
+        (!self.is_on_tile).then_some(lane)
+    }
+}
+
+impl Decoder<'_> {
+    /// Loads the op's result, where what is masked off is zero, or else stores its first operand.
+    pub(super) fn transfer(&mut self, op: OpRef<'_>, chunks: Chunks) -> Result {
+        let is_load = op.results().len() > 0;
+        let (data, ty) = if is_load {
+            (self.place(op, op.result())?, op.result_type())
+        } else {
+            (self.operand(op, 0), op.operand_type(0))
+        };
+        let (size, kept, count) = (element_bytes(op, ty)?, mask(element(op, ty)?.bits()), chunks.addresses.count);
+        let stated =
+            op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two() && count == 1);
+        let (alignment, length) = (stated.unwrap_or(size as u64), data.count / count.max(1));
+        if length * count != data.count || chunks.mask.is_some_and(|mask| mask.count != count) {
+            return unknown(op);
+        }
+        if !is_load && op.name() == "xegpu.store" && count > 1 {
+            self.emit(data.count, move |m| distinct_targets(m, chunks, data, (length, size)));
+        }
+        self.emit(2 * data.count, move |m| {
+            for (lane, chunk) in m.lanes().flat_map(|lane| (0..count).map(move |chunk| (lane, chunk))) {
+                let (who, part) = (chunks.accessor(lane), data.part(chunk * length, length));
+                match chunks.address(m, chunk, lane) {
+                    Some(address) => {
+                        aligned(who, address, alignment)?;
+                        if is_load {
+                            m.memory.load(who, address, (length, size), |at, bits| {
+                                m.regs[part.at(at, lane)] = bits & kept
+                            })?;
+                        } else {
+                            m.memory.store(who, address, (length, size), |at| m.regs[part.at(at, lane)])?;
+                        }
+                    }
+                    None if is_load => (0..length).for_each(|at| m.regs[part.at(at, lane)] = 0),
+                    None => {}
+                }
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// Combines each of `values` with the element at its address, lane by lane, and defines what was there.
+    pub(super) fn atomic(&mut self, op: OpRef<'_>, kind: &str, elements: Chunks, values: Slots) -> Result {
+        let Some(combine) = atomic_function(op, kind)? else { return unknown(op) };
+        let (size, out) = (element_bytes(op, op.result_type())?, self.place(op, op.result())?);
+        if elements.addresses.count != values.count {
+            return unknown(op);
+        }
+        self.program.has_atomics = true;
+        self.emit(4 * out.count, move |m| {
+            let first = m.first_lane();
+            for (lane, at) in m.lanes().flat_map(|lane| (0..out.count).map(move |at| (lane, at))) {
+                let value = m.regs[values.at(at, lane)];
+                m.regs[out.at(at, lane)] = match elements.address(m, at, lane) {
+                    _ if elements.is_on_tile && lane != first => m.regs[out.at(at, first)],
+                    Some(address) => m.memory.update(lane, address, size, |old| scalar::apply(&combine, old, value))?,
+                    None => 0,
+                };
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+}
+
+/// By the keyword of `arith` or of `llvm`.
+fn atomic_function(op: OpRef<'_>, kind: &str) -> Result<Option<Map>> {
+    let function = match kind {
+        "assign" | "xchg" => return Ok(Some(scalar::binary(|_, new| new))),
+        "addi" | "add" => Scalar::AddI,
+        "sub" => Scalar::SubI,
+        "muli" => Scalar::MulI,
+        "andi" | "_and" => Scalar::And,
+        "ori" | "_or" => Scalar::Or,
+        "xori" | "_xor" => Scalar::Xor,
+        "maxs" | "max" => Scalar::MaxS,
+        "mins" | "min" => Scalar::MinS,
+        "maxu" | "umax" => Scalar::MaxU,
+        "minu" | "umin" => Scalar::MinU,
+        "addf" | "fadd" => Scalar::AddF,
+        "fsub" => Scalar::SubF,
+        "mulf" => Scalar::MulF,
+        "maximumf" | "fmaximum" => Scalar::Maximum,
+        "minimumf" | "fminimum" => Scalar::Minimum,
+        "maxnumf" | "fmax" => Scalar::MaxNum,
+        "minnumf" | "fmin" => Scalar::MinNum,
+        _ => return Ok(None),
+    };
+    Ok(scalar::closed(function, element(op, op.result_type())?))
+}
+
+/// Fails if a scatter writes two values to one place. Lanes would race to do so.
+fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, (length, size): (usize, usize)) -> Outcome {
+    let (lane, mut writers) = (m.first_lane(), FxHashMap::default());
+    for at in 0..data.count {
+        let Some(start) = chunks.address(m, at / length, lane) else { continue };
+        if let Some(other) = writers.insert(start.wrapping_add((at % length * size) as u64), at)
+            && m.regs[data.at(other, lane)] != m.regs[data.at(at, lane)]
+        {
+            let complaint = format_args!("writes its elements {other} and {at} to the same place, in a race");
+            return Err(
+                Fault::new(FailureKind::Race, None, complaint).help("make the offsets distinct, or use an atomic")
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,303 @@
+//! Functions, regions and branches, as jumps.
+
+use laneflow_ir::dialects::{cf, gpu};
+use laneflow_ir::row::{Control, Scalar};
+use laneflow_ir::{Block, Body, BodyId, OpRef, Region};
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Callee, Decoder, Result, element, register_count, unknown};
+use crate::array::{mask, signed};
+use crate::failure::Fault;
+use crate::machine::{Action, Origin, Slots};
+use crate::{Failure, FailureKind, parameter};
+
+/// The target of a jump that is yet to be given one.
+const LATER: usize = usize::MAX;
+
+/// The blocks that control can reach, each after its dominators, with every loop in one piece.
+fn layout(body: &Body, entry: Block) -> Vec<Block> {
+    let successors = |block| body.last_op(block).into_iter().flat_map(|end| body.successors(end)).map(|edge| edge.0);
+    let (mut found, mut seen, mut next) = (vec![entry], FxHashSet::from_iter([entry]), 0);
+    while let Some(&block) = found.get(next) {
+        found.extend(successors(block).filter(|&successor| seen.insert(successor)));
+        next += 1;
+    }
+    // The first block of a set in the order of discovery is its head. The rest fall into smaller loops.
+    let (mut order, mut pending) = (Vec::new(), vec![found]);
+    while let Some(blocks) = pending.pop() {
+        order.push(blocks[0]);
+        let mut graph = DiGraph::<Block, ()>::new();
+        let nodes: FxHashMap<_, _> = blocks[1..].iter().map(|&block| (block, graph.add_node(block))).collect();
+        for &block in &blocks[1..] {
+            successors(block).filter_map(|to| nodes.get(&to)).for_each(|&to| _ = graph.add_edge(nodes[&block], to, ()));
+        }
+        for mut component in petgraph::algo::kosaraju_scc(&graph) {
+            component.sort();
+            pending.push(component.into_iter().map(|node| graph[node]).collect());
+        }
+    }
+    order
+}
+
+impl<'a> Decoder<'a> {
+    /// The number of a function, which is decoded later if it is new.
+    pub(super) fn callee(&mut self, body: BodyId) -> Result<usize> {
+        if let Some(&number) = self.function_numbers.get(&body) {
+            return Ok(number);
+        }
+        let root = self.module.root(self.cx, body);
+        let counts = parameter::values(root).iter().map(|&value| register_count(root, root.body.ty(value)));
+        let counts: Vec<usize> = counts.collect::<Result<_>>()?;
+        let exit = root.body.walk().find(|&op| root.body.def(op).control == Control::Return);
+        let returned =
+            exit.map(|exit| root.body.operands(exit).iter().map(|&value| register_count(root, root.body.ty(value))));
+        let returned: Option<Vec<usize>> = returned.map(Iterator::collect).transpose()?;
+        self.check_room(root, counts.iter().chain(returned.iter().flatten()).sum())?;
+        let mut place = |counts: Vec<usize>| counts.into_iter().map(|count| self.fresh(count)).collect();
+        let (parameters, results) = (place(counts), returned.map(place));
+        self.functions.push(Callee { body, parameters, results });
+        self.function_numbers.insert(body, self.functions.len() - 1);
+        Ok(self.functions.len() - 1)
+    }
+
+    pub(super) fn function_body(&mut self) -> Result {
+        let Callee { body, parameters, .. } = self.functions[self.function].clone();
+        let root = self.module.root(self.cx, body);
+        if root.body.entry().is_none() {
+            return Err(Failure::unsupported(root, "it has no body"));
+        }
+        self.values = parameter::values(root).iter().copied().zip(parameters).collect();
+        self.origin = Origin { name: root.def().name, loc: root.loc() };
+        self.program.entries.push(self.program.code.len());
+        let (shared, private) = gpu::attributions(root);
+        for (values, is_shared) in [(shared, true), (private, false)] {
+            values.iter().try_for_each(|&value| self.declare_memref(root, value, is_shared))?;
+        }
+        self.region(root, root.body.regions(root.id)[0], &[])
+    }
+
+    fn here(&self) -> usize {
+        self.program.code.len()
+    }
+
+    /// Gives a jump its target.
+    fn aim(&mut self, jump: usize, pc: usize) {
+        if let Action::Jump(target) | Action::Unless(_, target) = &mut self.program.code[jump].action {
+            *target = pc;
+        }
+    }
+
+    fn land(&mut self, jump: usize) {
+        self.aim(jump, self.here());
+    }
+
+    /// Copies all at once, in the lanes that are running.
+    fn moves(&mut self, from: &[Slots], to: &[Slots]) {
+        let mut moves: Vec<_> = from.iter().copied().zip(to.iter().copied()).filter(|(from, to)| from != to).collect();
+        let hull = to.iter().map(|to| to.words()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0);
+        let mut saves = Vec::new();
+        for (from, _) in moves.iter_mut().filter(|(from, _)| from.start < hull.end && hull.start < from.words().end) {
+            let spare = self.fresh(from.count);
+            saves.push((std::mem::replace(from, spare), spare));
+        }
+        saves.extend(moves);
+        if !saves.is_empty() {
+            self.emit(saves.iter().map(|(from, _)| from.count).sum(), move |m| {
+                saves.iter().for_each(|&(from, to)| m.copy(from, to));
+                Ok(())
+            });
+        }
+    }
+
+    /// Decodes the ops of a block but its terminator, and gives that.
+    fn straight(&mut self, owner: OpRef<'a>, block: Block) -> Result<OpRef<'a>> {
+        let (body, origin) = (owner.body, self.origin);
+        let Some(end) = body.last_op(block) else { return unknown(owner) };
+        for op in body.ops(block).take_while(|&op| op != end).map(|id| OpRef { id, ..owner }) {
+            self.origin = Origin { name: op.def().name, loc: op.loc() };
+            self.check_room(op, 0)?;
+            laneflow_ir::with_stack(|| self.op(op))?;
+        }
+        self.origin = origin;
+        Ok(OpRef { id: end, ..owner })
+    }
+
+    /// Decodes a region whose first block has its arguments. What it yields goes to `results`.
+    fn region(&mut self, owner: OpRef<'a>, region: Region, results: &[Slots]) -> Result {
+        let (body, origin) = (owner.body, self.origin);
+        let Some(&entry) = body.blocks(region).first() else { return Ok(()) };
+        let blocks = if body.blocks(region).len() == 1 { vec![entry] } else { layout(body, entry) };
+        for &block in &blocks[1..] {
+            self.place_all(owner, body.arguments(block).iter().copied())?;
+        }
+        let (mut starts, mut edges, mut exits) = (FxHashMap::default(), Vec::new(), Vec::new());
+        for &block in &blocks {
+            starts.insert(block, self.here());
+            let end = self.straight(owner, block)?;
+            self.origin = Origin { name: end.def().name, loc: end.loc() };
+            match end.def().control {
+                Control::Yield => {
+                    self.moves(&self.all(end.operands()), results);
+                    exits.extend((Some(&block) != blocks.last()).then(|| self.act(Action::Jump(LATER))));
+                }
+                _ => self.terminator(end, &mut edges)?,
+            }
+        }
+        edges.into_iter().for_each(|(jump, block)| self.aim(jump, starts[&block]));
+        exits.into_iter().for_each(|exit| self.land(exit));
+        self.origin = origin;
+        Ok(())
+    }
+
+    /// Decodes a terminator that yields nothing, and notes each jump with its block.
+    fn terminator(&mut self, op: OpRef<'a>, edges: &mut Vec<(usize, Block)>) -> Result {
+        let choice = match op.def().control {
+            Control::Return => {
+                let results = self.functions[self.function].results.clone().unwrap_or_default();
+                self.moves(&self.all(op.operands()), &results);
+                self.act(Action::Return);
+                return Ok(());
+            }
+            Control::Unreachable => {
+                self.emit(0, |m| Err(Fault::new(FailureKind::Illegal, Some(m.first_lane()), "is reached")));
+                return Ok(());
+            }
+            Control::Branch => None,
+            Control::CondBranch | Control::Switch => Some(self.act(Action::Jump(LATER))),
+            _ => return unknown(op),
+        };
+        let mut arms = Vec::new();
+        for (block, passed) in op.body.successors(op.id) {
+            arms.push(self.here());
+            self.moves(&self.all(passed), &self.all(op.body.arguments(block)));
+            edges.push((self.act(Action::Jump(LATER)), block));
+        }
+        if let Some(choice) = choice {
+            self.program.code[choice].action = match op.def().control {
+                Control::CondBranch => Action::Unless(self.operand(op, 0), arms[1]),
+                _ => self.switch(op, cf::case_values(op).map(|case| case as u64), &arms),
+            };
+        }
+        Ok(())
+    }
+
+    /// Goes to `arms[i + 1]` on case `i`, and otherwise to the first.
+    fn switch(&self, op: OpRef<'_>, cases: impl Iterator<Item = u64>, arms: &[usize]) -> Action {
+        Action::Switch(self.operand(op, 0), cases.zip(arms[1..].iter().copied()).collect(), arms[0])
+    }
+
+    fn op(&mut self, op: OpRef<'a>) -> Result {
+        match op.def().control {
+            Control::None if op.is(&gpu::WARP_EXECUTE_ON_LANE_0) => self.warp_op(op),
+            Control::None => self.plain_op(op),
+            Control::Call => self.call(op),
+            Control::For => self.for_loop(op),
+            Control::While => self.while_loop(op),
+            Control::If | Control::IndexSwitch | Control::Execute => self.choice(op),
+            _ => unknown(op),
+        }
+    }
+
+    fn call(&mut self, op: OpRef<'a>) -> Result {
+        let callee = self.symbols.callee(self.cx, self.module, self.functions[self.function].body, op.id);
+        let callee = callee.filter(|&callee| self.module[callee].entry().is_some());
+        let number = self.callee(callee.ok_or_else(|| Failure::unsupported(op, "its callee has no body here"))?)?;
+        let Callee { parameters, results, .. } = self.functions[number].clone();
+        self.moves(&self.all(op.operands()), &parameters);
+        self.act(Action::Call(number));
+        let own = self.place_all(op, op.results())?;
+        self.moves(&results.unwrap_or_default(), &own);
+        Ok(())
+    }
+
+    /// An op that runs one of its regions.
+    fn choice(&mut self, op: OpRef<'a>) -> Result {
+        let (results, regions) = (self.place_all(op, op.results())?, op.body.regions(op.id));
+        if op.def().control == Control::Execute {
+            return self.region(op, regions[0], &results);
+        }
+        let (choice, mut arms, mut exits) = (self.act(Action::Jump(LATER)), Vec::new(), Vec::new());
+        for (position, &region) in regions.iter().enumerate() {
+            exits.extend((position > 0 && !op.body.blocks(region).is_empty()).then(|| self.act(Action::Jump(LATER))));
+            arms.push(self.here());
+            self.region(op, region, &results)?;
+        }
+        exits.into_iter().for_each(|exit| self.land(exit));
+        self.program.code[choice].action = match op.def().control {
+            Control::If => Action::Unless(self.operand(op, 0), arms[1]),
+            _ => self.switch(op, op.ints("cases").into_iter().flatten().map(|case| case as u64), &arms),
+        };
+        Ok(())
+    }
+
+    fn entry(op: OpRef<'_>, region: usize) -> Result<Block> {
+        op.body.region_entry(op.id, region).map_or_else(|| unknown(op), Ok)
+    }
+
+    fn for_loop(&mut self, op: OpRef<'a>) -> Result {
+        let (block, given) = (Self::entry(op, 0)?, self.all(op.operands()));
+        let carried = self.place_all(op, op.body.arguments(block).iter().copied())?;
+        let (counter, upper, step) = (carried[0], given[1], given[2]);
+        self.moves(&[&given[..1], &given[3..]].concat(), &carried);
+        let (bits, is_unsigned) = (element(op, op.operand_type(0))?.bits(), op.prop("unsignedCmp").is_some());
+        let number = move |word| if is_unsigned { i128::from(word) } else { signed(word, bits).into() };
+        let top = self.here();
+        let goes_on = self.map2(counter, upper, move |counter, upper| (number(counter) < number(upper)).into());
+        let exit = self.act(Action::Unless(goes_on, LATER));
+        let end = self.straight(op, block)?;
+        self.moves(&self.all(end.operands()), &carried[1..]);
+        self.emit(1, move |m| {
+            for lane in m.lanes() {
+                let [now, upper, step] = [counter, upper, step].map(|slots| number(m.regs[slots.at(0, lane)]));
+                m.regs[counter.at(0, lane)] = (now + step).min(upper) as u64 & mask(bits);
+            }
+            Ok(())
+        });
+        self.act(Action::Jump(top));
+        self.land(exit);
+        self.values.extend(op.results().zip(carried[1..].iter().copied()));
+        Ok(())
+    }
+
+    fn while_loop(&mut self, op: OpRef<'a>) -> Result {
+        let (before, after) = (Self::entry(op, 0)?, Self::entry(op, 1)?);
+        let carried = self.place_all(op, op.body.arguments(before).iter().copied())?;
+        self.moves(&self.all(op.operands()), &carried);
+        let top = self.here();
+        let condition = self.straight(op, before)?;
+        let passed = self.place_all(op, op.body.arguments(after).iter().copied())?;
+        self.moves(&self.all(&condition.operands()[1..]), &passed);
+        let exit = self.act(Action::Unless(self.operand(condition, 0), LATER));
+        let end = self.straight(op, after)?;
+        self.moves(&self.all(end.operands()), &carried);
+        self.act(Action::Jump(top));
+        self.land(exit);
+        self.values.extend(op.results().zip(passed));
+        Ok(())
+    }
+
+    /// Lane 0 runs the region, and hands its results to the others.
+    fn warp_op(&mut self, op: OpRef<'a>) -> Result {
+        let (body, block) = (op.body, Self::entry(op, 0)?);
+        let yielded = body.last_op(block).map_or(&[][..], |end| body.operands(end));
+        let inside = body.types(body.arguments(block).iter().chain(yielded).copied());
+        if inside != body.types(op.group("args").iter().copied().chain(op.results())) {
+            return Err(Failure::unsupported(op, "it spreads a vector over the lanes"));
+        }
+        self.values.extend(body.arguments(block).iter().copied().zip(self.all(op.group("args"))).collect::<Vec<_>>());
+        let (lane, one) = (self.operand(op, 0), self.number(1));
+        let lane = self.index_op(Scalar::MinU, lane, one);
+        let is_first = self.index_op(Scalar::Xor, lane, one);
+        let skip = self.act(Action::Unless(is_first, LATER));
+        let was_in_warp_op = std::mem::replace(&mut self.is_in_warp_op, true);
+        self.straight(op, block)?;
+        self.is_in_warp_op = was_in_warp_op;
+        self.land(skip);
+        for (result, from) in op.results().zip(self.all(yielded)) {
+            let to = self.place(op, result)?;
+            self.exchange(from, to, |_, _| Ok(Some(0)));
+        }
+        Ok(())
+    }
+}

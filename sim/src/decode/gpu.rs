@@ -1,0 +1,163 @@
+//! The `gpu` dialect: ids, barriers, and moves between lanes.
+
+use laneflow_ir::OpRef;
+
+use super::vector::combining;
+use super::{Decoder, Result, element, unknown};
+use crate::array::mask;
+use crate::failure::{Fault, Outcome};
+use crate::machine::{Action, Lanes, Machine, Runner, Slots};
+use crate::memory::GARBAGE;
+use crate::{Failure, FailureKind};
+
+/// The lane that a shuffle of this mode reads from, if it is below `width`.
+pub(super) fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
+    let (lane, offset) = (lane as u32, offset as u32);
+    let source = match mode {
+        "xor" => lane ^ offset,
+        "up" => lane.wrapping_sub(offset),
+        "down" => lane.wrapping_add(offset),
+        _ => offset,
+    };
+    (u64::from(source) < width).then_some(source as usize)
+}
+
+impl Decoder<'_> {
+    pub(super) fn gpu(&mut self, op: OpRef<'_>, name: &str) -> Result {
+        match name {
+            "barrier" => {
+                self.barrier();
+                Ok(())
+            }
+            "shuffle" | "rotate" => self.shuffle(op),
+            "subgroup_broadcast" => {
+                let (from, chosen, to) = (self.operand(op, 0), self.named(op, "lane"), self.place(op, op.result())?);
+                self.exchange(from, to, move |m, _| {
+                    Ok(Some(chosen.map_or(Ok(m.first_lane() as u64), |lane| m.uniform(lane))? as usize))
+                });
+                Ok(())
+            }
+            "subgroup_reduce" => self.subgroup_reduce(op),
+            "dynamic_shared_memory" => {
+                let address = self.shared_global(op, None, None)?;
+                let out = self.table(4, |field, _| [address, 0, 0, 1][field]);
+                self.emit(1, move |m| {
+                    m.regs[out.one(2).words()].fill(m.launch.dynamic_shared_bytes as u64);
+                    Ok(())
+                });
+                self.define(op, out)
+            }
+            "printf" => Ok(()),
+            _ => self.id(op, name, op.enum_value("dimension").unwrap_or(0) as usize),
+        }
+    }
+
+    pub(super) fn barrier(&mut self) {
+        if !self.is_in_warp_op {
+            self.act(Action::Barrier);
+            return;
+        }
+        // The other lanes wait at the end of the region, and lane 0 stands for them.
+        self.emit(0, |m| {
+            m.active = m.full;
+            Ok(())
+        });
+        self.act(Action::Barrier);
+        self.emit(0, |m| {
+            m.active = 1;
+            Ok(())
+        });
+    }
+
+    /// Defines the id or size that the `gpu` op of this name gives. A block is (subgroups x lanes, 1, 1).
+    pub(super) fn id(&mut self, op: OpRef<'_>, name: &str, axis: usize) -> Result {
+        let (lanes, is_x) = (self.lanes as u64, axis == 0);
+        let threads = move |m: &Machine<'_>| if is_x { u64::from(m.launch.subgroups) * lanes } else { 1 };
+        let thread = move |m: &Machine<'_>, lane: u64| if is_x { m.subgroup as u64 * lanes + lane } else { 0 };
+        let id: Box<dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync> = match name {
+            "block_id" => Box::new(move |m, _| m.block[axis]),
+            "grid_dim" => Box::new(move |m, _| m.launch.grid[axis].into()),
+            "block_dim" => Box::new(move |m, _| threads(m)),
+            "num_subgroups" => Box::new(|m, _| m.launch.subgroups.into()),
+            "subgroup_size" => Box::new(move |_, _| lanes),
+            "subgroup_id" | "thread_id" | "global_id" | "lane_id"
+                if matches!(self.program.runner, Runner::Workgroup(_)) =>
+            {
+                return Err(Failure::unsupported(op, "workgroup code runs once for all its subgroups and lanes"));
+            }
+            "subgroup_id" => Box::new(|m, _| m.subgroup as u64),
+            "lane_id" => Box::new(|_, lane| lane),
+            "thread_id" => Box::new(thread),
+            "global_id" => Box::new(move |m, lane| m.block[axis] * threads(m) + thread(m, lane)),
+            _ => return unknown(op),
+        };
+        let (out, kept) = (self.place(op, op.result())?, mask(element(op, op.result_type())?.bits()));
+        self.emit(1, move |m| {
+            (0..out.lanes).for_each(|lane| m.regs[out.at(0, lane)] = id(m, lane as u64) & kept);
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// Gives each running lane the registers of the lane that `source` names, which must be running too, or its own.
+    pub(super) fn exchange(
+        &mut self,
+        from: Slots,
+        to: Slots,
+        source: impl Fn(&Machine<'_>, usize) -> Outcome<Option<usize>> + Send + Sync + 'static,
+    ) {
+        self.emit(to.count, move |m| {
+            for lane in m.lanes() {
+                let source = source(m, lane)?.unwrap_or(lane);
+                if source >= to.lanes || m.active >> source & 1 == 0 {
+                    let complaint = format_args!("reads from lane {source}, which does not reach it");
+                    return Err(Fault::new(FailureKind::Divergence, Some(lane), complaint));
+                }
+                (0..to.count).for_each(|register| m.regs[to.at(register, lane)] = m.regs[from.at(register, source)]);
+            }
+            Ok(())
+        });
+    }
+
+    /// A lane whose source lies past the width gets garbage, and hears that it is not valid.
+    fn shuffle(&mut self, op: OpRef<'_>) -> Result {
+        let (from, mode, garbage) =
+            (self.operand(op, 0), op.case("mode"), GARBAGE & mask(element(op, op.result_type())?.bits()));
+        let [offset, width] = ["offset", "width"]
+            .map(|name| self.named(op, name).unwrap_or_else(|| self.number(op.int(name).unwrap_or(0))));
+        let (to, valid) = (self.place(op, op.result())?, self.place(op, op.body.result(op.id, 1))?);
+        self.emit(to.count, move |m| {
+            let width = m.uniform(width)?.clamp(1, to.lanes as u64);
+            m.meet_among(Lanes::all(width as usize))?;
+            for lane in m.lanes() {
+                let offset = m.regs[offset.at(0, lane)];
+                let source = match mode {
+                    Some(mode) => source_lane(mode, lane, offset, width),
+                    None => (lane < width as usize).then(|| (lane + offset as usize) % width as usize),
+                };
+                m.regs[valid.at(0, lane)] = source.is_some().into();
+                for register in 0..to.count {
+                    m.regs[to.at(register, lane)] = source.map_or(garbage, |source| m.regs[from.at(register, source)]);
+                }
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// A butterfly within each cluster.
+    fn subgroup_reduce(&mut self, op: OpRef<'_>) -> Result {
+        let (mut total, stride) = (self.operand(op, 0), op.int("cluster_stride").unwrap_or(1) as usize);
+        let span = op.int("cluster_size").map_or(total.lanes, |size| (size as usize).saturating_mul(stride));
+        if span > total.lanes {
+            return Err(Failure::unsupported(op, format_args!("it spans {span} lanes of {}", total.lanes)));
+        }
+        self.emit(0, |m| m.meet());
+        for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
+            let others = self.fresh(total.count);
+            self.exchange(total, others, move |_, lane| Ok(Some(lane ^ distance)));
+            total = self.map(combining(op, "op")?, &[total, others]);
+        }
+        self.define(op, total)
+    }
+}

@@ -1,0 +1,149 @@
+//! NVIDIA's instructions, as the PTX ISA describes them.
+//!
+//! In a matrix fragment, four neighbouring lanes are a group that shares one line of a matrix.
+
+use laneflow_ir::{OpRef, Record};
+
+use super::product::{Kind, Matrix, Packed, Product};
+use super::{Decoder, Result, element, unknown};
+use crate::FailureKind;
+use crate::failure::Fault;
+use crate::machine::Slots;
+use crate::memory::aligned;
+
+pub(super) const LANES: usize = 32;
+
+/// The lane that has the element at `position` of a line, where a register holds `each`.
+pub(super) fn owner(line: usize, position: usize, each: usize) -> usize {
+    line % 8 * 4 + position / each % 4
+}
+
+impl Decoder<'_> {
+    pub(super) fn nvvm(&mut self, op: OpRef<'_>, name: &str) -> Result {
+        if self.program.width != LANES {
+            return unknown(op);
+        }
+        if let Some(register) = name.strip_prefix("read.ptx.sreg.") {
+            let (register, axis) = register.split_once('.').unwrap_or((register, "x"));
+            let ids = [("tid", "thread_id"), ("ntid", "block_dim"), ("ctaid", "block_id"), ("nctaid", "grid_dim")];
+            let id = ids
+                .into_iter()
+                .chain([("laneid", "lane_id"), ("warpsize", "subgroup_size")])
+                .find(|id| id.0 == register);
+            return id.zip("xyz".find(axis)).map_or_else(|| unknown(op), |((_, id), axis)| self.id(op, id, axis));
+        }
+        match name {
+            "mma.sync" => return self.mma_sync(op),
+            "ldmatrix" => return self.load_matrices(op),
+            "cp.async.shared.global" => return self.start_copies(op),
+            "cp.async.commit.group" => self.emit(1, |m| {
+                m.lanes().for_each(|lane| m.memory.commit_copies(lane));
+                Ok(())
+            }),
+            "cp.async.wait.group" => {
+                let newest = op.int("n").unwrap_or(0) as u64;
+                self.emit(1, move |m| m.lanes().try_for_each(|lane| m.memory.wait_for_copies(lane, newest)));
+            }
+            "bar.warp.sync" => {
+                let members = self.operand(op, 0);
+                self.emit(0, move |m| {
+                    m.memory.fence();
+                    m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] as u32))
+                });
+            }
+            "barrier0" | "barrier" if op.operands().is_empty() && op.results().len() == 0 => self.barrier(),
+            "memory.barrier" | "prefetch" => {}
+            _ => return unknown(op),
+        }
+        Ok(())
+    }
+
+    /// The registers of a group of operands, for elements of one kind.
+    fn fragment(&mut self, op: OpRef<'_>, group: &str, kind: Kind) -> Option<Packed> {
+        let register_bits = element(op, op.body.ty(*op.group(group).first()?)).ok()?.bits();
+        Some(Packed { slots: self.join(self.all(op.group(group))), register_bits, bits: kind.bits() })
+    }
+
+    fn mma_sync(&mut self, op: OpRef<'_>) -> Result {
+        let out = self.place(op, op.result())?;
+        let product = self.m16n8(op, out);
+        self.product(op, product, out, false)
+    }
+
+    /// A register of A is 8 rows of a quarter of 128 bits: rows 8 to 15 come second, and then the next 128 bits of K.
+    fn m16n8(&mut self, op: OpRef<'_>, out: Slots) -> Option<Product> {
+        let shape = op.cx.attr_as::<Record>(op.prop("shape")?)?;
+        let form = (shape.int("m")?, shape.int("n")?, op.case("layoutA")?, op.case("layoutB")?);
+        let k = shape.int("k").filter(|k| form == (16, 8, "row", "col") && (1..=64).contains(k))? as usize;
+        let factor = |prop| Kind::named(op.case(prop).unwrap_or("f16"));
+        let (left, right) = (factor("multiplicandAPtxType")?, factor("multiplicandBPtxType")?);
+        let sums = Kind { element: element(op, op.body.ty(*op.group("operandC").first()?)).ok()?, is_unsigned: false };
+        let (a, b, c) = (
+            self.fragment(op, "operandA", left)?,
+            self.fragment(op, "operandB", right)?,
+            self.fragment(op, "operandC", sums)?,
+        );
+        let each = 32 / left.bits() as usize;
+        let a = a.matrix([16, k], |row, depth| {
+            (owner(row, depth, each), (row / 8 + depth / (4 * each) * 2) * each + depth % each)
+        })?;
+        let b =
+            b.matrix([k, 8], |depth, column| (owner(column, depth, each), depth / (4 * each) * each + depth % each))?;
+        let of_sums = |data: Packed| {
+            let places = data.matrix([16, 8], |row, column| (owner(row, column, 2), row / 8 * 2 + column % 2))?;
+            Some(Matrix { kind: sums, places })
+        };
+        let returned = laneflow_ir::dialects::llvm::struct_fields(op.cx, op.result_type())?.first()?;
+        (element(op, *returned).ok()? == sums.element).then_some(())?;
+        Some(Product {
+            shape: [16, 8, k],
+            a: Matrix { kind: left, places: a },
+            b: Matrix { kind: right, places: b },
+            c: Some(of_sums(c)?),
+            d: of_sums(Packed { slots: out, ..c })?,
+            saturates: op.case("intOverflowBehavior") == Some("satfinite"),
+        })
+    }
+
+    /// Lanes `8i` to `8i + 7` give the rows of matrix `i`, which are eight 16-bit elements each.
+    fn load_matrices(&mut self, op: OpRef<'_>) -> Result {
+        let (rows, out, is_transposed) =
+            (self.operand(op, 0), self.place(op, op.result())?, op.case("layout") == Some("col"));
+        if op.case("eltType").is_some_and(|ty| ty != "b16") || op.int("num") != Some(out.count as i64) || out.count > 4
+        {
+            return unknown(op);
+        }
+        self.emit(4 * out.count, move |m| {
+            m.meet()?;
+            m.regs[out.words()].fill(0);
+            for giver in 0..8 * out.count {
+                let (address, matrix, row) = (m.regs[rows.at(0, giver)], giver / 8, giver % 8);
+                aligned(Some(giver), address, 16)?;
+                let take = |column, bits| {
+                    let (line, position) = if is_transposed { (column, row) } else { (row, column) };
+                    m.regs[out.at(matrix, owner(line, position, 2))] |= bits << (position % 2 * 16);
+                };
+                m.memory.load(Some(giver), address, (8, 2), take)?;
+            }
+            m.meet()
+        });
+        Ok(())
+    }
+
+    fn start_copies(&mut self, op: OpRef<'_>) -> Result {
+        let Some(length @ (4 | 8 | 16)) = op.int("size").map(|size| size as usize) else { return unknown(op) };
+        let (ends, read) = ([0, 1].map(|index| self.operand(op, index)), self.all(op.operands()).get(2).copied());
+        self.emit(8, move |m| {
+            for lane in m.lanes() {
+                let read = read.map_or(length, |read| m.regs[read.at(0, lane)] as usize);
+                if read > length {
+                    let complaint = format_args!("reads {read} bytes, but copies only {length}");
+                    return Err(Fault::new(FailureKind::Illegal, Some(lane), complaint));
+                }
+                m.memory.start_copy(lane, ends.map(|slots| m.regs[slots.at(0, lane)]), read, length)?;
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+}

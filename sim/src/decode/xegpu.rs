@@ -1,0 +1,308 @@
+//! The `xegpu` dialect, on whole tiles and on one lane's share of them.
+//!
+//! A block descriptor's registers are its surface's address, and then a size, a stride and an offset for each dimension.
+//! A scattered descriptor's are the address of each chunk, and a matrix descriptor's is its address.
+
+use laneflow_ir::row::Scalar;
+use laneflow_ir::{Attr, OpRef, Signedness, TypeKind, Value};
+use laneflow_xegpu::{LayoutAttr, MemDesc, TensorDesc};
+
+use super::access::{Chunks, element_bytes};
+use super::blocks::{Axis, Block, Surface};
+use super::memref::View;
+use super::product::{Kind, Matrix, Packed, Place, Product};
+use super::xevm::Block2d;
+use super::{Decoder, Result, element, nvvm, shape, unknown, xevm};
+use crate::FailureKind;
+use crate::array::{each_position, linear};
+use crate::failure::Fault;
+use crate::machine::{Runner, Slots};
+
+/// What an access loads or stores.
+fn data(op: OpRef<'_>) -> Value {
+    op.results().next().unwrap_or_else(|| op.operand(0))
+}
+
+fn descriptor<'a>(op: OpRef<'a>, value: Value) -> Result<&'a TensorDesc> {
+    TensorDesc::of(op.cx, op.body.ty(value)).map_or_else(|| unknown(op), Ok)
+}
+
+/// For each element of a loaded tile, its row-major number in the block: blocks side by side come first, then rows that
+/// are packed together last, and the dimensions between may be transposed.
+fn tile_order(op: OpRef<'_>, desc: &TensorDesc, block: &[usize]) -> Vec<u32> {
+    let order: Vec<usize> = op
+        .ints("transpose")
+        .map_or((0..block.len()).collect(), |order| order.iter().map(|&dim| dim as usize).collect());
+    let (tile, is_array) = (shape(op.cx, op.body.ty(data(op))), desc.array_length > 1);
+    let (mut numbers, mut source) = (Vec::new(), vec![0; block.len()]);
+    each_position(&tile, |at| {
+        let (which, at) = if is_array { (at[0], &at[1..]) } else { (0, at) };
+        order.iter().zip(at).for_each(|(&dim, &at)| source[dim] = at);
+        if let Some(&within) = at.get(block.len()) {
+            source[order[0]] = at[0] * tile[tile.len() - 1] + within;
+        }
+        source[block.len() - 1] += which * desc.shape[block.len() - 1] as usize;
+        numbers.push(linear(source.iter().copied(), block) as u32);
+    });
+    numbers
+}
+
+/// Where a written layout puts each element. `None` if it does not deal the block to these lanes.
+fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) -> Option<Vec<(u32, Place)>> {
+    let (layout, kept) = LayoutAttr::flatten(op.cx, layout)?;
+    let (counts, rank) = (&layout.lane_layout, layout.lane_layout.len());
+    (counts.iter().try_fold(1i64, |all, &count| all.checked_mul(count)) == Some(data.slots.lanes as i64)
+        && kept.len() == block.len())
+    .then_some(())?;
+    let order: Vec<usize> =
+        (0..rank).map(|place| layout.order.get(place).map_or(rank - 1 - place, |&dim| dim as usize)).collect();
+    let mut places = Vec::new();
+    for lane in 0..data.slots.lanes {
+        let (mut own, mut rest) = (vec![0; rank], lane);
+        for &dim in &order {
+            (own[dim], rest) = (rest % counts[dim] as usize, rest / counts[dim] as usize);
+        }
+        let holds = |(&dim, (&at, &size)): (&usize, (&usize, &usize))| {
+            let run = layout.lane_data.get(dim).map_or(1, |&run| run as usize);
+            let owners = size.div_ceil(run).min(counts[dim] as usize);
+            at / run % owners == own[dim] % owners
+        };
+        let (mut numbers, mut number) = (Vec::new(), 0);
+        each_position(block, |at| {
+            numbers.extend(kept.iter().zip(at.iter().zip(block)).all(holds).then_some(number));
+            number += 1;
+        });
+        (numbers.len() == data.slots.count).then_some(())?;
+        for (index, number) in numbers.into_iter().enumerate() {
+            places.push((number, data.place(lane, index)?));
+        }
+    }
+    Some(places)
+}
+
+/// Where a lane-level block access puts each element: as its layout says, or else as Intel's instruction does.
+fn share_places(op: OpRef<'_>, desc: &TensorDesc, block: &[usize], data: Packed) -> Option<Vec<(u32, Place)>> {
+    let (is_transposed, is_packed) =
+        (op.ints("transpose").is_some_and(|order| order[0] == 1), op.prop("packed").is_some());
+    let written = op.prop("layout").filter(|_| !is_transposed && !is_packed && desc.array_length == 1);
+    if let Some(places) = written.and_then(|layout| written_places(op, layout, block, data)) {
+        return Some(places);
+    }
+    let count = desc.array_length as usize;
+    match *block {
+        _ if data.slots.lanes != xevm::LANES || data.slots.count * xevm::LANES != block.iter().product() => None,
+        [length] => xevm::linear_places(length, data),
+        [rows, columns] => {
+            let packing = if is_packed && !is_transposed { (32 / data.bits).max(1) as usize } else { 1 };
+            Block2d { rows, columns: columns / count, count, is_transposed, packing }.places(data)
+        }
+        _ => None,
+    }
+}
+
+impl Decoder<'_> {
+    pub(super) fn xegpu(&mut self, op: OpRef<'_>, name: &str) -> Result {
+        match name {
+            "create_nd_tdesc" => self.block_descriptor(op),
+            "update_nd_offset" => {
+                let moved = self.moved_descriptor(op);
+                self.define_joined(op, moved)
+            }
+            "load_nd" | "store_nd" => self.block_access(op),
+            "create_tdesc" | "update_offset" => {
+                let addresses = self.chunk_addresses(op, op.operand(0), op.result_type())?;
+                self.define(op, addresses)
+            }
+            "load" | "store" => {
+                let addresses = self.chunk_addresses(op, op.group("memory")[0], op.body.ty(data(op)))?;
+                let mask = self.named(op, "mask");
+                self.transfer(op, Chunks { addresses, mask, is_on_tile: addresses.count > 1 })
+            }
+            "atomic_rmw" => self.scattered_atomic(op),
+            "create_mem_desc" => {
+                let address = self.start(op, op.operand(0))?;
+                self.define(op, address)
+            }
+            "load_matrix" | "store_matrix" => self.matrix_access(op),
+            "dpas" => self.dpas(op),
+            "convert_layout" => self.define(op, self.operand(op, 0)),
+            "fence" => {
+                self.fence();
+                Ok(())
+            }
+            "prefetch" | "prefetch_nd" => Ok(()),
+            _ => unknown(op),
+        }
+    }
+
+    /// A surface with more dimensions than its blocks is the slice at its leading offsets.
+    fn block_descriptor(&mut self, op: OpRef<'_>) -> Result {
+        let (rank, start) = (descriptor(op, op.result())?.shape.len(), self.start(op, op.operand(0))?);
+        let (mut sizes, mut strides) =
+            (self.mixed(op, "shape", "const_shape"), self.mixed(op, "strides", "const_strides"));
+        if sizes.is_empty() {
+            View { sizes, strides, .. } = View::of(self.operand(op, 0));
+        }
+        let (mut offsets, zero, leading) =
+            (self.mixed(op, "offsets", "const_offsets"), self.number(0), sizes.len() - rank);
+        offsets.resize(sizes.len(), zero);
+        let slice = self.dot(zero, &offsets[..leading], &strides);
+        let address = self.advance(start, slice, element_bytes(op, op.result_type())?);
+        let axes = (leading..sizes.len()).flat_map(|dim| [sizes[dim], strides[dim], offsets[dim]]);
+        self.define_joined(op, [address].into_iter().chain(axes))
+    }
+
+    /// The registers of the op's descriptor, moved by the op's offsets.
+    fn moved_descriptor(&mut self, op: OpRef<'_>) -> Vec<Slots> {
+        let mut fields: Vec<_> = self.get(op.group("memory")[0]).each().collect();
+        for (own, offset) in fields.iter_mut().skip(3).step_by(3).zip(self.mixed(op, "offsets", "const_offsets")) {
+            *own = self.index_op(Scalar::AddI, *own, offset);
+        }
+        fields
+    }
+
+    fn block_access(&mut self, op: OpRef<'_>) -> Result {
+        let (desc, fields) = (descriptor(op, op.group("memory")[0])?, self.moved_descriptor(op));
+        let (ty, loaded) =
+            (op.body.ty(data(op)), op.results().next().map(|result| self.place(op, result)).transpose()?);
+        let (bytes, registers) =
+            (element_bytes(op, ty)? as i64, Packed::plain(self.get(data(op)), element(op, ty)?.bits()));
+        let mut block = shape(op.cx, op.body.ty(op.group("memory")[0]));
+        block.last_mut().into_iter().for_each(|columns| *columns *= desc.array_length as usize);
+        let is_on_tile = registers.slots.count as i64 == desc.element_count();
+        let places = if is_on_tile {
+            let numbers = tile_order(op, desc, &block);
+            let in_lane = |lane| {
+                numbers.iter().enumerate().map(move |(index, &number)| Some((number, registers.place(lane, index)?)))
+            };
+            (0..registers.slots.lanes).flat_map(in_lane).collect()
+        } else if desc.element_count() <= super::MOST_ELEMENTS as i64 {
+            share_places(op, desc, &block, registers)
+        } else {
+            None
+        };
+        let Some(places) = places else { return unknown(op) };
+        let is_clipped = desc.checks_bounds && block.len() > 1;
+        let block = Block { shape: block, bits: registers.bits, is_clipped, is_collective: !is_on_tile, places };
+        self.move_block(block, loaded, move |m| {
+            let axis = |axis: &[Slots]| {
+                let [size, stride, offset] =
+                    [m.uniform(axis[0])?, m.uniform(axis[1])?, m.uniform(axis[2])?].map(|word| word as i64);
+                Ok(Axis { size, stride: stride.wrapping_mul(bytes), offset })
+            };
+            Ok(Surface {
+                address: m.uniform(fields[0])?,
+                axes: fields[1..].chunks(3).map(axis).collect::<crate::failure::Outcome<_>>()?,
+            })
+        });
+        Ok(())
+    }
+
+    /// The addresses that `memory` stands for, moved by the op's offsets in elements of `ty`.
+    fn chunk_addresses(&mut self, op: OpRef<'_>, memory: Value, ty: laneflow_ir::Type) -> Result<Slots> {
+        let start = self.start(op, memory)?;
+        Ok(match self.named(op, "offsets") {
+            Some(offsets) => self.advance(start, offsets, element_bytes(op, ty)?),
+            None => start,
+        })
+    }
+
+    fn scattered_atomic(&mut self, op: OpRef<'_>) -> Result {
+        let Some(chunk) = descriptor(op, op.operand(0))?.chunk_size.map(|chunk| chunk as usize) else {
+            return unknown(op);
+        };
+        let [starts, mask, values] = [0, 1, 2].map(|index| self.operand(op, index));
+        let mut per_element =
+            |slots: Slots| self.join((0..values.count).map(|at| slots.one(at * slots.count / values.count)));
+        let (starts, mask) = (per_element(starts), Some(per_element(mask)));
+        let within = self.table(values.count, |at, _| (at % chunk) as u64);
+        let addresses = self.advance(starts, within, element_bytes(op, op.result_type())?);
+        self.atomic(
+            op,
+            op.case("kind").unwrap_or_default(),
+            Chunks { addresses, mask, is_on_tile: values.count > 1 },
+            values,
+        )
+    }
+
+    fn matrix_access(&mut self, op: OpRef<'_>) -> Result {
+        let (memory, ty) = (op.group("memory")[0], op.body.ty(data(op)));
+        let matrix = MemDesc::of(op.cx, op.body.ty(memory))
+            .filter(|_| op.prop("subgroup_block_io").is_none() || self.program.runner != Runner::Lane);
+        let Some(matrix) = matrix else { return unknown(op) };
+        let (mut part, offsets, size) =
+            (shape(op.cx, ty), self.mixed(op, "offsets", "const_offsets"), element_bytes(op, ty)? as i64);
+        part.splice(..0, std::iter::repeat_n(1, matrix.shape.len() - part.len()));
+        let count = part.iter().product();
+        self.check_room(op, count)?;
+        let (base, addresses, sizes, steps) =
+            (self.get(memory), self.fresh(count), matrix.shape.clone(), matrix.steps());
+        self.emit(2 * count, move |m| {
+            for lane in m.lanes() {
+                let origin: laneflow_ir::Shape =
+                    offsets.iter().map(|offset| m.regs[offset.at(0, lane)] as i64).collect();
+                if let Some(dim) =
+                    (0..part.len()).find(|&dim| !(0..=sizes[dim] - part[dim] as i64).contains(&origin[dim]))
+                {
+                    let (first, end, size) = (origin[dim], origin[dim].saturating_add(part[dim] as i64), sizes[dim]);
+                    let complaint =
+                        format_args!("is out of bounds: elements {first}..{end} of dimension {dim}, which has {size}");
+                    return Err(Fault::new(FailureKind::OutOfBounds, Some(lane), complaint));
+                }
+                let mut register = 0;
+                each_position(&part, |at| {
+                    let step = |((&at, origin), &(block, outer, inner)): ((&usize, &i64), &(i64, i64, i64))| {
+                        ((origin + at as i64) / block)
+                            .wrapping_mul(outer)
+                            .wrapping_add(((origin + at as i64) % block).wrapping_mul(inner))
+                    };
+                    let offset = at.iter().zip(&origin).zip(&steps).map(step).fold(0, i64::wrapping_add);
+                    m.regs[addresses.at(register, lane)] =
+                        m.regs[base.at(0, lane)].wrapping_add(offset.wrapping_mul(size) as u64);
+                    register += 1;
+                });
+            }
+            Ok(())
+        });
+        self.transfer(op, Chunks::at(addresses))
+    }
+
+    fn dpas(&mut self, op: OpRef<'_>) -> Result {
+        let out = self.place(op, op.result())?;
+        let held = |value: Value| {
+            let (ty, element) = (op.body.ty(value), element(op, op.body.ty(value))?);
+            let is_unsigned = matches!(op.cx[op.cx.element(ty)], TypeKind::Int(_, Signedness::Unsigned));
+            Ok((Kind { element, is_unsigned }, Packed::plain(self.get(value), element.bits())))
+        };
+        let [a, b, d] = [held(op.operand(0))?, held(op.operand(1))?, held(op.result())?];
+        let c = op.group("acc").first().map(|&sums| held(sums)).transpose()?;
+        let assemble =
+            |shape, [a_places, b_places]: [Option<Vec<Place>>; 2], of_sums: &dyn Fn(Packed) -> Option<Vec<Place>>| {
+                let sums = |(kind, data): (Kind, Packed)| Some(Matrix { kind, places: of_sums(data)? });
+                let (a, b) = (Matrix { kind: a.0, places: a_places? }, Matrix { kind: b.0, places: b_places? });
+                Some(Product { shape, a, b, c: c.and_then(sums), d: sums(d)?, saturates: false })
+            };
+        let (each, tile) = ((32 / a.0.bits() as usize).max(1), shape(op.cx, op.result_type()));
+        let product = match tile[..] {
+            [m, n] => {
+                let (k, packing) =
+                    (a.1.slots.count / m.max(1), shape(op.cx, op.operand_type(1)).get(2).copied().unwrap_or(1));
+                let right =
+                    b.1.matrix([k, n], |depth, column| (0, (depth / packing * n + column) * packing + depth % packing));
+                assemble([m, n, k], [a.1.dealt([m, k], |_, _| 0), right], &|data| data.dealt([m, n], |_, _| 0))
+            }
+            _ if out.lanes == nvvm::LANES => {
+                // With the smaller share on the left it is the instruction's transpose.
+                let (k, is_transposed) = (8 * each, a.1.slots.count < b.1.slots.count);
+                let [m, n] = if is_transposed { [8, 16] } else { [16, 8] };
+                let left = a.1.dealt([m, k], |row, depth| nvvm::owner(row, depth, each));
+                let right = b.1.dealt([k, n], |depth, column| nvvm::owner(column, depth, each));
+                let owner =
+                    |row, column| if is_transposed { nvvm::owner(column, row, 2) } else { nvvm::owner(row, column, 2) };
+                assemble([m, n, k], [left, right], &|data| data.dealt([m, n], owner))
+            }
+            _ => xevm::dpas([out.count, 8 * each], [a, b, d], c),
+        };
+        self.product(op, product, out, tile.len() == 2)
+    }
+}

@@ -1,0 +1,201 @@
+//! Intel's subgroup instructions, as `SPV_INTEL_2d_block_io`, `SPV_INTEL_subgroup_matrix_multiply_accumulate` and
+//! `cl_intel_subgroups` describe them.
+
+use laneflow_ir::{OpRef, Record};
+use smallvec::smallvec;
+
+use super::blocks::{Axis, Block, Surface};
+use super::product::{Kind, Matrix, Packed, Place, Product};
+use super::{Decoder, Result, element, unknown};
+use crate::FailureKind;
+use crate::failure::{Fault, Outcome};
+use crate::memory::aligned;
+
+pub(super) const LANES: usize = 16;
+
+/// The lane that has an element of a matrix whose rows are `width` long. A short row leaves lanes for the next.
+fn owner(width: usize, row: usize, column: usize) -> usize {
+    if width > LANES { column / width.div_ceil(LANES) } else { (row * width + column) % LANES }
+}
+
+/// The shape of a 2D block access.
+#[derive(Clone, Copy)]
+pub(super) struct Block2d {
+    pub rows: usize,
+    pub columns: usize,
+    /// How many lie side by side.
+    pub count: usize,
+    pub is_transposed: bool,
+    /// How many rows make one 32-bit value.
+    pub packing: usize,
+}
+
+impl Block2d {
+    /// Where each element goes: the blocks follow each other, and a lane takes its values of each in row-major order.
+    pub fn places(self, data: Packed) -> Option<Vec<(u32, Place)>> {
+        let Self { rows, columns, count, is_transposed, packing } = self;
+        let [height, width] = if is_transposed { [columns, rows] } else { [rows / packing, columns] };
+        if !width.is_power_of_two() || rows % packing != 0 || is_transposed && packing > 1 {
+            return None;
+        }
+        let (mut places, each) = (Vec::new(), (height * width).div_ceil(LANES) * packing);
+        for block in 0..count {
+            let mut held = [block * each; LANES];
+            for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
+                let lane = owner(width, y, x);
+                for within in 0..packing {
+                    let (row, column) = if is_transposed { (x, y) } else { (y * packing + within, x) };
+                    places.push((((row * count + block) * columns + column) as u32, data.place(lane, held[lane])?));
+                    held[lane] += 1;
+                }
+            }
+        }
+        Some(places)
+    }
+}
+
+/// Where the elements of a 1D block go: to the lanes in turn.
+pub(super) fn linear_places(length: usize, data: Packed) -> Option<Vec<(u32, Place)>> {
+    (0..length).map(|number| Some((number as u32, data.place(number % LANES, number / LANES)?))).collect()
+}
+
+/// An M x 16 product. A is dealt like a block, and each lane has one column of the others.
+pub(super) fn dpas([m, k]: [usize; 2], [a, b, d]: [(Kind, Packed); 3], c: Option<(Kind, Packed)>) -> Option<Product> {
+    let by_column = |(kind, data): (Kind, Packed), rows| {
+        Some(Matrix { kind, places: data.dealt([rows, LANES], |_, column| column)? })
+    };
+    let a = Matrix { kind: a.0, places: a.1.dealt([m, k], |row, column| owner(k, row, column))? };
+    let c = match c {
+        Some(c) => Some(by_column(c, m)?),
+        None => None,
+    };
+    Some(Product { shape: [m, LANES, k], a, b: by_column(b, k)?, c, d: by_column(d, m)?, saturates: false })
+}
+
+/// The rules that the extensions give the surface of a 2D block.
+fn check_surface(address: u64, [width, height, pitch, x]: [i64; 4], bytes: i64) -> Outcome {
+    aligned(None, address, 64)?;
+    let complaint = match () {
+        () if !(64..=1 << 24).contains(&width) || width % bytes.max(4) != 0 => {
+            format!("needs a surface of 64 to 2^24 bytes across, in whole words, not {width}")
+        }
+        () if !(1..=1 << 24).contains(&height) => format!("needs a surface of 1 to 2^24 rows, not {height}"),
+        () if pitch < width || pitch % 16 != 0 => {
+            format!("needs a pitch that is a multiple of 16 bytes and at least the width of {width}, not {pitch}")
+        }
+        () if x * bytes % 4 != 0 => {
+            format!("needs its block to start at a whole word, not at byte {} of a row", x * bytes)
+        }
+        () => return Ok(()),
+    };
+    Err(Fault::new(FailureKind::Illegal, None, complaint))
+}
+
+impl Decoder<'_> {
+    pub(super) fn xevm(&mut self, op: OpRef<'_>, name: &str) -> Result {
+        match name {
+            _ if self.program.width != LANES => return unknown(op),
+            "blockload" | "blockstore" => return self.block_1d(op),
+            "blockload2d" | "blockstore2d" => return self.block_2d(op),
+            "mma" => return self.mma(op),
+            "blockprefetch2d" => self.emit(0, |m| m.meet()),
+            "memfence" => self.fence(),
+            "prefetch" => {}
+            _ => return unknown(op),
+        }
+        Ok(())
+    }
+
+    /// Orders the accesses of a subgroup's lanes, all of which must reach it.
+    pub(super) fn fence(&mut self) {
+        let is_collective = !self.is_in_warp_op;
+        self.emit(0, move |m| {
+            m.memory.fence();
+            if is_collective { m.meet() } else { Ok(()) }
+        });
+    }
+
+    /// The registers of what an op loads, or else of its last operand.
+    fn data(&mut self, op: OpRef<'_>) -> Result<Packed> {
+        let (value, slots) = match op.results().next() {
+            Some(result) => (result, self.place(op, result)?),
+            None => (op.operand(op.operands().len() - 1), self.operand(op, op.operands().len() - 1)),
+        };
+        Ok(Packed::plain(slots, element(op, op.body.ty(value))?.bits()))
+    }
+
+    fn block_1d(&mut self, op: OpRef<'_>) -> Result {
+        let (pointer, data, is_load) = (self.operand(op, 0), self.data(op)?, op.results().len() > 0);
+        let (length, bits) = (data.slots.count * LANES, data.bits);
+        let Some(places) = linear_places(length, data).filter(|_| bits >= 8 && bits.is_power_of_two()) else {
+            return unknown(op);
+        };
+        let block = Block { shape: vec![length], bits, is_clipped: false, is_collective: true, places };
+        self.move_block(block, is_load.then_some(data.slots), move |m| {
+            let address = m.uniform(pointer)?;
+            aligned(None, address, if is_load { 4 } else { 16 })?;
+            Ok(Surface { address, axes: smallvec![Axis { size: length as i64, stride: (bits / 8).into(), offset: 0 }] })
+        });
+        Ok(())
+    }
+
+    fn block_2d(&mut self, op: OpRef<'_>) -> Result {
+        let [bits, rows, columns, count] = ["elem_size_in_bits", "tile_height", "tile_width", "v_blocks"]
+            .map(|prop| op.int(prop).unwrap_or(1) as usize);
+        let [is_transposed, is_packed] =
+            ["transpose", "pack_register"].map(|prop| op.int(prop).is_some_and(|flag| flag != 0));
+        if !matches!(bits, 8 | 16 | 32 | 64) || ![rows, columns, count].iter().all(|size| (1..=64).contains(size)) {
+            return unknown(op);
+        }
+        let data = Packed { bits: bits as u32, ..self.data(op)? };
+        let packing = if is_packed { (32 / bits).max(1) } else { 1 };
+        let Some(places) = (Block2d { rows, columns, count, is_transposed, packing }).places(data) else {
+            return unknown(op);
+        };
+        let block = Block {
+            shape: vec![rows, columns * count],
+            bits: data.bits,
+            is_clipped: true,
+            is_collective: true,
+            places,
+        };
+        let (operands, bytes) = (self.all(op.operands()), bits as i64 / 8);
+        self.move_block(block, op.results().next().map(|_| data.slots), move |m| {
+            let (address, number) =
+                (m.uniform(operands[0])?, |index: usize| m.uniform(operands[index]).map(|word| i64::from(word as i32)));
+            let [width, height, pitch, x, y] = [number(1)?, number(2)?, number(3)?, number(4)?, number(5)?];
+            check_surface(address, [width, height, pitch, x], bytes)?;
+            let axes = smallvec![
+                Axis { size: height, stride: pitch, offset: y },
+                Axis { size: width / bytes, stride: bytes, offset: x }
+            ];
+            Ok(Surface { address, axes })
+        });
+        Ok(())
+    }
+
+    fn mma(&mut self, op: OpRef<'_>) -> Result {
+        let (cx, out) = (op.cx, self.place(op, op.result())?);
+        let record = |prop| cx.attr_as::<Record>(op.prop(prop)?);
+        let matrix = |field, value| {
+            let kind = Kind::named(record("types")?.text(cx, field)?)?;
+            let register_bits = element(op, op.body.ty(value)).ok()?.bits();
+            Some((kind, Packed { slots: self.get(value), register_bits, bits: kind.bits() }))
+        };
+        let product = || {
+            let size =
+                |field| usize::try_from(record("shape")?.int(field)?).ok().filter(|size| (1..=64).contains(size));
+            let c = match op.group("c").first() {
+                Some(&c) => Some(matrix("c", c).or_else(|| matrix("d", c))?),
+                None => None,
+            };
+            size("n").filter(|&n| n == LANES)?;
+            dpas(
+                [size("m")?, size("k")?],
+                [matrix("a", op.operand(0))?, matrix("b", op.operand(1))?, matrix("d", op.result())?],
+                c,
+            )
+        };
+        self.product(op, product(), out, false)
+    }
+}

@@ -1,0 +1,101 @@
+//! Why a kernel did not run to its end.
+
+use std::fmt::{self, Display};
+
+use laneflow_ir::{Diagnostic, OpRef};
+
+/// What went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// The arguments or the launch do not suit the kernel.
+    Launch,
+    /// The kernel holds something that the simulator does not have. It may well be right.
+    Unsupported,
+    /// An access outside its buffer, or a position outside its vector.
+    OutOfBounds,
+    /// A read of shared memory that nothing has written.
+    Unwritten,
+    /// Two accesses of the same memory that nothing orders, one of which changes it.
+    Race,
+    /// A barrier or collective that only some reach, or whose operands differ between lanes.
+    Divergence,
+    /// An integer division by zero, or of the least integer by -1.
+    Division,
+    /// A block took more steps than its launch allows.
+    StepLimit,
+    /// A misaligned access, a failed assertion, or another broken rule of an instruction.
+    Illegal,
+}
+
+/// Why a kernel did not run to its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What went wrong.
+    pub kind: FailureKind,
+    /// The op at fault, with the block, subgroup and lane that ran it.
+    pub diagnostic: Diagnostic,
+}
+
+impl Failure {
+    pub(crate) fn unsupported(op: OpRef<'_>, why: impl Display) -> Self {
+        Self { kind: FailureKind::Unsupported, diagnostic: op.error(format_args!("cannot be simulated: {why}")) }
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// A failure of an instruction, which does not know where it runs.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub kind: FailureKind,
+    /// What follows the op's name.
+    pub complaint: String,
+    pub lane: Option<usize>,
+    pub other: Option<Other>,
+    pub help: Option<&'static str>,
+}
+
+/// Another instruction that has a part in a fault.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Other {
+    pub pc: u32,
+    pub block: Option<u64>,
+    pub subgroup: usize,
+    pub lane: Option<usize>,
+    pub deed: &'static str,
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Box<Fault>>;
+
+impl Fault {
+    #[cold]
+    pub fn new(kind: FailureKind, lane: Option<usize>, complaint: impl Display) -> Box<Self> {
+        Box::new(Self { kind, complaint: complaint.to_string(), lane, other: None, help: None })
+    }
+
+    pub fn with(mut self: Box<Self>, other: Other) -> Box<Self> {
+        self.other = Some(other);
+        self
+    }
+
+    pub fn help(mut self: Box<Self>, help: &'static str) -> Box<Self> {
+        self.help = Some(help);
+        self
+    }
+}
+
+/// A fault, with the instruction and the subgroup that met it.
+#[derive(Debug)]
+pub(crate) struct Stop {
+    pub fault: Box<Fault>,
+    pub pc: u32,
+    pub subgroup: usize,
+}

@@ -1,0 +1,194 @@
+//! Which accesses of one block are ordered, and what each byte remembers to find those that are not.
+
+use crate::failure::{FailureKind, Fault, Other};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Deed {
+    #[default]
+    Read,
+    Write,
+    Atomic,
+    /// An asynchronous copy has started, and has not been waited for.
+    Copy,
+}
+
+impl Deed {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Read => "reads",
+            Self::Write | Self::Copy => "writes",
+            Self::Atomic => "updates",
+        }
+    }
+}
+
+const WHOLE_SUBGROUP: u8 = u8::MAX;
+
+/// One access. Time 0 is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Stamp {
+    time: u64,
+    pub pc: u32,
+    pub subgroup: u16,
+    lane: u8,
+    pub deed: Deed,
+}
+
+impl Stamp {
+    pub fn exists(self) -> bool {
+        self.time != 0
+    }
+
+    pub fn lane(self) -> Option<usize> {
+        (self.lane != WHOLE_SUBGROUP).then_some(self.lane.into())
+    }
+
+    /// A number for the thread that made it.
+    pub fn thread(self) -> u64 {
+        u64::from(self.subgroup) * 32 + self.lane().unwrap_or(0) as u64
+    }
+
+    pub fn as_other(self, block: Option<u64>) -> Other {
+        let deed = match self.deed {
+            Deed::Read => "reads it",
+            Deed::Write => "writes it",
+            Deed::Atomic => "updates it",
+            Deed::Copy => "starts to copy to it",
+        };
+        Other { pc: self.pc, block, subgroup: self.subgroup.into(), lane: self.lane(), deed }
+    }
+}
+
+/// When the block, and each subgroup, last came together.
+pub(super) struct Clock {
+    pub subgroup: usize,
+    now: u64,
+    barrier: u64,
+    fences: Vec<u64>,
+    meetings: Vec<u64>,
+}
+
+impl Clock {
+    pub fn new(subgroups: usize) -> Self {
+        Self { subgroup: 0, now: 1, barrier: 1, fences: vec![0; subgroups], meetings: vec![0; subgroups] }
+    }
+
+    pub fn barrier(&mut self) {
+        self.now += 1;
+        self.barrier = self.now;
+    }
+
+    pub fn fence(&mut self) {
+        self.meet();
+        self.fences[self.subgroup] = self.now;
+    }
+
+    pub fn meet(&mut self) {
+        self.now += 1;
+        self.meetings[self.subgroup] = self.now;
+    }
+
+    pub fn stamp(&self, pc: u32, lane: Option<usize>, deed: Deed) -> Stamp {
+        let lane = lane.map_or(WHOLE_SUBGROUP, |lane| lane as u8);
+        Stamp { time: self.now, pc, subgroup: self.subgroup as u16, lane, deed }
+    }
+
+    #[inline]
+    fn orders(&self, earlier: Stamp, later: Stamp) -> bool {
+        let within_subgroup = || {
+            let since = if earlier.deed == Deed::Read { &self.meetings } else { &self.fences };
+            earlier.lane == later.lane || earlier.time < since[self.subgroup]
+        };
+        earlier.time < self.barrier || earlier.subgroup == later.subgroup && within_subgroup()
+    }
+}
+
+/// Why a byte may not be accessed.
+pub(super) enum Clash {
+    Unwritten,
+    With(Stamp),
+}
+
+impl Clash {
+    pub fn fault(self, place: &str, access: Stamp) -> Box<Fault> {
+        let (lane, verb) = (access.lane(), access.deed.verb());
+        let Self::With(other) = self else {
+            let complaint = format_args!("{verb} shared memory that nothing has written: {place}");
+            return Fault::new(FailureKind::Unwritten, lane, complaint)
+                .help("write it first; if another subgroup does, put a `gpu.barrier` between");
+        };
+        let help = match other.deed {
+            Deed::Copy => "commit the copy and wait for its group first",
+            _ if other.subgroup == access.subgroup => {
+                "put a fence among the lanes, or a `gpu.barrier`, between the two"
+            }
+            _ => "put a `gpu.barrier` between the two",
+        };
+        Fault::new(FailureKind::Race, lane, format_args!("{verb} {place} in a race"))
+            .with(other.as_other(None))
+            .help(help)
+    }
+}
+
+/// What one byte remembers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    /// The last access that changed it.
+    pub change: Stamp,
+    /// Accesses that a change must come after. Subgroups run in turn, so two that are not ordered stand for all.
+    pub uses: [Stamp; 2],
+    /// Whether the block read it before any write of its own.
+    pub is_input: bool,
+}
+
+impl Cell {
+    pub fn is_written(&self) -> bool {
+        self.change.exists()
+    }
+
+    #[inline]
+    fn note_use(&mut self, clock: &Clock, stamp: Stamp) {
+        self.uses[usize::from(!clock.orders(self.uses[0], stamp))] = stamp;
+    }
+
+    #[inline]
+    pub fn read(&mut self, clock: &Clock, stamp: Stamp, must_be_written: bool) -> Result<(), Clash> {
+        if self.change.deed == Deed::Copy || !clock.orders(self.change, stamp) {
+            return Err(Clash::With(self.change));
+        }
+        if self.change.deed == Deed::Atomic
+            && let Some(&other) =
+                self.uses.iter().find(|other| other.deed == Deed::Atomic && !clock.orders(**other, stamp))
+        {
+            return Err(Clash::With(other));
+        }
+        if !self.is_written() {
+            if must_be_written {
+                return Err(Clash::Unwritten);
+            }
+            self.is_input |= self.uses[0].deed != Deed::Write;
+        }
+        self.note_use(clock, stamp);
+        Ok(())
+    }
+
+    /// A write that leaves the byte as it is races only with a later change.
+    #[inline]
+    pub fn write(&mut self, clock: &Clock, stamp: Stamp, changes: bool) -> Result<(), Clash> {
+        if self.change.deed == Deed::Copy {
+            return Err(Clash::With(self.change));
+        }
+        if changes {
+            let both_atomic = |other: Stamp| other.deed == Deed::Atomic && stamp.deed == Deed::Atomic;
+            let mut earlier = [self.change, self.uses[0], self.uses[1]].into_iter();
+            if let Some(other) = earlier.find(|&other| !clock.orders(other, stamp) && !both_atomic(other)) {
+                return Err(Clash::With(other));
+            }
+            self.change = stamp;
+        }
+        if !changes || stamp.deed == Deed::Atomic {
+            self.note_use(clock, stamp);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether two runs agree.
+
+use std::fmt;
+
+use crate::ir::row::Scalar;
+use crate::ir::{FloatFormat, OpRef};
+use crate::sim::{Array, Element};
+
+/// Where the results of two runs first differ.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The parameter's name, without the `%`.
+    pub parameter: String,
+    /// The coordinates of the first element that differs, in row-major order.
+    pub position: Vec<usize>,
+    /// The type of the elements.
+    pub element: Element,
+    /// The bits that the source leaves there.
+    pub expected: u64,
+    /// The bits that the other code leaves there.
+    pub found: u64,
+    /// How many of the parameter's elements differ.
+    pub count: usize,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { parameter, position, element, .. } = self;
+        let [expected, found] = [self.expected, self.found].map(|bits| element.show(bits));
+        write!(f, "`%{parameter}{position:?}` is {found}, but the source gives {expected}")
+    }
+}
+
+/// Whether compiling may change how an op rounds.
+fn is_inexact(op: OpRef<'_>) -> bool {
+    let Some(format) = op.results().next().and_then(|result| op.cx.float_format(op.cx.element(op.body.ty(result))))
+    else {
+        return false;
+    };
+    let combiner = ["kind", "op", "bin_op"].into_iter().find_map(|prop| op.case(prop));
+    // A product sums in the order of K at every level, but each instruction rounds its narrow sums.
+    let is_narrow_product = op.name() == "xegpu.dpas" && format.storage_bits() < 32;
+    matches!(combiner, Some("add" | "mul" | "addf" | "mulf" | "fadd"))
+        || is_narrow_product
+        || op.prop("fastmath").is_some()
+}
+
+/// The relative error to allow: none unless compiling may change some rounding, and then a few units in the last place
+/// of the narrowest format that the code rounds to.
+pub(super) fn tolerance<'a>(ops: impl Iterator<Item = OpRef<'a>>) -> f64 {
+    let (mut any_is_inexact, mut widest) = (false, 0.0f64);
+    for op in ops {
+        any_is_inexact |= is_inexact(op);
+        let rounds =
+            is_inexact(op) || op.def().meaning.is_some_and(|it| !matches!(it, Scalar::Select | Scalar::Bitcast));
+        let format = op
+            .results()
+            .next()
+            .filter(|_| rounds)
+            .and_then(|result| op.cx.float_format(op.cx.element(op.body.ty(result))));
+        widest = widest.max(match format {
+            None => 0.0,
+            Some(FloatFormat::F64) => 1e-12,
+            Some(FloatFormat::F32) => 2e-5,
+            Some(FloatFormat::F16 | FloatFormat::TF32) => 4e-3,
+            Some(FloatFormat::BF16) => 3e-2,
+            Some(_) => 0.25,
+        });
+    }
+    if any_is_inexact { widest } else { 0.0 }
+}
+
+/// How many elements a run changed.
+pub(super) fn changed(before: &Array, after: &Array) -> usize {
+    before.bits().zip(after.bits()).filter(|(before, after)| before != after).count()
+}
+
+/// Integers must be equal. A float that the source changes may be off by `tolerance` times the sum of its own magnitude
+/// and the median one, which allows for sums that cancel. Zeros of either sign are alike, and so are all NaNs.
+pub(super) fn difference(
+    parameter: &str,
+    [before, expected, found]: [&Array; 3],
+    tolerance: f64,
+) -> Option<Difference> {
+    let element = expected.element();
+    let results = before.bits().zip(expected.bits()).filter(|(before, after)| before != after && tolerance > 0.0);
+    let mut sizes: Vec<f64> =
+        results.map(|(_, bits)| element.decode(bits).abs()).filter(|size| size.is_normal()).collect();
+    let middle = sizes.len() / 2;
+    let typical = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
+    let is_close = |a: f64, b: f64| {
+        a == b || a.is_nan() && b.is_nan() || a.is_finite() && (a - b).abs() <= tolerance * (a.abs() + typical)
+    };
+    let agree = |a, b| a == b || matches!(element, Element::Float(_)) && is_close(element.decode(a), element.decode(b));
+    let mut differing = expected.bits().zip(found.bits()).enumerate().filter(|&(_, (a, b))| !agree(a, b));
+    let (mut number, (expected_bits, found)) = differing.next()?;
+    let mut position = expected.shape().to_vec();
+    for size in position.iter_mut().rev() {
+        (*size, number) = (number % *size, number / *size);
+    }
+    Some(Difference {
+        parameter: parameter.into(),
+        position,
+        element,
+        expected: expected_bits,
+        found,
+        count: 1 + differing.count(),
+    })
+}
