@@ -9,7 +9,12 @@ use laneflow::lowering::intrinsics::{Findings, Registry};
 use super::files::{self, Output, STANDARD_STREAM};
 use super::{Failure, tell};
 
+const EXAMPLES: &str = "Examples:
+  laneflow intrinsics list shfl
+  laneflow intrinsics show llvm.ctpop.i32";
+
 #[derive(Subcommand)]
+#[command(after_help = EXAMPLES)]
 pub enum Intrinsics {
     /// Print the name of each intrinsic
     List {
