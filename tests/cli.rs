@@ -254,6 +254,7 @@ fn a_cubin_is_what_ptxas_writes() {
     assert_eq!(folder.succeeds(&format!("{cubin} --ptxas bin/ptxas")), ptx);
     assert_eq!(folder.command(cubin).env("PATH", "").env("CUDA_HOME", folder.path("")).output().unwrap().stdout, ptx);
     folder.fails("compile in.mlir --target sm_90 --emit cubin --ptxas bin/ptxas", 1, "no such chip");
+    folder.fails(&format!("{cubin} --ptx-version 7.9"), 2, "cannot write PTX 7.9; choose one of 7.0, 7.1");
     folder.fails(&format!("{cubin} --ptxas bin/absent"), 1, "cannot run `bin/absent`");
 }
 

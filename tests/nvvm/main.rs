@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use laneflow::ir::{self, Context, Module, text};
+use laneflow::lowering::intrinsics::Registry;
 use laneflow::nvvm::{Form, Instruction, Needs, Sm};
 use laneflow::{Chip, Options, PtxVersion};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -45,12 +46,14 @@ fn main() -> ExitCode {
 fn check_family(file: &str) -> Result<(), Failed> {
     let variants = template::expand(file);
     let (accepted, refused) = sort(&variants)?;
-    let mut outcomes = vec![mlir_refuses(&refused), round_trips(&module(&accepted))];
+    let readable = module(accepted.iter().filter(|op| !op.variant.is_beyond));
+    let mut outcomes = vec![mlir_refuses(&refused), round_trips(&readable)];
     let mut batches = BTreeMap::<_, Vec<_>>::new();
     for op in &accepted {
         // LLVM has no prefetch on earlier chips to compare with.
         let is_known = |chip: &Sm| op.name != "nvvm.prefetch" || chip.name() == "sm_90a";
-        let chip = op.needs.chips().find(is_known).ok_or("no chip has an op")?;
+        let chip =
+            op.needs.chips().filter(is_known).min_by_key(|&chip| version(op, chip)).ok_or("no chip has an op")?;
         let key = (chip.name(), version(op, chip), op.variant.is_unlike, op.is_assembly);
         batches.entry(key).or_default().push(op);
     }
@@ -82,16 +85,12 @@ fn every_op_on_every_chip(file: &str) -> Result<(), Failed> {
     if let Some(row) = laneflow::nvvm::DIALECT.ops().find(|row| accepted.iter().all(|op| op.name != row.name)) {
         return Err(format!("`{}` has no variant", row.name).into());
     }
-    let mut outcomes = Vec::new();
-    for &chip in Sm::ALL {
-        let mut by_version = BTreeMap::<_, Vec<_>>::new();
-        for op in accepted.iter().filter(|op| op.needs.admits(chip)) {
-            by_version.entry(version(op, chip)).or_default().push(op);
-        }
-        outcomes
-            .extend(by_version.into_iter().map(|(version, ops)| compile(&module(ops), chip.name(), version).map(drop)));
-    }
-    all(outcomes)
+    let on = |&chip: &Sm| {
+        let ops = || accepted.iter().filter(move |op| op.needs.admits(chip));
+        let highest = ops().map(|op| version(op, chip)).max().ok_or("a chip has no op")?;
+        compile(&module(ops()), chip.name(), highest).map(drop)
+    };
+    all(Sm::ALL.iter().map(on).collect())
 }
 
 fn version(op: &Accepted<'_>, chip: Sm) -> PtxVersion {
@@ -116,6 +115,9 @@ fn sort(variants: &[Variant]) -> Result<(Vec<Accepted<'_>>, Vec<&Variant>), Fail
         let op = body.walk().map(|op| body.op(&cx, op)).find(|op| op.def().dialect() == "nvvm").ok_or("no op")?;
         let Instruction { needs, form, .. } = Instruction::of(op)?;
         let result = op.results().next().map(|result| cx.type_text(body.ty(result)).to_owned());
+        if let Form::Intrinsic(name) = &form {
+            Registry::of(&cx).find(name).ok_or_else(|| format!("the registry lacks `{name}`"))?;
+        }
         let is_assembly = matches!(form, Form::Assembly { .. });
         accepted.push(Accepted { variant, name: op.def().name, result, needs, is_assembly });
     }
@@ -135,7 +137,7 @@ fn module<'a>(ops: impl IntoIterator<Item = &'a Accepted<'a>>) -> String {
 
 fn mlir_refuses(variants: &[&Variant]) -> Result<(), Failed> {
     let variants: Vec<_> = variants.iter().filter(|variant| !variant.is_stricter).collect();
-    let line = |(id, variant): (_, &&&Variant)| kernel(id, variant.code(0, None).trim_end_matches("loc(unknown)"));
+    let line = |(id, variant): (_, &&&Variant)| kernel(id, &variant.code(0, None));
     let source: String = variants.iter().enumerate().map(line).collect();
     let said = String::from_utf8(tools::output(&mut llvm("mlir-opt", &[]), &source)?.stderr)?;
     let faulted: BTreeSet<usize> =

@@ -10,6 +10,7 @@
 //! | `TYPES` | The types of the operands |
 //! | `stricter:` first | MLIR's verifier also accepts some that have no instruction |
 //! | `unlike:` first | MLIR lowers them wrongly, so their PTX is not compared |
+//! | `beyond:` first | MLIR's verifier is wrong about them, so only `ptxas` judges them |
 
 use std::sync::LazyLock;
 
@@ -25,6 +26,7 @@ pub struct Variant {
     operands: Vec<(String, Option<String>)>,
     pub is_stricter: bool,
     pub is_unlike: bool,
+    pub is_beyond: bool,
 }
 
 pub fn expand(file: &str) -> Vec<Variant> {
@@ -82,7 +84,8 @@ impl Variant {
         });
         let types: Vec<_> = operands.iter().map(|(ty, _)| ty.as_str()).collect();
         let text = spell(&op).replace("TYPES", &types.join(", "));
-        Self { text, operands, is_stricter: marks.contains("stricter:"), is_unlike: marks.contains("unlike:") }
+        let [is_stricter, is_unlike, is_beyond] = ["stricter:", "unlike:", "beyond:"].map(|mark| marks.contains(mark));
+        Self { text, operands, is_stricter: is_stricter || is_beyond, is_unlike: is_unlike || is_beyond, is_beyond }
     }
 
     /// The ops, on one line. They load the operands from `%io`, and store a result of this type there.
@@ -106,8 +109,7 @@ impl Variant {
             }
             None => self.text.clone(),
         };
-        // An op that ends in an optional operand or attribute must not take the start of the next for it.
-        code.replace("%ID", &format!("%v{id}")) + " loc(unknown)"
+        code.replace("%ID", &format!("%v{id}"))
     }
 }
 

@@ -42,6 +42,11 @@ pub(super) fn check(op: OpRef<'_>) -> Result<(Mma, Type)> {
     op.expect_result(Mma { accumulator: result, ..mma }.result_type(cx))?;
     let layouts = (op.case("layoutA").unwrap_or("row"), op.case("layoutB").unwrap_or("col"));
     op.ensure(mma.is_quad_pair() || layouts == ("row", "col"), "needs the layout `row` for A and `col` for B")?;
+    let can_overflow = mma.accumulator == Type::I32 && a != "b1";
+    op.ensure(
+        !can_overflow || op.prop("intOverflowBehavior").is_some(),
+        "needs an `intOverflowBehavior` for integers",
+    )?;
     Ok((mma, result))
 }
 
@@ -77,17 +82,13 @@ fn call(op: OpRef<'_>, mma: Mma, name: String) -> Instruction {
 
 pub(crate) fn dense(op: OpRef<'_>) -> Result<Instruction> {
     let (mma, result) = check(op)?;
-    let is_counted = matches!(mma.inputs[0], "s8" | "u8" | "s4" | "u4");
-    op.ensure(!is_counted || op.prop("intOverflowBehavior").is_some(), "needs an `intOverflowBehavior` for integers")?;
     let bit_op = match (mma.inputs[0], op.word("b1Op")) {
         ("b1", "none") => return Err(op.error("needs a `b1Op` for single bits")),
         ("b1", bit_op) => format!("{}.", bit_op.replace('_', ".")),
         _ => String::new(),
     };
     let name = format!("mma.{bit_op}{}.{}", geometry(op, mma), types(op, mma, result));
-    Ok(call(op, mma, name)
-        .needing_if(bit_op == "and.popc.", Needs::since(80, 71))
-        .needing_if(mma.inputs[0] == "f64" && mma.shape[0] == 16, Needs::since(90, 78)))
+    Ok(call(op, mma, name).needing_if(bit_op == "and.popc.", Needs::since(80, 71)))
 }
 
 pub(crate) fn sparse(op: OpRef<'_>) -> Result<Instruction> {

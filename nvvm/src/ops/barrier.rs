@@ -4,6 +4,7 @@ use laneflow_ir::row::{Prop, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
 use super::BARE;
+use crate::assembly::Assembly;
 use crate::attrs::*;
 use crate::query::{Query, part};
 use crate::{Argument, Form, Instruction, Needs};
@@ -116,5 +117,9 @@ fn event(op: OpRef<'_>) -> Result<Instruction> {
         (None, Some(mask)) => mask,
         _ => return Err(op.error("needs either an `id` from 0 to 15 or a `mask`")),
     };
-    Ok(Instruction::call("pm.event.mask").int(mask, Type::I16))
+    if mask as i16 >= 0 {
+        return Ok(Instruction::call("pm.event.mask").int(mask, Type::I16));
+    }
+    // LLVM would write the mask as a negative number, which `ptxas` refuses.
+    Ok(Assembly::new(op).finish_hint(format!("pmevent.mask {};", mask as u16)))
 }

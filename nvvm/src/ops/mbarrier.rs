@@ -87,14 +87,15 @@ fn plain(op: OpRef<'_>, action: &str) -> Result<Instruction> {
 }
 
 /// The call on the address alone, for an intrinsic that is named after its order, scope and space.
-fn scoped(op: OpRef<'_>, action: &str, spaces: &[u32]) -> Result<Instruction> {
+/// Its oldest form needs `least`.
+fn scoped(op: OpRef<'_>, action: &str, spaces: &[u32], least: Needs) -> Result<Instruction> {
     let (scope, is_remote) = (op.word("scope"), op.space("addr", spaces)? == CLUSTER);
     op.ensure(matches!(scope, "cta" | "cluster"), "takes only the scopes `cta` and `cluster`")?;
     let (space, name) = if is_remote { (CLUSTER, "cluster") } else { (SHARED, "cta") };
     let order = part(op.is_on("relaxed"), ".relaxed");
     Ok(Instruction::call(format!("mbarrier.{action}{order}.scope.{scope}.space.{name}"))
         .with([Argument::Cast(op.one("addr"), llvm::ptr_type(op.cx, space))])
-        .needing(Needs::BULK)
+        .needing(if scope == "cta" { least } else { Needs::BULK })
         .needing_if(op.is_on("relaxed"), Needs::since(90, 86)))
 }
 
@@ -108,11 +109,11 @@ fn init(op: OpRef<'_>) -> Result<Instruction> {
 }
 
 fn transfer(op: OpRef<'_>, action: &str) -> Result<Instruction> {
-    Ok(scoped(op, &format!("{action}.tx"), &[SHARED, CLUSTER])?.values(op.group("txcount")))
+    Ok(scoped(op, &format!("{action}.tx"), &[SHARED, CLUSTER], Needs::BULK)?.values(op.group("txcount")))
 }
 
 fn arrive(op: OpRef<'_>, action: &str, count: &str) -> Result<Instruction> {
-    let call = scoped(op, action, &[GENERIC, SHARED, CLUSTER])?.with([op.or(count, 1, Type::I32)]);
+    let call = scoped(op, action, &[GENERIC, SHARED, CLUSTER], Needs::BULK)?.with([op.or(count, 1, Type::I32)]);
     if op.space("addr", &[CLUSTER]).is_err() {
         return Ok(call.returning(Type::I64));
     }
@@ -148,9 +149,10 @@ fn arrive_expecting(op: OpRef<'_>) -> Result<Instruction> {
 }
 
 fn wait(op: OpRef<'_>, kind: &str) -> Result<Instruction> {
-    let action =
-        format!("{kind}.wait{}{}", part(op.operand_type(1) == Type::I32, ".parity"), part(op.has("ticks"), ".tl"));
-    Ok(scoped(op, &action, &[GENERIC, SHARED])?.values(&op.operands()[1..]))
+    let has_parity = op.operand_type(1) == Type::I32;
+    let action = format!("{kind}.wait{}{}", part(has_parity, ".parity"), part(op.has("ticks"), ".tl"));
+    let least = if kind == "try" { Needs::CLUSTERS } else { Needs::since(80, if has_parity { 71 } else { 70 }) };
+    Ok(scoped(op, &action, &[GENERIC, SHARED], least)?.values(&op.operands()[1..]))
 }
 
 fn wait_in_loop(op: OpRef<'_>) -> Result<Instruction> {

@@ -101,14 +101,11 @@ fn access(op: OpRef<'_>, direction: &str, ty: Type) -> Result<Instruction> {
         is_whole && registers.count_ones() == 1 && (each..=128).contains(&registers),
         format_args!("moves a number of i32 that is a power of two from {each} to 128 for {shape}"),
     )?;
-    let is_split = shape == "16x32bx2";
-    // MLIR lets a store of any shape have one, which means nothing.
-    let fits = op.has("offset") == is_split || !is_split && op.has("val");
-    op.ensure(fits, "needs an offset exactly if its shape is 16x32bx2")?;
+    op.ensure(op.has("offset") == (shape == "16x32bx2"), "needs an offset exactly if its shape is 16x32bx2")?;
     let immediate = |&value| Argument::Immediate { value, name: "offset", bounds: (0, u32::MAX.into()) };
     Ok(tcgen05(&format!("{direction}.{shape}.x{}", registers / each))
         .values(op.group("tmemAddr"))
-        .with(op.group("offset").iter().filter(|_| is_split).map(immediate))
+        .with(op.group("offset").iter().map(immediate))
         .values(op.group("val"))
         .int((op.is_on("pack") || op.is_on("unpack")).into(), Type::I1))
 }
