@@ -29,6 +29,7 @@ struct Accepted<'a> {
     name: &'static str,
     result: Option<String>,
     needs: Needs,
+    /// Whether Laneflow or MLIR writes it as inline PTX.
     is_assembly: bool,
 }
 
@@ -118,7 +119,7 @@ fn sort(variants: &[Variant]) -> Result<(Vec<Accepted<'_>>, Vec<&Variant>), Fail
         if let Form::Intrinsic(name) = &form {
             Registry::of(&cx).find(name).ok_or_else(|| format!("the registry lacks `{name}`"))?;
         }
-        let is_assembly = matches!(form, Form::Assembly { .. });
+        let is_assembly = matches!(form, Form::Assembly { .. }) || op.is(&laneflow::nvvm::ops::BARRIER_ARRIVE);
         accepted.push(Accepted { variant, name: op.def().name, result, needs, is_assembly });
     }
     Ok((accepted, refused))
