@@ -74,7 +74,12 @@ impl<F: Lattice> Solution<F> {
         if !self.backward {
             let definition = solved.graph.definitions.get(point.cell.index()).map(|&node| node as usize);
             let definition = definition.filter(|&node| node < solved.graph.nodes.len());
-            return definition.map_or_else(Vec::new, |node| self.sources(solved, node, point.cell));
+            let mut causes = definition.map_or_else(Vec::new, |node| self.sources(solved, node, point.cell));
+            // Summaries and irreducible loops keep what came from code that narrowing then found dead.
+            if causes.is_empty() && !self.fact_of(point).is_bottom() {
+                causes.push(Cause { reason: Reason::Widened, ..UNKNOWN });
+            }
+            return causes;
         }
         let growth = solved.state.growth.iter().filter(|(cell, _)| *cell == point.cell);
         let mut nodes: Vec<u32> = growth.map(|&(_, node)| node).collect();
