@@ -32,8 +32,10 @@ pub(crate) struct Evidence {
     pub lane: Option<Site>,
     pub tile: Option<Site>,
     pub workgroup: Option<(Site, i64)>,
-    /// An op whose result differs from lane to lane.
+    /// A `gpu` op whose result differs from lane to lane, and so assumes a lane count.
     pub lane_id: Option<Site>,
+    /// Whether a vendor's op tells the lanes apart.
+    reads_lane_register: bool,
     /// An op that no lane can run on its own. Lane code too may have a layout, or what looks like a small tile.
     whole_tile: Option<Site>,
     /// An access to one element or one run, which is a lane's unless the code has whole tiles and no thread ids.
@@ -50,8 +52,12 @@ impl Evidence {
         }
     }
 
+    pub fn tells_lanes_apart(&self) -> bool {
+        self.lane_id.is_some() || self.reads_lane_register
+    }
+
     fn settled(self) -> Self {
-        let is_for_lanes = self.whole_tile.is_none() || self.lane_id.is_some();
+        let is_for_lanes = self.whole_tile.is_none() || self.tells_lanes_apart();
         Self { lane: self.lane.or(self.small_access.filter(|_| is_for_lanes)), ..self }
     }
 
@@ -81,6 +87,7 @@ impl Evidence {
             tile: self.tile.or(other.tile),
             workgroup: self.workgroup.or(other.workgroup),
             lane_id: self.lane_id.or(other.lane_id),
+            reads_lane_register: self.reads_lane_register || other.reads_lane_register,
             whole_tile: self.whole_tile.or(other.whole_tile),
             small_access: self.small_access.or(other.small_access),
         };
@@ -155,7 +162,7 @@ fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evi
             None if [&gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID].contains(&op.def()) => {
                 all.lane_id = all.lane_id.or(site)
             }
-            None => {}
+            None => all.reads_lane_register |= op.def().has(Traits::PER_LANE),
         }
         if !is_ours && body.attrs(op.id).is_none() {
             continue;

@@ -26,7 +26,7 @@ pub(crate) fn check<'a>(
     lanes: u32,
 ) -> Result<()> {
     let suspects: Vec<Func> =
-        functions.filter(|(_, evidence)| evidence.lane_id.is_some()).map(|&(id, _)| id.into()).collect();
+        functions.filter(|(_, evidence)| evidence.tells_lanes_apart()).map(|&(id, _)| id.into()).collect();
     if suspects.is_empty() {
         return Ok(());
     }
@@ -89,9 +89,11 @@ impl Checker<'_> {
         };
         // A counted loop's later trips are chosen by its terminator, which the text may leave out.
         let branch = branch.parent().filter(|_| branch.def().control == Control::Yield).unwrap_or(branch);
+        let name = self.program.body(func).name(condition.into()).and_then(|pos| self.program.cx.value_name_at(pos));
+        let name = name.map_or_else(|| "its condition".to_owned(), |name| format!("`{name}`"));
         let (func, source) = self.uniformity.source(func, condition);
         error
-            .note(branch.loc(), format!("lanes go different ways at this `{}`", branch.name()))
+            .note(branch.loc(), format!("lanes go different ways at this `{}`, where {name} differs", branch.name()))
             .note(self.value_loc(func, source), "the difference starts here")
     }
 

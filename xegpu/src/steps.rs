@@ -274,7 +274,7 @@ fn distribute(
         edit_all(module, &ids(&surveyed), |body| order::among_lanes(cx, body))?;
     }
     with_plans(cx, module, (&surveyed, &signatures), target, |plan, body, (_, evidence)| {
-        distribute::function(plan, body, target, evidence.lane_id.is_none())
+        distribute::function(plan, body, target, !evidence.tells_lanes_apart())
     })?;
     outlined.into_iter().rev().for_each(|warp| warp::put_back(cx, module, warp));
     Ok(())

@@ -15,6 +15,12 @@ const SHARED_SPACE: u64 = 3;
 const PRIVATE_SPACE: u64 = 5;
 /// The place of `thread_id x` among the arguments of a `gpu.launch`.
 const LAUNCH_THREAD_X: usize = 3;
+/// What a row can say itself, the more precise first.
+const STATED: [(Traits, LaneOp); 3] = [
+    (Traits::LANE_INDEX, LaneOp::LaneIndex),
+    (Traits::PER_LANE, LaneOp::Divergent),
+    (Traits::UNIFORM, LaneOp::Uniform),
+];
 
 impl LaneHost for Program<'_> {
     fn lane_op(&self, func: Func, op: engine::Op) -> LaneOp {
@@ -22,6 +28,9 @@ impl LaneHost for Program<'_> {
         let (def, effects) = (op.def(), op.own_effects());
         if let Some(name) = def.name.strip_prefix("gpu.") {
             return gpu_op(op, name);
+        }
+        if let Some(&(_, stated)) = STATED.iter().find(|&&(traits, _)| def.has(traits)) {
+            return stated;
         }
         if op.results().any(|result| space(self.cx, op.body.ty(result)) == Some(PRIVATE_SPACE)) {
             return LaneOp::Divergent;

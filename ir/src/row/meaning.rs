@@ -32,6 +32,12 @@ bitflags::bitflags! {
         const NO_TERMINATOR = 1 << 11;
         /// Its variadic operand groups are equally long, so the generic form has no `operandSegmentSizes`.
         const EQUAL_GROUPS = 1 << 12;
+        /// Its results are the same in all lanes of a subgroup.
+        const UNIFORM = 1 << 13;
+        /// Its results tell the lanes of a subgroup apart.
+        const PER_LANE = 1 << 14;
+        /// Its result is the lane's number plus a uniform multiple of the lane count. This includes `PER_LANE`.
+        const LANE_INDEX = 1 << 15 | Self::PER_LANE.bits();
     }
 }
 

@@ -2,19 +2,26 @@
 
 use laneflow_ir::dialects::llvm::{ConstantRange, RANGE_PROP};
 use laneflow_ir::flow::IntRange;
-use laneflow_ir::row::{Effects, Speculation};
+use laneflow_ir::row::{Effects, Speculation, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Type, Value};
 
 use crate::{Instruction, Needs};
 
-const CONSTANT: OpDef = OpDef::new("-> res: int", "attr-dict `:` type($res)").pure();
+const PLAIN: OpDef = OpDef::new("-> res: int", "attr-dict `:` type($res)").pure();
+const CONSTANT: OpDef = PLAIN.with(Traits::UNIFORM);
+const LANE_MASK: OpDef = PLAIN.with(Traits::PER_LANE);
 /// No two reads are the same, and none may move past other work.
-const TIMER: OpDef = OpDef::new(CONSTANT.signature, "attr-dict `:` type($res)");
-const REGISTER: OpDef = CONSTANT.syntax("(`range` $range^)? attr-dict `:` type($res)").props(&[RANGE_PROP]);
+const TIMER: OpDef = OpDef::new(PLAIN.signature, "attr-dict `:` type($res)");
+const REGISTER: OpDef = PLAIN.syntax("(`range` $range^)? attr-dict `:` type($res)").props(&[RANGE_PROP]);
 
-/// A register that the hardware keeps from `MIN` to `MAX`, both included.
+/// A register that all lanes share, and that the hardware keeps from `MIN` to `MAX`, both included.
 const fn within<const MIN: u64, const MAX: u64>() -> OpDef {
-    REGISTER.range(range::<MIN, MAX>)
+    REGISTER.range(range::<MIN, MAX>).with(Traits::UNIFORM)
+}
+
+/// A register that counts along the lanes, from 0 to `MAX`.
+const fn lane_index<const MAX: u64>() -> OpDef {
+    REGISTER.range(range::<0, MAX>).with(Traits::LANE_INDEX)
 }
 
 const MAX_THREADS: u64 = 1024;
@@ -27,14 +34,14 @@ const UNBOUNDED: OpDef = within::<0, { u64::MAX }>();
 const VOLATILE: OpDef = UNBOUNDED.effects(Effects::READ).speculation(Speculation::Never);
 
 instructions! {
-    LANEID = "nvvm.read.ptx.sreg.laneid" within::<0, 31>() => word;
+    LANEID = "nvvm.read.ptx.sreg.laneid" lane_index::<31>() => word;
     WARPSIZE = "nvvm.read.ptx.sreg.warpsize" within::<32, 32>() => word;
     WARPID = "nvvm.read.ptx.sreg.warpid" VOLATILE => word;
     NWARPID = "nvvm.read.ptx.sreg.nwarpid" UNBOUNDED => word;
     SMID = "nvvm.read.ptx.sreg.smid" VOLATILE => word;
     NSMID = "nvvm.read.ptx.sreg.nsmid" UNBOUNDED => word;
     GRIDID = "nvvm.read.ptx.sreg.gridid" UNBOUNDED => word;
-    TID_X = "nvvm.read.ptx.sreg.tid.x" within::<0, { MAX_THREADS - 1 }>() => word;
+    TID_X = "nvvm.read.ptx.sreg.tid.x" lane_index::<{ MAX_THREADS - 1 }>() => word;
     TID_Y = "nvvm.read.ptx.sreg.tid.y" within::<0, { MAX_THREADS - 1 }>() => word;
     TID_Z = "nvvm.read.ptx.sreg.tid.z" within::<0, { MAX_THREADS_Z - 1 }>() => word;
     NTID_X = "nvvm.read.ptx.sreg.ntid.x" within::<1, MAX_THREADS>() => word;
@@ -60,11 +67,11 @@ instructions! {
     CLUSTER_NCTAID_Z = "nvvm.read.ptx.sreg.cluster.nctaid.z" UNBOUNDED => of_cluster;
     CLUSTER_CTARANK = "nvvm.read.ptx.sreg.cluster.ctarank" UNBOUNDED => of_cluster;
     CLUSTER_NCTARANK = "nvvm.read.ptx.sreg.cluster.nctarank" UNBOUNDED => of_cluster;
-    LANEMASK_EQ = "nvvm.read.ptx.sreg.lanemask.eq" CONSTANT => word;
-    LANEMASK_LE = "nvvm.read.ptx.sreg.lanemask.le" CONSTANT => word;
-    LANEMASK_LT = "nvvm.read.ptx.sreg.lanemask.lt" CONSTANT => word;
-    LANEMASK_GE = "nvvm.read.ptx.sreg.lanemask.ge" CONSTANT => word;
-    LANEMASK_GT = "nvvm.read.ptx.sreg.lanemask.gt" CONSTANT => word;
+    LANEMASK_EQ = "nvvm.read.ptx.sreg.lanemask.eq" LANE_MASK => word;
+    LANEMASK_LE = "nvvm.read.ptx.sreg.lanemask.le" LANE_MASK => word;
+    LANEMASK_LT = "nvvm.read.ptx.sreg.lanemask.lt" LANE_MASK => word;
+    LANEMASK_GE = "nvvm.read.ptx.sreg.lanemask.ge" LANE_MASK => word;
+    LANEMASK_GT = "nvvm.read.ptx.sreg.lanemask.gt" LANE_MASK => word;
     CLOCK = "nvvm.read.ptx.sreg.clock" TIMER => word;
     CLOCK64 = "nvvm.read.ptx.sreg.clock64" TIMER => double_word;
     GLOBALTIMER = "nvvm.read.ptx.sreg.globaltimer" TIMER => double_word;

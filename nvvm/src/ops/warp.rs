@@ -37,7 +37,8 @@ instructions! {
         )
         .props(&[Prop::case("kind", &REDUX_KIND), switch("abs"), switch("nan")]) => reduce;
     /// True on exactly one lane of the mask.
-    ELECT_SYNC = "nvvm.elect.sync" together("membermask: i32? -> pred: i1", "($membermask^)? attr-dict `->` type($pred)") => elect;
+    ELECT_SYNC = "nvvm.elect.sync" together("membermask: i32? -> pred: i1", "($membermask^)? attr-dict `->` type($pred)")
+        .with(Traits::PER_LANE) => elect;
 }
 
 fn with_flag(op: OpRef<'_>, ty: Type) -> Type {

@@ -8,7 +8,7 @@ gpu.module @half_of_the_lanes {
     %low = arith.cmpi ult, %thread, %c8 : index
     %ones = arith.constant dense<1.0> : vector<8x16xf32>
     %block = xegpu.create_nd_tdesc %memory : memref<64x64xf32> -> !xegpu.tensor_desc<8x16xf32>
-    // expected-note @below {{lanes go different ways at this `scf.if`}}
+    // expected-note @below {{lanes go different ways at this `scf.if`, where `%low` differs}}
     scf.if %low {
       // expected-error @below {{needs all lanes of the subgroup, but is under divergent control}}
       xegpu.store_nd %ones, %block[0, 0] : vector<8x16xf32>, !xegpu.tensor_desc<8x16xf32>
@@ -32,7 +32,7 @@ gpu.module @called_from_a_loop {
     %c1 = arith.constant 1 : index
     // expected-note @below {{the difference starts here}}
     %lane = gpu.lane_id
-    // expected-note @below {{lanes go different ways at this `scf.for`}}
+    // expected-note @below {{lanes go different ways at this `scf.for`, where `%lane` differs}}
     scf.for %i = %c0 to %lane step %c1 {
       func.call @fill(%memory) : (memref<64x64xf32>) -> ()
     }
