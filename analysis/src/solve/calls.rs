@@ -96,6 +96,9 @@ struct Member<F> {
     boundaries: [Boundary<F>; 2],
 }
 
+/// A visit to make: the place of a member, its function, how many visits come before, and its inbox.
+type Job<F> = (usize, Box<Solved<F>>, usize, Mail<F>);
+
 struct Group<'a, D: Direction> {
     direction: &'a D,
     options: &'a Options,
@@ -137,7 +140,7 @@ impl<D: Direction> Group<'_, D> {
         let mut jobs: SmallVec<[_; 4]> = pending.iter().filter_map(take_if_news).collect();
         let size: usize = jobs.iter().map(|(_, solved, ..)| solved.graph.nodes.len()).sum();
         let direction = self.direction;
-        let visit = |(_, solved, visits, inbox): &mut (usize, Box<Solved<D::Fact>>, usize, Mail<D::Fact>)| {
+        let visit = |(_, solved, visits, inbox): &mut Job<D::Fact>| {
             solved.rewind(direction, *visits);
             solved.visit(direction, std::mem::take(inbox));
         };
