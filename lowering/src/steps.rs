@@ -56,13 +56,19 @@ impl Chip {
     /// Turns what [`Self::lower_to_vendor_ops`] leaves into `llvm.func`s that hold only the `llvm` dialect.
     pub fn lower_to_llvm(self, cx: &Context, module: &mut Module, scope: BodyId, options: LlvmOptions) -> Result<()> {
         to_llvm::convert(cx, module, scope, self, options, |body| match self.vendor() {
-            Vendor::Intel => intel::builtins::convert(cx, body),
+            Vendor::Intel => refuse_nvvm(cx, body, self).and_then(|()| intel::builtins::convert(cx, body)),
             Vendor::Nvidia if is_lane_code(body) => {
                 nvidia::math::expand(cx, body).and_then(|()| nvidia::intrinsics::convert(cx, body))
             }
             Vendor::Nvidia => nvidia::intrinsics::convert(cx, body),
         })
     }
+}
+
+fn refuse_nvvm(cx: &Context, body: &Body, chip: Chip) -> Result<()> {
+    let foreign = body.walk().find(|&op| body.def(op).dialect() == "nvvm");
+    foreign
+        .map_or(Ok(()), |op| Err(body.op(cx, op).error(format_args!("is for NVIDIA's chips, and {chip} is not one"))))
 }
 
 /// The passes of this crate.

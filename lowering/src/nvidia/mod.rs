@@ -2,6 +2,7 @@
 
 mod backend;
 pub(crate) mod intrinsics;
+mod launch;
 pub mod math;
 mod select;
 mod staging;

@@ -3,12 +3,7 @@
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
 use laneflow_nvvm::{Instruction, Needs, PtxVersion, Sm};
 
-/// The attributes of a kernel that not every chip and version has.
-const LAUNCH_ATTRS: [(&str, Needs); 3] = [
-    ("nvvm.cluster_dim", Needs::since(90, 78)),
-    ("nvvm.cluster_max_blocks", Needs::since(90, 78)),
-    ("nvvm.blocksareclusters", Needs::since(90, 90)),
-];
+use super::launch;
 
 /// The lowest PTX version that a module can be written in, and what needs it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +20,7 @@ impl PtxFloor {
         let of_chip = Self { version: chip.least_ptx(), cause: chip.name().into(), loc: Loc::UNKNOWN };
         let floors = module.map_each(&module.functions(scope), |id, body| {
             let (mut floor, function) = (of_chip.clone(), module.root(cx, id));
-            for (name, needs) in LAUNCH_ATTRS.into_iter().filter(|(name, _)| function.attr(name).is_some()) {
+            for (name, needs) in launch::attributes(function)? {
                 floor.raise(chip, function, name, needs)?;
             }
             for op in body.walk().map(|op| body.op(cx, op)).filter(|op| op.def().dialect() == "nvvm") {

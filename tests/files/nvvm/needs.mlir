@@ -3,6 +3,8 @@
 // RUN: not laneflow compile %s --target sm_90a --emit mlir 2>&1 | FileCheck %s --check-prefix=FAMILY
 // RUN: not laneflow compile %s --target sm_100f --emit mlir 2>&1 | FileCheck %s --check-prefix=KIND
 // RUN: not laneflow compile %s --target sm_100a --emit mlir --ptx-version 8.7 2>&1 | FileCheck %s --check-prefix=ASKED
+// RUN: not laneflow compile %s --target pvc 2>&1 | FileCheck %s --check-prefix=INTEL
+// INTEL: error: `nvvm.tcgen05.fence` is for NVIDIA's chips, and pvc is not one
 
 // CLUSTER: needs.mlir:[[@LINE+2]]:1: error: sm_80 does not have this form of `nvvm.cluster_dim`
 // CLUSTER: help: it needs sm_90 or later
