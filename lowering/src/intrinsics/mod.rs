@@ -40,11 +40,28 @@ type Table = FxHashMap<Arc<str>, Intrinsic>;
 const STANDARD_TABLES: [&str; 3] =
     [include_str!("tables/generic.txt"), include_str!("tables/nvidia.txt"), include_str!("tables/intel.txt")];
 
-/// Read when it is first asked, so that input with no calls does not pay for it.
-static STANDARD: LazyLock<Table> = LazyLock::new(|| {
-    let entries = STANDARD_TABLES.iter().flat_map(|text| read::table(text).0);
+/// Each is read when it is first asked: NVIDIA's takes longer than a whole compile for Intel.
+static STANDARD: [LazyLock<Table>; 3] =
+    [LazyLock::new(read_standard::<0>), LazyLock::new(read_standard::<1>), LazyLock::new(read_standard::<2>)];
+
+fn read_standard<const INDEX: usize>() -> Table {
+    let entries = read::table(STANDARD_TABLES[INDEX]).0.into_iter();
     entries.map(|(_, intrinsic)| (Arc::clone(&intrinsic.name), intrinsic)).collect()
-});
+}
+
+/// The one standard table that may hold a name.
+fn standard_table(name: &str) -> &'static Table {
+    let [generic, nvidia, intel] = &STANDARD;
+    match name.strip_prefix("llvm.") {
+        Some(rest) if rest.starts_with("nvvm.") => nvidia,
+        Some(_) => generic,
+        None => intel,
+    }
+}
+
+fn all_standard<'a>() -> impl Iterator<Item = &'a Intrinsic> {
+    STANDARD.iter().flat_map(|table| table.values())
+}
 
 /// The standard intrinsics, and those that an embedder has added.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +83,7 @@ impl Registry {
 
     /// Checks a table and adds its intrinsics. Gives its notes, or with any error adds nothing and gives all findings.
     pub fn register(&mut self, table: &str) -> Result<Findings, Findings> {
-        let (entries, findings) = check::table(table, self.added.values().chain(STANDARD.values()));
+        let (entries, findings) = check::table(table, self.added.values().chain(all_standard()));
         if findings.has_errors() {
             return Err(findings);
         }
@@ -81,14 +98,14 @@ impl Registry {
 
     /// Every intrinsic, by name.
     pub fn all(&self) -> Vec<&Intrinsic> {
-        let mut all: Vec<_> = STANDARD.values().chain(self.added.values()).collect();
+        let mut all: Vec<_> = all_standard().chain(self.added.values()).collect();
         all.sort_unstable_by_key(|intrinsic| intrinsic.name());
         all
     }
 
     /// The intrinsic that a name stands for, with or without the mangling of an overload.
     pub fn find(&self, symbol: &str) -> Option<&Intrinsic> {
-        let named = |name: &str| self.added.get(name).or_else(|| STANDARD.get(name));
+        let named = |name: &str| self.added.get(name).or_else(|| standard_table(name).get(name));
         let builtin =
             || named(crate::spirv::mangling::split(symbol).0).filter(|one| one.mangling() == Mangling::OpenCl);
         let overloaded = || {
@@ -114,5 +131,17 @@ impl Registry {
 impl Intrinsics for Registry {
     fn behaviour(&self, call: OpRef<'_>) -> Option<Behaviour> {
         self.callee(call).filter(|intrinsic| intrinsic.bind_call(call).is_some()).map(Intrinsic::behaviour)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_standard_intrinsic_is_in_the_table_that_its_name_leads_to() {
+        for intrinsic in all_standard() {
+            assert!(standard_table(intrinsic.name()).contains_key(intrinsic.name()), "{}", intrinsic.name());
+        }
     }
 }
