@@ -41,7 +41,7 @@ fn a_cycle_of_calls() {
     const LENGTH: usize = 10_000;
     let source = functions(LENGTH, |n| call("%r", if n + 1 < LENGTH { n + 1 } else { 1 }, "%x"));
     let left = run(&["inline", "remove-dead-values", "symbol-dce"], source);
-    assert_eq!(["func.func", "f32"].map(|word| left.matches(word).count()), [LENGTH, 1]);
+    assert_eq!(["func.func", "%arg1"].map(|word| left.matches(word).count()), [LENGTH, 1]);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 // RUN: laneflow opt %s --inline | mlir-opt | FileCheck %s --implicit-check-not=@twice --implicit-check-not=@absolute
-// RUN: laneflow opt %s --inline='default-pipeline=' --mlir-print-debuginfo | FileCheck %s --check-prefix=RAW
+// RUN: laneflow opt %s --inline='default-pipeline=' --mlir-print-debuginfo --mlir-print-local-scope | FileCheck %s --check-prefix=RAW
 // RUN: laneflow opt %s --inline='inlining-threshold=0' | FileCheck %s --check-prefix=NONE
 
 func.func private @twice(%x: i32) -> i32 {
