@@ -309,7 +309,8 @@ fn an_update_sees_what_an_edit_does_to_other_functions() {
     let four = cx.int_attr(4, module[caller].op(&cx, constant).result_type());
     let mention = cx.with_entry(None, "test.callback", Some(cx.symbol_attr("double")));
     let root = module[double].root();
-    let edits: [(_, &dyn Fn(&mut Body), _); 4] = [
+    type Edit<'a> = &'a dyn Fn(&mut Body);
+    let edits: [(_, Edit<'_>, _); 4] = [
         (caller, &|body| body.set_prop(constant, "value", four), Some(8)),
         (caller, &|body| body.set_attrs(constant, mention), None),
         (caller, &|body| body.set_attrs(constant, None), Some(8)),
