@@ -78,7 +78,7 @@ impl Grid<'_> {
             subgroup: 0,
             block: launch.coordinates(number),
             launch,
-            memory: Memory::new(buffers, &program.variables, launch.dynamic_shared_bytes, copies),
+            memory: Memory::new(buffers, program, launch),
             scratch: Vec::new(),
         };
         let outcome = block::run(program, &mut machine, &mut files);

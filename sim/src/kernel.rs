@@ -70,7 +70,8 @@ impl Kernel {
         let threads = block_size.map(|sizes| sizes.iter().fold(1u32, |all, &size| all.saturating_mul(size as u32)));
         let subgroups = match program.runner {
             Runner::Workgroup(subgroups) => Some(subgroups),
-            _ => threads.map(|threads| threads.div_ceil(lanes)),
+            // Tile code states its block size in Intel's lanes on any target.
+            _ => threads.map(|threads| threads.div_ceil(if program.is_tile_code { 16 } else { lanes })),
         };
         Ok(Self { program, parameters, loc: root.loc(), lanes, subgroups })
     }

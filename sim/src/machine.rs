@@ -94,6 +94,8 @@ pub(crate) struct Program {
     pub runner: Runner,
     /// The words of a register.
     pub width: usize,
+    /// Whether it is written on whole tiles, so that the accesses of a subgroup are in order with no fence.
+    pub is_tile_code: bool,
     pub has_atomics: bool,
 }
 

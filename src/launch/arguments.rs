@@ -41,10 +41,11 @@ impl Style {
     pub const FIRST: Self = Self { elements: (i64::MIN, i64::MAX), scalars: (4, 16), is_coarse: false };
 
     /// Each is likelier than the one before to suit a kernel that uses its integers as offsets, counts or divisors.
-    pub const ALL: [Self; 3] = [
+    pub const ALL: [Self; 4] = [
         Self::FIRST,
         Self { elements: (0, 7), scalars: (2, 4), is_coarse: false },
-        Self { elements: (1, 1), scalars: (1, 1), is_coarse: false },
+        Self { elements: (1, 3), scalars: (1, 2), is_coarse: false },
+        Self { elements: (0, 1), scalars: (0, 0), is_coarse: false },
     ];
 
     fn draw(self, rng: &mut Rng, element: Element, (least, greatest): (i64, i64)) -> u64 {

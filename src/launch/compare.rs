@@ -76,8 +76,8 @@ pub(super) fn changed(before: &Array, after: &Array) -> usize {
     before.bits().zip(after.bits()).filter(|(before, after)| before != after).count()
 }
 
-/// Integers must be equal. A float that the source changes may be off by `tolerance` times the sum of its own magnitude
-/// and the median one, which allows for sums that cancel. Zeros of either sign are alike, and so are all NaNs.
+/// Integers must be equal. A float may be off by `tolerance` times its own magnitude plus the median one of the results,
+/// which allows for sums that cancel. Zeros of either sign are alike, and so are all NaNs.
 pub(super) fn difference(
     parameter: &str,
     [before, expected, found]: [&Array; 3],

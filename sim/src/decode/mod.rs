@@ -67,11 +67,14 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
     let invalid = |diagnostic| Failure { kind: FailureKind::Illegal, diagnostic };
     let symbols = Symbols::new(cx, module).map_err(invalid)?;
     let functions = reachable(cx, module, &symbols, kernel);
-    let mut ops = functions.iter().flat_map(|&id| module[id].walk().map(move |op| module[id].op(cx, op)));
-    let runner = match code_levels(cx, module, &functions).map_err(invalid)?[0] {
-        CodeLevel::Workgroup(subgroups) => Runner::Workgroup(subgroups),
-        CodeLevel::Subgroup if !ops.any(tells_lanes_apart) => Runner::Subgroup,
-        _ => Runner::Lane,
+    let ops = || functions.iter().flat_map(|&id| module[id].walk().map(move |op| module[id].op(cx, op)));
+    let is_for_a_vendor = ops().any(|op| matches!(op.def().dialect(), "nvvm" | "xevm"));
+    let (runner, is_tile_code) = match code_levels(cx, module, &functions).map_err(invalid)?[0] {
+        _ if is_for_a_vendor => (Runner::Lane, false),
+        CodeLevel::Workgroup(subgroups) => (Runner::Workgroup(subgroups), true),
+        CodeLevel::Subgroup if ops().any(tells_lanes_apart) => (Runner::Lane, true),
+        CodeLevel::Subgroup => (Runner::Subgroup, true),
+        _ => (Runner::Lane, false),
     };
     let root = module.root(cx, kernel);
     let mut decoder = Decoder {
@@ -86,6 +89,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
             variables: Vec::new(),
             runner,
             width: if runner == Runner::Lane { lanes } else { 1 },
+            is_tile_code,
             has_atomics: false,
         },
         lanes,
@@ -118,13 +122,8 @@ fn reachable(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -
 }
 
 fn tells_lanes_apart(op: OpRef<'_>) -> bool {
-    let (dialect, name) = op.name().split_once('.').unwrap_or_default();
-    matches!(dialect, "nvvm" | "xevm")
-        || dialect == "gpu"
-            && matches!(
-                name,
-                "thread_id" | "global_id" | "lane_id" | "shuffle" | "rotate" | "subgroup_reduce" | "subgroup_broadcast"
-            )
+    let names = ["thread_id", "global_id", "lane_id", "shuffle", "rotate", "subgroup_reduce", "subgroup_broadcast"];
+    op.name().strip_prefix("gpu.").is_some_and(|name| names.contains(&name))
 }
 
 fn unknown<T>(op: OpRef<'_>) -> Result<T> {

@@ -32,7 +32,7 @@ pub(crate) struct Log {
 
 impl Memory<'_> {
     pub fn into_log(self) -> Log {
-        let lines = self.lines.iter().filter_map(|line| summarize(line)).collect();
+        let lines = self.lines.iter().filter_map(summarize).collect();
         Log { lines, written: self.written, skimmed: self.skimmed }
     }
 }

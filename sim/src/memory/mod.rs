@@ -13,8 +13,10 @@ use copies::Copies;
 pub(crate) use ledger::{Ledger, Log};
 use order::{Cell, Clock, Deed, Stamp};
 
+use crate::Launch;
 use crate::array::word;
 use crate::failure::{FailureKind, Fault, Outcome};
+use crate::machine::Program;
 
 /// The bytes that are recorded together.
 const LINE: usize = 64;
@@ -38,24 +40,24 @@ pub(crate) struct Memory<'a> {
     /// Which buffers the block has written, and which it has read with no record.
     written: Vec<bool>,
     skimmed: Vec<bool>,
-    lines: Vec<Box<Line>>,
+    lines: Vec<Line>,
     line_numbers: FxHashMap<u64, usize>,
     clock: Clock,
     copies: Copies,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(buffers: &'a [Buffer], variables: &'a [Variable], dynamic_bytes: usize, subgroups: usize) -> Self {
+    pub fn new(buffers: &'a [Buffer], program: &'a Program, launch: &Launch) -> Self {
         Self {
             pc: 0,
             buffers,
-            variables,
-            dynamic_bytes,
+            variables: &program.variables,
+            dynamic_bytes: launch.dynamic_shared_bytes,
             written: vec![false; buffers.len()],
             skimmed: vec![false; buffers.len()],
             lines: Vec::new(),
             line_numbers: FxHashMap::default(),
-            clock: Clock::new(subgroups),
+            clock: Clock::new(launch.subgroups as usize, program.is_tile_code),
             copies: Copies::default(),
         }
     }
@@ -178,7 +180,7 @@ impl<'a> Memory<'a> {
         let (mut next, end) = (address, address + length as u64);
         while next < end {
             let (number, first) = (self.line(region, next, stamp), next as usize % LINE);
-            let line = &mut *self.lines[number];
+            let line = &mut self.lines[number];
             let bytes = line.cells[first..].iter_mut().zip(&mut line.data[first..]).take((end - next) as usize);
             for (cell, byte) in bytes {
                 if let Err(clash) = visit(&self.clock, cell, byte) {
@@ -199,7 +201,7 @@ impl<'a> Memory<'a> {
             if let Some((number, offset)) = addresses::buffer_at(start) {
                 data.iter_mut().zip(&self.buffers[number].bytes[offset as usize..]).for_each(|(to, &from)| *to = from);
             }
-            self.lines.push(Box::new(Line { key, data, cells: [Cell::default(); LINE] }));
+            self.lines.push(Line { key, data, cells: [Cell::default(); LINE] });
             self.lines.len() - 1
         })
     }

@@ -62,6 +62,8 @@ impl Stamp {
 /// When the block, and each subgroup, last came together.
 pub(super) struct Clock {
     pub subgroup: usize,
+    /// Whether the accesses of a subgroup are always in order.
+    is_in_step: bool,
     now: u64,
     barrier: u64,
     fences: Vec<u64>,
@@ -69,8 +71,8 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn new(subgroups: usize) -> Self {
-        Self { subgroup: 0, now: 1, barrier: 1, fences: vec![0; subgroups], meetings: vec![0; subgroups] }
+    pub fn new(subgroups: usize, is_in_step: bool) -> Self {
+        Self { subgroup: 0, is_in_step, now: 1, barrier: 1, fences: vec![0; subgroups], meetings: vec![0; subgroups] }
     }
 
     pub fn barrier(&mut self) {
@@ -97,7 +99,7 @@ impl Clock {
     fn orders(&self, earlier: Stamp, later: Stamp) -> bool {
         let within_subgroup = || {
             let since = if earlier.deed == Deed::Read { &self.meetings } else { &self.fences };
-            earlier.lane == later.lane || earlier.time < since[self.subgroup]
+            earlier.lane == later.lane || self.is_in_step || earlier.time < since[self.subgroup]
         };
         earlier.time < self.barrier || earlier.subgroup == later.subgroup && within_subgroup()
     }
