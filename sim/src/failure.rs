@@ -81,6 +81,11 @@ impl Fault {
         Box::new(Self { kind, complaint: complaint.to_string(), lane, other: None, help: None })
     }
 
+    pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {
+        self.lane = Some(lane);
+        self
+    }
+
     pub fn with(mut self: Box<Self>, other: Other) -> Box<Self> {
         self.other = Some(other);
         self

@@ -65,9 +65,10 @@ impl Kernel {
             return Err(Failure::unsupported(root, format_args!("a subgroup has 16 or 32 lanes, not {lanes}")));
         }
         let (parameters, program) = (Parameter::all(root)?, decode::program(cx, module, function, lanes as usize)?);
-        let spellings = ["known_block_size", "gpu.known_block_size", "nvvm.reqntid", "reqd_work_group_size"];
-        let block_size = spellings.into_iter().find_map(|name| root.ints(name));
-        let threads = block_size.map(|sizes| sizes.iter().fold(1u32, |all, &size| all.saturating_mul(size as u32)));
+        let threads = program.block_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        if threads.is_some_and(|threads| threads % lanes != 0) && !program.is_tile_code {
+            return Err(Failure::unsupported(root, format_args!("its block is not whole subgroups of {lanes} lanes")));
+        }
         let subgroups = match program.runner {
             Runner::Workgroup(subgroups) => Some(subgroups),
             // Tile code states its block size in Intel's lanes on any target.

@@ -91,6 +91,8 @@ pub(crate) struct Program {
     pub image: Vec<u64>,
     pub parameters: Vec<Slots>,
     pub variables: Vec<Variable>,
+    /// The threads of a block along each axis, if the kernel states them.
+    pub block_size: Option<[u32; 3]>,
     pub runner: Runner,
     /// The words of a register.
     pub width: usize,

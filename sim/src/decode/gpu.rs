@@ -10,8 +10,11 @@ use crate::machine::{Action, Lanes, Machine, Runner, Slots};
 use crate::memory::GARBAGE;
 use crate::{Failure, FailureKind};
 
+/// An id or a size, for a lane of the running subgroup.
+type Id = dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync;
+
 /// The lane that a shuffle of this mode reads from, if it is below `width`.
-pub(super) fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
+fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
     let (lane, offset) = (lane as u32, offset as u32);
     let source = match mode {
         "xor" => lane ^ offset,
@@ -69,12 +72,17 @@ impl Decoder<'_> {
         });
     }
 
-    /// Defines the id or size that the `gpu` op of this name gives. A block is (subgroups x lanes, 1, 1).
+    /// Defines the id or size that the `gpu` op of this name gives. Threads count along x first, and a block
+    /// is (subgroups x lanes, 1, 1) unless the kernel states more rows.
     pub(super) fn id(&mut self, op: OpRef<'_>, name: &str, axis: usize) -> Result {
-        let (lanes, is_x) = (self.lanes as u64, axis == 0);
-        let threads = move |m: &Machine<'_>| if is_x { u64::from(m.launch.subgroups) * lanes } else { 1 };
-        let thread = move |m: &Machine<'_>, lane: u64| if is_x { m.subgroup as u64 * lanes + lane } else { 0 };
-        let id: Box<dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync> = match name {
+        let (lanes, [_, rows, layers]) = (self.lanes as u64, self.program.block_size.unwrap_or([1; 3]).map(u64::from));
+        let sizes =
+            move |m: &Machine<'_>| [(u64::from(m.launch.subgroups) * lanes).div_ceil(rows * layers), rows, layers];
+        let threads = move |m: &Machine<'_>| sizes(m)[axis];
+        let thread = move |m: &Machine<'_>, lane: u64| {
+            (m.subgroup as u64 * lanes + lane) / sizes(m)[..axis].iter().product::<u64>() % threads(m)
+        };
+        let id: Box<Id> = match name {
             "block_id" => Box::new(move |m, _| m.block[axis]),
             "grid_dim" => Box::new(move |m, _| m.launch.grid[axis].into()),
             "block_dim" => Box::new(move |m, _| threads(m)),

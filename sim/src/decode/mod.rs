@@ -87,6 +87,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
             image: Vec::new(),
             parameters: Vec::new(),
             variables: Vec::new(),
+            block_size: block_size(root),
             runner,
             width: if runner == Runner::Lane { lanes } else { 1 },
             is_tile_code,
@@ -108,6 +109,12 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         decoder.function += 1;
     }
     Ok(Program { parameters: decoder.functions.swap_remove(0).parameters, ..decoder.program })
+}
+
+fn block_size(kernel: OpRef<'_>) -> Option<[u32; 3]> {
+    let spellings = ["known_block_size", "gpu.known_block_size", "nvvm.reqntid", "reqd_work_group_size"];
+    let sizes = spellings.into_iter().find_map(|name| kernel.ints(name))?;
+    Some([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size as u32)))
 }
 
 /// A kernel, and the functions with bodies that it may call.

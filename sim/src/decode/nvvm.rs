@@ -123,7 +123,8 @@ impl Decoder<'_> {
                     let (line, position) = if is_transposed { (column, row) } else { (row, column) };
                     m.regs[out.at(matrix, owner(line, position, 2))] |= bits << (position % 2 * 16);
                 };
-                m.memory.load(Some(giver), address, (8, 2), take)?;
+                // Other lanes get the row, so the warp reads it as one.
+                m.memory.load(None, address, (8, 2), take).map_err(|fault| fault.in_lane(giver))?;
             }
             m.meet()
         });

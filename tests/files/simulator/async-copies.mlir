@@ -8,7 +8,7 @@
 // CHECK: passed: @stage on sm_80: 2{{[0-9][0-9]}} changed elements agree exactly
 // EARLY: `nvvm.ldmatrix` reads byte 0 of dynamic shared memory in a race
 // EARLY: note: subgroup 0, lane 0 starts to copy to it here
-// APART: `nvvm.ldmatrix` reads byte 16 of dynamic shared memory in a race
+// APART: `nvvm.ldmatrix` reads byte 0 of dynamic shared memory in a race
 // SMALL: writes out of bounds: bytes 496..512 of dynamic shared memory, which has 496 [block (0, 0, 0), subgroup 0, lane 31]
 gpu.module @kernels {
   gpu.func @stage(%x: memref<32x8xi16>, %out: memref<32x8xi16>) kernel {
