@@ -20,7 +20,7 @@ pub(crate) fn share(body: &mut Body) -> bool {
     let mut merged = false;
     for (op, home) in constants_and_homes(body) {
         let value = body.result(op, 0);
-        match shared.entry((home, body.def(op), body.prop(op, "value"), body.ty(value), body.attrs(op))) {
+        match shared.entry((home, body.def(op).name, body.prop(op, "value"), body.ty(value), body.attrs(op))) {
             Entry::Occupied(earlier) => {
                 body.replace(op, &[*earlier.get()]);
                 merged = true;
