@@ -15,6 +15,7 @@ mod opt;
 mod pass_flags;
 mod run;
 mod targets;
+mod translate;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -42,6 +43,8 @@ enum Command {
     Compile(compile::Compile),
     /// Read MLIR, run passes on it and write it out, with mlir-opt's flags
     Opt(opt::Opt),
+    /// Turn the llvm and nvvm dialects into LLVM IR, as mlir-translate does
+    Translate(translate::Translate),
     /// Show what an analysis finds for every value
     Analyze(analyze::Analyze),
     /// Show the ops and conditions that gave one value its fact
@@ -87,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Explain(explain) => explain.run(),
         Command::Run(run) => run.run(),
         Command::Check(check) => check.run(),
+        Command::Translate(translate) => translate.run(),
         Command::Intrinsics(intrinsics) => intrinsics.run(),
         Command::Targets => targets::run(),
         Command::Completions(completions) => completions.run(),

@@ -17,7 +17,7 @@ use super::files::{self, Output, STANDARD_STREAM};
 use super::pass_flags::PassFlags;
 use super::{Failure, expectations, start_threads, tell};
 
-const SPLIT_MARKER: &str = "// -----";
+pub const SPLIT_MARKER: &str = "// -----";
 
 #[derive(Args)]
 #[command(args_override_self = true, mut_args = allow_truth_value)]
@@ -176,7 +176,7 @@ impl Job<'_> {
 }
 
 /// The parts of the text between markers. A marker that runs on, such as a longer rule of dashes, is not one.
-fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
+pub fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for (at, marker) in marker.filter(|marker| !marker.is_empty()).into_iter().flat_map(|m| text.match_indices(m)) {
         let end = at + marker.len();

@@ -16,6 +16,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module as LlvmModule;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use laneflow_ir::dialects::llvm::FUNC;
 use laneflow_ir::{BodyId, Context, Module, Result};
 
 use crate::intrinsics::Registry;
@@ -33,6 +34,15 @@ pub struct Nvptx<'a> {
     pub chip: &'a str,
     /// The PTX version times ten: 78 is PTX 7.8.
     pub ptx_version: u32,
+}
+
+/// A verified module of `llvm` and `nvvm` ops as LLVM IR for the target that it states, not optimized.
+pub fn translate(cx: &Context, mut module: Module) -> Result<String> {
+    let functions: Vec<_> = module.children(module.top()).filter(|&id| module.root(cx, id).is(&FUNC)).collect();
+    module.edit_each(&functions, |_, body| crate::nvidia::intrinsics::convert(cx, body))?;
+    let listing = text::write(cx, &module, module.top(), Triple::Stated, Detail::AsWritten)?;
+    let ir = listing.hand_to(|llvm, text| Ok(load(llvm, text, "", "")?.to_string()))?;
+    Ok(Registry::of(cx).name_immediates(&ir))
 }
 
 /// The `llvm` ops in the module-like body `scope` as LLVM IR for `spirv64-unknown-unknown`, not optimized.

@@ -4,7 +4,7 @@
 
 use super::*;
 use crate::dialects::func;
-use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, PropKind};
+use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, PropKind, Resolve, Traits};
 use crate::text::{Parser, Printer};
 use crate::{Attr, Context, NewOp, OpDef, OpRef, Result, Type, Value, ops};
 
@@ -24,6 +24,13 @@ ops! {
             Prop::unit("inline_hint"), ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS,
         ])
         .control(Control::Call).refine_effects(call_effects).generic_props(bundle_segments).verify(verify_call);
+    /// A [`CALL`] that goes on in its first successor, or in its second if the callee throws.
+    INVOKE = "llvm.invoke" OpDef::custom("callee_operands: any* -> result: any?", parse_call, print_call)
+        .props(&[
+            Prop::symbol_ref("callee").optional(), Prop::ty("var_callee_type").optional(), CONVENTION_PROP, ARG_ATTRS_PROP,
+            RES_ATTRS_PROP, Prop::ints("branch_weights", Type::I32).optional(), BUNDLE_SIZES, BUNDLE_TAGS,
+        ])
+        .with(Traits::TERMINATOR).generic_props(bundle_segments).verify(verify_invoke).verify_symbols(verify_invoked);
     /// Calls the intrinsic named `intrin`, with or without the suffixes of its overloaded types.
     CALL_INTRINSIC = "llvm.call_intrinsic" OpDef::custom("args: any* -> results: any?", parse_intrinsic, print_intrinsic)
         .props(&[Prop::string("intrin"), FASTMATH_PROP, ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS])
@@ -45,13 +52,13 @@ ops! {
 }
 
 fn is_indirect(op: OpRef<'_>) -> bool {
-    op.is(&CALL) && op.prop("callee").is_none()
+    (op.is(&CALL) || op.is(&INVOKE)) && op.prop("callee").is_none()
 }
 
 /// How many operands come before those of the bundles.
 fn unbundled(op: OpRef<'_>) -> usize {
     let bundled: i64 = op.ints(BUNDLE_SIZES.name).iter().flatten().sum();
-    op.operands().len().saturating_sub(bundled as usize)
+    op.body.own_operands(op.id).len().saturating_sub(bundled as usize)
 }
 
 /// The operands that a call passes as arguments.
@@ -71,7 +78,10 @@ fn bundle_sizes(op: OpRef<'_>) -> Vec<(&'static str, Attr)> {
 }
 
 fn bundle_segments(op: OpRef<'_>) -> Vec<(&'static str, Attr)> {
-    let segments = [unbundled(op), op.operands().len() - unbundled(op)].map(|count| count as i64);
+    let passed = op.body.successors(op.id).map(|(_, passed)| passed.len());
+    let bundled = op.body.own_operands(op.id).len() - unbundled(op);
+    let segments: Vec<_> =
+        [unbundled(op)].into_iter().chain(passed).chain([bundled]).map(|count| count as i64).collect();
     [bundle_sizes(op), vec![("operandSegmentSizes", op.cx.i32s_attr(&segments))]].concat()
 }
 
@@ -87,6 +97,24 @@ fn verify_call(op: OpRef<'_>) -> Result<()> {
     has_llvm_types(op)?;
     verify_bundles(op)?;
     op.ensure(has_pointer || !is_indirect(op), "needs a callee: a symbol, or a pointer as its first operand")
+}
+
+fn verify_invoke(op: OpRef<'_>) -> Result<()> {
+    let Ok([_, (unwind, _)]) = <[_; 2]>::try_from(op.body.successors(op.id).collect::<Vec<_>>()) else {
+        return Err(op.error("needs 2 successors"));
+    };
+    verify_call(op)?;
+    host::verify_successors(op)?;
+    let (own, lands) = (op.body.own_operands(op.id).len(), op.body.first_op(unwind));
+    // The generic form puts the operands of bundles after those of successors, and an op here has its own first.
+    op.ensure(own == unbundled(op) || own == op.operands().len(), "passes values to bundles or to blocks, not both")?;
+    op.ensure(lands.is_some_and(|first| op.body.is(first, &LANDINGPAD)), "must unwind to an `llvm.landingpad`")
+}
+
+fn verify_invoked(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
+    let Some(callee) = op.prop("callee") else { return Ok(()) };
+    let missing = || op.error(format_args!("calls `{}`, which is no `llvm.func`", op.cx.attr_text(callee)));
+    verify_callee(op, resolve(callee).and_then(signature).ok_or_else(missing)?)
 }
 
 fn verify_intrinsic(op: OpRef<'_>) -> Result<()> {
@@ -139,7 +167,12 @@ fn print_bundles(p: &mut Printer<'_>, op: OpRef<'_>) {
 /// Reads everything from the arguments on.
 fn parse_arguments(p: &mut Parser<'_>, op: &mut NewOp, pointer: Option<crate::text::Operand>) -> Result<()> {
     let arguments = p.list("(", ")", Parser::operand)?;
-    if *op.def() == CALL && p.eat("vararg") {
+    let mut successors = Vec::new();
+    for keyword in ["to", "unwind"].into_iter().filter(|_| *op.def() == INVOKE) {
+        p.expect(keyword)?;
+        successors.push(p.successor()?);
+    }
+    if *op.def() != CALL_INTRINSIC && p.eat("vararg") {
         p.expect("(")?;
         op.set_prop("var_callee_type", p.prop(PropKind::Type)?);
         p.expect(")")?;
@@ -161,6 +194,7 @@ fn parse_arguments(p: &mut Parser<'_>, op: &mut NewOp, pointer: Option<crate::te
     }
     operands.extend(p.check_types(&arguments, &inputs.iter().map(|input| input.0).collect::<Vec<_>>())?);
     op.push_group(operands.into_iter().chain(bundled));
+    successors.into_iter().for_each(|(block, operands)| op.push_successor(block, operands));
     op.push_results(results.into_iter().map(|result| result.0).filter(|&ty| ty != void_type(p.cx)));
     Ok(())
 }
@@ -172,6 +206,9 @@ fn print_arguments(p: &mut Printer<'_>, op: OpRef<'_>, written: &[&str]) {
         p.text(")");
     };
     p.text("(").values(call_arguments(op)).text(")");
+    for (keyword, successor) in [" to ", " unwind "].into_iter().zip(op.body.successors(op.id)) {
+        p.text(keyword).successor(successor);
+    }
     if let Some(ty) = op.type_prop("var_callee_type") {
         p.text(" vararg(").ty(ty).text(")");
     }
@@ -189,7 +226,9 @@ fn print_arguments(p: &mut Printer<'_>, op: OpRef<'_>, written: &[&str]) {
 
 fn parse_call(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     parse_keyword(p, op, "CConv", &CALLING_CONVENTION);
-    parse_keyword(p, op, "TailCallKind", &TAIL_CALL);
+    if *op.def() == CALL {
+        parse_keyword(p, op, "TailCallKind", &TAIL_CALL);
+    }
     let pointer = (p.peek() == b'%').then(|| p.operand()).transpose()?;
     if pointer.is_none() {
         op.set_prop("callee", p.prop(PropKind::SymbolRef)?);

@@ -2,8 +2,9 @@
 
 use super::{FASTMATH_PROP, has_llvm_types};
 use crate::flow::seeds;
-use crate::row::{Effects, Prop, Scalar};
-use crate::{OpDef, Type, ops};
+use crate::row::{Directive, Effects, Prop, Scalar, Slot};
+use crate::text::{Draft, Parser, Printer};
+use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
 
 /// A family that has only the generic form.
 const fn generic(signature: &'static str) -> OpDef {
@@ -184,10 +185,26 @@ ops! {
     INTR_UBSANTRAP = "llvm.intr.ubsantrap" OpDef::new("->", "prop-dict attr-dict").props(&[Prop::int("failureKind", Type::I8)]);
     INTR_EXPECT = "llvm.intr.expect" OpDef::new("val: T=int, expected: T -> res: T", "$val `,` $expected attr-dict `:` type($val)")
         .pure();
+    INTR_EXPECT_WITH_PROBABILITY = "llvm.intr.expect.with.probability"
+        OpDef::new("val: T=int, expected: T -> res: T", "$val `,` $expected `,` custom<Probability>($prob) attr-dict `:` type($val)")
+        .directives(&[Directive { name: "Probability", parse: parse_probability, print: print_probability }])
+        .props(&[Prop::any("prob")]).pure().verify(|op| op.ensure(probability(op).is_some(), "needs an f64 as its `prob`"));
     INTR_IS_CONSTANT = "llvm.intr.is.constant" generic("val: any -> res: i1").pure();
     INTR_SSA_COPY = "llvm.intr.ssa.copy" OpDef::new("operand: T -> res: T", "$operand attr-dict `:` type($operand)").pure();
     INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl" OpDef::new("->", "qualified($scope) attr-dict").props(&[Prop::any("scope")]);
     INTR_DBG_VALUE = "llvm.intr.dbg.value" DEBUG_VARIABLE;
     INTR_DBG_DECLARE = "llvm.intr.dbg.declare" DEBUG_VARIABLE;
     INTR_DBG_LABEL = "llvm.intr.dbg.label" OpDef::new("->", "qualified($label) attr-dict").props(&[Prop::custom("label", "#llvm.di_label")]);
+}
+
+fn probability(op: OpRef<'_>) -> Option<u128> {
+    if let AttrKind::Float(bits, Type::F64) = op.cx[op.prop("prob")?] { Some(bits) } else { None }
+}
+
+fn parse_probability(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    p.scalar_bits(Type::F64).map(|bits| draft.set_prop("prob", p.cx.splat_attr(bits, Type::F64)))
+}
+
+fn print_probability(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    p.text(" ").scalar(probability(op).unwrap_or(0), Type::F64);
 }

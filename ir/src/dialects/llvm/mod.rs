@@ -12,8 +12,10 @@ mod callee;
 mod debug;
 mod function;
 mod global;
+mod host;
 mod intrinsics;
 mod memory;
+mod predicated;
 mod range;
 mod types;
 
@@ -26,8 +28,10 @@ pub use callee::*;
 pub use debug::DebugNode;
 pub use function::*;
 pub use global::*;
+pub use host::*;
 pub use intrinsics::*;
 pub use memory::*;
+pub use predicated::*;
 pub use range::*;
 pub use types::*;
 
@@ -35,7 +39,18 @@ use crate::Dialect;
 
 pub(super) static DIALECT: Dialect = Dialect::new(
     "llvm",
-    &[AGGREGATE_OPS, ARITHMETIC_OPS, BRANCH_OPS, CALL_OPS, FUNCTION_OPS, GLOBAL_OPS, INTRINSIC_OPS, MEMORY_OPS],
+    &[
+        AGGREGATE_OPS,
+        ARITHMETIC_OPS,
+        BRANCH_OPS,
+        CALL_OPS,
+        FUNCTION_OPS,
+        GLOBAL_OPS,
+        HOST_OPS,
+        INTRINSIC_OPS,
+        MEMORY_OPS,
+        PREDICATED_OPS,
+    ],
 )
 .enums(&[&FASTMATH, &LINKAGE, &CALLING_CONVENTION, &TAIL_CALL])
 .types(TYPES)

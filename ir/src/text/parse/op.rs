@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::location::Located;
 use super::scope::Frame;
-use crate::dialects::builtin;
+use crate::dialects::{builtin, llvm};
 use crate::row::{Control, Traits};
 use crate::{Attr, Block, Diagnostic, Loc, Name, NewOp, Op, OpDef, Point, Result, Value};
 
@@ -214,6 +214,7 @@ impl<'a> Parser<'a> {
             self.cx.as_ints(entries.remove(position).1)
         };
         let (segments, cases) = (take_sizes("operandSegmentSizes"), take_sizes("case_operand_segments"));
+        let cases = cases.or_else(|| take_sizes("indbr_operand_segments"));
         self.add_attrs(new, entries);
         group_operands(new, &values, &successors, segments.as_deref(), cases.as_deref()).ok_or_else(|| {
             self.error_at(
@@ -238,6 +239,11 @@ fn group_operands(
         Control::Branch => (&[], all.to_vec()),
         Control::CondBranch => segments?.split_at_checked(1).map(|(own, passed)| (own, passed.to_vec()))?,
         Control::Switch => (segments?.get(..1)?, [segments?.get(1..2)?, cases?].concat()),
+        _ if *new.def == llvm::INDIRECTBR => (&[1], cases?.to_vec()),
+        _ if *new.def == llvm::INVOKE => {
+            let &[arguments, normal, unwind, bundled] = segments? else { return None };
+            (&[arguments.checked_add(bundled)?], vec![normal, unwind])
+        }
         _ if signature.segmented => {
             (segments.filter(|sizes| sizes.len() == signature.operand_groups)?, vec![0; successors.len()])
         }

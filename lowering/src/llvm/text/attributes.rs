@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use inkwell::attributes::Attribute;
 use laneflow_ir::dialects::llvm::{self, MemoryEffects};
 use laneflow_ir::row::PropKind;
-use laneflow_ir::{Attr, AttrKind, Context, OpRef, Type};
+use laneflow_ir::{Attr, AttrKind, Context, OpRef, Shape, Type};
 
 use super::Triple;
 use super::spelling::{Quoted, Ty, list};
@@ -32,6 +33,7 @@ pub(super) fn assumptions(out: &mut String, op: OpRef<'_>) {
         match (prop.name, prop.kind) {
             ("isExact", _) => out.push_str(" exact"),
             ("isDisjoint", _) => out.push_str(" disjoint"),
+            ("inalloca", _) => out.push_str(" inalloca"),
             ("nonNeg", _) => out.push_str(" nneg"),
             ("fastmathFlags", _) if !takes_fastmath() => {}
             ("fastmathFlags" | "overflowFlags" | "noWrapFlags", PropKind::Enum(def)) => {
@@ -54,6 +56,8 @@ pub(super) fn convention(out: &mut String, op: OpRef<'_>, triple: Triple) {
     let stated = op.case("CConv").filter(|name| !["ccc", "spir_funccc", "ptx_devicecc"].contains(name));
     match (triple, llvm::is_kernel(op), stated.and(op.enum_value("CConv"))) {
         _ if op.str("sym_name").is_some_and(|name| name.starts_with("llvm.")) => {}
+        (Triple::Stated, ..) if op.attr("nvvm.kernel").is_some() => out.push_str(" ptx_kernel"),
+        (Triple::Stated, ..) => _ = write!(out, " cc {}", op.enum_value("CConv").unwrap_or(0)),
         (Triple::Nvptx, true, _) => out.push_str(" ptx_kernel"),
         (Triple::Spirv, true, _) => out.push_str(" spir_kernel"),
         (_, _, Some(number)) => _ = write!(out, " cc {number}"),
@@ -72,7 +76,7 @@ pub(super) fn range(out: &mut String, cx: &Context, range: Attr, ty: Type) {
 /// Writes what `arg_attrs` or `res_attrs` says about one parameter or result, which is of type `ty`.
 pub(super) fn parameter(out: &mut String, op: OpRef<'_>, prop: &str, position: usize, ty: Type) {
     let cx = op.cx;
-    for &(name, value) in cx.entries(cx.items(op.prop(prop)).get(position).copied()) {
+    for &(name, value) in cx.entries(cx.items(op.attr(prop)).get(position).copied()) {
         _ = match (cx[name].split_once('.'), &cx[value]) {
             (Some(("nvvm", "grid_constant")), _) => write!(out, " \"nvvm.grid_constant\""),
             (Some(("llvm", "align")), AttrKind::Int(bytes, _)) => write!(out, " align {bytes}"),
@@ -106,32 +110,41 @@ pub(super) fn behaviour(out: &mut String, op: OpRef<'_>) {
     }
 }
 
-/// Writes `passthrough`. A lone word is one of LLVM's own attributes, such as `nofree`.
-pub(super) fn passthrough(out: &mut String, op: OpRef<'_>) {
+/// Writes a list of attributes, each a name or a name and a value. Those that are not LLVM's own go in quotes.
+pub(super) fn passthrough(out: &mut String, op: OpRef<'_>, name: &str) {
     let text = |attr: &Attr| op.cx.as_str(*attr).unwrap_or_default();
-    for attr in op.cx.items(op.prop("passthrough")) {
-        _ = match op.cx.items(Some(*attr)) {
-            [key, value] => write!(out, " {}={}", Quoted(text(key).as_bytes()), Quoted(text(value).as_bytes())),
-            _ if text(attr).bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') => {
-                write!(out, " {}", text(attr))
-            }
-            _ => write!(out, " {}", Quoted(text(attr).as_bytes())),
+    for attr in op.cx.items(op.attr(name)) {
+        let (key, value) = match op.cx.items(Some(*attr)) {
+            [key, value] => (text(key), Some(text(value))),
+            _ => (text(attr), None),
+        };
+        _ = match (Attribute::get_named_enum_kind_id(key) != 0, value) {
+            (true, None) => write!(out, " {key}"),
+            (true, Some(value)) if value.parse::<u64>().is_ok() => write!(out, " {key}({value})"),
+            (_, value) => write!(out, " {}={}", Quoted(key.as_bytes()), Quoted(value.unwrap_or_default().as_bytes())),
         };
     }
 }
 
+fn numbers(op: OpRef<'_>, name: &str) -> Option<Shape> {
+    op.ints(name).or_else(|| Some([op.int(name)?].into_iter().collect()))
+}
+
 /// Writes what a kernel asks of its launch.
 pub(super) fn launch_bounds(out: &mut String, op: OpRef<'_>) {
-    let numbers = |name: &str| op.ints(name).or_else(|| Some([op.int(name)?].into_iter().collect()));
     for name in ["reqntid", "maxntid", "minctasm", "maxnreg", "cluster_dim", "cluster_max_blocks"] {
-        if let Some(sizes) = numbers(&format!("nvvm.{name}")) {
+        if let Some(sizes) = numbers(op, &format!("nvvm.{name}")) {
             let name = if name == "cluster_max_blocks" { "maxclusterrank" } else { name };
             _ = write!(out, " \"nvvm.{name}\"=\"{}\"", list(&sizes).to_string().replace(' ', ""));
         }
     }
     flags(out, op, &[("nvvm.blocksareclusters", "\"nvvm.blocksareclusters\"")]);
+}
+
+/// Writes the metadata that gives the sizes of an OpenCL kernel.
+pub(super) fn opencl_sizes(out: &mut String, op: OpRef<'_>) {
     for name in ["intel_reqd_sub_group_size", "reqd_work_group_size", "work_group_size_hint"] {
-        if let Some(sizes) = numbers(name) {
+        if let Some(sizes) = numbers(op, name) {
             _ = write!(out, " !{name} !{{{}}}", list(sizes.iter().map(|size| format!("i32 {size}"))));
         }
     }

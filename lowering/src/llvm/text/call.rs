@@ -7,21 +7,22 @@ use std::fmt::Write;
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::{AttrKind, OpRef};
 
-use super::attributes;
 use super::function::Writer;
 use super::intrinsics::added_symbol;
 use super::spelling::{Quoted, Symbol, Ty, list};
+use super::{Triple, attributes};
 
 impl Writer<'_> {
     pub fn call(&self, out: &mut String, op: OpRef<'_>) {
         let callee = op.str("callee").and_then(|name| self.unit.functions.get(name)).copied();
         let variadic = callee.filter(|&callee| llvm::signature(callee).is_some_and(|ty| ty.is_variadic));
-        attributes::keyword(out, op, "TailCallKind");
-        out.push_str(" call");
+        let is_for_gpu = self.unit.triple != Triple::Stated;
+        attributes::keyword(out, op, if op.is(&llvm::INLINE_ASM) { "tail_call_kind" } else { "TailCallKind" });
+        out.push_str(if op.is(&llvm::INVOKE) { " invoke" } else { " call" });
         attributes::assumptions(out, op);
-        if op.is(&llvm::CALL) {
+        if op.is(&llvm::CALL) || op.is(&llvm::INVOKE) {
             // A call whose convention is not its callee's is undefined.
-            attributes::convention(out, callee.unwrap_or(op), self.unit.triple);
+            attributes::convention(out, callee.filter(|_| is_for_gpu).unwrap_or(op), self.unit.triple);
         }
         match variadic.map_or(op.type_prop("var_callee_type"), |callee| callee.type_prop("function_type")) {
             Some(ty) => _ = write!(out, " {} ", Ty(self.cx, ty)),
@@ -33,14 +34,11 @@ impl Writer<'_> {
             None => _ = write!(out, "{}", self.value(op.operand(0))),
         }
         let attrs = if op.is(&llvm::INLINE_ASM) { "operand_attrs" } else { "arg_attrs" };
-        let arguments = llvm::call_arguments(op).iter().enumerate().map(|(position, &value)| {
-            let mut text = self.type_of(value).to_string();
-            attributes::parameter(&mut text, op, attrs, position, self.body.ty(value));
-            format!("{text} {}", self.value(value))
-        });
-        _ = write!(out, "({})", list(arguments));
+        _ = write!(out, "({})", list(self.arguments(op, attrs)));
         // Assembly may be a barrier or a shuffle.
-        attributes::flags(out, op, &[("has_side_effects", "convergent")]);
+        if is_for_gpu {
+            attributes::flags(out, op, &[("has_side_effects", "convergent")]);
+        }
         attributes::behaviour(out, op);
         self.bundles(out, op);
     }
@@ -48,16 +46,24 @@ impl Writer<'_> {
     /// Writes an `llvm.intr` op. Its integer properties are the last arguments of the intrinsic.
     pub fn intrinsic(&self, out: &mut String, op: OpRef<'_>) {
         let name = op.name().trim_start_matches("llvm.intr.");
-        if name.starts_with("dbg.") || name == "experimental.noalias.scope.decl" {
+        if name.starts_with("dbg.") {
             // They only annotate, and are no instructions.
             return;
         }
-        let mut arguments: Vec<_> =
-            llvm::call_arguments(op).iter().map(|&value| self.typed(value).to_string()).collect();
+        let mut arguments: Vec<_> = self.arguments(op, "arg_attrs").collect();
+        if op.is(&llvm::INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL) {
+            arguments.push(format!("metadata {}", self.unit.hints.declared_scope(op)));
+        }
         for (prop, value) in op.def().props.iter().zip(self.body.props(op.id)) {
-            let Some(&AttrKind::Int(number, ty)) = value.map(|value| &self.cx[value]) else { continue };
-            let immediate = format!("{} {number}", Ty(self.cx, ty));
+            let (number, immediate) = match value.map(|value| &self.cx[value]) {
+                Some(&AttrKind::Int(number, ty)) => (number, format!("{} {number}", Ty(self.cx, ty))),
+                Some(&AttrKind::Float(bits, _)) => (0, format!("double 0x{bits:016X}")),
+                _ => continue,
+            };
+            let case = op.case(prop.name).unwrap_or_default();
             match prop.name {
+                "roundingmode" => arguments.push(format!("metadata !\"round.{case}\"")),
+                "fpExceptionBehavior" => arguments.push(format!("metadata !\"fpexcept.{case}\"")),
                 "alignment" => {
                     let position = self.body.group_positions(op.id, "data").start;
                     let (data, bytes) = (op.operand(position), number.max(1));
@@ -75,7 +81,17 @@ impl Writer<'_> {
         self.result(out, op);
         let name = name.replace("vastart", "va_start").replace("vaend", "va_end").replace("vacopy", "va_copy");
         _ = write!(out, "@llvm.{name}({})", list(&arguments));
+        attributes::flags(out, op, &[("fpExceptionBehavior", "strictfp")]);
         self.bundles(out, op);
+    }
+
+    /// Each argument with its type, and with what the attribute `attrs` says of it.
+    fn arguments(&self, op: OpRef<'_>, attrs: &str) -> impl Iterator<Item = String> + Clone {
+        llvm::call_arguments(op).iter().enumerate().map(move |(position, &value)| {
+            let mut text = self.type_of(value).to_string();
+            attributes::parameter(&mut text, op, attrs, position, self.body.ty(value));
+            format!("{text} {}", self.value(value))
+        })
     }
 
     fn result(&self, out: &mut String, op: OpRef<'_>) {

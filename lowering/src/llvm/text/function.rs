@@ -8,7 +8,7 @@ use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
 
 use super::debug::Attachments;
 use super::spelling::{self, Symbol, Ty, list};
-use super::{Listing, Unit, attributes, intrinsics};
+use super::{Listing, Triple, Unit, attributes, intrinsics, tuning};
 use crate::cfg::{Cfg, Label};
 
 pub(super) struct Writer<'a> {
@@ -27,7 +27,7 @@ pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -
     let Some(entry) = body.entry() else { return Ok(out) };
     let mut writer = Writer { cx, body, unit, cfg: Cfg::new(body, entry), debug, literals: SecondaryMap::new() };
     for op in writer.cfg.ops(body).map(|id| body.op(cx, id)).filter(|op| op.operands().is_empty()) {
-        if let Some(text) = spelling::literal(op)? {
+        if let Some(text) = spelling::literal(unit, op)? {
             writer.literals[op.result()] = Some(text);
         }
     }
@@ -60,12 +60,15 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments)
     _ = write!(out, " {} {}({parameters})", Ty(cx, result), Symbol(op.str("sym_name").unwrap_or_default()));
     attributes::keyword(out, op, "unnamed_addr");
     // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
-    out.push_str(entry.map_or("", |_| " convergent"));
+    out.push_str(entry.filter(|_| unit.triple != Triple::Stated).map_or("", |_| " convergent"));
     intrinsics::declared_attributes(out, op);
     attributes::behaviour(out, op);
-    attributes::passthrough(out, op);
+    attributes::passthrough(out, op, "passthrough");
+    attributes::launch_bounds(out, op);
+    tuning::write(out, op);
     if entry.is_some() {
-        attributes::launch_bounds(out, op);
+        attributes::opencl_sizes(out, op);
+        tuning::write_metadata(out, op);
         debug.subprogram(out);
         out.push_str(" {");
     }
@@ -115,6 +118,7 @@ impl Writer<'_> {
                 result.inspect(|&result| _ = write!(line, "{} = ", self.value(result)));
                 let start = line.len();
                 self.instruction(line, op, block)?;
+                self.unit.hints.attach(line, op);
                 self.debug.end_line(line, op, line.len() == start, || self.typed(op.operand(0)));
             }
         }

@@ -30,6 +30,16 @@ impl Writer<'_> {
         let name = op.name().strip_prefix("llvm.").ok_or_else(|| super::untranslatable(op))?;
         match name {
             "br" | "cond_br" | "switch" | "return" | "unreachable" => self.terminator(out, op, block),
+            "invoke" => {
+                self.call(out, op);
+                let targets = ["to", "unwind"].iter().zip(self.cfg.targets(block));
+                targets.for_each(|(keyword, target)| _ = write!(out, " {keyword} label %{target}"));
+            }
+            "indirectbr" => {
+                let targets = list(self.cfg.targets(block).iter().map(|target| format!("label %{target}")));
+                _ = write!(out, "indirectbr {}, [{targets}]", self.typed(op.operand(0)));
+            }
+            "blocktag" => {}
             "load" | "store" | "atomicrmw" | "cmpxchg" | "fence" => self.access(out, op, name),
             "call" | "call_intrinsic" | "inline_asm" => self.call(out, op),
             _ if name.starts_with("intr.") => self.intrinsic(out, op),
@@ -51,7 +61,7 @@ impl Writer<'_> {
             "icmp" | "fcmp" => {
                 write!(out, " {} {}", op.case("predicate").unwrap_or_default().trim_matches('_'), pair())
             }
-            "fneg" | "freeze" | "select" | "extractelement" | "insertelement" => write!(out, " {all}"),
+            "fneg" | "freeze" | "resume" | "select" | "extractelement" | "insertelement" => write!(out, " {all}"),
             "sext" | "zext" | "trunc" | "fpext" | "fptrunc" | "sitofp" | "uitofp" | "fptosi" | "fptoui" | "bitcast"
             | "ptrtoint" | "inttoptr" | "addrspacecast" => write!(out, " {all} to {}", self.type_of(op.result())),
             "extractvalue" | "insertvalue" => write!(out, " {all}, {}", list(op.ints("position").unwrap_or_default())),
@@ -61,6 +71,12 @@ impl Writer<'_> {
                 write!(out, " {all}, <{} x i32> <{}>", mask.len(), list(entries))
             }
             "getelementptr" => write!(out, " {}", address(op, |value| self.typed(value))),
+            "landingpad" => {
+                _ = write!(out, " {}", self.type_of(op.result()));
+                flags(out, op, &[("cleanup", "cleanup")]);
+                let keyword = |clause| llvm::landing_clause(self.cx, self.body.ty(clause));
+                op.operands().iter().try_for_each(|&clause| write!(out, " {} {}", keyword(clause), self.typed(clause)))
+            }
             "va_arg" => write!(out, " {all}, {}", self.type_of(op.result())),
             "alloca" => {
                 _ = write!(out, " {}, {all}", element_type(op));

@@ -32,6 +32,10 @@ impl Listing {
         &mut self.text
     }
 
+    pub fn line_count(&self) -> usize {
+        self.origins.len()
+    }
+
     pub fn append(&mut self, other: Self) {
         self.line(other.origins[0]).push_str(&other.text);
         self.origins.extend(&other.origins[1..]);

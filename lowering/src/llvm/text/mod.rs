@@ -3,57 +3,74 @@
 mod attributes;
 mod call;
 mod debug;
+mod fields;
 mod function;
+mod globals;
+mod hints;
+mod initializer;
 mod instruction;
 mod intrinsics;
 mod listing;
 mod spelling;
+mod tuning;
 
-use std::fmt::Write;
-
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{gpu, llvm};
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
 use debug::Metadata;
 pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
+use hints::Hints;
 pub(super) use listing::{Listing, NAME};
-use spelling::{Quoted, Symbol, Ty};
 
 /// The target, as far as the text depends on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Triple {
     Nvptx,
     Spirv,
+    /// Whatever the module states.
+    Stated,
 }
 
 /// What every function of a module needs to know.
 struct Unit<'a> {
     triple: Triple,
     functions: FxHashMap<&'a str, OpRef<'a>>,
+    hints: Hints<'a>,
 }
 
 pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple, detail: Detail) -> Result<Listing> {
-    let (body, ids) = (&module[scope], module.children(scope).collect::<Vec<_>>());
-    let mut listing = Listing::new(module.root(cx, scope).loc());
-    let mut unit = Unit { triple, functions: FxHashMap::default() };
+    let (body, root) = (&module[scope], module.root(cx, scope));
+    let mut listing = Listing::new(root.loc());
+    if triple == Triple::Stated {
+        globals::write_header(&mut listing, root)?;
+    }
+    let mut unit = Unit { triple, functions: FxHashMap::default(), hints: Hints::default() };
     let (mut metadata, mut attachments) = (Metadata::new(cx, detail), FxHashMap::default());
+    let (mut ids, mut others) = (Vec::new(), Vec::new());
     for id in body.entry().into_iter().flat_map(|block| body.ops(block)) {
         let op = body.nested(id).map_or(body.op(cx, id), |nested| module.root(cx, nested));
         let name = op.str("sym_name").unwrap_or_default();
         if op.is(&llvm::FUNC) {
+            ids.extend(body.nested(id));
             unit.functions.insert(name, op);
+            unit.hints.gather(op)?;
             attachments.insert(body.nested(id), metadata.function(op)?);
-        } else if op.is(&llvm::GLOBAL) {
-            write_global(&mut listing, op)?;
-            metadata.global(listing.last_line(), op);
-        } else {
-            return Err(untranslatable(op));
+        } else if !op.is(&gpu::MODULE) || triple != Triple::Stated {
+            others.push(op);
         }
-        if triple == Triple::Nvptx {
+        if triple == Triple::Nvptx && (op.is(&llvm::FUNC) || op.is(&llvm::GLOBAL)) {
             check_ptx_name(op, name)?;
         }
     }
+    for &op in &others {
+        globals::write(&mut listing, &unit, op)?;
+        if op.is(&llvm::GLOBAL) {
+            metadata.global(listing.last_line(), op);
+        }
+    }
+    globals::write_structors(&mut listing, &others);
+    unit.hints.write(&mut listing);
     intrinsics::check_and_declare(&mut listing, cx, module, &ids, &unit)?;
     module
         .map_each(&ids, |id, _| function::write(&unit, module.root(cx, id), &attachments[&Some(id)]))?
@@ -79,30 +96,4 @@ fn check_ptx_name(op: OpRef<'_>, name: &str) -> Result<()> {
     let error = op.error(format_args!("is named `{name}`, which PTX cannot spell"));
     Err(error
         .help("rename it: a PTX name has only ASCII letters, digits, `_` and `$`, and does not start with a digit"))
-}
-
-fn write_global(out: &mut Listing, op: OpRef<'_>) -> Result<()> {
-    let ty = op.type_prop("global_type").ok_or_else(|| untranslatable(op))?;
-    let linkage = op.case("linkage").unwrap_or("external");
-    let value = match (op.prop("value"), op.body.region_entry(op.id, 0)) {
-        (Some(value), _) => Some(spelling::constant(op, value, ty)?),
-        (None, Some(block)) => Some(spelling::initializer(op, block)?),
-        (None, None) => (!["external", "extern_weak"].contains(&linkage)).then(|| "undef".into()),
-    };
-    let linkage = if linkage == "external" && value.is_some() { "" } else { linkage };
-    let line = out.line(op.loc());
-    _ = write!(line, "{} = {linkage}", Symbol(op.str("sym_name").unwrap_or_default()));
-    attributes::flags(line, op, &[("dso_local", "dso_local")]);
-    attributes::keyword(line, op, "visibility_");
-    attributes::flags(line, op, &[("thread_local_", "thread_local")]);
-    attributes::keyword(line, op, "unnamed_addr");
-    _ = write!(line, " addrspace({})", op.int("addr_space").unwrap_or(0));
-    attributes::flags(line, op, &[("externally_initialized", "externally_initialized")]);
-    let kind = op.prop("constant").map_or("global", |_| "constant");
-    _ = write!(line, " {kind} {} {}", Ty(op.cx, ty), value.unwrap_or_default());
-    if let Some(section) = op.str("section") {
-        _ = write!(line, ", section {}", Quoted(section.as_bytes()));
-    }
-    attributes::alignment(line, op);
-    Ok(())
 }

@@ -3,8 +3,11 @@
 use std::fmt::{self, Display, Write};
 
 use laneflow_ir::dialects::llvm::{self, ArrayType, FuncType, StructType};
-use laneflow_ir::{Attr, AttrKind, Block, Context, FloatFormat, OpRef, Result, Type, TypeKind, Value, with_stack};
-use rustc_hash::FxHashMap;
+use laneflow_ir::{Attr, AttrKind, Context, FloatFormat, OpRef, Result, Type, TypeKind, with_stack};
+
+use super::Unit;
+use super::fields::Fields;
+use crate::cfg::Label;
 
 /// A string in quotes.
 pub(super) struct Quoted<'a>(pub &'a [u8]);
@@ -47,17 +50,15 @@ impl Display for Ty<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(cx, ty) = *self;
         match &cx[ty] {
-            TypeKind::Float(FloatFormat::F16) => f.write_str("half"),
-            TypeKind::Float(FloatFormat::BF16) => f.write_str("bfloat"),
-            TypeKind::Float(FloatFormat::F32) => f.write_str("float"),
-            TypeKind::Float(FloatFormat::F64) => f.write_str("double"),
-            TypeKind::Float(FloatFormat::F80) => f.write_str("x86_fp80"),
-            TypeKind::Float(FloatFormat::F128) => f.write_str("fp128"),
             TypeKind::Vector { shape, scalable, element } if shape.len() == 1 => {
                 write!(f, "<{}{} x {}>", if *scalable == 0 { "" } else { "vscale x " }, shape[0], Ty(cx, *element))
             }
             TypeKind::Custom(_) => with_stack(|| self.write_custom(f)),
-            _ => f.write_str(cx.type_text(ty).trim_start_matches("!llvm.")),
+            TypeKind::Opaque(text) if text.starts_with("!llvm.target<") => {
+                let parameters: Vec<_> = Fields(text).items().map(|item| scalar_named(item.0)).collect();
+                write!(f, "target({})", list(&parameters))
+            }
+            _ => f.write_str(scalar_named(cx.type_text(ty))),
         }
     }
 }
@@ -69,10 +70,10 @@ impl Ty<'_> {
             write!(f, "ptr addrspace({space})")
         } else if let Some(array) = cx.type_as::<ArrayType>(ty) {
             write!(f, "[{} x {}]", array.length, Ty(cx, array.element))
-        } else if let Some(StructType { is_packed, fields: Some(fields), .. }) = cx.type_as(ty) {
+        } else if let Some(StructType { is_packed, fields, .. }) = cx.type_as(ty) {
             // Pointers are opaque, so the name of a struct means nothing to LLVM.
             let (open, close) = if *is_packed { ("<{", "}>") } else { ("{", "}") };
-            write!(f, "{open} {} {close}", list(fields.iter().map(|&field| Ty(cx, field))))
+            write!(f, "{open} {} {close}", list(fields.iter().flatten().map(|&field| Ty(cx, field))))
         } else if let Some(function) = cx.type_as::<FuncType>(ty) {
             let parameters = function.parameters.iter().map(|&parameter| Ty(cx, parameter).to_string());
             let parameters = list(parameters.chain(function.is_variadic.then(|| "...".into())));
@@ -80,6 +81,19 @@ impl Ty<'_> {
         } else {
             f.write_str(cx.type_text(ty).trim_start_matches("!llvm."))
         }
+    }
+}
+
+/// LLVM's name for the scalar type that MLIR gives this one.
+pub(super) fn scalar_named(name: &str) -> &str {
+    match name.trim_start_matches("!llvm.") {
+        "f16" => "half",
+        "bf16" => "bfloat",
+        "f32" => "float",
+        "f64" => "double",
+        "f80" => "x86_fp80",
+        "f128" => "fp128",
+        other => other,
     }
 }
 
@@ -105,6 +119,17 @@ pub(super) fn constant(op: OpRef<'_>, value: Attr, ty: Type) -> Result<String> {
     text.ok_or_else(|| op.error(format_args!("has a value that LLVM cannot hold in a {}", op.cx.type_text(ty))))
 }
 
+/// The brackets of a constant vector, array or struct, with the number of its members between them.
+pub(super) fn aggregate_shape(cx: &Context, ty: Type) -> Option<(&'static str, i64, &'static str)> {
+    Some(match (cx.vector_shape(ty), cx.type_as::<ArrayType>(ty), cx.type_as::<StructType>(ty)) {
+        (Some(&[length]), ..) => ("<", length, ">"),
+        (_, Some(array), _) => ("[", array.length.try_into().ok()?, "]"),
+        (.., Some(StructType { is_packed: true, fields: Some(fields), .. })) => ("<{", fields.len() as i64, "}>"),
+        (.., Some(StructType { fields: Some(fields), .. })) => ("{", fields.len() as i64, "}"),
+        _ => return None,
+    })
+}
+
 /// Takes the elements of `value` from position `next` on.
 fn elements(cx: &Context, value: Attr, ty: Type, next: &mut usize) -> Option<String> {
     match &cx[value] {
@@ -118,16 +143,9 @@ fn elements(cx: &Context, value: Attr, ty: Type, next: &mut usize) -> Option<Str
         }
         _ => {}
     }
-    let (open, count, close) = match (cx.vector_shape(ty), cx.type_as::<ArrayType>(ty), cx.type_as::<StructType>(ty)) {
-        (Some(&[length]), ..) => ("<", length, ">"),
-        (_, Some(array), _) => ("[", array.length.try_into().ok()?, "]"),
-        (.., Some(StructType { is_packed, fields: Some(fields), .. })) => {
-            (if *is_packed { "<{" } else { "{" }, fields.len() as i64, if *is_packed { "}>" } else { "}" })
-        }
-        _ => {
-            *next += 1;
-            return Some(scalar(cx, llvm::constant_bits(cx, value, *next - 1, ty)?, ty));
-        }
+    let Some((open, count, close)) = aggregate_shape(cx, ty) else {
+        *next += 1;
+        return Some(scalar(cx, llvm::constant_bits(cx, value, *next - 1, ty)?, ty));
     };
     let members = (0..count).map(|position| {
         let member = llvm::member_type(cx, ty, position).unwrap_or(cx.element(ty));
@@ -141,7 +159,7 @@ fn elements(cx: &Context, value: Attr, ty: Type, next: &mut usize) -> Option<Str
 }
 
 /// The constant that an op with no operands stands for, which LLVM writes where it is used.
-pub(super) fn literal(op: OpRef<'_>) -> Result<Option<String>> {
+pub(super) fn literal(unit: &Unit<'_>, op: OpRef<'_>) -> Result<Option<String>> {
     Ok(Some(match op.name() {
         "llvm.mlir.constant" => constant(op, op.prop("value").unwrap_or(Attr::UNIT), op.result_type())?,
         "llvm.mlir.undef" => "undef".into(),
@@ -149,27 +167,21 @@ pub(super) fn literal(op: OpRef<'_>) -> Result<Option<String>> {
         "llvm.mlir.zero" => "zeroinitializer".into(),
         "llvm.mlir.none" => "none".into(),
         "llvm.mlir.addressof" => Symbol(op.str("global_name").unwrap_or_default()).to_string(),
+        "llvm.dso_local_equivalent" => {
+            format!("dso_local_equivalent {}", Symbol(op.str("function_name").unwrap_or_default()))
+        }
+        "llvm.blockaddress" => {
+            let address = op.prop("block_addr").and_then(|attr| block_address(unit, Fields(op.cx.attr_text(attr))));
+            address.ok_or_else(|| op.error("names a tag that its function does not have"))?
+        }
         _ => return Ok(None),
     }))
 }
 
-/// What the region of a global returns, as a constant expression.
-pub(super) fn initializer(global: OpRef<'_>, block: Block) -> Result<String> {
-    let (cx, body) = (global.cx, global.body);
-    let mut texts = FxHashMap::<Value, String>::default();
-    for op in body.ops(block).map(|id| body.op(cx, id)) {
-        let typed = |value: Value| format!("{} {}", Ty(cx, body.ty(value)), texts[&value]);
-        let text = match op.name().strip_prefix("llvm.").unwrap_or_default() {
-            "return" => return Ok(texts[&op.operand(0)].clone()),
-            cast @ ("bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr" | "trunc") => {
-                format!("{cast} ({} to {})", typed(op.operand(0)), Ty(cx, op.result_type()))
-            }
-            "getelementptr" => format!("getelementptr ({})", super::instruction::address(op, typed)),
-            _ => literal(op)?.ok_or_else(|| {
-                op.error("cannot be part of a global's initializer").help("give the global its value as an attribute")
-            })?,
-        };
-        texts.insert(op.result(), text);
-    }
-    Err(global.error("needs an initializer that ends in `llvm.return`"))
+fn block_address(unit: &Unit<'_>, address: Fields<'_>) -> Option<String> {
+    let (name, id) = (address.get("function")?.symbol()?, |tag: Fields<'_>| tag.get("id")?.number());
+    let (OpRef { cx, body, .. }, wanted) = (*unit.functions.get(name)?, id(address.get("tag")?)?);
+    let mut tags = body.walk().filter(|&op| body.is(op, &llvm::BLOCKTAG));
+    let tag = tags.find(|&op| body.prop(op, "tag").and_then(|tag| id(Fields(cx.attr_text(tag)))) == Some(wanted))?;
+    Some(format!("blockaddress({}, %{})", Symbol(name), Label::Block(body.block_of(tag)?)))
 }

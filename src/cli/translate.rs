@@ -1,0 +1,58 @@
+//! `laneflow translate`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use laneflow::ir::{self, text};
+
+use super::files::{self, Output, STANDARD_STREAM};
+use super::opt::{SPLIT_MARKER, split};
+use super::{Failure, start_threads};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  laneflow translate --mlir-to-llvmir kernel.mlir -o kernel.ll")]
+pub struct Translate {
+    /// MLIR text in the llvm and nvvm dialects
+    #[arg(default_value = STANDARD_STREAM)]
+    file: PathBuf,
+    /// Write LLVM IR
+    #[arg(long, required = true)]
+    mlir_to_llvmir: bool,
+    /// Where to write it
+    #[arg(short, alias = "o", value_name = "OUT", default_value = STANDARD_STREAM)]
+    output: PathBuf,
+    /// Treat each part between marker lines as a file of its own
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
+    split_input_file: Option<String>,
+}
+
+impl Translate {
+    pub fn run(self) -> Result<(), Failure> {
+        start_threads(None)?;
+        let (cx, (name, text)) = (laneflow::context(), files::read(&self.file)?);
+        let source = cx.add_source(name, text).map_err(Failure::input)?;
+        let (mut modules, mut errors) = (String::new(), String::new());
+        for part in split(source.text(), self.split_input_file.as_deref()) {
+            match text::parse_range(&cx, source, part).and_then(|module| to_llvm_ir(&cx, module)) {
+                Ok(ir) => modules += &ir,
+                Err(error) => errors += &error.render(&cx),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(Failure::Input(errors));
+        }
+        Output::open(&self.output)?.write(|out| out.write_all(modules.as_bytes()))?.finish()
+    }
+}
+
+#[cfg(feature = "llvm")]
+fn to_llvm_ir(cx: &ir::Context, module: ir::Module) -> ir::Result<String> {
+    ir::verify(cx, &module)?;
+    laneflow::lowering::llvm::translate(cx, module)
+}
+
+#[cfg(not(feature = "llvm"))]
+fn to_llvm_ir(_: &ir::Context, _: ir::Module) -> ir::Result<String> {
+    let message = "this Laneflow was built without the `llvm` feature, so it cannot write LLVM IR";
+    Err(ir::Diagnostic::error(ir::Loc::UNKNOWN, message).help("build it with its default features, which need LLVM 22"))
+}
