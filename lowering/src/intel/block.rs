@@ -116,3 +116,23 @@ pub(crate) fn check_1d(op: OpRef<'_>, data: Type) -> Result<()> {
         matches!(shape, (Type::I8 | Type::I16, 16) | (Type::I8 | Type::I16 | Type::I32 | Type::I64, 1 | 2 | 4 | 8));
     op.ensure(exists, "can give each lane 1, 2, 4 or 8 elements, or 16 of at most two bytes")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Action::*;
+    use super::*;
+    use crate::intrinsics::Registry;
+
+    #[test]
+    fn the_registry_has_exactly_the_blocks_that_exist() {
+        let (registry, sizes) = (Registry::default(), [1, 2, 4, 8, 16, 32, 64]);
+        for action in [Read, ReadPacked, ReadTransposed, Write, Prefetch] {
+            for (bits, rows) in [8, 16, 32].into_iter().flat_map(|bits| sizes.map(|rows| (bits, rows))) {
+                for (columns, count) in sizes.into_iter().flat_map(|columns| [1, 2, 4].map(|count| (columns, count))) {
+                    let block = Block2d { action, bits, rows, columns, count };
+                    assert_eq!(registry.find(&block.builtin()).is_some(), block.exists(), "{block:?}");
+                }
+            }
+        }
+    }
+}
