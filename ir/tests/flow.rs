@@ -111,7 +111,7 @@ fn blocks_and_flags() {
           %low = arith.andi %x, %c3 : i8
           %raised = arith.addi %x, %c3 overflow<nsw> : i8 // %raised is [-125, 127]
           %vector = arith.constant dense<[2, 8, 5]> : vector<3xi8> // %vector is [2, 8] step 3
-          %wide = arith.extui %x : i8 to i128 // %wide is untracked
+          %wide = arith.extui %x : i8 to i128 // %wide is [0, 255]
           cf.switch %low : i8, [default: ^rest(%low : i8), 0: ^done, 3: ^done, -1: ^no(%x : i8)]
         ^rest(%middle: i8): // %middle is [1, 2]
           cf.br ^done
