@@ -15,8 +15,8 @@ use crate::{Chip, Error};
 pub struct CheckOptions {
     /// The target and the launch. With no name, every kernel is checked, and with no arguments, all are random.
     ///
-    /// Where neither these nor the kernel give the grid or the subgroups, it gets two along each axis whose id it reads,
-    /// if it runs so, and otherwise one.
+    /// Where neither these nor the kernel give the grid or the subgroups, a few small launches are tried until the source
+    /// runs.
     pub run: RunOptions,
     /// The name and text of a file to compile in place of the source, such as the same kernel written for lanes.
     pub against: Option<(String, String)>,
@@ -161,16 +161,16 @@ impl Check<'_> {
         })
     }
 
-    /// The launches to try, the widest first.
+    /// The launches to try, in order.
     fn launches(&self, root: OpRef<'_>, compiled: &Kernel) -> Vec<Launch> {
         let width = |name: &str, axis| {
             let reads =
                 |op: OpRef<'_>| op.name() == name && op.case("dimension") == axis && op.body.is_used(op.result());
             1 + u32::from(self.source.ops().any(reads))
         };
-        let (grid, subgroups) =
-            (["x", "y", "z"].map(|axis| width("gpu.block_id", Some(axis))), width("gpu.subgroup_id", None));
-        let sizes = [(grid, subgroups), (grid, 1), ([1; 3], subgroups), ([1; 3], 1)];
+        let grid = ["x", "y", "z"].map(|axis| width("gpu.block_id", Some(axis)));
+        let counts: &[u32] = if width("gpu.subgroup_id", None) > 1 { &[2, 1, 4, 8] } else { &[1] };
+        let sizes = [grid, [1; 3]].into_iter().flat_map(|grid| counts.iter().map(move |&subgroups| (grid, subgroups)));
         let mut launches = Vec::<Launch>::new();
         for launch in sizes.map(|sizes| self.options.launch(root, compiled, sizes)) {
             if !launches.iter().any(|known| (known.grid, known.subgroups) == (launch.grid, launch.subgroups)) {

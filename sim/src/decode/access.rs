@@ -139,19 +139,24 @@ fn atomic_function(op: OpRef<'_>, kind: &str) -> Result<Option<Map>> {
     Ok(scalar::closed(function, element(op, op.result_type())?))
 }
 
-/// Fails if a scatter writes two values to one place. Lanes would race to do so.
-fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, (length, size): (usize, usize)) -> Outcome {
-    let (lane, mut writers) = (m.first_lane(), FxHashMap::default());
-    for at in 0..data.count {
-        let Some(start) = chunks.address(m, at / length, lane) else { continue };
-        if let Some(other) = writers.insert(start.wrapping_add((at % length * size) as u64), at)
-            && m.regs[data.at(other, lane)] != m.regs[data.at(at, lane)]
-        {
-            let complaint = format_args!("writes its elements {other} and {at} to the same place, in a race");
-            return Err(
-                Fault::new(FailureKind::Race, None, complaint).help("make the offsets distinct, or use an atomic")
-            );
-        }
+/// The elements that one op has written, by address. Lanes would race to write two values to one place.
+#[derive(Default)]
+pub(super) struct Writes(FxHashMap<u64, (usize, u64)>);
+
+impl Writes {
+    pub fn add(&mut self, address: u64, element: usize, bits: u64) -> Outcome {
+        let Some((other, _)) = self.0.insert(address, (element, bits)).filter(|other| other.1 != bits) else {
+            return Ok(());
+        };
+        let complaint = format_args!("writes its elements {other} and {element} to the same place, in a race");
+        Err(Fault::new(FailureKind::Race, None, complaint).help("give each element its own address, or use an atomic"))
     }
-    Ok(())
+}
+
+fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, (length, size): (usize, usize)) -> Outcome {
+    let (lane, mut writes) = (m.first_lane(), Writes::default());
+    (0..data.count).try_for_each(|at| match chunks.address(m, at / length, lane) {
+        Some(start) => writes.add(start.wrapping_add((at % length * size) as u64), at, m.regs[data.at(at, lane)]),
+        None => Ok(()),
+    })
 }

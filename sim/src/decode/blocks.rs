@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Decoder;
+use super::access::Writes;
 use super::product::Place;
 use crate::FailureKind;
 use crate::array::{each_position, mask};
@@ -37,6 +38,24 @@ pub(super) struct Block {
 }
 
 impl Block {
+    /// Fails if strides that make elements overlap would have two values written to one place.
+    fn check_overlap(&self, surface: &Surface, tile: &[u64]) -> Outcome {
+        let bytes = u64::from(self.bits.div_ceil(8));
+        let mut axes = surface.axes.iter().zip(&self.shape).rev();
+        let span = axes.try_fold(bytes, |inner, (axis, &extent)| {
+            let (stride, steps) = (axis.stride.unsigned_abs(), axis.size.clamp(1, extent as i64) as u64 - 1);
+            (steps == 0 || stride >= inner).then(|| stride.saturating_mul(steps).saturating_add(inner))
+        });
+        if span.is_some() {
+            return Ok(());
+        }
+        let mut writes = Writes::default();
+        self.each_run(surface, |address, first, length| {
+            (0..length)
+                .try_for_each(|at| writes.add(address.wrapping_add(at as u64 * bytes), first + at, tile[first + at]))
+        })
+    }
+
     /// Calls `visit` with the address, the first element's number and the length of each run that is within the surface.
     fn each_run(&self, surface: &Surface, mut visit: impl FnMut(u64, usize, usize) -> Outcome) -> Outcome {
         let (bytes, rank) = (self.bits.div_ceil(8), self.shape.len());
@@ -92,6 +111,7 @@ impl Decoder<'_> {
             let Some(out) = loaded else {
                 // Of several copies the first counts.
                 block.places.iter().rev().for_each(|&(number, place)| tile[number as usize] = place.read(regs) & kept);
+                block.check_overlap(&surface, tile)?;
                 return block.each_run(&surface, |address, first, length| {
                     memory.store(None, address, (length, size), |at| tile[first + at])
                 });

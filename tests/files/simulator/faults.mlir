@@ -1,4 +1,4 @@
-// RUN: for kernel in bounds unwritten subgroups_race lanes_race barrier half_barrier shuffle division endless unknown; \
+// RUN: for kernel in bounds unwritten subgroups_race lanes_race scatter overlap barrier half_barrier shuffle division endless unknown; \
 // RUN:   do not laneflow run %s --kernel $kernel --subgroups 2 --step-limit 1000 zeros 2>&1; done | FileCheck %s
 gpu.module @kernels {
   gpu.func @bounds(%x: memref<20xi32>) kernel {
@@ -33,6 +33,23 @@ gpu.module @kernels {
     // CHECK: :[[@LINE+2]]:{{.*}} reads byte 8 of `%x` in a race [block (0, 0, 0), subgroup 0, lane 0]
     // CHECK: :[[@LINE-2]]:{{.*}} note: subgroup 0, lane 1 writes it here
     %value = memref.load %x[%other] : memref<32xindex>
+    gpu.return
+  }
+
+  gpu.func @scatter(%x: memref<32xindex>) kernel {
+    %all = arith.constant dense<true> : vector<4xi1>
+    %places = arith.constant dense<[5, 6, 7, 6]> : vector<4xindex>
+    %values = vector.step : vector<4xindex>
+    // CHECK: :[[@LINE+1]]:{{.*}} writes its elements 1 and 3 to the same place, in a race
+    xegpu.store %values, %x[%places], %all : vector<4xindex>, memref<32xindex>, vector<4xindex>, vector<4xi1>
+    gpu.return
+  }
+
+  gpu.func @overlap(%x: memref<2x2xi32>) kernel {
+    %values = arith.constant dense<[[1, 2], [3, 4]]> : vector<2x2xi32>
+    %desc = xegpu.create_nd_tdesc %x, shape: [2, 2], strides: [1, 1] : memref<2x2xi32> -> !xegpu.tensor_desc<2x2xi32>
+    // CHECK: :[[@LINE+1]]:{{.*}} writes its elements 1 and 2 to the same place, in a race
+    xegpu.store_nd %values, %desc[0, 0] : vector<2x2xi32>, !xegpu.tensor_desc<2x2xi32>
     gpu.return
   }
 

@@ -1,4 +1,4 @@
-// Results that are worked out by hand, for functions whose edge cases no kernel's reference reaches.
+// Edge cases that no kernel's numpy reference reaches.
 // RUN: laneflow run %s --kernel integers zeros && tail -c 32 x.out.npy | od -A n -t d4 -w32 | FileCheck %s --check-prefix=INTS
 // RUN: laneflow run %s --kernel floats zeros && tail -c 32 x.out.npy | od -A n -t f4 -w32 | FileCheck %s --check-prefix=FLOATS
 // RUN: laneflow run %s --kernel threads zeros && tail -c 32 x.out.npy | od -A n -t u1 -w32 | FileCheck %s --check-prefix=THREADS
