@@ -84,7 +84,8 @@ impl Slice {
             match body.value_def(value) {
                 _ if body.defining_block(value) != Some(repeated.block) => {}
                 Def::Result(op) if !can_run_ahead(cx, body, op) => return None,
-                Def::Result(op) => values.extend(slice.ops.insert(op).then(|| body.operands(op)).unwrap_or_default()),
+                Def::Result(op) if slice.ops.insert(op) => values.extend(body.operands(op)),
+                Def::Result(_) => {}
                 Def::Argument(_) => {
                     if let Some(carried) =
                         body.position(value).checked_sub(1).filter(|new| !slice.carried.contains(new))

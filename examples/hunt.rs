@@ -1,0 +1,59 @@
+//! Checks many random tile kernels on both vendors, and saves those that fail: `hunt FIRST_SEED COUNT FOLDER`.
+
+#[path = "../tests/generator/mod.rs"]
+mod generator;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use rayon::prelude::*;
+
+#[derive(Parser)]
+struct Arguments {
+    first_seed: u64,
+    count: u64,
+    folder: PathBuf,
+}
+
+fn attempt(bytes: &[u8]) -> Option<(generator::Kernel, String)> {
+    let kernel = generator::kernel(bytes);
+    let failure = std::panic::catch_unwind(|| kernel.check()).unwrap_or_else(|_| Err("a panic".into())).err()?;
+    Some((kernel, failure))
+}
+
+/// Makes the simplest choice in ever shorter runs of bytes, as long as that gives a shorter kernel that fails.
+fn shrink(mut bytes: Vec<u8>) -> (generator::Kernel, String) {
+    let mut least = attempt(&bytes).expect("a failure repeats");
+    for run in [64, 8, 1] {
+        for start in (0..bytes.len()).step_by(run) {
+            let mut simpler = bytes.clone();
+            simpler[start..start + run].fill(0);
+            if generator::kernel(&simpler).text.lines().count() < least.0.text.lines().count()
+                && let Some(failed) = attempt(&simpler)
+            {
+                (bytes, least) = (simpler, failed);
+            }
+        }
+    }
+    least
+}
+
+fn main() -> std::io::Result<ExitCode> {
+    let Arguments { first_seed, count, folder } = Arguments::parse();
+    std::fs::create_dir_all(&folder)?;
+    let hunt = |seed: u64| {
+        let mut bytes = vec![0; generator::MOST_BYTES];
+        fastrand::Rng::with_seed(seed).fill(&mut bytes);
+        if attempt(&bytes).is_none() {
+            return Ok(0);
+        }
+        let (kernel, failure) = shrink(bytes);
+        println!("{seed} ({} lines): {}", kernel.text.lines().count(), failure.lines().next().unwrap_or_default());
+        let report: String = failure.lines().map(|line| format!("// {line}\n")).collect();
+        std::fs::write(folder.join(format!("{seed}.mlir")), kernel.text + &report).map(|()| 1)
+    };
+    let failed = (first_seed..first_seed + count).into_par_iter().map(hunt).sum::<std::io::Result<u64>>()?;
+    println!("{failed} of {count} failed");
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

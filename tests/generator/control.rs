@@ -1,0 +1,172 @@
+//! Loops, branches and calls. Every lane and subgroup takes the same way.
+
+use super::compute::FACTOR_BOUND;
+use super::{Generator, INPUT_BOUND, Tile};
+
+fn joined(tiles: &[Tile], text: impl Fn(&Tile) -> String) -> String {
+    tiles.iter().map(text).collect::<Vec<_>>().join(", ")
+}
+
+fn names(tiles: &[Tile]) -> String {
+    joined(tiles, Tile::to_string)
+}
+
+impl Generator<'_> {
+    /// New names for values of the same types, which may grow a little.
+    fn like(&mut self, tiles: &[Tile]) -> Vec<Tile> {
+        tiles
+            .iter()
+            .map(|tile| Tile { name: self.name(), bound: tile.bound.max(FACTOR_BOUND), ..tile.clone() })
+            .collect()
+    }
+
+    /// The ops of a region that starts with `arguments`, and the tiles like `results` that it ends with.
+    fn region(&mut self, arguments: &[Tile], results: &[Tile]) -> Vec<Tile> {
+        let outer = self.tiles.len();
+        self.tiles.extend_from_slice(arguments);
+        let steps = self.number(0, 3);
+        self.steps(steps);
+        let made = results.iter().map(|like| self.tile_of(&like.shape, like.element, like.bound)).collect::<Vec<_>>();
+        self.tiles.drain(outer..outer + arguments.len());
+        let kept: Vec<Tile> = self
+            .tiles
+            .split_off(outer)
+            .into_iter()
+            .filter(|tile| made.iter().all(|result| result.name != tile.name))
+            .collect();
+        self.tiles.extend(kept);
+        self.store_unused(outer);
+        made
+    }
+
+    fn open(&mut self, text: &str) {
+        self.line(text);
+        self.depth += 1;
+    }
+
+    fn close(&mut self, terminator: &str) {
+        self.line(terminator);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn condition(&mut self, tile: &Tile) -> String {
+        if self.one_in(2) {
+            let ((scalar, _), element) = (self.reduce_all(tile.clone()), tile.element);
+            let zero = self.value(&format!("arith.constant {} : {element}", element.literal(0)));
+            return self.value(&format!(
+                "{}, {scalar}, {zero} : {element}",
+                element.either("arith.cmpf ogt", "arith.cmpi sgt")
+            ));
+        }
+        let (number, one) = (self.number(0, 1), self.index(1));
+        let left = self.counters.last().cloned().unwrap_or_else(|| self.index(number));
+        self.value(&format!("arith.cmpi eq, {left}, {one} : index"))
+    }
+
+    pub(super) fn control(&mut self, tile: Tile) -> Tile {
+        let mut starts = vec![tile];
+        starts.extend(self.one_in(2).then(|| self.any_tile()));
+        let (arguments, mut results, types) = (self.like(&starts), self.like(&starts), joined(&starts, Tile::ty));
+        let pairs: Vec<String> =
+            arguments.iter().zip(&starts).map(|(argument, start)| format!("{argument} = {start}")).collect();
+        let (pairs, trips, counter) = (pairs.join(", "), self.pick(&[2, 3, 1, 0]), self.name());
+        let [zero, one, end] = [0, 1, trips].map(|number| self.index(number));
+        match self.number(0, 4) {
+            0 => {
+                self.open(&format!(
+                    "{} = scf.for {counter} = {zero} to {end} step {one} iter_args({pairs}) -> ({types}) {{",
+                    names(&results)
+                ));
+                self.counters.push(counter);
+                let next = self.region(&arguments, &results);
+                self.counters.pop();
+                self.close(&format!("scf.yield {} : {types}", names(&next)));
+            }
+            1 => {
+                let condition = self.condition(&starts[0]);
+                for header in [format!("{} = scf.if {condition} -> ({types}) {{", names(&results)), "else {".into()] {
+                    self.open(&header);
+                    let taken = self.region(&[], &results);
+                    self.close(&format!("scf.yield {} : {types}", names(&taken)));
+                }
+            }
+            2 => {
+                let (last, inner, carried) = (self.name(), self.name(), self.like(&starts));
+                let all = format!("index, {types}");
+                self.open(&format!(
+                    "{last}, {} = scf.while ({counter} = {zero}, {pairs}) : ({all}) -> ({all}) {{",
+                    names(&results)
+                ));
+                let goes_on = self.value(&format!("arith.cmpi slt, {counter}, {end} : index"));
+                self.close(&format!("scf.condition({goes_on}) {counter}, {} : {all}", names(&arguments)));
+                self.open(&format!(
+                    "do {{ ^step({inner}: index, {}):",
+                    joined(&carried, |tile| format!("{tile}: {}", tile.ty()))
+                ));
+                self.counters.push(inner.clone());
+                let next = self.region(&carried, &results);
+                self.counters.pop();
+                let following = self.value(&format!("arith.addi {inner}, {one} : index"));
+                self.close(&format!("scf.yield {following}, {} : {all}", names(&next)));
+            }
+            _ => return self.product_loop(),
+        }
+        let first = results.remove(0);
+        self.tiles.extend(results);
+        first
+    }
+
+    /// The loop of a GEMM, with either factor perhaps stored transposed.
+    fn product_loop(&mut self) -> Tile {
+        let ((factor, sum), m, k) = (self.product_types(), self.size().min(64), self.pick(&[16, 32, 32, 64, 8, 24]));
+        let (n, trips) = (self.size_beside([m, k]), self.pick(&[2, 3, 5, 1, 0]));
+        let start = self.tile_of(&[m, n], sum, sum.limit() / 2);
+        let [zero, step, end] = [0, k, k * trips].map(|number| self.index(number));
+        let (counter, so_far) = (self.name(), Tile { name: self.name(), ..start.clone() });
+        let sides = [(m, true), (n, false)].map(|(size, is_left)| {
+            let is_flipped = self.one_in(3);
+            let (shape, extent, offsets) = match is_left != is_flipped {
+                true => ([size, k], [size, k * trips], format!("0, {counter}")),
+                false => ([k, size], [k * trips, size], format!("{counter}, 0")),
+            };
+            (self.blocks(&shape, &extent, factor, false), offsets, is_flipped)
+        });
+        let total = Tile { name: self.name(), bound: start.bound + trips * k * INPUT_BOUND.pow(2), ..start.clone() };
+        self.open(&format!(
+            "{total} = scf.for {counter} = {zero} to {end} step {step} iter_args({so_far} = {start}) -> ({}) {{",
+            start.ty()
+        ));
+        let factors = sides.map(|(blocks, offsets, is_flipped)| {
+            let stored = self.load_block(&blocks, &offsets);
+            if is_flipped { self.transpose(&stored) } else { stored }
+        });
+        let next = self.dpas(factors, Some(so_far), sum);
+        self.close(&format!("scf.yield {next} : {}", next.ty()));
+        total
+    }
+
+    /// Calls a new function that moves the elements of its argument, from one place or from two.
+    pub(super) fn call(&mut self, tile: Tile) -> Tile {
+        let (function, argument) = (format!("@f{}", self.names), Tile { name: self.name(), ..tile.clone() });
+        let outer = std::mem::take(&mut self.code);
+        let absolute = self.tile(
+            &format!("{} {argument} :", tile.element.either("math.absf", "math.absi")),
+            &tile.shape,
+            tile.element,
+            tile.bound,
+        );
+        let result = if self.one_in(2) { self.transpose(&absolute) } else { absolute };
+        let (body, from, to) = (std::mem::replace(&mut self.code, outer), tile.ty(), result.ty());
+        self.functions += &format!(
+            "  func.func private {function}({argument}: {from}) -> {to} {{\n{body}    func.return {result} : {to}\n  }}\n"
+        );
+        let other = self.one_in(2).then(|| self.tile_of(&tile.shape, tile.element, tile.bound.max(1)));
+        let call = |g: &mut Self, tile: &Tile| {
+            g.tile(&format!("func.call {function}({tile}) : ({from}) ->"), &result.shape, result.element, tile.bound)
+        };
+        let earlier = other.map(|other| call(self, &other));
+        self.tiles.extend(earlier);
+        call(self, &tile)
+    }
+}

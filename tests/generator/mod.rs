@@ -1,0 +1,223 @@
+//! Valid random tile kernels, made from any bytes, for proptest and cargo-fuzz. Fewer and smaller bytes give a simpler one.
+//!
+//! Every number that a kernel computes is an integer that its type holds exactly, provided that the buffers start with
+//! integers up to [`INPUT_BOUND`]. So no order of summation changes a result, and results compare with no tolerance.
+
+mod compute;
+mod control;
+mod memory;
+mod property;
+mod reshape;
+mod tile;
+
+use std::fmt::Write;
+
+use arbitrary::Unstructured;
+
+pub use self::tile::Element;
+use self::tile::{Tile, dimensions};
+
+pub const INPUT_BOUND: i64 = 3;
+
+/// The most elements of a tile that one subgroup holds.
+const MOST_ELEMENTS: i64 = 1536;
+
+pub struct Kernel {
+    pub text: String,
+    pub parameters: Vec<Parameter>,
+    pub subgroups: i64,
+}
+
+pub enum Parameter {
+    Buffer { shape: Vec<i64>, element: Element },
+    Index(i64),
+}
+
+struct Generator<'a> {
+    choices: Unstructured<'a>,
+    subgroups: i64,
+    /// With the declaration of each.
+    parameters: Vec<(Parameter, String)>,
+    shared_buffers: Vec<String>,
+    functions: String,
+    code: String,
+    names: usize,
+    /// The tiles that dominate the next op, and the counters of the loops around it.
+    tiles: Vec<Tile>,
+    counters: Vec<String>,
+    depth: usize,
+}
+
+/// More than the largest kernel reads.
+pub const MOST_BYTES: usize = 2048;
+
+pub fn kernel(bytes: &[u8]) -> Kernel {
+    let (parameters, shared_buffers, functions, code, tiles, counters) = Default::default();
+    let choices = Unstructured::new(bytes);
+    let mut g = Generator {
+        choices,
+        subgroups: 1,
+        parameters,
+        shared_buffers,
+        functions,
+        code,
+        names: 0,
+        tiles,
+        counters,
+        depth: 0,
+    };
+    g.subgroups = g.pick(&[1, 1, 1, 1, 2, 4, 4, 6, 8]);
+    let steps = g.number(1, 10);
+    g.steps(steps);
+    // One layout makes it workgroup code.
+    let last = g.any_tile();
+    g.store(&last, true);
+    g.store_unused(0);
+
+    let (parameters, declarations): (Vec<_>, Vec<_>) = g.parameters.into_iter().unzip();
+    let shared = if g.shared_buffers.is_empty() {
+        String::new()
+    } else {
+        format!(" workgroup({})", g.shared_buffers.join(", "))
+    };
+    let (functions, declarations, code) = (g.functions, declarations.join(", "), g.code);
+    let text = format!(
+        "gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
+    );
+    Kernel { text, parameters, subgroups: g.subgroups }
+}
+
+/// Making choices.
+impl Generator<'_> {
+    fn number(&mut self, least: i64, most: i64) -> i64 {
+        self.choices.int_in_range(least..=most).unwrap_or(least)
+    }
+
+    fn one_in(&mut self, count: i64) -> bool {
+        self.number(1, count) == count
+    }
+
+    fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.number(0, options.len() as i64 - 1) as usize].clone()
+    }
+
+    fn size(&mut self) -> i64 {
+        let size = self.pick(&[16, 16, 16, 8, 8, 32, 32, 32, 64, 24, 48, 4, 1, 2, 3, 5, 12, 20, 17]);
+        if self.subgroups > 1 && self.one_in(3) { size * 2 } else { size }
+    }
+
+    fn is_small(&self, shape: &[i64]) -> bool {
+        shape.iter().product::<i64>() <= MOST_ELEMENTS * self.subgroups.min(2)
+    }
+
+    fn shape(&mut self) -> Vec<i64> {
+        let mut shape: Vec<i64> = (0..self.pick(&[2, 2, 2, 2, 1])).map(|_| self.size()).collect();
+        while !self.is_small(&shape) {
+            shape[0] = (shape[0] + 1) / 2;
+        }
+        shape
+    }
+
+    fn element(&mut self) -> Element {
+        use Element::*;
+        self.pick(&[F32, F32, F32, F16, F16, Bf16, I32, I32, I16, I8, I64, F64])
+    }
+
+    /// Mostly a recent one, so that chains form.
+    fn any_tile(&mut self) -> Tile {
+        if self.tiles.is_empty() {
+            let (shape, element) = (self.shape(), self.element());
+            let first = self.load(&shape, element);
+            self.tiles.push(first);
+        }
+        let oldest = if self.one_in(3) { self.tiles.len() as i64 - 1 } else { 0 };
+        let age = self.number(0, oldest) as usize;
+        self.tiles[self.tiles.len() - 1 - age].clone()
+    }
+
+    /// A tile of this type with no element past `bound`: made from one that exists, or else loaded.
+    fn tile_of(&mut self, shape: &[i64], element: Element, bound: i64) -> Tile {
+        let same: Vec<Tile> = self.tiles.iter().filter(|tile| tile.shape == shape).cloned().collect();
+        let tile = match self.number(0, 5) {
+            0..=1 if !same.is_empty() => self.pick(&same),
+            0..=3 if !self.tiles.is_empty() => {
+                let source = self.any_tile();
+                self.adapt(&source, shape).unwrap_or_else(|| self.load(shape, element))
+            }
+            4 => self.constant(shape, element),
+            _ => self.load(shape, element),
+        };
+        let tile = self.cast(&tile, element);
+        self.tame(tile, bound)
+    }
+
+    fn steps(&mut self, count: i64) {
+        for _ in 0..count {
+            let tile = self.any_tile();
+            let made = match self.number(0, 19) {
+                0..=2 => self.elementwise(tile),
+                3..=5 => self.product(tile),
+                6..=7 => self.transpose(&tile),
+                8..=9 => self.reduce(tile),
+                10..=13 => self.reshape(tile),
+                14 => self.through_memory(tile),
+                15 => self.call(tile),
+                16..=18 if self.depth < 2 => self.control(tile),
+                _ => {
+                    let (shape, element) = (self.shape(), self.element());
+                    self.load(&shape, element)
+                }
+            };
+            self.tiles.push(made);
+        }
+    }
+
+    /// Stores what nothing reads of the tiles from position `first` on.
+    fn store_unused(&mut self, first: usize) {
+        for tile in self.tiles.split_off(first) {
+            if self.code.matches(&tile.name).count() == 1 {
+                self.store(&tile, false);
+            }
+        }
+    }
+}
+
+/// Writing text.
+impl Generator<'_> {
+    /// No name is the start of another.
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("%v{}_", self.names)
+    }
+
+    fn line(&mut self, text: &str) {
+        writeln!(self.code, "{}{text}", "  ".repeat(self.depth + 2)).expect("a string takes any text");
+    }
+
+    fn value(&mut self, op: &str) -> String {
+        let name = self.name();
+        self.line(&format!("{name} = {op}"));
+        name
+    }
+
+    /// `op` ends where the result's type goes.
+    fn tile(&mut self, op: &str, shape: &[i64], element: Element, bound: i64) -> Tile {
+        let name = self.value(&format!("{op} vector<{}x{element}>", dimensions(shape)));
+        Tile { name, shape: shape.to_vec(), element, bound }
+    }
+
+    fn parameter(&mut self, parameter: Parameter, ty: &str) -> String {
+        let name = self.name();
+        self.parameters.push((parameter, format!("{name}: {ty}")));
+        name
+    }
+
+    /// An `index` that the compiler may or may not know.
+    fn index(&mut self, number: i64) -> String {
+        if self.one_in(3) {
+            self.parameter(Parameter::Index(number), "index")
+        } else {
+            self.value(&format!("arith.constant {number} : index"))
+        }
+    }
+}
