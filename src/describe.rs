@@ -1,7 +1,5 @@
 //! Making the manifest from the IR.
 
-use std::iter::repeat_n;
-
 use rustc_hash::FxHashSet;
 
 use crate::ir::dialects::llvm;
@@ -77,10 +75,7 @@ pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, o
 fn roles(cx: &Context, ty: Type, bare_pointers: bool) -> Vec<Role> {
     match &cx[ty] {
         TypeKind::MemRef { .. } if bare_pointers => vec![Role::Data],
-        TypeKind::MemRef { shape: Some(shape), .. } => {
-            let dimensions = repeat_n(Role::Size, shape.len()).chain(repeat_n(Role::Stride, shape.len()));
-            [Role::Allocation, Role::Data, Role::Offset].into_iter().chain(dimensions).collect()
-        }
+        TypeKind::MemRef { shape: Some(shape), .. } => Role::of_descriptor(shape.len()).collect(),
         _ => vec![Role::Value],
     }
 }

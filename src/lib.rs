@@ -25,7 +25,9 @@ pub use laneflow_nvvm as nvvm;
 pub use laneflow_sim as sim;
 pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
-pub use launch::{Argument, CheckError, CheckOptions, Checked, Difference, Output, Progress, RunOptions, check, run};
+pub use launch::{
+    Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions, check, run,
+};
 pub use lowering::Chip;
 pub use nvvm::PtxVersion;
 pub use options::{Emit, Options};

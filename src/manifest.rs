@@ -1,12 +1,15 @@
 //! What a host needs to know to launch the kernels of an artifact.
 
-use serde::{Deserialize, Serialize};
+use std::iter::repeat_n;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// The kernels of an artifact.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Manifest {
-    /// [`Self::VERSION`] when it was written.
+    /// [`Self::VERSION`] when it was written. Reading any other fails.
+    #[serde(deserialize_with = "known_version")]
     pub version: u32,
     /// The chip's name.
     pub target: String,
@@ -17,6 +20,13 @@ pub struct Manifest {
 impl Manifest {
     /// Goes up when a field changes its meaning or goes away, and not when one is added.
     pub const VERSION: u32 = 1;
+}
+
+fn known_version<'a, D: Deserializer<'a>>(input: D) -> Result<u32, D::Error> {
+    match u32::deserialize(input)? {
+        Manifest::VERSION => Ok(Manifest::VERSION),
+        other => Err(de::Error::custom(format!("this Laneflow reads version {}, not {other}", Manifest::VERSION))),
+    }
 }
 
 /// One entry point.
@@ -80,4 +90,12 @@ pub enum Role {
     Size,
     /// The stride of a dimension; there is one for each, from the outermost.
     Stride,
+}
+
+impl Role {
+    /// The arguments of a memref that is not a bare pointer.
+    pub(crate) fn of_descriptor(rank: usize) -> impl Iterator<Item = Self> {
+        let dimensions = repeat_n(Self::Size, rank).chain(repeat_n(Self::Stride, rank));
+        [Self::Allocation, Self::Data, Self::Offset].into_iter().chain(dimensions)
+    }
 }

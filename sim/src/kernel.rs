@@ -26,6 +26,8 @@ pub struct Launch {
     pub dynamic_shared_bytes: usize,
     /// The most steps that one block may take. A step is an op on up to 32 elements.
     pub step_limit: u64,
+    /// Whether a bank conflict in an `ldmatrix` or a `cp.async` is a fault.
+    pub forbids_bank_conflicts: bool,
 }
 
 impl Launch {
@@ -34,7 +36,13 @@ impl Launch {
 
     /// A launch with as much dynamic shared memory as any chip has.
     pub fn new(grid: [u32; 3], subgroups: u32) -> Self {
-        Self { grid, subgroups, dynamic_shared_bytes: 227 << 10, step_limit: Self::STEP_LIMIT }
+        Self {
+            grid,
+            subgroups,
+            dynamic_shared_bytes: 227 << 10,
+            step_limit: Self::STEP_LIMIT,
+            forbids_bank_conflicts: false,
+        }
     }
 
     /// How many blocks there are.
@@ -116,8 +124,8 @@ impl Kernel {
                     placement.ok_or_else(|| refusal(parameter.loc, "these strides are negative or too wide"))?;
                 fields = vec![Buffer::address(buffers.len())];
                 if let Passing::Memref(..) = parameter.passing {
-                    let numbers = [&placement.offset].into_iter().chain(array.shape()).chain(&placement.strides);
-                    fields.extend(numbers.map(|&number| number as u64));
+                    let numbers = [&[placement.offset()], array.shape(), placement.strides()].concat();
+                    fields.extend(numbers.into_iter().map(|number| number as u64));
                 }
                 buffers.push(Buffer::new(format!("`%{}`", parameter.name), placement.spread(array)));
                 placed.push((position, placement));

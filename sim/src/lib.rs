@@ -19,4 +19,4 @@ mod parameter;
 pub use array::{Array, Element};
 pub use failure::{Failure, FailureKind};
 pub use kernel::{Kernel, Launch};
-pub use parameter::{Parameter, Passing};
+pub use parameter::{Parameter, Passing, Placement};

@@ -37,10 +37,11 @@ pub struct Parameter {
     layout: (Shape, i64),
 }
 
-/// The offset and strides, in elements, of an array in its buffer.
-pub(crate) struct Placement {
-    pub offset: usize,
-    pub strides: Vec<usize>,
+/// How an array lies in the buffer that a kernel is given.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    offset: usize,
+    strides: Vec<usize>,
     /// The elements of the buffer.
     length: usize,
     is_dense: bool,
@@ -86,7 +87,7 @@ impl Parameter {
     }
 
     /// Places an array as the type states, and otherwise densely. `None` if that goes backward or is too wide.
-    pub(crate) fn placement(&self, array: &Array) -> Option<Placement> {
+    pub fn placement(&self, array: &Array) -> Option<Placement> {
         let (stated, offset) = (&self.layout.0, if self.layout.1 == DYNAMIC { 0 } else { self.layout.1 });
         let (mut strides, mut span, mut dense, mut is_dense) = (vec![0; array.shape().len()], 1i64, 1i64, offset == 0);
         for (dim, &size) in array.shape().iter().enumerate().rev() {
@@ -123,6 +124,16 @@ fn passing(function: OpRef<'_>, ty: Type) -> Option<Passing> {
 }
 
 impl Placement {
+    /// The elements before the first.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The stride of each dimension, in elements.
+    pub fn strides(&self) -> &[usize] {
+        &self.strides
+    }
+
     /// Calls `copy` with the bytes of each element in the array and in the buffer.
     fn each(&self, array: &Array, mut copy: impl FnMut(std::ops::Range<usize>, std::ops::Range<usize>)) {
         let (size, mut next) = (array.element().bytes(), 0);
@@ -133,6 +144,7 @@ impl Placement {
         });
     }
 
+    /// The buffer for the array that was placed, with zeros in its gaps.
     pub fn spread(&self, array: &Array) -> Vec<u8> {
         if self.is_dense {
             return array.bytes.clone();
@@ -142,6 +154,7 @@ impl Placement {
         buffer
     }
 
+    /// Reads the array back out of such a buffer.
     pub fn collect(&self, buffer: Vec<u8>, array: &mut Array) {
         if self.is_dense {
             array.bytes = buffer;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use laneflow::{CheckOptions, Checked, Chip};
+use laneflow::{CheckOptions, Checked, Chip, Device};
 
 use super::Failure;
 use super::files::{self, Output, STANDARD_STREAM};
@@ -13,20 +13,22 @@ const EXAMPLES: &str = "With no ARG, all arguments are random.
 
 Examples:
   laneflow check gemm.mlir --target pvc
-  laneflow check gather.mlir --target sm_80 --grid 4 random ids.npy 48 zeros";
+  laneflow check gather.mlir --target sm_80 --grid 4 random ids.npy 48 zeros
+  laneflow check gemm.mlir --device cuda
+  laneflow check gemm.mlir --device cuda --against gemm.ptx --manifest gemm.json";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
     #[command(flatten)]
     launch: LaunchArgs,
-    /// The chip to compile for; `laneflow targets` lists them
+    /// The chip to compile for; `laneflow targets` lists them [default on a GPU: its own]
     #[arg(long, value_name = "CHIP")]
-    target: Chip,
-    /// Compile this file in place of FILE, and compare its kernels with FILE's
+    target: Option<Chip>,
+    /// Compile this file in place of FILE, and compare its kernels with FILE's; with `--manifest`, the PTX
     #[arg(long, value_name = "OTHER")]
     against: Option<PathBuf>,
-    /// The relative error to allow in floats [default: none, unless compiling may reorder a rounding]
+    /// The relative error to allow in floats [default: none, unless compiling or the GPU may change a rounding]
     #[arg(long, value_name = "ERROR", value_parser = tolerance)]
     tolerance: Option<f64>,
 }
@@ -37,24 +39,32 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 impl Check {
     pub fn run(self) -> Result<(), Failure> {
-        let (Prepared { source, options: run, .. }, mut options) =
-            (self.launch.prepare()?, CheckOptions::new(self.target));
-        options.run = run;
-        (options.run.target, options.tolerance) = (Some(self.target), self.tolerance);
+        self.launch.admit(self.against.as_ref().unwrap_or(&self.launch.file), self.target)?;
+        if self.launch.manifest.is_some() && self.against.is_none() {
+            return Err(Failure::usage("a check compares PTX with its source: `check FILE.mlir --against FILE.ptx`"));
+        }
+        if self.target.is_none() && self.launch.device == Device::Simulator {
+            return Err(Failure::usage("a check needs `--target CHIP` or `--device cuda`"));
+        }
+        let Prepared { source, options: run, .. } = self.launch.prepare(self.target)?;
+        let mut options = CheckOptions::default();
+        (options.run, options.tolerance) = (run, self.tolerance);
         options.against = self.against.as_deref().map(files::read).transpose()?;
         let checked = laneflow::check(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
         drop(options);
 
         let report = |out: &mut dyn std::io::Write| {
-            checked.iter().try_for_each(|Checked { kernel, grid: [x, y, z], subgroups, changed, tolerance, .. }| {
-                let closeness = if *tolerance == 0.0 { "exactly".into() } else { format!("within {tolerance:e}") };
-                let launch = format!("--grid {x},{y},{z} --subgroups {subgroups}");
-                writeln!(
-                    out,
-                    "passed: @{kernel} on {}: {changed} changed elements agree {closeness} ({launch})",
-                    self.target
-                )
-            })
+            checked.iter().try_for_each(
+                |Checked { kernel, card, grid: [x, y, z], subgroups, changed, tolerance, .. }| {
+                    let closeness = if *tolerance == 0.0 { "exactly".into() } else { format!("within {tolerance:e}") };
+                    let launch = format!("--grid {x},{y},{z} --subgroups {subgroups}");
+                    let place = card.as_deref().or(self.target.map(Chip::name)).unwrap_or_default();
+                    writeln!(
+                        out,
+                        "passed: @{kernel} on {place}: {changed} changed elements agree {closeness} ({launch})"
+                    )
+                },
+            )
         };
         Output::open(Path::new(STANDARD_STREAM))?.write(report)?.finish()
     }

@@ -6,21 +6,28 @@ use std::sync::Arc;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use laneflow::manifest::Manifest;
 use laneflow::sim::Launch;
-use laneflow::{Argument, RunOptions};
+use laneflow::{Argument, Chip, Device, Emit, RunOptions};
 use npyz::TypeStr;
 
 use super::files::{self, STANDARD_STREAM};
-use super::{Failure, npy, start_threads};
+use super::{Failure, npy, one_of, start_threads};
 
 #[derive(Args)]
 pub struct LaunchArgs {
     /// MLIR text that holds kernels; its host code is ignored
     #[arg(default_value = STANDARD_STREAM)]
-    file: PathBuf,
+    pub file: PathBuf,
     /// One for each parameter: a .npy file, a number, `random` or `zeros`; `random:8x16` gives a shape
     #[arg(value_name = "ARG", allow_negative_numbers = true)]
     arguments: Vec<OsString>,
+    /// What runs the compiled code: the simulator, or the first NVIDIA GPU
+    #[arg(long, value_parser = one_of(Device::ALL, Device::name), default_value = Device::default().name())]
+    pub device: Device,
+    /// The code for `--device cuda` is PTX, and this is what `compile --manifest` wrote with it
+    #[arg(long, value_name = "PTX.json", conflicts_with = "target")]
+    pub manifest: Option<PathBuf>,
     /// The kernel, if the file has several
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
@@ -36,7 +43,7 @@ pub struct LaunchArgs {
     /// The most steps that one block may take
     #[arg(long, value_name = "N", default_value_t = Launch::STEP_LIMIT)]
     step_limit: u64,
-    /// The size of dynamic shared memory [default: the most that any chip has]
+    /// The size of dynamic shared memory [default: the most that any chip has; on a GPU, the manifest's]
     #[arg(long, value_name = "BYTES")]
     dynamic_shared: Option<usize>,
 }
@@ -93,12 +100,32 @@ fn progress_bar() -> laneflow::Progress {
     })
 }
 
+fn manifest(path: &Path) -> Result<Manifest, Failure> {
+    let (name, json) = files::read(path)?;
+    serde_json::from_str(&json)
+        .map_err(|error| Failure::input(format_args!("cannot read `{name}` as a manifest: {error}")))
+}
+
 impl LaunchArgs {
-    pub fn prepare(self) -> Result<Prepared, Failure> {
+    /// Refuses flags that do not go together. `code` is the file that the device is to run.
+    pub fn admit(&self, code: &Path, target: Option<Chip>) -> Result<(), Failure> {
+        let is_ptx = code.extension().is_some_and(|ending| ending == "ptx");
+        if (is_ptx || self.manifest.is_some()) && (self.device != Device::Cuda || self.manifest.is_none()) {
+            return Err(Failure::usage("PTX needs both `--device cuda` and `--manifest`"));
+        }
+        match target.filter(|&chip| self.device == Device::Cuda && !Emit::Ptx.suits(chip)) {
+            Some(chip) => Err(Failure::usage(format_args!("code for {chip} does not run on `--device cuda`"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn prepare(self, target: Option<Chip>) -> Result<Prepared, Failure> {
         start_threads(None)?;
         let (mut options, source, types);
         options = RunOptions::default();
         (options.source_name, source) = files::read(&self.file)?;
+        (options.device, options.target) = (self.device, target);
+        options.manifest = self.manifest.as_deref().map(manifest).transpose()?;
         (options.arguments, types) = self.arguments.iter().map(|word| argument(word)).collect::<Result<_, _>>()?;
         (options.kernel, options.grid, options.subgroups) = (self.kernel, self.grid, self.subgroups);
         (options.seed, options.step_limit, options.dynamic_shared_bytes) =

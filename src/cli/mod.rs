@@ -49,9 +49,9 @@ enum Command {
     Analyze(analyze::Analyze),
     /// Show the ops and conditions that gave one value its fact
     Explain(explain::Explain),
-    /// Run a kernel on the CPU, and write its results as .npy files
+    /// Run a kernel in the simulator or on a GPU, and write its results as .npy files
     Run(run::Run),
-    /// Run kernels on the CPU before and after compiling them, and compare
+    /// Run kernels before and after compiling them, and compare
     Check(check::Check),
     /// List, show and check the intrinsics that the back ends know
     #[command(subcommand)]

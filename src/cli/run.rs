@@ -11,14 +11,15 @@ use super::{Failure, npy};
 
 const EXAMPLES: &str = "Examples:
   laneflow run gemm.mlir --grid 32,16 a.npy b.npy zeros
-  laneflow run axpy.mlir --target sm_80 --grid 3 --subgroups 2 0.5 x.npy y.npy -o results";
+  laneflow run axpy.mlir --target sm_80 --grid 3 --subgroups 2 0.5 x.npy y.npy -o results
+  laneflow run gemm.ptx --manifest gemm.json --device cuda --grid 32,16 a.npy b.npy zeros";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Run {
     #[command(flatten)]
     launch: LaunchArgs,
-    /// Compile for this chip first, and run the lane code
+    /// Compile for this chip first, and run the lane code [default: none; on a GPU, its own]
     #[arg(long, value_name = "CHIP")]
     target: Option<Chip>,
     /// The folder that gets NAME.out.npy for each parameter %NAME that the kernel writes [default: the current one]
@@ -28,8 +29,8 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<(), Failure> {
-        let Prepared { source, mut options, types } = self.launch.prepare()?;
-        options.target = self.target;
+        self.launch.admit(&self.launch.file, self.target)?;
+        let Prepared { source, options, types } = self.launch.prepare(self.target)?;
         let outputs = laneflow::run(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
         drop(options);
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Device;
 use crate::ir::row::Scalar;
 use crate::ir::{FloatFormat, OpRef};
 use crate::sim::{Array, Element};
@@ -32,34 +33,43 @@ impl fmt::Display for Difference {
     }
 }
 
-/// Whether compiling may change how an op rounds.
-fn is_inexact(op: OpRef<'_>) -> bool {
-    let Some(format) = op.results().next().and_then(|result| op.cx.float_format(op.cx.element(op.body.ty(result))))
-    else {
-        return false;
+/// The format of an op's result, if that is floats.
+fn format(op: OpRef<'_>) -> Option<FloatFormat> {
+    // This one returns a structure of what its last operands are.
+    let typical = if op.name() == "nvvm.mma.sync" { op.operands().last().copied() } else { op.results().next() };
+    op.cx.float_format(op.cx.element(op.body.ty(typical?)))
+}
+
+/// Whether a card has its own way to round an op: tensor cores sum in another order, and math functions approximate.
+fn is_up_to_the_card(op: OpRef<'_>) -> bool {
+    let is_exact = |name| {
+        matches!(name, "absf" | "copysign" | "ceil" | "floor" | "round" | "roundeven" | "trunc" | "fma" | "sqrt")
     };
+    matches!(op.name(), "xegpu.dpas" | "nvvm.mma.sync")
+        || op.name().strip_prefix("math.").is_some_and(|it| !is_exact(it))
+}
+
+/// Whether compiling, or the device, may change how an op rounds.
+fn is_inexact(op: OpRef<'_>, device: Device) -> bool {
+    let Some(format) = format(op) else { return false };
     let combiner = ["kind", "op", "bin_op"].into_iter().find_map(|prop| op.case(prop));
     // A product sums in the order of K at every level, but each instruction rounds its narrow sums.
     let is_narrow_product = op.name() == "xegpu.dpas" && format.storage_bits() < 32;
     matches!(combiner, Some("add" | "mul" | "addf" | "mulf" | "fadd"))
         || is_narrow_product
         || op.prop("fastmath").is_some()
+        || device != Device::Simulator && is_up_to_the_card(op)
 }
 
-/// The relative error to allow: none unless compiling may change some rounding, and then a few units in the last place
+/// The relative error to allow: none unless some rounding may change, and then a few units in the last place
 /// of the narrowest format that the code rounds to.
-pub(super) fn tolerance<'a>(ops: impl Iterator<Item = OpRef<'a>>) -> f64 {
+pub(super) fn tolerance<'a>(ops: impl Iterator<Item = OpRef<'a>>, device: Device) -> f64 {
     let (mut any_is_inexact, mut widest) = (false, 0.0f64);
     for op in ops {
-        any_is_inexact |= is_inexact(op);
-        let rounds =
-            is_inexact(op) || op.def().meaning.is_some_and(|it| !matches!(it, Scalar::Select | Scalar::Bitcast));
-        let format = op
-            .results()
-            .next()
-            .filter(|_| rounds)
-            .and_then(|result| op.cx.float_format(op.cx.element(op.body.ty(result))));
-        widest = widest.max(match format {
+        let is_inexact = is_inexact(op, device);
+        any_is_inexact |= is_inexact;
+        let rounds = is_inexact || op.def().meaning.is_some_and(|it| !matches!(it, Scalar::Select | Scalar::Bitcast));
+        widest = widest.max(match format(op).filter(|_| rounds) {
             None => 0.0,
             Some(FloatFormat::F64) => 1e-12,
             Some(FloatFormat::F32) => 2e-5,
