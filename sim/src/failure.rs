@@ -26,6 +26,8 @@ pub enum FailureKind {
     StepLimit,
     /// A misaligned access, a failed assertion, or another broken rule of an instruction.
     Illegal,
+    /// Shared memory would serve an instruction in more turns than it must, and the launch forbids that.
+    BankConflict,
 }
 
 /// Why a kernel did not run to its end.

@@ -9,7 +9,7 @@ use super::{Decoder, Result, element, unknown};
 use crate::FailureKind;
 use crate::failure::Fault;
 use crate::machine::Slots;
-use crate::memory::aligned;
+use crate::memory::{aligned, banks};
 
 pub(super) const LANES: usize = 32;
 
@@ -126,6 +126,9 @@ impl Decoder<'_> {
                 // Other lanes get the row, so the warp reads it as one.
                 m.memory.load(None, address, (8, 2), take).map_err(|fault| fault.in_lane(giver))?;
             }
+            if m.launch.forbids_bank_conflicts {
+                banks::check((0..8 * out.count).map(|giver| (giver, m.regs[rows.at(0, giver)])), 16)?;
+            }
             m.meet()
         });
         Ok(())
@@ -142,6 +145,9 @@ impl Decoder<'_> {
                     return Err(Fault::new(FailureKind::Illegal, Some(lane), complaint));
                 }
                 m.memory.start_copy(lane, ends.map(|slots| m.regs[slots.at(0, lane)]), read, length)?;
+            }
+            if m.launch.forbids_bank_conflicts {
+                banks::check(m.lanes().map(|lane| (lane, m.regs[ends[0].at(0, lane)])), length)?;
             }
             Ok(())
         });

@@ -1,6 +1,7 @@
 //! Global, shared and private memory as one block sees it.
 
 mod addresses;
+pub(crate) mod banks;
 mod copies;
 mod ledger;
 mod order;
