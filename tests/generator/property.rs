@@ -27,8 +27,11 @@ impl Kernel {
         let argument = |parameter: &Parameter| match parameter {
             Parameter::Index(number) => Argument::Int((*number).into()),
             Parameter::Buffer { shape, element } => {
-                let (element, shape) = (simulated(*element), shape.iter().map(|&size| size as usize).collect::<Vec<_>>());
-                Argument::Array(Array::from_fn(element, &shape, |_| element.encode(rng.i64(-INPUT_BOUND..=INPUT_BOUND) as f64)))
+                let (element, shape) =
+                    (simulated(*element), shape.iter().map(|&size| size as usize).collect::<Vec<_>>());
+                Argument::Array(Array::from_fn(element, &shape, |_| {
+                    element.encode(rng.i64(-INPUT_BOUND..=INPUT_BOUND) as f64)
+                }))
             }
         };
         self.parameters.iter().map(argument).collect()
