@@ -24,7 +24,6 @@ impl Staging for Cuda {
 
     fn copy(&self, b: &mut Builder<'_>, to: Value, from: Value, bytes: i64, filled: Option<Value>) -> Op {
         let (cx, pointers) = (b.cx, [pointer(b, to, SHARED), pointer(b, from, GLOBAL)]);
-        let filled = filled.map(|filled| b.cast_int(filled, Type::I32));
         let copy = NewOp::new(&nvvm::CP_ASYNC_SHARED_GLOBAL).operands(pointers).group(filled);
         let cache = nvvm::CACHE_MODIFIER.case(cx, if bytes == WIDEST_COPY { "cg" } else { "ca" });
         b.op(copy.prop("size", cx.int_attr(bytes.into(), Type::I32)).prop("modifier", cache))

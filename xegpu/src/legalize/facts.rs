@@ -100,6 +100,11 @@ impl AccessFacts {
             || start.signed_min() >= 0 && start.signed_max().saturating_add(extent) <= size.signed_min()
     }
 
+    /// Whether the block's offset along a dimension may be negative.
+    pub fn may_start_before(&self, dim: usize) -> bool {
+        self.starts[dim].signed_min() < 0
+    }
+
     /// What the distance between rows along `dim` is a multiple of, in elements. The pitch of a 2D surface that only
     /// the running kernel knows follows XeGPU's rule.
     fn stride_multiple(&self, dim: usize) -> i64 {

@@ -27,6 +27,7 @@ pub(super) struct Fit {
     pub unit: i64,
     /// Along each dimension.
     pub is_inside: [bool; 2],
+    pub may_start_before: [bool; 2],
     /// Whether the edge of the surface never cuts through a copy.
     pub has_whole_units: bool,
 }
@@ -118,6 +119,7 @@ fn fit(facts: &AccessFacts) -> Option<Fit> {
     (suits && columns * bytes % CHUNK_BYTES == 0 && unit >= LEAST_COPY_BYTES).then(|| Fit {
         unit,
         is_inside: [facts.is_inside(0), facts.is_inside(1)],
+        may_start_before: [facts.may_start_before(0), facts.may_start_before(1)],
         has_whole_units: facts.aligned_run() * bytes >= unit,
     })
 }

@@ -16,11 +16,20 @@ const SWIZZLE_ROWS: i64 = 8;
 /// What a lane copies in one round.
 #[derive(Clone, Copy)]
 struct Unit {
-    /// In the tile, in elements.
+    /// In the tile, in elements, as `i32`s.
     position: [Value; 2],
-    /// From the start of the tile's copy, and from its first element in global memory.
-    shared_bytes: Value,
-    global_bytes: Value,
+    /// Its addresses in shared and in global memory.
+    to: Value,
+    from: Value,
+}
+
+/// The part of a tile that lies in its surface along one dimension, as `i32`s. It is the same in all lanes, and leaves
+/// each of their masks one narrow comparison.
+#[derive(Clone, Copy)]
+struct Window {
+    /// `None` if the tile never starts before the surface.
+    first: Option<Value>,
+    length: Value,
 }
 
 impl Stager<'_, '_> {
@@ -48,6 +57,7 @@ impl Stager<'_, '_> {
         let from = self.b.add(address, skipped);
         let buffer = self.scratch.view(self.b, start, load.shape[0] * row_bytes)?;
         let to = self.b.unary(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, buffer, Type::INDEX);
+        let windows = [0, 1].map(|dim| self.window(load, dim, origin[dim], sizes[dim]));
 
         let per_row = row_bytes / load.fit.unit;
         let (units, rows_per_round) = (load.shape[0] * per_row, self.threads / per_row);
@@ -57,7 +67,7 @@ impl Stager<'_, '_> {
             let index = self.b.add_int(self.thread, first);
             let unit = match previous.filter(|_| is_regular) {
                 Some(previous) => self.rows_below(previous, rows_per_round, row_bytes, pitch),
-                None => self.unit(load, index, pitch),
+                None => self.unit(load, [to, from], index, pitch),
             };
             previous = Some(unit);
             if first + self.threads > units {
@@ -65,10 +75,8 @@ impl Stager<'_, '_> {
                 let has_unit = self.b.compare(IntPredicate::Ult, index, units);
                 self.b.point = guard(self.b, has_unit);
             }
-            let position = [0, 1].map(|dim| self.b.add(origin[dim], unit.position[dim]));
-            let filled = self.filled(load, position, &sizes, wanted);
-            let (to, from) = (self.b.add(to, unit.shared_bytes), self.b.add(from, unit.global_bytes));
-            let copy = self.staging.copy(self.b, to, from, load.fit.unit, filled);
+            let filled = self.filled(load, unit.position, windows, wanted);
+            let copy = self.staging.copy(self.b, unit.to, unit.from, load.fit.unit, filled);
             self.ordered(copy);
         }
         self.b.point = outside;
@@ -81,8 +89,8 @@ impl Stager<'_, '_> {
         self.b.add(down, across)
     }
 
-    /// The unit with this row-major number.
-    fn unit(&mut self, load: &Load, index: Value, pitch: Value) -> Unit {
+    /// The unit with this row-major number in the tile that starts at these addresses.
+    fn unit(&mut self, load: &Load, [to, from]: [Value; 2], index: Value, pitch: Value) -> Unit {
         let (bytes, row_bytes) = (element_bytes(self.b.cx, load.element), load.row_bytes(self.b));
         let (per_row, shared_pitch) = (self.b.index(row_bytes / load.fit.unit), self.b.index(row_bytes));
         let (row, within) =
@@ -90,32 +98,69 @@ impl Stager<'_, '_> {
         let position = [row, self.b.mul_int(within, load.fit.unit / bytes)];
         let swizzled = Swizzle::new(row_bytes).column(self.b, row, within, load.fit.unit);
         let shared_bytes = self.distance([row, swizzled], shared_pitch, load.fit.unit);
-        Unit { position, shared_bytes, global_bytes: self.distance(position, pitch, bytes) }
+        let global_bytes = self.distance(position, pitch, bytes);
+        Unit {
+            position: position.map(|place| self.b.cast_int(place, Type::I32)),
+            to: self.b.add(to, shared_bytes),
+            from: self.b.add(from, global_bytes),
+        }
     }
 
+    /// The distance is added last, so that a constant one becomes the instruction's offset and takes no register.
     fn rows_below(&mut self, unit: Unit, rows: i64, row_bytes: i64, pitch: Value) -> Unit {
         let down = self.b.mul_int(pitch, rows);
         Unit {
             position: [self.b.add_int(unit.position[0], rows), unit.position[1]],
-            shared_bytes: self.b.add_int(unit.shared_bytes, rows * row_bytes),
-            global_bytes: self.b.add(unit.global_bytes, down),
+            to: self.b.add_int(unit.to, rows * row_bytes),
+            from: self.b.add(unit.from, down),
         }
     }
 
+    /// `None` if the whole tile is inside.
+    fn window(&mut self, load: &Load, dim: usize, origin: Value, size: Value) -> Option<Window> {
+        if load.fit.is_inside[dim] {
+            return None;
+        }
+        let b = &mut *self.b;
+        let (zero, extent) = (b.index(0), b.index(load.shape[dim]));
+        let (start, first) = if load.fit.may_start_before[dim] {
+            let start = b.binary(&arith::MAXSI, origin, zero);
+            let before = b.binary(&arith::SUBI, start, origin);
+            (start, Some(b.binary(&arith::MINUI, before, extent)))
+        } else {
+            (origin, None)
+        };
+        let passed = b.binary(&arith::MINUI, start, size);
+        let left = b.binary(&arith::SUBI, size, passed);
+        let length = b.binary(&arith::MINUI, left, extent);
+        Some(Window { first: first.map(|first| b.cast_int(first, Type::I32)), length: b.cast_int(length, Type::I32) })
+    }
+
     /// How many bytes of the unit at a position lie inside the surface; `None` if all do.
-    fn filled(&mut self, load: &Load, position: [Value; 2], sizes: &[Value], wanted: Option<Value>) -> Option<Value> {
-        // As an unsigned number, a negative position is past any size.
+    fn filled(
+        &mut self,
+        load: &Load,
+        position: [Value; 2],
+        windows: [Option<Window>; 2],
+        wanted: Option<Value>,
+    ) -> Option<Value> {
+        // As an unsigned number, a place before the window is past any length.
         let [rows, columns] = [0, 1].map(|dim| {
-            (!load.fit.is_inside[dim]).then(|| self.b.compare(IntPredicate::Ult, position[dim], sizes[dim]))
+            let Window { first, length } = windows[dim]?;
+            Some((first.map_or(position[dim], |first| self.b.binary(&arith::SUBI, position[dim], first)), length))
         });
-        let in_column = self.both(wanted, columns);
-        let is_inside = self.both(in_column, rows)?;
-        let (none, mut all) = (self.b.index(0), self.b.index(load.fit.unit));
-        if !load.fit.has_whole_units {
-            let left = self.b.binary(&arith::SUBI, sizes[1], position[1]);
+        let (none, mut all) = (self.b.int(0, Type::I32), self.b.int(load.fit.unit, Type::I32));
+        if let Some((place, length)) = columns.filter(|_| !load.fit.has_whole_units) {
+            let left = self.b.binary(&arith::SUBI, length, place);
             let left = self.b.mul_int(left, element_bytes(self.b.cx, load.element));
             all = self.b.binary(&arith::MINUI, left, all);
         }
-        Some(self.b.select(is_inside, all, none))
+        // Each condition that fails empties the next window. A lane's units mostly share all but the last.
+        let mut is_inside = wanted;
+        for (place, length) in [columns, rows].into_iter().flatten() {
+            let length = is_inside.map_or(length, |is_inside| self.b.select(is_inside, length, none));
+            is_inside = Some(self.b.compare(IntPredicate::Ult, place, length));
+        }
+        Some(self.b.select(is_inside?, all, none))
     }
 }

@@ -10,7 +10,7 @@ mod overlap;
 mod pipeline;
 mod swizzle;
 
-use laneflow_ir::dialects::{arith, gpu, scf};
+use laneflow_ir::dialects::{gpu, scf};
 use laneflow_ir::{Attr, Builder, Loc, NewOp, Op, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +28,7 @@ pub trait Staging: Sync {
     fn shared_bytes(&self) -> i64;
 
     /// Starts to copy 4, 8 or 16 `bytes` from global to shared memory. Only the first `filled` are read, if that
-    /// `index` is given, and the rest become zero.
+    /// `i32` is given, and the rest become zero.
     fn copy(&self, b: &mut Builder<'_>, to: Value, from: Value, bytes: i64, filled: Option<Value>) -> Op;
 
     /// Makes a group of the copies that the lane has started since the last one.
@@ -209,10 +209,5 @@ impl Stager<'_, '_> {
     fn wait(&mut self, pending: i64) {
         let op = self.staging.wait(self.b, pending as u32);
         self.ordered(op);
-    }
-
-    /// Whether both hold, where `None` always does.
-    fn both(&mut self, left: Option<Value>, right: Option<Value>) -> Option<Value> {
-        left.into_iter().chain(right).reduce(|left, right| self.b.binary(&arith::ANDI, left, right))
     }
 }
