@@ -148,6 +148,11 @@ impl Context {
         self.ty(TypeKind::Vector { shape: Shape::from_slice(shape), scalable: 0, element })
     }
 
+    /// A row-major memref in the default address space. A size may be [`DYNAMIC`].
+    pub fn memref_type(&self, shape: &[i64], element: Type) -> Type {
+        self.ty(TypeKind::MemRef { shape: Some(shape.into()), element, layout: None, space: None })
+    }
+
     /// The type of a function.
     pub fn function_type(&self, inputs: &[Type], results: &[Type]) -> Type {
         self.ty(TypeKind::Function(inputs.into(), results.into()))

@@ -5,7 +5,7 @@ use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
 use crate::dialects::rules;
 use crate::row::{Control, Effects, Prop};
 use crate::text::{Argument, Parser, Printer};
-use crate::{Attr, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
+use crate::{Attr, Body, Context, Loc, Module, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
 
 const KERNEL: &str = "gpu.kernel";
 pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
@@ -42,6 +42,25 @@ ops! {
         .pure().verify(verify_dynamic_shared);
     PRINTF = "gpu.printf" OpDef::new("args: int|float* ->", "$format attr-dict (`,` $args^ `:` type($args))?")
         .props(&[Prop::string("format")]).effects(Effects::WRITE);
+}
+
+/// An empty `gpu.module`, for [`Module::add`].
+pub fn new_module(cx: &Context, name: &str) -> Body {
+    Module::container(NewOp::new(&MODULE).prop("sym_name", cx.str_attr(name)), Loc::UNKNOWN)
+}
+
+/// A kernel whose block has the parameters as arguments, and no ops yet. Fill it with a [`Builder`](crate::Builder).
+pub fn new_kernel(cx: &Context, name: &str, parameters: &[Type]) -> Body {
+    let mut body = Body::default();
+    let region = body.new_region();
+    body.append_block(region, parameters, Loc::UNKNOWN);
+    let function = NewOp::new(&FUNC)
+        .prop("sym_name", cx.str_attr(name))
+        .prop("function_type", cx.type_attr(cx.function_type(parameters, &[])))
+        .prop(KERNEL, Attr::UNIT);
+    let root = body.create(&function.region(region), Loc::UNKNOWN);
+    body.set_root(root);
+    body
 }
 
 /// Whether a function of any dialect is marked `gpu.kernel`, so that the host may launch it.
