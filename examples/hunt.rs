@@ -14,6 +14,9 @@ struct Arguments {
     first_seed: u64,
     count: u64,
     folder: PathBuf,
+    /// Check nothing, and save every kernel for other judges.
+    #[arg(long)]
+    only_write: bool,
 }
 
 fn attempt(bytes: &[u8]) -> Option<(generator::Kernel, String)> {
@@ -40,18 +43,22 @@ fn shrink(mut bytes: Vec<u8>) -> (generator::Kernel, String) {
 }
 
 fn main() -> std::io::Result<ExitCode> {
-    let Arguments { first_seed, count, folder } = Arguments::parse();
+    let Arguments { first_seed, count, folder, only_write } = Arguments::parse();
     std::fs::create_dir_all(&folder)?;
     let hunt = |seed: u64| {
         let mut bytes = vec![0; generator::MOST_BYTES];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
+        let path = folder.join(format!("{seed}.mlir"));
+        if only_write {
+            return std::fs::write(path, generator::kernel(&bytes).text).map(|()| 0);
+        }
         if attempt(&bytes).is_none() {
             return Ok(0);
         }
         let (kernel, failure) = shrink(bytes);
         println!("{seed} ({} lines): {}", kernel.text.lines().count(), failure.lines().next().unwrap_or_default());
         let report: String = failure.lines().map(|line| format!("// {line}\n")).collect();
-        std::fs::write(folder.join(format!("{seed}.mlir")), kernel.text + &report).map(|()| 1)
+        std::fs::write(path, kernel.text + &report).map(|()| 1)
     };
     let failed = (first_seed..first_seed + count).into_par_iter().map(hunt).sum::<std::io::Result<u64>>()?;
     println!("{failed} of {count} failed");

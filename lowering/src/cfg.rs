@@ -1,7 +1,7 @@
 //! A function's blocks as LLVM IR and SPIR-V want them: in dominance order, with phis in place of block arguments.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use laneflow_ir::{Block, Body, Op, Value};
+use laneflow_ir::{Block, Body, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -61,7 +61,8 @@ impl<'a> Cfg<'a> {
     }
 
     /// Every op that can run.
-    pub fn ops(&self, body: &'a Body) -> impl Iterator<Item = Op> {
+    #[cfg(feature = "llvm")]
+    pub fn ops(&self, body: &'a Body) -> impl Iterator<Item = laneflow_ir::Op> {
         self.order.iter().flat_map(|&block| body.ops(block))
     }
 }

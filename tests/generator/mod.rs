@@ -10,7 +10,7 @@ mod property;
 mod reshape;
 mod tile;
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use arbitrary::Unstructured;
 
@@ -31,6 +31,16 @@ pub struct Kernel {
 pub enum Parameter {
     Buffer { shape: Vec<i64>, element: Element },
     Index(i64),
+}
+
+/// As an argument on the command line.
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Buffer { shape, .. } => write!(f, "random:{}", dimensions(shape)),
+            Self::Index(number) => number.fmt(f),
+        }
+    }
 }
 
 struct Generator<'a> {
@@ -81,8 +91,10 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
         format!(" workgroup({})", g.shared_buffers.join(", "))
     };
     let (functions, declarations, code) = (g.functions, declarations.join(", "), g.code);
+    let arguments: String = parameters.iter().map(|parameter| format!(" {parameter}")).collect();
+    let launch = format!("// laneflow check FILE --target CHIP --subgroups {}{arguments}", g.subgroups);
     let text = format!(
-        "gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
+        "{launch}\ngpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
     );
     Kernel { text, parameters, subgroups: g.subgroups }
 }

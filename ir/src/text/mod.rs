@@ -1,6 +1,6 @@
 //! MLIR 22 text, in the custom and the generic form.
 //!
-//! [`parse`] and [`print`] read and write whole modules. [`Parser`] and [`Printer`] are what a dialect's hand-written
+//! [`parse()`] and [`print()`] read and write whole modules. [`Parser`] and [`Printer`] are what a dialect's hand-written
 //! syntax works with.
 
 mod parse;
