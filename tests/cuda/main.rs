@@ -236,7 +236,8 @@ fn a_machine_with_no_driver_is_told_so() {
     let mut host = Host::new(SCALE);
     host.write("libcuda.so", "");
     host.write("libcuda.so.1", "");
-    host.find_driver_in(&host.folder.path().to_owned());
+    let folder = host.folder.path().to_owned();
+    host.find_driver_in(&folder);
     host.fails(1, "run k.mlir --device cuda random 2", "error: there is no NVIDIA driver here");
     host.fails(1, "check k.mlir --device cuda", "error: not checked: there is no NVIDIA driver here");
     host.succeeds("check k.mlir --target sm_80");
