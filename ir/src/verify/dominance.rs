@@ -121,6 +121,11 @@ impl Dominators {
         }
     }
 
+    /// Whether a path leads to a block of one of the regions.
+    pub(super) fn reaches(&self, block: Block) -> bool {
+        self.nodes[block].is_some()
+    }
+
     /// The nearest other block that dominates a reachable one.
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
         self.nodes[block]?.parent

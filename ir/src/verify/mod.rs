@@ -81,7 +81,7 @@ impl<'a> Verifier<'a> {
         let op = self.body.op(self.cx, id);
         row::check(op)?;
         for (position, &value) in op.operands().iter().enumerate() {
-            if !self.is_available(value) {
+            if !self.is_available(value) && !self.is_unreachable_use(id, value) {
                 return Err(self.unavailable(op, position));
             }
         }
@@ -158,6 +158,18 @@ impl<'a> Verifier<'a> {
                 Def::Result(op) => self.finished.contains(op.index()),
                 Def::Argument(_) => true,
             }
+    }
+
+    /// Whether `user` stands directly in a block that no path reaches, where it may use any value in scope.
+    #[cold]
+    fn is_unreachable_use(&self, user: Op, value: Value) -> bool {
+        let body = self.body;
+        let home = body.defining_block(value).and_then(|home| self.open[body.region_of(home)?.index()]);
+        let is_unreachable = |block| {
+            body.region_of(block).is_some_and(|region| body.blocks(region)[0] != block)
+                && !self.dominators.reaches(block)
+        };
+        home.is_some_and(|home| home.isolation == self.isolation) && body.block_of(user).is_some_and(is_unreachable)
     }
 
     fn unavailable(&self, op: OpRef<'_>, position: usize) -> Diagnostic {
