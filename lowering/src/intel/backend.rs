@@ -35,6 +35,20 @@ fn evaluate(b: &mut Builder<'_>, name: &str, arguments: &[Value], result: Type) 
     b.value(call(b.cx, &mangle(b.cx, name, &params), CONVENTION, arguments).result(result))
 }
 
+pub(super) fn read_id(b: &mut Builder<'_>, id: Id) -> Value {
+    let (name, axis) = match id {
+        Id::Thread(axis) => ("LocalInvocationId", Some(axis)),
+        Id::BlockSize(axis) => ("WorkgroupSize", Some(axis)),
+        Id::Block(axis) => ("WorkgroupId", Some(axis)),
+        Id::GridSize(axis) => ("NumWorkgroups", Some(axis)),
+        Id::Lane => ("SubgroupLocalInvocationId", None),
+        Id::Subgroup => ("SubgroupId", None),
+        Id::SubgroupCount => ("NumSubgroups", None),
+    };
+    let (ty, axis) = (if axis.is_some() { Type::I64 } else { Type::I32 }, axis.map(|axis| b.word(axis as i64)));
+    evaluate(b, &format!("__spirv_BuiltIn{name}"), axis.as_slice(), ty)
+}
+
 impl Backend for Xe {
     fn bf16(&self) -> Type {
         Type::I16
@@ -67,17 +81,7 @@ impl Backend for Xe {
     }
 
     fn id(&self, b: &mut Builder<'_>, id: Id, _: bool) -> Value {
-        let (name, axis) = match id {
-            Id::Thread(axis) => ("LocalInvocationId", Some(axis)),
-            Id::BlockSize(axis) => ("WorkgroupSize", Some(axis)),
-            Id::Block(axis) => ("WorkgroupId", Some(axis)),
-            Id::GridSize(axis) => ("NumWorkgroups", Some(axis)),
-            Id::Lane => ("SubgroupLocalInvocationId", None),
-            Id::Subgroup => ("SubgroupId", None),
-            Id::SubgroupCount => ("NumSubgroups", None),
-        };
-        let (ty, axis) = (if axis.is_some() { Type::I64 } else { Type::I32 }, axis.map(|axis| b.word(axis as i64)));
-        evaluate(b, &format!("__spirv_BuiltIn{name}"), axis.as_slice(), ty)
+        read_id(b, id)
     }
 
     fn barrier(&self, b: &mut Builder<'_>) {

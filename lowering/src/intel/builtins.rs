@@ -3,12 +3,15 @@
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Record, Result, Type, Value};
 
+use super::backend::read_id;
 use super::block::{Action, Block2d, check_1d};
 use super::dpas::{Dpas, no_such};
 use super::mangle::{Param, mangle};
+use super::target::LANES;
 use super::{spirv_names as spirv, xevm};
 use crate::build::{GLOBAL, Llvm, PRIVATE, SHARED, call, several, total_bits};
 use crate::select::replace_each;
+use crate::to_llvm::Id;
 
 /// The calling convention of builtins and of functions that are not kernels.
 pub(super) const CONVENTION: &str = "spir_funccc";
@@ -43,10 +46,27 @@ pub(crate) fn convert(cx: &Context, body: &mut Body) -> Result<()> {
                     let arguments = [pointer, b.bits(1, Type::I64)];
                     Ok(builtin(b, "__spirv_ocl_prefetch", &params, &arguments, None))
                 }
+                def if def.prop_index("range").is_some() => Ok(Some(id(b, op))),
                 _ => block_2d(b, op),
             }
         },
     )
+}
+
+fn id(b: &mut Builder<'_>, op: OpRef<'_>) -> Value {
+    let name = op.name().trim_start_matches("xevm.");
+    let (name, axis) = name.split_once('.').map_or((name, 0), |(name, axis)| (name, "xyz".find(axis).unwrap_or(0)));
+    let id = match name {
+        "local_id" => Id::Thread(axis),
+        "local_size" => Id::BlockSize(axis),
+        "group_id" => Id::Block(axis),
+        "group_count" => Id::GridSize(axis),
+        "lane_id" => Id::Lane,
+        "subgroup_id" => Id::Subgroup,
+        _ => return b.bits(LANES.into(), op.result_type()),
+    };
+    let read = read_id(b, id);
+    b.resize(read, op.result_type(), false)
 }
 
 fn in_space(b: &mut Builder<'_>, pointer: Value, space: u32) -> Value {

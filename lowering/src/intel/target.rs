@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use laneflow_ir::Type;
 use laneflow_xegpu::{Access, BlockForm, BlockInstruction, Digit, Layout, MatrixInstruction, SurfaceRules, Target};
 
-const LANES: u32 = 16;
+pub(super) const LANES: u32 = 16;
 
 /// An Intel GPU with 16 lanes, DPAS and 2D block IO.
 #[derive(Clone, Copy, Debug)]

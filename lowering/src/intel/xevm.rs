@@ -1,5 +1,6 @@
 //! The `xevm` dialect: Intel's subgroup instructions, on LLVM pointers and flat vectors.
 
+use laneflow_ir::dialects::llvm::{ConstantRange, RANGE_PROP};
 use laneflow_ir::row::{Effects, EnumDef, EnumSpelling, Prop, Traits};
 use laneflow_ir::{Dialect, OpDef, Record, Syntax, Type, ops};
 
@@ -41,6 +42,12 @@ const ELEMENT_BITS: Prop = Prop::int("elem_size_in_bits", Type::I32);
 const WIDTH: Prop = Prop::int("tile_width", Type::I32);
 const HEIGHT: Prop = Prop::int("tile_height", Type::I32);
 const BLOCKS: Prop = Prop::int("v_blocks", Type::I32);
+
+const ID: OpDef = OpDef::new("-> res: i32|i64", "(`range` $range^)? attr-dict `:` type($res)")
+    .props(&[RANGE_PROP])
+    .range(|op, _| op.cx.attr_as::<ConstantRange>(op.prop("range")?)?.at_width(op.cx.int_width(op.result_type())?))
+    .pure();
+const UNIFORM_ID: OpDef = ID.with(Traits::UNIFORM);
 
 const fn reads(signature: &'static str) -> OpDef {
     OpDef::new(signature, "operands prop-dict attr-dict `:` functional-type(operands, results)")
@@ -86,6 +93,22 @@ ops! {
         .props(&[Prop::custom("shape", MMA_SHAPE), Prop::custom("types", MMA_TYPES)])
         .effects(Effects::empty())
         .with(Traits::CONVERGENT);
+
+    LOCAL_ID_X = "xevm.local_id.x" ID.with(Traits::PER_LANE);
+    LOCAL_ID_Y = "xevm.local_id.y" ID.with(Traits::PER_LANE);
+    LOCAL_ID_Z = "xevm.local_id.z" ID.with(Traits::PER_LANE);
+    LOCAL_SIZE_X = "xevm.local_size.x" UNIFORM_ID;
+    LOCAL_SIZE_Y = "xevm.local_size.y" UNIFORM_ID;
+    LOCAL_SIZE_Z = "xevm.local_size.z" UNIFORM_ID;
+    GROUP_ID_X = "xevm.group_id.x" UNIFORM_ID;
+    GROUP_ID_Y = "xevm.group_id.y" UNIFORM_ID;
+    GROUP_ID_Z = "xevm.group_id.z" UNIFORM_ID;
+    GROUP_COUNT_X = "xevm.group_count.x" UNIFORM_ID;
+    GROUP_COUNT_Y = "xevm.group_count.y" UNIFORM_ID;
+    GROUP_COUNT_Z = "xevm.group_count.z" UNIFORM_ID;
+    LANE_ID = "xevm.lane_id" ID.with(Traits::LANE_INDEX);
+    SUBGROUP_ID = "xevm.subgroup_id" UNIFORM_ID;
+    SUBGROUP_SIZE = "xevm.subgroup_size" UNIFORM_ID;
 }
 
 /// The `xevm` dialect.
