@@ -122,13 +122,13 @@ impl Tiny {
 }
 
 impl FloatFormat {
-    /// The bits nearest to a decimal literal, or `None` if it is none.
+    /// The bits of a decimal literal, or `None` if it is none. As in MLIR, it is first rounded to an `f64`.
     pub fn parse(self, decimal: &str) -> Option<u128> {
+        let number: f64 = decimal.parse().ok()?;
         match self {
-            Self::F32 => decimal.parse::<f32>().ok().map(|number| number.to_bits().into()),
-            Self::F64 => decimal.parse::<f64>().ok().map(|number| number.to_bits().into()),
-            _ if Tiny::of(self).is_some() => self.encode(decimal.parse().ok()?),
-            _ => with_float!(self, F => decimal.parse::<F>().ok().map(Float::to_bits)),
+            Self::F32 => Some((number as f32).to_bits().into()),
+            Self::F64 => Some(number.to_bits().into()),
+            _ => self.encode(number),
         }
     }
 

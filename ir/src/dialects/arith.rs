@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::row::{Directive, EnumDef, EnumSpelling, FloatPredicate, IntPredicate, Prop, Scalar, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Dialect, OpDef, OpRef, Result, Type, ops};
+use crate::{Dialect, OpDef, OpRef, Result, Signedness, Type, TypeKind, ops};
 
 /// What a floating-point op may assume or approximate.
 pub static FASTMATH: EnumDef = EnumDef::new(
@@ -35,6 +35,7 @@ pub static ATOMIC_KIND: EnumDef = EnumDef::new(
 
 /// The optional `fastmath` property.
 pub const FASTMATH_PROP: Prop = Prop::case("fastmath", &FASTMATH).optional();
+const CAST_FASTMATH: Prop = FASTMATH_PROP.kept_if_empty();
 const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
 const ROUNDING_PROP: Prop = Prop::case("roundingmode", &ROUNDING_MODE).optional();
 
@@ -70,7 +71,7 @@ const SCALING: OpDef = OpDef::new(
     "in: floats, scale: floats -> out: floats",
     "$in `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)",
 )
-.props(&[ROUNDING_PROP, FASTMATH_PROP])
+.props(&[ROUNDING_PROP, CAST_FASTMATH])
 .pure();
 
 ops! {
@@ -138,22 +139,31 @@ ops! {
     INDEX_CASTUI = "arith.index_castui" INDEX_CONVERSION.computes(Scalar::CastU);
     EXTF = "arith.extf" cast("in: floats -> out: floats")
         .syntax("$in (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)")
-        .props(&[FASTMATH_PROP]).computes(Scalar::CastF).verify(widens);
+        .props(&[CAST_FASTMATH]).computes(Scalar::CastF).verify(widens);
     TRUNCF = "arith.truncf" cast("in: floats -> out: floats")
         .syntax("$in ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)")
-        .props(&[ROUNDING_PROP, FASTMATH_PROP]).computes(Scalar::CastF).verify(narrows);
+        .props(&[ROUNDING_PROP, CAST_FASTMATH]).computes(Scalar::CastF).verify(narrows);
     SITOFP = "arith.sitofp" cast("in: ints -> out: floats").computes(Scalar::SignedToFloat);
     UITOFP = "arith.uitofp" cast("in: ints -> out: floats").computes(Scalar::UnsignedToFloat);
     FPTOSI = "arith.fptosi" cast("in: floats -> out: ints").computes(Scalar::FloatToSigned);
     FPTOUI = "arith.fptoui" cast("in: floats -> out: ints").computes(Scalar::FloatToUnsigned);
     BITCAST = "arith.bitcast" cast("in: ints|floats|memref -> out: ints|floats|memref").computes(Scalar::Bitcast).verify(keeps_width);
-    SCALING_EXTF = "arith.scaling_extf" SCALING;
-    SCALING_TRUNCF = "arith.scaling_truncf" SCALING;
+    SCALING_EXTF = "arith.scaling_extf" SCALING.props(&[CAST_FASTMATH])
+        .syntax("$in `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)")
+        .verify(|op| has_scale(op).and_then(|()| widens(op)));
+    SCALING_TRUNCF = "arith.scaling_truncf" SCALING.verify(|op| has_scale(op).and_then(|()| narrows(op)));
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("arith", &[OPS]).enums(&[&FASTMATH, &OVERFLOW]);
 
+fn has_scale(op: OpRef<'_>) -> Result<()> {
+    let (input, scale) = (op.operand_type(0), op.operand_type(1));
+    op.ensure(op.cx.with_element(input, op.cx.element(scale)) == scale, "needs a scale of its operand's shape")
+}
+
 fn verify_constant(op: OpRef<'_>) -> Result<()> {
+    let has_sign = matches!(op.cx[op.result_type()], TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned));
+    op.ensure(!has_sign, "gives no `si` or `ui` integer")?;
     op.ensure(
         op.prop("value").and_then(|value| op.cx.attr_type(value)) == Some(op.result_type()),
         "needs a value of its result's type",
@@ -162,6 +172,7 @@ fn verify_constant(op: OpRef<'_>) -> Result<()> {
 
 fn same_shape(op: OpRef<'_>) -> Result<()> {
     let (from, to) = (op.operand_type(0), op.result_type());
+    op.ensure(!matches!(op.cx[from], TypeKind::Tensor { shape: None, .. }), "needs a tensor of known rank")?;
     op.ensure(op.cx.with_element(from, op.cx.element(to)) == to, "must keep its operand's shape")
 }
 

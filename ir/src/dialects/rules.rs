@@ -58,6 +58,12 @@ pub fn indexes(op: OpRef<'_>, base: &str, indices: &str) -> Result<()> {
     alignment(op)
 }
 
+/// Checks that the elements of each row of a memref lie side by side.
+pub fn has_dense_rows(op: OpRef<'_>, memref: Type) -> Result<()> {
+    let is_dense = op.cx.strides(memref).is_some_and(|(strides, _)| strides.last().is_none_or(|&last| last == 1));
+    op.ensure(is_dense, "needs a memref whose last dimension has stride 1")
+}
+
 /// Checks the `alignment` property, if there is one.
 pub fn alignment(op: OpRef<'_>) -> Result<()> {
     let is_valid = op.prop("alignment").and_then(|attr| op.cx.as_int(attr)).is_none_or(|n| n > 0 && n & (n - 1) == 0);

@@ -166,13 +166,14 @@ pub struct Prop {
     pub required: bool,
     default: Option<&'static str>,
     pub(crate) in_dictionary: bool,
+    pub(crate) is_native: bool,
 }
 
 macro_rules! prop_constructors {
     ($($function:ident($($parameter:ident: $ty:ty)?) $kind:ident;)*) => {$(
         #[doc = concat!("A required [`PropKind::", stringify!($kind), "`].")]
         pub const fn $function(name: &'static str $(, $parameter: $ty)?) -> Self {
-            Self { name, kind: PropKind::$kind $(($parameter))?, required: true, default: None, in_dictionary: false }
+            Self { name, kind: PropKind::$kind $(($parameter))?, required: true, default: None, in_dictionary: false, is_native: false }
         }
     )*};
 }
@@ -198,15 +199,26 @@ impl Prop {
         Self { default: Some(default), ..self.optional() }
     }
 
+    /// Lets an op go without it, and keeps it even as an empty set of flags.
+    pub(crate) const fn kept_if_empty(self) -> Self {
+        // No attribute prints as this.
+        self.or("")
+    }
+
     /// Makes the generic form write it in `{...}`, for what MLIR does not keep among the op's properties.
     pub const fn in_dictionary(self) -> Self {
         Self { in_dictionary: true, ..self }
     }
 
+    /// For an enumeration that MLIR does not store as an attribute: only `<{...}>` gives it, as any integer.
+    pub(crate) const fn native(self) -> Self {
+        Self { is_native: true, ..self }
+    }
+
     /// `attr`, or `None` if it says the same as leaving the property out.
     pub(crate) fn unless_default(&self, cx: &Context, attr: Attr) -> Option<Attr> {
         let is_default = matches!(self.kind, PropKind::Enum(def)
-            if !self.required && def.zero_is_default && def.read(cx, attr) == Some(0));
+            if !self.required && self.default.is_none() && def.zero_is_default && def.read(cx, attr) == Some(0));
         (!is_default && self.default.is_none_or(|text| text != cx.attr_text(attr))).then_some(attr)
     }
 

@@ -90,7 +90,36 @@ module attributes {gpu.container_module} {
     %t3 = gpu.spmv async [%t2] %a{TRANSPOSE}, %x, %x, %values : memref<?xf64> into f64
     %d, %t4 = gpu.spgemm_create_descr async [%t3]
     %size, %t5 = gpu.spgemm_work_estimation_or_compute async [%t4] {COMPUTE} %a, %a, %a, %d, %n, %values : f64 into memref<?xf64>
+    gpu.create_coo %n, %n, %n, %at, %at, %values : memref<?xindex>, memref<?xindex>, memref<?xf64>
+    gpu.create_csc %n, %n, %n, %at, %at, %values : memref<?xindex>, memref<?xindex>, memref<?xf64>
+    gpu.create_coo_aos %n, %n, %n, %at, %values : memref<?xindex>, memref<?xf64>
+    gpu.create_bsr %n, %n, %n, %n, %n, %at, %at, %values : memref<?xindex>, memref<?xindex>, memref<?xf64>
+    gpu.set_csr_pointers %a, %at, %at, %values : memref<?xindex>, memref<?xindex>, memref<?xf64>
+    gpu.spmat_get_size %a
+    gpu.spmv_buffer_size %a, %x, %x into f64
+    gpu.spmm_buffer_size %a, %x{TRANSPOSE}, %x : index into f64
+    %sizes:3, %t6 = gpu.spmm_buffer_size async [%t5] %b, %x, %x : index, index, index into f64
+    gpu.spmm %a, %x, %x, %values, %at : memref<?xf64>, memref<?xindex> into f64
+    gpu.sddmm_buffer_size %x, %x, %a into f64
+    gpu.sddmm %x{CONJUGATE_TRANSPOSE}, %x, %a, %values : memref<?xf64> into f64
+    gpu.spgemm_copy %a, %a, %a, %d : f64
+    gpu.spgemm_destroy_descr %d
+    gpu.destroy_dn_tensor %x
     gpu.destroy_sp_mat %a
+    return
+  }
+
+  func.func @ids(%any: memref<*xf32>) {
+    gpu.block_dim y
+    gpu.block_id y
+    gpu.grid_dim y
+    gpu.global_id y
+    gpu.cluster_id y
+    gpu.cluster_dim y
+    gpu.cluster_dim_blocks z upper_bound 8
+    gpu.num_subgroups : index
+    gpu.subgroup_size upper_bound 32 : index
+    gpu.host_unregister %any : memref<*xf32>
     return
   }
 }

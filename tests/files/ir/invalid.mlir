@@ -280,3 +280,56 @@ func.func @f(%v: vector<8xf32>, %k: vector<4xi1>) {
   %0 = vector.mask %k { vector.reduction <add>, %v : vector<8xf32> into f32 } : vector<4xi1> -> f32
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<*xi8>) {
+  // expected-error @below {{needs a tensor of known rank}}
+  arith.extui %t : tensor<*xi8> to tensor<*xi16>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{gives no `si` or `ui` integer}}
+  arith.constant 1 : si8
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{is too large here for i129}}
+  arith.constant 0x200000000000000000000000000000000 : i129
+  return
+}
+
+// -----
+
+func.func @f(%v: vector<2xf16>, %s: f8E8M0FNU) {
+  // expected-error @below {{needs a scale of its operand's shape}}
+  arith.scaling_extf %v, %s : vector<2xf16>, f8E8M0FNU to vector<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: !gpu.mma_matrix<16x16xf16, "AOp">, %m: memref<16x16xf16>, %n: index) {
+  // expected-error @below {{needs `src` to be a "COp" matrix}}
+  gpu.subgroup_mma_store_matrix %a, %m[%n, %n] {leadDimension = 16 : index} : !gpu.mma_matrix<16x16xf16, "AOp">, memref<16x16xf16>
+  return
+}
+
+// -----
+
+func.func @only_ops_directly_in_an_unreachable_block_have_no_order(%c: i1) {
+  return
+^dead:
+  scf.if %c {
+    // expected-error @below {{does not dominate}}
+    arith.addi %0, %0 : i32
+  }
+  %0 = arith.constant 1 : i32
+  return
+}

@@ -1,6 +1,7 @@
 //! The descriptors of tiles in memory.
 
 use laneflow_ir::dialects::arith;
+use laneflow_ir::row::PropKind;
 use laneflow_ir::text::{Parser, write_shape};
 use laneflow_ir::{Attr, Builder, Context, Custom, Result, Shape, Type, Value};
 
@@ -28,7 +29,11 @@ impl Encoding {
         let mut encoding = Self { is_scattered, ..Self::BLOCK };
         parse_fields(p, |p, name| {
             match name {
-                "memory_space" => encoding.is_shared = p.enum_keywords(&MEMORY_SPACE)? != 0,
+                "memory_space" => {
+                    let (start, space) = (p.offset(), p.prop(PropKind::Enum(&MEMORY_SPACE))?);
+                    let space = MEMORY_SPACE.read(p.cx, space);
+                    encoding.is_shared = space.ok_or_else(|| p.error_at(start, "expected `global` or `slm`"))? != 0;
+                }
                 "boundary_check" if !is_scattered => encoding.checks_bounds = p.scalar_bits(Type::I1)? != 0,
                 _ if name == encoding.count_name() => {
                     let (start, count) = (p.offset(), p.attr()?);

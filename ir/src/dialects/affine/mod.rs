@@ -90,7 +90,7 @@ fn parse_application(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     let (map, start) = (p.attr()?, p.offset());
     op.set_prop("map", map);
     let mut operands = p.list("(", ")", |p| p.value_of(Type::INDEX))?;
-    if let Some(map) = p.cx.attr_as::<AffineMap>(map).filter(|map| map.dims() != operands.len()) {
+    if let Some(map) = p.cx.attr_as::<AffineMap>(map).filter(|map| *op.def() == APPLY && map.dims() != operands.len()) {
         return Err(p.error_at(start, format!("the map takes {} dimensions, not {}", map.dims(), operands.len())));
     }
     if p.peek() == b'[' {

@@ -1,14 +1,15 @@
 //! Ops by which the host manages the device's memory and launches kernels.
 
 use crate::dialects::{memref, rules};
-use crate::row::{Directive, Effects, Prop, Resolve, Slot, Traits};
+use crate::row::{Control, Directive, Effects, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
 use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
 
 const DEFAULT_HANDLER: &str = "#gpu.select_object";
 pub(super) const TOKEN: &str = "!gpu.async.token";
+pub(super) const ASYNC: Directive = Directive { name: "Async", parse: parse_async, print: print_async };
 pub(super) const DIRECTIVES: &[Directive] = &[
-    Directive { name: "Async", parse: parse_async, print: print_async },
+    ASYNC,
     Directive { name: "SizeType", parse: parse_size_type, print: print_size_type },
     Directive { name: "Arguments", parse: parse_arguments, print: print_arguments },
 ];
@@ -61,7 +62,7 @@ ops! {
              `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` custom<SizeType>(type($gridSizeX))
              (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? custom<Arguments>($kernelOperands) attr-dict"
         )
-        .props(&[Prop::symbol_ref("kernel")]).verify(verify_launch_func).verify_symbols(verify_kernel);
+        .props(&[Prop::symbol_ref("kernel")]).verify(verify_cluster).verify_symbols(verify_kernel);
     /// A module that has been compiled.
     BINARY = "gpu.binary" OpDef::new("->", "$sym_name custom<Handler>($offloadingHandler) attr-dict $objects")
         .directives(&[Directive { name: "Handler", parse: parse_handler, print: print_handler }])
@@ -69,9 +70,9 @@ ops! {
         .with(Traits::SYMBOL);
 }
 
-fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, slots: &[Slot]) -> Result<()> {
     if p.eat("async") {
-        draft.types("asyncToken").push(p.type_named(TOKEN)?);
+        draft.types(slots[0].name()).push(p.type_named(TOKEN)?);
     }
     if p.peek() == b'[' {
         draft.operands("asyncDependencies").extend(p.list("[", "]", Parser::operand)?);
@@ -133,17 +134,15 @@ pub(super) fn verify_cluster(op: OpRef<'_>) -> Result<()> {
     op.ensure(x == y && y == z, "needs all three sizes of a cluster, or none")
 }
 
-fn verify_launch_func(op: OpRef<'_>) -> Result<()> {
-    let is_nested =
-        op.prop("kernel").is_some_and(|name| matches!(&op.cx[name], AttrKind::SymbolRef(path) if path.len() > 1));
-    op.ensure(is_nested, "names its kernel as `@module::@kernel`")?;
-    verify_cluster(op)
-}
-
 fn verify_kernel(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
     let Some((name, AttrKind::SymbolRef(path))) = op.prop("kernel").map(|name| (name, &op.cx[name])) else {
         return Ok(());
     };
+    // MLIR checks no launch outside a function, and some tests of other projects rely on that.
+    if op.body.def(op.body.root()).control != Control::Function {
+        return Ok(());
+    }
+    op.ensure(path.len() > 1, "names its kernel as `@module::@kernel`")?;
     // Device code may name a module further out than its own symbols reach, and a binary does not list its kernels.
     if resolve(op.cx.symbol_attr(&op.cx[path[0]])).is_none_or(|container| container.is(&BINARY)) {
         return Ok(());

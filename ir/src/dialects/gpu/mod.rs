@@ -16,8 +16,8 @@ pub use launch::*;
 pub use matrix::*;
 pub use sparse::*;
 
-use crate::Dialect;
 use crate::row::{EnumDef, EnumSpelling};
+use crate::{Dialect, Syntax};
 
 /// The memory spaces of a memref.
 pub static ADDRESS_SPACE: EnumDef =
@@ -35,4 +35,5 @@ pub(super) static DIALECT: Dialect =
             &TRANSPOSE_MODE,
             &PRUNE_FLAG,
             &SPGEMM_STEP,
-        ]);
+        ])
+        .types(&[Syntax { mnemonic: "mma_matrix", parse: matrix::parse_matrix }]);

@@ -1,8 +1,9 @@
 //! Calls of a sparse linear algebra library, which the host makes.
 
-use super::host::asynchronous;
-use crate::ops;
-use crate::row::{EnumDef, EnumSpelling, Prop};
+use super::host::{ASYNC, asynchronous};
+use crate::row::{Directive, EnumDef, EnumSpelling, Prop, Slot};
+use crate::text::{Draft, Parser, Printer};
+use crate::{Attr, OpDef, OpRef, Result, Type, ops};
 
 /// How a sparse op reads a matrix.
 pub static TRANSPOSE_MODE: EnumDef = EnumDef::new(
@@ -112,6 +113,16 @@ ops! {
              `,` $bufferSz `,` $buffer attr-dict `:` $computeType `into` type($buffer)"
         )
         .props(&[MODE_A, MODE_B, COMPUTE_TYPE, Prop::case("kind", &SPGEMM_STEP)]);
+    /// Its results are the sizes, and then the token if there is one.
+    SPMM_BUFFER_SIZE = "gpu.spmm_buffer_size" OpDef::new(
+            "asyncDependencies: !gpu.async.token*, spmatA: !gpu.sparse.spmat_handle, dnmatB: !gpu.sparse.dntensor_handle,
+             dnmatC: !gpu.sparse.dntensor_handle -> results: index|!gpu.async.token*",
+            "custom<Async>(type($results), $asyncDependencies) $spmatA (`{` $modeA^ `}`)? `,` $dnmatB (`{` $modeB^ `}`)? `,`
+             $dnmatC attr-dict `:` custom<Sizes>(type($results)) `into` $computeType",
+        )
+        .directives(&[ASYNC, Directive { name: "Sizes", parse: parse_sizes, print: print_sizes }])
+        .props(&[MODE_A, MODE_B, COMPUTE_TYPE]).generic_props(result_segments)
+        .verify(|op| op.ensure(op.results().len() <= size_count(op) + 1, "gives its sizes and then one token at most"));
     SPMM = "gpu.spmm" asynchronous!(
             "spmatA: !gpu.sparse.spmat_handle, dnmatB: !gpu.sparse.dntensor_handle,
              dnmatC: !gpu.sparse.dntensor_handle, buffers: memref*",
@@ -138,4 +149,24 @@ ops! {
             "rows: index, cols: index, nnz: index",
             "$spmat attr-dict"
         );
+}
+
+fn size_count(op: OpRef<'_>) -> usize {
+    op.results().take_while(|&result| op.body.ty(result) == Type::INDEX).count()
+}
+
+fn parse_sizes(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
+    if p.sees_type() {
+        draft.types("results").splice(..0, p.types()?);
+    }
+    Ok(())
+}
+
+fn print_sizes(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
+    p.text(" ").types_of(op.results().take(size_count(op)));
+}
+
+fn result_segments(op: OpRef<'_>) -> Vec<(&'static str, Attr)> {
+    let counts = [size_count(op), op.results().len() - size_count(op)];
+    vec![("resultSegmentSizes", op.cx.i32s_attr(&counts.map(|count| count as i64)))]
 }

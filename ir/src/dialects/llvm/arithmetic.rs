@@ -4,9 +4,9 @@ use super::{ArrayType, FASTMATH_PROP, FLOAT_PREDICATE, OVERFLOW, StructType, add
 use crate::dialects::arith::{self, INT_PREDICATE};
 use crate::row::{Directive, EnumDef, Prop, Scalar, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, TypeKind, ops};
 
-const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
+const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional().native();
 
 const INT_BINARY: OpDef = arith::INT_BINARY.verify(has_llvm_types);
 const WRAPPING: OpDef = INT_BINARY
@@ -131,7 +131,8 @@ fn verify_constant(op: OpRef<'_>) -> Result<()> {
         Some(AttrKind::Str(text)) => is_bytes(cx[*text].len()),
         Some(AttrKind::Bytes(bytes)) => is_bytes(bytes.len()),
         Some(AttrKind::Dense(dense)) if cx.vector_shape(ty).is_some() => {
-            cx.element_count(dense.ty()) == cx.element_count(ty)
+            let is_scalable = matches!(cx[ty], TypeKind::Vector { scalable: 1.., .. });
+            cx.element_count(dense.ty()) == cx.element_count(ty) || is_scalable && dense.splat().is_some()
         }
         Some(AttrKind::Dense(_)) => array.is_some(),
         Some(AttrKind::Array(_)) => array.is_some() || cx.type_as::<StructType>(ty).is_some(),

@@ -13,6 +13,9 @@ pub static FASTMATH: EnumDef = EnumDef::new(
 .all("fast");
 /// Which overflows of an integer op are poison.
 pub static OVERFLOW: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I32), &["nsw", "nuw"]).flags(", ");
+/// [`OVERFLOW`] as an attribute of its own, which the generic form takes too.
+pub(crate) static OVERFLOW_ATTR: EnumDef =
+    EnumDef::new(EnumSpelling::Angled("llvm", "overflow"), &["nsw", "nuw"]).flags(", ");
 /// What a `getelementptr` promises. The keyword `inbounds` is [`INBOUNDS`].
 pub static NO_WRAP: EnumDef =
     EnumDef::new(EnumSpelling::Integer(Type::I32), &["inbounds_flag", "nusw", "nuw"]).flags("|");

@@ -191,7 +191,7 @@ ops! {
         .props(&[Prop::any("prob")]).pure().verify(|op| op.ensure(probability(op).is_some(), "needs an f64 as its `prob`"));
     INTR_IS_CONSTANT = "llvm.intr.is.constant" generic("val: any -> res: i1").pure();
     INTR_SSA_COPY = "llvm.intr.ssa.copy" OpDef::new("operand: T -> res: T", "$operand attr-dict `:` type($operand)").pure();
-    INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl" OpDef::new("->", "qualified($scope) attr-dict").props(&[Prop::any("scope")]);
+    INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl" OpDef::new("->", "qualified($scope) attr-dict").props(&[Prop::custom("scope", "#llvm.alias_scope")]);
     INTR_DBG_VALUE = "llvm.intr.dbg.value" DEBUG_VARIABLE;
     INTR_DBG_DECLARE = "llvm.intr.dbg.declare" DEBUG_VARIABLE;
     INTR_DBG_LABEL = "llvm.intr.dbg.label" OpDef::new("->", "qualified($label) attr-dict").props(&[Prop::custom("label", "#llvm.di_label")]);

@@ -33,7 +33,7 @@ ops! {
             Directive { name: "NoWrap", parse: parse_no_wrap, print: print_no_wrap },
             Directive { name: "Indices", parse: parse_indices, print: print_indices },
         ])
-        .props(&[Prop::ints("rawConstantIndices", Type::I32), Prop::ty("elem_type"), Prop::case("noWrapFlags", &NO_WRAP).optional()])
+        .props(&[Prop::ints("rawConstantIndices", Type::I32), Prop::ty("elem_type"), Prop::case("noWrapFlags", &NO_WRAP).optional().native()])
         .pure().verify(verify_gep);
     LOAD = "llvm.load" OpDef::new(
             "addr: !llvm.ptr -> res: any",

@@ -37,6 +37,14 @@ pub use types::*;
 
 use crate::Dialect;
 
+/// MLIR's properties that some rows leave among the attributes, because few ops have them and no pass needs them.
+pub(crate) const KEPT_AS_ATTRIBUTES: &str = "access_groups alias_scopes noalias_scopes tbaa loop_annotation arg_attrs \
+    res_attrs dbg_exprs target_specific_attrs address_space dso_local section alignment personality garbageCollector \
+    function_entry_count vscale_range frame_pointer target_cpu tune_cpu target_features reciprocal_estimates \
+    prefer_vector_width no_infs_fp_math no_nans_fp_math no_signed_zeros_fp_math denormal_fp_math denormal_fp_math_f32 \
+    fp_contract instrument_function_entry instrument_function_exit vec_type_hint uwtable_kind arm_streaming \
+    arm_locally_streaming arm_streaming_compatible arm_new_za arm_in_za arm_out_za arm_inout_za arm_preserves_za";
+
 pub(super) static DIALECT: Dialect = Dialect::new(
     "llvm",
     &[
@@ -52,7 +60,7 @@ pub(super) static DIALECT: Dialect = Dialect::new(
         PREDICATED_OPS,
     ],
 )
-.enums(&[&FASTMATH, &LINKAGE, &CALLING_CONVENTION, &TAIL_CALL])
+.enums(&[&FASTMATH, &OVERFLOW_ATTR, &LINKAGE, &CALLING_CONVENTION, &TAIL_CALL])
 .types(TYPES)
 .attrs(ATTRS);
 

@@ -191,7 +191,23 @@ pub(super) const TYPES: &[Syntax<Type>] = &[
 
 const KEPT_AS_TEXT: [&str; 6] = ["token", "label", "metadata", "ppc_fp128", "x86_amx", "target"];
 
+/// Reads `struct<"name">`, by which a struct names itself within its own fields, if that is next. It is kept as text.
+fn parse_back_reference(p: &mut Parser<'_>) -> Option<Type> {
+    let start = p.offset();
+    let name = (p.eat("struct") && p.eat("<") && p.peek() == b'"').then(|| p.bytes().ok()).flatten();
+    let Some(name) = name.filter(|_| p.eat(">")) else {
+        p.seek(start);
+        return None;
+    };
+    let mut text = String::from("!llvm.struct<");
+    write_string(&mut text, &name);
+    Some(p.cx.ty(TypeKind::Opaque((text + ">").into())))
+}
+
 fn parse_inner(p: &mut Parser<'_>) -> Result<Type> {
+    if let Some(reference) = parse_back_reference(p) {
+        return Ok(reference);
+    }
     let word = p.peek_word();
     if let Some(syntax) = TYPES.iter().find(|syntax| syntax.mnemonic == word) {
         p.word()?;
@@ -238,7 +254,7 @@ fn parse_struct(p: &mut Parser<'_>) -> Result<Type> {
     p.expect("<")?;
     let name = (p.peek() == b'"').then(|| p.string()).transpose()?;
     if name.is_some() && !p.eat(",") {
-        return Err(p.error("a named struct needs its fields or `opaque`, and cannot hold itself"));
+        return Err(p.error("a named struct needs its fields or `opaque`"));
     }
     let is_packed = p.eat("packed");
     let fields = if name.is_some() && p.eat("opaque") { None } else { Some(p.list("(", ")", parse_member)?.into()) };

@@ -66,9 +66,9 @@ ops! {
 fn verify_contiguous(op: OpRef<'_>, vector: Type) -> Result<()> {
     let (cx, base) = (op.cx, group_type(op, "base"));
     rules::indexes(op, "base", "indices")?;
-    let is_single = dims_of(op, vector).iter().all(|&dim| dim == (1, false));
-    let is_dense = cx.strides(base).is_some_and(|(strides, _)| strides.last().is_none_or(|&last| last == 1));
-    op.ensure(is_single || is_dense, "needs a memref whose last dimension has stride 1")?;
+    if dims_of(op, vector).iter().any(|&dim| dim != (1, false)) {
+        rules::has_dense_rows(op, base)?;
+    }
     if cx.vector_shape(cx.element(base)).is_some() {
         return has_type(op, "the vector", vector, cx.element(base));
     }

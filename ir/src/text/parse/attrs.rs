@@ -5,6 +5,9 @@ use super::cursor::Number;
 use crate::row::{EnumDef, EnumSpelling, PropKind};
 use crate::{Attr, AttrKind, DYNAMIC, Name, Result, Signedness, Type, TypeKind};
 
+/// The longest integer literal. Converting one takes quadratic time.
+const MAX_DIGITS: usize = 10_000;
+
 impl Parser<'_> {
     /// Reads an attribute.
     pub fn attr(&mut self) -> Result<Attr> {
@@ -17,9 +20,28 @@ impl Parser<'_> {
             } else {
                 Type::I64
             };
-            return Ok(self.cx.splat_attr(self.number_bits(number, ty)?, ty));
+            let bits = self.number_bits(number, ty);
+            return bits
+                .map(|bits| self.cx.splat_attr(bits, ty))
+                .or_else(|error| self.wide_integer(number, ty).ok_or(error));
         }
         self.nested(Self::compound_attr)
+    }
+
+    /// An integer of more than 128 bits that fits its type, which is kept as text.
+    #[cold]
+    fn wide_integer(&self, number: Number<'_>, ty: Type) -> Option<Attr> {
+        let TypeKind::Int(width @ 129.., sign) = self.cx[ty] else { return None };
+        let digits = Some(number.text.trim_start_matches('-')).filter(|digits| digits.len() <= MAX_DIGITS)?;
+        let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |hex| (hex, 16));
+        let magnitude = num_bigint::BigUint::parse_bytes(digits.as_bytes(), radix)?;
+        let needed = match (sign, number.is_negative()) {
+            (Signedness::Unsigned, true) => return None,
+            (_, true) => (magnitude - 1u8).bits() + 1,
+            (_, false) => magnitude.bits() + u64::from(sign == Signedness::Signed),
+        };
+        let text = (needed <= width.into()).then(|| self.cx.attr(AttrKind::Opaque(number.text.into())))?;
+        Some(self.cx.attr(AttrKind::Typed(text, ty)))
     }
 
     fn compound_attr(&mut self) -> Result<Attr> {
@@ -103,7 +125,7 @@ impl Parser<'_> {
         }
         let width = self.cx.int_width(ty).filter(|_| !number.is_float).ok_or_else(|| refuse("is not a value of"))?;
         let magnitude = number.magnitude().filter(|&magnitude| width <= 128 || magnitude <= i128::MAX as u128);
-        let magnitude = magnitude.ok_or_else(|| refuse("is past the limit of 128 bits for a constant of"))?;
+        let magnitude = magnitude.ok_or_else(|| refuse("is too large here for"))?;
         let bits_of = |value: u128| 128 - value.leading_zeros();
         let fits = match (&self.cx[ty], number.is_negative() && magnitude > 0) {
             (TypeKind::Int(_, Signedness::Unsigned), true) => false,

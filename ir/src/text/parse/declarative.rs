@@ -113,7 +113,7 @@ impl Parser<'_> {
                 Element::Successor(_) => new.successors.push(self.successor()?),
                 Element::AttrDict { keyword: false } => self.attr_dict(new)?,
                 Element::AttrDict { keyword: true } => self.keyword_attr_dict(new)?,
-                Element::PropDict => self.prop_dict().map(|entries| self.add_attrs(new, entries))?,
+                Element::PropDict => self.prop_dict(new).map(|entries| self.add_attrs(new, entries))?,
                 Element::Mixed { group, prop } => {
                     new.props[*prop] = Some(self.mixed_list(&mut draft.operands[*group])?)
                 }

@@ -6,10 +6,13 @@ use crate::{Attr, AttrKind, Result, Type, TypeKind};
 impl Parser<'_> {
     /// Reads what follows `array`.
     pub(super) fn dense_array(&mut self) -> Result<Attr> {
+        let open = self.at;
         self.expect("<")?;
         let (start, element, mut values) = (self.at, self.ty()?, Vec::new());
-        if self.cx.bit_width(element).is_none_or(|width| width > 64) {
-            return Err(self.error_at(start, "a dense array holds integers or floats of at most 64 bits"));
+        let width = self.cx.bit_width(element);
+        if width.ok_or_else(|| self.error_at(start, "a dense array holds integers or floats"))? > 64 {
+            self.at = open;
+            return self.opaque_attr("array");
         }
         if self.eat(":") {
             self.separated(|parser| {
@@ -48,14 +51,17 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads `<...>` as the elements of `ty`. Reads nothing if they are not numbers of at most 128 bits.
+    /// Reads `<...>` as the elements of `ty`. Reads nothing if they are not numbers of at most 128 bits in a
+    /// vector or tensor.
     pub fn elements_of(&mut self, ty: Type, start: usize) -> Result<Option<Attr>> {
         let (cx, element) = (self.cx, self.cx.element(ty));
         let is_value = matches!(cx[ty], TypeKind::Vector { .. } | TypeKind::Tensor { .. });
-        let (Some(shape), Some(count), true) = (cx.shape(ty), cx.element_count(ty), is_value) else {
-            return Err(self.error_at(start, "dense elements need a vector or tensor type of static shape"));
+        let (Some(shape), Some(count)) = (cx.shape(ty), cx.element_count(ty)) else {
+            return Err(self.error_at(start, "dense elements need a type of static shape"));
         };
-        let Some(width) = cx.bit_width(element).filter(|width| (1..=128).contains(width)) else { return Ok(None) };
+        let Some(width) = cx.bit_width(element).filter(|width| is_value && (1..=128).contains(width)) else {
+            return Ok(None);
+        };
         self.expect("<")?;
         let mut elements = Vec::new();
         match self.peek() {

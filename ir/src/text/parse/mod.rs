@@ -6,6 +6,7 @@ mod declarative;
 mod dense;
 mod location;
 mod op;
+mod properties;
 mod scope;
 mod types;
 

@@ -142,7 +142,7 @@ impl<'a> Parser<'a> {
     /// Gives an op entries of a dictionary: as properties where its row has them, else as attributes.
     pub fn add_attrs(&self, new: &mut NewOp, mut entries: Vec<(Name, Attr)>) {
         entries.retain(|&(name, attr)| {
-            let index = new.def.prop_index(&self.cx[name]);
+            let index = new.def.prop_index(&self.cx[name]).filter(|&index| !new.def.props[index].is_native);
             index.inspect(|&index| new.props[index] = new.def.props[index].unless_default(self.cx, attr)).is_none()
         });
         if !entries.is_empty() {
@@ -170,15 +170,6 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Reads `<{...}>` if it is next.
-    pub(super) fn prop_dict(&mut self) -> Result<Vec<(Name, Attr)>> {
-        if !self.eat("<") {
-            return Ok(Vec::new());
-        }
-        let entries = self.dictionary()?;
-        self.expect(">").map(|()| entries)
-    }
-
     fn generic_op(&mut self, name: Name, new: &mut NewOp, start: usize) -> Result<()> {
         let operands = self.list("(", ")", Self::operand)?;
         let successors = if self.peek() == b'[' { self.list("[", "]", Self::block_reference)? } else { Vec::new() };
@@ -187,7 +178,7 @@ impl<'a> Parser<'a> {
             new.set_prop("name", self.cx.attr(crate::AttrKind::Str(name)));
             new.set_prop("properties", if self.peek() == b'<' { self.list("<", ">", Self::attr)?.pop() } else { None });
         } else {
-            entries = self.prop_dict()?;
+            entries = self.prop_dict(new)?;
         }
         if self.peek() == b'(' {
             new.regions = self.list("(", ")", |parser| parser.region(&[]))?.into();
@@ -213,8 +204,8 @@ impl<'a> Parser<'a> {
             let position = entries.iter().position(|entry| has_sizes && self.cx[entry.0] == *key)?;
             self.cx.as_ints(entries.remove(position).1)
         };
-        let (segments, cases) = (take_sizes("operandSegmentSizes"), take_sizes("case_operand_segments"));
-        let cases = cases.or_else(|| take_sizes("indbr_operand_segments"));
+        let segments = take_sizes("operandSegmentSizes").or_else(|| take_sizes("operand_segment_sizes"));
+        let cases = take_sizes("case_operand_segments").or_else(|| take_sizes("indbr_operand_segments"));
         self.add_attrs(new, entries);
         group_operands(new, &values, &successors, segments.as_deref(), cases.as_deref()).ok_or_else(|| {
             self.error_at(
@@ -244,6 +235,7 @@ fn group_operands(
             let &[arguments, normal, unwind, bundled] = segments? else { return None };
             (&[arguments.checked_add(bundled)?], vec![normal, unwind])
         }
+        _ if signature.segmented && segments.is_none() => (&[], Vec::new()),
         _ if signature.segmented => {
             (segments.filter(|sizes| sizes.len() == signature.operand_groups)?, vec![0; successors.len()])
         }

@@ -215,7 +215,15 @@ impl<'a> Parser<'a> {
         }
         match name[1..].split_once('.') {
             None if !has_body => return Err(self.error_at(start, format!("the type alias `{name}` is not defined"))),
-            None => {}
+            None => {
+                let body = self.at;
+                self.expect("<")?;
+                if let Some(syntax) = self.type_syntax(&name[1..], self.peek_word()) {
+                    let ty = self.word().and_then(|_| (syntax.parse)(self))?;
+                    return self.expect(">").map(|()| ty);
+                }
+                self.at = body;
+            }
             Some((dialect, mnemonic)) => {
                 if let Some(syntax) = self.type_syntax(dialect, mnemonic) {
                     return (syntax.parse)(self);
