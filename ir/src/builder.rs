@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::dialects::arith;
+use crate::dialects::{arith, builtin};
 use crate::row::IntPredicate;
-use crate::{Attr, Block, Body, Context, Loc, NewOp, Op, OpDef, Point, Region, Type, Value};
+use crate::{
+    Attr, AttrKind, Block, Body, Context, Loc, NewOp, Op, OpDef, Point, Region, Signedness, Type, TypeKind, Value,
+};
 
 /// Creates ops one after another at [`Self::point`], each with [`Self::loc`].
 pub struct Builder<'a> {
@@ -88,8 +90,14 @@ impl<'a> Builder<'a> {
         result
     }
 
-    /// The `arith.constant` of a number or of dense elements.
+    /// The `arith.constant` of a number or of dense elements. An `si` or `ui` number is cast from a signless one.
     pub fn constant(&mut self, value: Attr) -> Value {
+        if let AttrKind::Int(number, ty) = self.cx[value]
+            && let TypeKind::Int(width, Signedness::Signed | Signedness::Unsigned) = self.cx[ty]
+        {
+            let signless = self.constant(self.cx.int_attr(number, self.cx.int_type(width)));
+            return self.unary(&builtin::UNREALIZED_CONVERSION_CAST, signless, ty);
+        }
         self.constant_of(&arith::CONSTANT, value, self.cx.attr_type(value).unwrap_or(Type::NONE))
     }
 
