@@ -25,7 +25,12 @@ impl Parser<'_> {
                 .map(|bits| self.cx.splat_attr(bits, ty))
                 .or_else(|error| self.wide_integer(number, ty).ok_or(error));
         }
-        self.nested(Self::compound_attr)
+        let before = self.expansion;
+        let attr = self.nested(Self::compound_attr)?;
+        if self.expansion != before && !self.keeps_sharing(attr) {
+            self.unshare(before)?;
+        }
+        Ok(attr)
     }
 
     /// An integer of more than 128 bits that fits its type, which is kept as text.
@@ -179,8 +184,8 @@ impl Parser<'_> {
     fn dialect_attr(&mut self) -> Result<Attr> {
         let (start, name) = (self.at, self.sigil_name()?);
         let has_body = self.byte(start + name.len()) == b'<';
-        if let Some(&attr) = self.aliases.attrs.get(name).filter(|_| !has_body) {
-            return Ok(attr);
+        if let Some(&alias) = self.aliases.attrs.get(name).filter(|_| !has_body) {
+            return self.share(alias, start);
         }
         let body = self.at;
         match name[1..].split_once('.') {

@@ -366,9 +366,12 @@ impl<'a> Parser<'a> {
                 b'#' | b'!' => {
                     end = self.run(end, SUFFIX);
                     let name = &self.text[at..end];
-                    let attr = self.aliases.attrs.get(name).map(|&attr| self.cx.attr_text(attr));
-                    let ty = || self.aliases.types.get(name).map(|&ty| self.cx.type_text(ty));
-                    replacement = attr.or_else(ty).filter(|_| self.byte(end) != b'<');
+                    replacement = match (self.aliases.attrs.get(name), self.aliases.types.get(name)) {
+                        _ if self.byte(end) == b'<' => None,
+                        (Some(&alias), _) => Some(self.cx.attr_text(self.expand(alias, at)?)),
+                        (_, Some(&alias)) => Some(self.cx.type_text(self.expand(alias, at)?)),
+                        _ => None,
+                    };
                 }
                 _ if at >= self.text.len() => return Err(self.error("this `<` has no closing `>`")),
                 _ => {}
@@ -376,9 +379,6 @@ impl<'a> Parser<'a> {
             if let Some(replacement) = replacement {
                 out.extend([&self.text[copied..at], replacement]);
                 copied = end;
-                if out.len() > super::MAX_ALIAS_BYTES {
-                    return Err(self.error("the aliases in here stand for too much text"));
-                }
             }
             at = end;
             if open.is_empty() {

@@ -52,9 +52,12 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn location_alias(&self, LateAlias { name, offset }: LateAlias<'_>) -> Result<Attr> {
-        let attr = self.aliases.attrs.get(name).copied().filter(|&attr| self.cx.as_location(attr).is_some());
-        attr.ok_or_else(|| self.error_at(offset, format!("`{name}` is not defined as a location")))
+    fn location_alias(&mut self, LateAlias { name, offset }: LateAlias<'_>) -> Result<Attr> {
+        let alias = self.aliases.attrs.get(name).copied().filter(|alias| self.cx.as_location(alias.value).is_some());
+        self.share(
+            alias.ok_or_else(|| self.error_at(offset, format!("`{name}` is not defined as a location")))?,
+            offset,
+        )
     }
 
     /// Reads what follows `loc`.

@@ -1,5 +1,6 @@
 //! Reading a file: first everything outside function bodies, then the bodies in parallel.
 
+mod alias;
 mod attrs;
 mod cursor;
 mod declarative;
@@ -17,6 +18,7 @@ use cranelift_entity::PrimaryMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use alias::{Aliases, Expansion};
 pub(crate) use cursor::is_suffix_byte;
 pub use declarative::Draft;
 use scope::Frame;
@@ -24,19 +26,10 @@ pub use scope::{Argument, Operand};
 
 use crate::dialects::builtin;
 use crate::module::Slot;
-use crate::{Attr, BodyId, Context, Diagnostic, Module, NewOp, Result, Source, Type};
+use crate::{BodyId, Context, Diagnostic, Module, NewOp, Result, Source, Type};
 
 /// How deeply regions, types, attributes and locations may nest, all counted together.
 pub const MAX_NESTING: usize = 1000;
-
-/// The longest text that an alias may stand for. Aliases of aliases could otherwise double it with every line.
-const MAX_ALIAS_BYTES: usize = 256 << 20;
-
-#[derive(Clone, Default)]
-struct Aliases<'a> {
-    attrs: FxHashMap<&'a str, Attr>,
-    types: FxHashMap<&'a str, Type>,
-}
 
 /// The bodies read so far. Only the first phase has this.
 #[derive(Default)]
@@ -55,6 +48,7 @@ pub struct Parser<'a> {
     at: usize,
     depth: usize,
     aliases: Arc<Aliases<'a>>,
+    expansion: Expansion,
     /// Most types are written many times, and the same way each time.
     type_cache: FxHashMap<&'a str, Type>,
     frame: Frame<'a>,
@@ -77,12 +71,13 @@ pub fn parse_range(cx: &Context, source: &Source, range: Range<usize>) -> Result
     parser.outline = Some(Outline::default());
     let outlined = parser.top_level();
     let Outline { mut frames, file_metadata } = parser.outline.take().unwrap_or_default();
-    let top = frames.push(parser.frame);
+    let top = frames.push(std::mem::take(&mut parser.frame));
 
     let new_parser = || Parser::new(cx, source, parser.text, parser.aliases.clone());
     let jobs = frames.values_mut().into_slice().par_iter_mut();
     let outcomes = jobs.map_init(new_parser, |parser, frame| parser.finish_frame(frame, outlined.is_ok()));
     let errors: Vec<Diagnostic> = outcomes.filter_map(Result::err).collect();
+    parser.check_expansion()?;
     match errors.into_iter().chain(outlined.err()).min_by_key(|error| error.loc().pos) {
         Some(first) => Err(first),
         None => Ok(assemble(frames, top, file_metadata)),
@@ -113,8 +108,8 @@ fn assemble(frames: PrimaryMap<BodyId, Frame<'_>>, top: BodyId, file_metadata: S
 
 impl<'a> Parser<'a> {
     fn new(cx: &'a Context, source: &'a Source, text: &'a str, aliases: Arc<Aliases<'a>>) -> Self {
-        let (type_cache, frame, spare_drafts) = Default::default();
-        Self { cx, source, text, at: 0, depth: 0, aliases, type_cache, frame, outline: None, spare_drafts }
+        let (expansion, type_cache, frame, spare_drafts) = Default::default();
+        Self { cx, source, text, at: 0, depth: 0, aliases, expansion, type_cache, frame, outline: None, spare_drafts }
     }
 
     fn top_level(&mut self) -> Result<()> {
@@ -136,25 +131,6 @@ impl<'a> Parser<'a> {
         self.close_block_names()?;
         self.frame.holds_bodies = false;
         Ok(())
-    }
-
-    fn alias_definition(&mut self) -> Result<()> {
-        let (start, is_type) = (self.at, self.peek() == b'!');
-        let name = self.sigil_name()?;
-        self.expect("=")?;
-        let (is_new, length) = if is_type {
-            let ty = self.ty()?;
-            (Arc::make_mut(&mut self.aliases).types.insert(name, ty).is_none(), self.cx.type_text(ty).len())
-        } else {
-            let attr = self.attr()?;
-            let is_flat = matches!(self.cx[attr], crate::AttrKind::Location(_) | crate::AttrKind::Custom(_));
-            let length = if is_flat { 0 } else { self.cx.attr_text(attr).len() };
-            (Arc::make_mut(&mut self.aliases).attrs.insert(name, attr).is_none(), length)
-        };
-        if length > MAX_ALIAS_BYTES {
-            return Err(self.error_at(start, format!("`{name}` stands for more than {MAX_ALIAS_BYTES} bytes of text")));
-        }
-        if is_new { Ok(()) } else { Err(self.error_at(start, format!("redefinition of the alias `{name}`"))) }
     }
 
     fn file_metadata(&mut self) -> Result<()> {

@@ -40,8 +40,11 @@ impl<'a> Parser<'a> {
             self.seek(start + spelling.len());
             return Ok(ty);
         }
+        let before = self.expansion;
         let ty = self.nested(Self::uncached_type)?;
-        if !spelling.is_empty() && self.text[start..self.at].trim_end() == spelling {
+        if self.expansion != before {
+            self.unshare(before)?;
+        } else if !spelling.is_empty() && self.text[start..self.at].trim_end() == spelling {
             self.type_cache.insert(spelling, ty);
         }
         Ok(ty)
@@ -191,7 +194,7 @@ impl<'a> Parser<'a> {
         let (shape, element) = (self.rank_or_shape()?, self.ty()?);
         let (start, first) = (self.at, self.comma_attr()?);
         let is_layout = first.is_some_and(|attr| {
-            ["strided<", "affine_map<"].iter().any(|name| self.cx.attr_text(attr).starts_with(name))
+            matches!(self.cx[attr], AttrKind::Strided { .. }) || self.cx.attr_as::<AffineMap>(attr).is_some()
         });
         let (layout, space) = if is_layout { (first, self.comma_attr()?) } else { (None, first) };
         if let Some(AttrKind::Strided { strides, .. }) = layout.map(|layout| &self.cx[layout])
@@ -210,8 +213,8 @@ impl<'a> Parser<'a> {
     fn dialect_type(&mut self) -> Result<Type> {
         let (start, name) = (self.at, self.sigil_name()?);
         let has_body = self.byte(start + name.len()) == b'<';
-        if let Some(&ty) = self.aliases.types.get(name).filter(|_| !has_body) {
-            return Ok(ty);
+        if let Some(&alias) = self.aliases.types.get(name).filter(|_| !has_body) {
+            return self.expand(alias, start);
         }
         match name[1..].split_once('.') {
             None if !has_body => return Err(self.error_at(start, format!("the type alias `{name}` is not defined"))),
