@@ -64,6 +64,16 @@ impl Assembly<'_> {
             return self.scalar(llvm::constant_bits(cx, value, *next - 1, ty).ok_or_else(mismatch)?, ty);
         };
         check_length(count as usize)?;
+        // Each level of a nested splat is made once, for the levels together may have any number of elements.
+        let is_splat = match &cx[value] {
+            AttrKind::Dense(dense) => dense.splat().is_some(),
+            other => matches!(other, AttrKind::Int(..) | AttrKind::Float(..)),
+        };
+        if is_splat && length.is_some() {
+            let member = llvm::member_type(cx, ty, 0).unwrap_or(cx.element(ty));
+            let member = with_stack(|| self.elements(value, member, next))?;
+            return Ok(self.share(Op::ConstantComposite, Some(id), ids(vec![member; count as usize])));
+        }
         let members = (0..count).map(|position| {
             let member = llvm::member_type(cx, ty, position).unwrap_or(cx.element(ty));
             with_stack(|| match &cx[value] {

@@ -8,7 +8,7 @@ use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
 
 use super::debug::Attachments;
 use super::spelling::{self, Symbol, Ty, list};
-use super::{Listing, Triple, Unit, attributes, intrinsics, tuning};
+use super::{Listing, Triple, Unit, attributes, intrinsics, sizes, tuning};
 use crate::cfg::{Cfg, Label};
 
 pub(super) struct Writer<'a> {
@@ -22,6 +22,9 @@ pub(super) struct Writer<'a> {
 
 pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -> Result<Listing> {
     let (cx, body) = (function.cx, function.body);
+    if unit.triple == Triple::Nvptx {
+        sizes::check_values(function)?;
+    }
     let mut out = Listing::new(function.loc());
     header(out.line(function.loc()), unit, function, debug)?;
     let Some(entry) = body.entry() else { return Ok(out) };

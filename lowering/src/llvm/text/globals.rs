@@ -7,7 +7,7 @@ use laneflow_ir::{Attr, AttrKind, OpRef, Result, Type};
 
 use super::fields::Fields;
 use super::spelling::{self, Quoted, Symbol, Ty, list};
-use super::{Listing, Unit, attributes, initializer, untranslatable};
+use super::{Listing, Triple, Unit, attributes, initializer, sizes, untranslatable};
 
 const FLAG_BEHAVIOURS: [&str; 8] = ["error", "warning", "require", "override", "append", "append_unique", "max", "min"];
 
@@ -83,6 +83,10 @@ fn variable(line: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
         (None, Some(block)) => Some(initializer::write(unit, op, block)?),
         (None, None) => (!matches!(op.case("linkage"), Some("external" | "extern_weak"))).then(|| "undef".into()),
     };
+    if unit.triple == Triple::Nvptx && !matches!(value.as_deref(), None | Some("undef" | "poison" | "zeroinitializer"))
+    {
+        sizes::check_initialized(op, ty.1)?;
+    }
     name_and_keywords(line, op, value.is_some());
     _ = write!(line, " addrspace({})", op.int("addr_space").unwrap_or(0));
     attributes::flags(line, op, &[("externally_initialized", "externally_initialized")]);

@@ -11,6 +11,7 @@ mod initializer;
 mod instruction;
 mod intrinsics;
 mod listing;
+mod sizes;
 mod spelling;
 mod tuning;
 

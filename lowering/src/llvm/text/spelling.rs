@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Write};
 use laneflow_ir::dialects::llvm::{self, ArrayType, FuncType, StructType};
 use laneflow_ir::{Attr, AttrKind, Context, FloatFormat, OpRef, Result, Type, TypeKind, with_stack};
 
-use super::Unit;
 use super::fields::Fields;
+use super::{Unit, sizes};
 use crate::cfg::Label;
 
 /// A string in quotes.
@@ -115,6 +115,7 @@ fn scalar(cx: &Context, bits: u128, ty: Type) -> String {
 
 /// The attribute `value` of `op` as a constant of type `ty`.
 pub(super) fn constant(op: OpRef<'_>, value: Attr, ty: Type) -> Result<String> {
+    sizes::check_splats(op, value, ty)?;
     let text = elements(op.cx, value, ty, &mut 0);
     text.ok_or_else(|| op.error(format_args!("has a value that LLVM cannot hold in a {}", op.cx.type_text(ty))))
 }
