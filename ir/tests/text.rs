@@ -38,6 +38,7 @@ fn parse_errors_point_at_the_token() {
         ("%0 = ub.poison : vector<0xi8>", "2:25", "sizes above 0"),
         ("%0 = ub.poison : memref<2xi8, affine_map<(i, j) -> (i)>>", "2:29", "each of its dimensions"),
         ("%0 = ub.poison {a = #missing} : i8", "2:21", "alias `#missing` is not defined"),
+        ("scf.if %b { %b = arith.constant true }", "2:8", "`%b` is not defined here"),
         ("cf.br ^nowhere", "2:7", "no block `^nowhere`"),
     ] {
         assert_refused(&function(body), place, cause);

@@ -63,6 +63,8 @@ pub(super) struct Frame<'a> {
     defined: Vec<&'a str>,
     /// Values that were used before their definition: the number after `#`, the stand-in, and the first use.
     awaited: FxHashMap<&'a str, SmallVec<[(u32, Operand); 1]>>,
+    /// The stand-ins that a definition has replaced, with their names.
+    replaced: Vec<(&'a str, Operand)>,
     /// One table for each open region.
     pub block_names: Vec<FxHashMap<&'a str, BlockName>>,
     pub late_locations: Vec<(Located, LateAlias<'a>)>,
@@ -203,6 +205,7 @@ impl<'a> Parser<'a> {
                 return Err(self.type_mismatch(operand, actual, written));
             }
             self.frame.body.replace_uses(operand.value, value);
+            self.frame.replaced.push((name, operand));
         }
         Ok(())
     }
@@ -210,6 +213,9 @@ impl<'a> Parser<'a> {
     pub(super) fn check_values_defined(&self) -> Result<()> {
         let uses =
             self.frame.awaited.iter().flat_map(|(name, uses)| uses.iter().map(move |(_, used)| (used.offset, name)));
+        // An op takes its operands once its regions are read, so one that they define is still the stand-in.
+        let within = self.frame.replaced.iter().filter(|(_, used)| self.frame.body.is_used(used.value));
+        let uses = uses.chain(within.map(|(name, used)| (used.offset, name)));
         uses.min().map_or(Ok(()), |(offset, name)| Err(self.error_at(offset, format!("`{name}` is not defined here"))))
     }
 }
