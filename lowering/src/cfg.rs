@@ -12,6 +12,8 @@ pub(crate) enum Label {
     /// A block that only jumps on, for this successor of this block. A phi tells its inputs apart by the block they
     /// come from, so two edges between the same blocks need one each.
     Edge(Block, usize),
+    /// Where the switch that ends this block goes on, with this later part of its cases.
+    Cases(Block, usize),
 }
 
 /// One way into a block, and the values that it passes.
@@ -30,15 +32,19 @@ pub(crate) struct Cfg<'a> {
 }
 
 impl<'a> Cfg<'a> {
-    pub fn new(body: &'a Body, entry: Block) -> Self {
+    /// A switch is cut into parts of `most_cases`, and the default of each part but the last is the next.
+    pub fn new(body: &'a Body, entry: Block, most_cases: usize) -> Self {
         let order = reverse_postorder(body, entry);
         let (mut incoming, mut targets) = (SecondaryMap::<_, Vec<_>>::new(), SecondaryMap::<_, SmallVec<_>>::new());
         for &block in &order {
             let mut edges_to = FxHashMap::<Block, usize>::default();
             successors(body, block).for_each(|(to, _)| *edges_to.entry(to).or_default() += 1);
+            let count: usize = edges_to.values().sum();
             for (position, (to, values)) in successors(body, block).enumerate() {
+                let case = position.checked_sub(1).unwrap_or(count.saturating_sub(2));
+                let part = if case < most_cases { Label::Block(block) } else { Label::Cases(block, case / most_cases) };
                 let edge = (edges_to[&to] > 1 && !values.is_empty()).then_some(Label::Edge(block, position));
-                incoming[to].push(Incoming { from: edge.unwrap_or(Label::Block(block)), values });
+                incoming[to].push(Incoming { from: edge.unwrap_or(part), values });
                 targets[block].push(edge.unwrap_or(Label::Block(to)));
             }
         }

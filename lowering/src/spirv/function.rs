@@ -14,6 +14,9 @@ use super::linkage::{self, Symbols, Uses};
 use super::{Outcome, Typed};
 use crate::cfg::{Cfg, Label};
 
+/// The most cases of one `OpSwitch`, by the specification's universal limits.
+const MAX_CASES: usize = 16_383;
+
 pub(super) struct Writer<'a, 'w> {
     pub cx: &'a Context,
     pub body: &'a Body,
@@ -31,7 +34,7 @@ pub(super) struct Writer<'a, 'w> {
 
 pub(super) fn write<'a>(out: &mut Assembly<'a>, symbols: &mut Symbols<'a>, op: OpRef<'a>) -> Result<()> {
     let (cx, body, at_function) = (op.cx, op.body, |complaint| op.error(complaint));
-    let Some(cfg) = body.entry().map(|entry| Cfg::new(body, entry)) else { return Ok(()) };
+    let Some(cfg) = body.entry().map(|entry| Cfg::new(body, entry, MAX_CASES)) else { return Ok(()) };
     let id = symbols.get(linkage::name(op)).map_err(at_function)?.id;
     let mut function = out.parameter_types(op).and_then(|types| out.function(op, id, &types)).map_err(at_function)?;
     let (variables, code, values, labels) = Default::default();
@@ -131,13 +134,23 @@ impl Writer<'_, '_> {
         if block != cfg.order[0] {
             body.arguments(block).iter().for_each(|&phi| self.values[phi] = self.out.id());
         }
+        let mut later_cases = Vec::new();
         for op in body.ops(block).map(|id| body.op(self.cx, id)) {
             let start = self.code.len();
-            let outcome =
-                if body.next_op(op.id).is_some() { self.op(op) } else { self.terminator(op, cfg.targets(block)) };
+            let outcome = match body.next_op(op.id) {
+                Some(_) => self.op(op),
+                None if op.is(&llvm::SWITCH) => {
+                    self.switch(op, block, cfg.targets(block)).map(|rest| later_cases = rest)
+                }
+                None => self.terminator(op, cfg.targets(block)),
+            };
             outcome.and_then(|()| self.mark_line(op, start)).map_err(|complaint| op.error(complaint))?;
         }
         blocks.push(self.end_block(Label::Block(block)));
+        for (switch, part) in later_cases.into_iter().zip(1..) {
+            self.code.push(switch);
+            blocks.push(self.end_block(Label::Cases(block, part)));
+        }
         for (edge, target) in cfg.edge_blocks(body, block) {
             let target = self.label(target);
             self.code.push(statement(Op::Branch, ids([target])));
@@ -171,6 +184,24 @@ impl Writer<'_, '_> {
         body.arguments(block).iter().enumerate().map(phi).collect()
     }
 
+    /// Adds the `OpSwitch` of the first cases, and gives that of each later part.
+    fn switch(&mut self, op: OpRef<'_>, block: Block, targets: &[Label]) -> Outcome<Vec<Instruction>> {
+        let selector = self.widen_boolean(self.operand(op, 0), false)?;
+        let mut cases = cf::case_values(op).zip(&targets[1..]);
+        let count = (targets.len() - 1).div_ceil(MAX_CASES).max(1);
+        let part = |next| {
+            let default = self.label(if next < count { Label::Cases(block, next) } else { targets[0] });
+            let mut operands = ids([selector.id, default]);
+            for (bits, &target) in cases.by_ref().take(MAX_CASES) {
+                operands.extend([self.out.literal(bits, selector.ty), IdRef(self.label(target))]);
+            }
+            statement(Op::Switch, operands)
+        };
+        let mut parts: Vec<_> = (1..=count).map(part).collect();
+        self.code.push(parts.remove(0));
+        Ok(parts)
+    }
+
     fn terminator(&mut self, op: OpRef<'_>, targets: &[Label]) -> Outcome<()> {
         let own = ids(self.body.own_operands(op.id).iter().map(|&value| self.values[value]));
         let labels = ids(targets.iter().map(|&target| self.label(target)));
@@ -179,13 +210,6 @@ impl Writer<'_, '_> {
             "llvm.unreachable" => (Op::Unreachable, own),
             "llvm.br" => (Op::Branch, labels),
             "llvm.cond_br" => (Op::BranchConditional, [own, labels].concat()),
-            "llvm.switch" => {
-                check_length(labels.len() * 3)?;
-                let selector = self.widen_boolean(self.operand(op, 0), false)?;
-                let cases = cf::case_values(op).zip(&labels[1..]);
-                let cases = cases.flat_map(|(bits, label)| [self.out.literal(bits, selector.ty), label.clone()]);
-                (Op::Switch, [IdRef(selector.id), labels[0].clone()].into_iter().chain(cases).collect())
-            }
             _ => return super::unsupported(),
         };
         self.code.push(statement(code, operands));

@@ -28,7 +28,8 @@ pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -
     let mut out = Listing::new(function.loc());
     header(out.line(function.loc()), unit, function, debug)?;
     let Some(entry) = body.entry() else { return Ok(out) };
-    let mut writer = Writer { cx, body, unit, cfg: Cfg::new(body, entry), debug, literals: SecondaryMap::new() };
+    let mut writer =
+        Writer { cx, body, unit, cfg: Cfg::new(body, entry, usize::MAX), debug, literals: SecondaryMap::new() };
     for op in writer.cfg.ops(body).map(|id| body.op(cx, id)).filter(|op| op.operands().is_empty()) {
         if let Some(text) = spelling::literal(unit, op)? {
             writer.literals[op.result()] = Some(text);
@@ -66,6 +67,10 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments)
     out.push_str(entry.filter(|_| unit.triple != Triple::Stated).map_or("", |_| " convergent"));
     intrinsics::declared_attributes(out, op);
     attributes::behaviour(out, op);
+    if unit.triple == Triple::Nvptx && op.prop("always_inline").is_none() && sizes::is_too_branchy_to_optimize(op.body)
+    {
+        out.push_str(" noinline optnone");
+    }
     attributes::passthrough(out, op, "passthrough");
     attributes::launch_bounds(out, op);
     tuning::write(out, op);
@@ -83,6 +88,7 @@ impl Display for Label {
         match self {
             Self::Block(block) => write!(f, "bb{}", block.index()),
             Self::Edge(block, successor) => write!(f, "bb{}.{successor}", block.index()),
+            Self::Cases(block, part) => write!(f, "bb{}.cases{part}", block.index()),
         }
     }
 }

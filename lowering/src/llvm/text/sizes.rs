@@ -1,8 +1,8 @@
-//! Refusing what is short to write, but that LLVM would take apart into more pieces than memory holds.
+//! What is short to write, but would take LLVM more time or memory than there is.
 
 use laneflow_ir::dialects::llvm::{self, ArrayType};
-use laneflow_ir::{Attr, AttrKind, Context, OpRef, Result, Type, with_stack};
-use rustc_hash::FxHashSet;
+use laneflow_ir::{Attr, AttrKind, Body, Context, OpRef, Result, Type, with_stack};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most numbers that a splat other than zero may stand for.
 const MAX_SPLAT: u64 = 1 << 22;
@@ -11,6 +11,10 @@ const MAX_INITIALIZED: u64 = 1 << 26;
 /// The most numbers in one value. The back end gives each a register.
 const MAX_REGISTERS: u64 = 1 << 16;
 const MAX_INT_WIDTH: u32 = 4096;
+/// The most edges from or to one block in a function that is optimized. LLVM's time grows as their square.
+const MAX_OPTIMIZED_EDGES: usize = 2048;
+/// Likewise for its blocks.
+const MAX_OPTIMIZED_BLOCKS: usize = 1 << 15;
 
 /// How many numbers and pointers a type holds, and the bits of the widest.
 fn measure(cx: &Context, ty: Type) -> (u64, u32) {
@@ -63,4 +67,18 @@ pub(super) fn check_values(function: OpRef<'_>) -> Result<()> {
     body.walk()
         .map(|id| body.op(cx, id))
         .try_for_each(|op| op.results().try_for_each(|value| check(op, body.ty(value))))
+}
+
+pub(super) fn is_too_branchy_to_optimize(body: &Body) -> bool {
+    if body.regions(body.root()).iter().any(|&region| body.blocks(region).len() > MAX_OPTIMIZED_BLOCKS) {
+        return true;
+    }
+    let mut edges_to = FxHashMap::<_, usize>::default();
+    body.walk().any(|op| {
+        body.successors(op).enumerate().any(|(position, (target, _))| {
+            let arrived = edges_to.entry(target).or_default();
+            *arrived += 1;
+            (position + 1).max(*arrived) > MAX_OPTIMIZED_EDGES
+        })
+    })
 }
