@@ -34,6 +34,15 @@ fn functions(module: &Module, scopes: &[BodyId]) -> Vec<BodyId> {
     functions
 }
 
+/// Inlines in a module of very many functions. Each later step, and LLVM's above all, has a cost for every one.
+pub(crate) fn many_functions(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+    const MOST_LEFT_ALONE: usize = 1000;
+    if functions(module, &[scope]).len() > MOST_LEFT_ALONE {
+        transforms::inline_calls(cx, module, &[scope])?;
+    }
+    Ok(())
+}
+
 pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = functions(module, scopes);
     // Until distribution a block size counts Intel's lanes, whatever the chip, so nothing may be concluded from it.

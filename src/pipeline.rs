@@ -16,6 +16,7 @@ struct Step {
 /// From device code at any level to lane code with the vendor's ops.
 const STEPS: &[Step] = &[
     Step { name: "resolve inline PTX", run: |_, cx, module, scope| nvidia::resolve_overwrites(cx, module, scope) },
+    Step { name: "inline", run: |_, cx, module, scope| optimize::many_functions(cx, module, scope) },
     Step { name: "optimize tile code", run: |_, cx, module, scope| optimize::tile_code(cx, module, &[scope]) },
     Step { name: "distribute", run: |chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target()) },
     Step { name: "select instructions", run: Chip::lower_to_vendor_ops },
