@@ -5,7 +5,7 @@
 use crate::ir::dialects::{gpu, llvm};
 use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
 use crate::ir::{Body, BodyId, Builder, Context, Module, OpRef, Result, Type};
-use crate::lowering::{Vendor, chip_of};
+use crate::lowering::chip_of;
 use crate::transforms::eliminate_common_subexpressions as merge;
 use crate::{Chip, transforms};
 
@@ -88,11 +88,7 @@ fn edit_each(module: &mut Module, functions: &[BodyId], edit: impl Fn(&mut Body)
 
 /// States on each id and size of a launch what the chip and the kernel's block size allow.
 fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
-    let (most_threads, most_blocks) = match chip.vendor() {
-        // A workgroup runs on one Xe core, which holds fewer lanes than this.
-        Vendor::Intel => (4096, None),
-        Vendor::Nvidia => (1024, Some([i32::MAX.into(), 65535, 65535])),
-    };
+    let (most_threads, most_blocks) = (i64::from(chip.most_threads()), chip.most_blocks());
     let sizes = body.op(cx, body.root()).ints(BLOCK_SIZE);
     let threads = sizes.and_then(|sizes| sizes.iter().try_fold(1_i64, |all, &size| all.checked_mul(size)));
     let (threads, lanes) = (threads.filter(|&threads| threads > 0), i64::from(chip.lanes()));
@@ -108,7 +104,7 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
             def if def == &gpu::NUM_SUBGROUPS => (subgroups, threads.is_some()),
             def if def == &gpu::THREAD_ID || def == &gpu::BLOCK_DIM => (threads.unwrap_or(most_threads), false),
             def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => match most_blocks {
-                Some(most) => (most[op.enum_value("dimension")? as usize], false),
+                Some(most) => (most[op.enum_value("dimension")? as usize].into(), false),
                 None => continue,
             },
             _ => continue,

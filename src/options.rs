@@ -39,10 +39,7 @@ impl Emit {
 
     /// The form that a chip's driver takes.
     pub fn default_for(chip: Chip) -> Self {
-        match chip.vendor() {
-            Vendor::Intel => Self::Spirv,
-            Vendor::Nvidia => Self::Ptx,
-        }
+        if Self::Ptx.suits(chip) { Self::Ptx } else { Self::Spirv }
     }
 
     /// Whether there is such a form for a chip.

@@ -65,7 +65,9 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     let mut printing = PrintOptions::default();
     printing.locations = options.debug_info;
     let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, printing));
-    chip.lower_to_llvm(cx, module, scope, LlvmOptions { bare_pointers: options.bare_pointers })?;
+    let mut abi = LlvmOptions::default();
+    abi.bare_pointers = options.bare_pointers;
+    chip.lower_to_llvm(cx, module, scope, abi)?;
     if options.debug_info || debug_info::has_scopes(cx, module, scope) {
         debug_info::ensure_scopes(cx, module, &[scope], EmissionKind::DebugDirectivesOnly)?;
     }
@@ -109,8 +111,7 @@ fn through_llvm(cx: &Context, module: &Module, scope: BodyId, options: &Options)
     use crate::lowering::llvm;
 
     let Some(version) = options.ptx_version else { return Ok(llvm::spirv_ir(cx, module, scope)?.into_bytes()) };
-    let ptx_version = u32::from(version.major) * 10 + u32::from(version.minor);
-    let target = llvm::Nvptx { chip: options.target.name(), ptx_version };
+    let target = llvm::Nvptx::new(options.target.name(), version);
     match options.emit {
         Emit::Llvm => llvm::nvptx_ir(cx, module, scope, target).map(String::into_bytes),
         Emit::Cubin => crate::ptxas::assemble(&llvm::ptx(cx, module, scope, target)?, options),

@@ -80,6 +80,7 @@ pub trait Host: Sync {
 
 /// Where a jump lands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Target {
     /// The start of a block. The arguments become its parameters.
     Block(Block),

@@ -47,6 +47,6 @@ impl OpRef<'_> {
             Target0 => Footprint::TARGET0,
             Target1 => Footprint::TARGET1,
         };
-        MemoryLocation::ALL.into_iter().filter(|&at| call.memory.at(at).intersects(access)).map(part).collect()
+        MemoryLocation::ALL.iter().copied().filter(|&at| call.memory.at(at).intersects(access)).map(part).collect()
     }
 }

@@ -9,6 +9,7 @@ use crate::nvidia::Cuda;
 
 /// Who makes a chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Vendor {
     /// Intel, whose chips take SPIR-V.
     Intel,
@@ -75,6 +76,20 @@ impl Chip {
             Vendor::Intel => 16,
             Vendor::Nvidia => 32,
         }
+    }
+
+    /// A bound on the lanes of all subgroups of a block.
+    pub fn most_threads(self) -> u32 {
+        match self.vendor() {
+            // A workgroup runs on one Xe core, which holds fewer lanes than this.
+            Vendor::Intel => 4096,
+            Vendor::Nvidia => 1024,
+        }
+    }
+
+    /// The most blocks along each axis of a grid, if there is a limit.
+    pub fn most_blocks(self) -> Option<[u32; 3]> {
+        (self.vendor() == Vendor::Nvidia).then_some([(1 << 31) - 1, 65535, 65535])
     }
 
     /// The most shared memory that a kernel can have, in bytes.

@@ -12,6 +12,7 @@ pub mod intel;
 pub mod intrinsics;
 #[cfg(feature = "llvm")]
 pub mod llvm;
+#[doc(hidden)]
 pub mod nvidia;
 mod select;
 pub mod spirv;
@@ -21,6 +22,7 @@ mod to_llvm;
 pub use attach::chip_of;
 pub use chip::{Chip, UnknownChip, Vendor};
 pub use steps::{LlvmOptions, PASSES};
+#[doc(hidden)]
 pub use to_llvm::DYNAMIC_BYTES;
 
 /// Makes the `xegpu`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.

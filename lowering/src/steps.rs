@@ -14,6 +14,7 @@ use crate::{Chip, Vendor, attach, chip_of};
 
 /// How lane code becomes LLVM functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LlvmOptions {
     /// A kernel takes each memref as one pointer, not as an unpacked descriptor.
     pub bare_pointers: bool,

@@ -4,7 +4,7 @@
 use laneflow_ir::{BodyId, Context, Module, Result, text, verify};
 use laneflow_lowering::llvm::{Nvptx, nvptx_ir, ptx, spirv_ir};
 
-const AMPERE: Nvptx<'_> = Nvptx { chip: "sm_80", ptx_version: 70 };
+const AMPERE: Nvptx<'_> = Nvptx::new("sm_80", laneflow_nvvm::PtxVersion { major: 7, minor: 0 });
 
 /// The output, or the error as a user sees it.
 fn emit(source: &str, emitter: impl Fn(&Context, &Module, BodyId) -> Result<String>) -> Result<String, String> {

@@ -1,6 +1,6 @@
 //! The NVVM dialect, in MLIR 22's syntax, and the table of NVIDIA's chips.
 //!
-//! Each op is a row with one function, which selects its [`Instruction`]. That function is the verifier, says which
+//! Each op is a row with one function, which selects its instruction. That function is the verifier, says which
 //! chips and PTX version the op [`Needs`], and describes its lowering.
 //!
 //! This crate knows no tiles and does not link LLVM.
@@ -15,7 +15,9 @@ pub mod ops;
 mod query;
 
 pub use chips::{PtxVersion, Sm};
+#[doc(hidden)]
 pub use instruction::{Argument, Form, Instruction};
+#[doc(hidden)]
 pub use mma::Mma;
 pub use needs::Needs;
 pub use ops::DIALECT;

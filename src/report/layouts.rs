@@ -5,7 +5,7 @@ use super::listing::{Findings, Listed, Listing, Place};
 use super::mlir::Mlir;
 use super::{Analysis, Conversion, Demand, Position, Site, Tile, Value};
 use crate::ir::{Context, Result};
-use crate::xegpu::explain::{self, Method, Reason};
+use crate::xegpu::explain::{self, Reason};
 use crate::xegpu::{self, Layout, Level};
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
@@ -61,12 +61,7 @@ fn describe(cx: &Context, tile: &explain::Tile, level: Level) -> Tile {
     let conversion = |conversion: &explain::Conversion| Conversion {
         to: conversion.to,
         layout: words(&conversion.to),
-        method: match conversion.method {
-            Method::Registers => "picking registers",
-            Method::Recomputing => "recomputing",
-            Method::Shuffles => "shuffles",
-            Method::SharedMemory => "shared memory",
-        },
+        method: conversion.method.name(),
         cost: conversion.cost,
         user: site(cx, conversion.user),
     };

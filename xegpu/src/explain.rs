@@ -94,6 +94,7 @@ pub struct Conversion {
 
 /// How a tile gets into another layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Method {
     /// Each lane already holds what it needs.
     Registers,
@@ -103,6 +104,18 @@ pub enum Method {
     Shuffles,
     /// Subgroups exchange elements.
     SharedMemory,
+}
+
+impl Method {
+    /// In words.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Registers => "picking registers",
+            Self::Recomputing => "recomputing",
+            Self::Shuffles => "shuffles",
+            Self::SharedMemory => "shared memory",
+        }
+    }
 }
 
 /// A fixed layout reaches a loop's arguments on the second pass, and those of the loop around it on the third.

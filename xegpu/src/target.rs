@@ -23,6 +23,7 @@ pub trait Target: Sync {
     }
 
     /// How the factors of products go through shared memory, if that is faster than loading them into registers.
+    #[doc(hidden)]
     fn staging(&self) -> Option<&dyn Staging> {
         None
     }
@@ -62,6 +63,7 @@ impl MatrixInstruction {
 
 /// Which way an instruction moves data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Access {
     /// Into registers.
     Load,
@@ -132,6 +134,7 @@ impl BlockInstruction {
 
 /// What block instructions ask of memory, in bytes. The default asks nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SurfaceRules {
     /// The alignment of a surface's first element.
     pub base_alignment: i64,

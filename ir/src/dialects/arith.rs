@@ -34,13 +34,13 @@ pub static ATOMIC_KIND: EnumDef = EnumDef::new(
 );
 
 /// The optional `fastmath` property.
-pub const FASTMATH_PROP: Prop = Prop::case("fastmath", &FASTMATH).optional();
+pub(crate) const FASTMATH_PROP: Prop = Prop::case("fastmath", &FASTMATH).optional();
 const CAST_FASTMATH: Prop = FASTMATH_PROP.kept_if_empty();
 const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
 const ROUNDING_PROP: Prop = Prop::case("roundingmode", &ROUNDING_MODE).optional();
 
 /// The family of ops on two integers of one type.
-pub const INT_BINARY: OpDef =
+pub(crate) const INT_BINARY: OpDef =
     OpDef::new("lhs: T=ints, rhs: T -> result: T", "$lhs `,` $rhs attr-dict `:` type($result)");
 const WRAPPING: OpDef = INT_BINARY
     .syntax("$lhs `,` $rhs (`overflow` `` $overflowFlags^)? attr-dict `:` type($result)")
@@ -51,11 +51,11 @@ const WIDE_PRODUCT: OpDef =
     OpDef::new("lhs: T=ints, rhs: T -> low: T, high: T", "$lhs `,` $rhs attr-dict `:` type($lhs)");
 
 /// The family of ops on one float.
-pub const FLOAT_UNARY: OpDef =
+pub(crate) const FLOAT_UNARY: OpDef =
     OpDef::new("operand: T=floats -> result: T", "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)")
         .props(&[FASTMATH_PROP]);
 /// The family of ops on two floats of one type.
-pub const FLOAT_BINARY: OpDef = OpDef::new(
+pub(crate) const FLOAT_BINARY: OpDef = OpDef::new(
     "lhs: T=floats, rhs: T -> result: T",
     "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
 )

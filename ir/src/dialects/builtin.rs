@@ -4,7 +4,7 @@ use crate::row::{Prop, Traits};
 use crate::{Dialect, OpDef, ops};
 
 /// The traits of a module of any dialect.
-pub const MODULE_TRAITS: Traits = Traits::ISOLATED
+pub(crate) const MODULE_TRAITS: Traits = Traits::ISOLATED
     .union(Traits::OWNS_BODY)
     .union(Traits::SYMBOL)
     .union(Traits::SYMBOL_TABLE)

@@ -29,14 +29,14 @@ pub fn case_values(op: OpRef<'_>) -> impl Iterator<Item = u128> {
 }
 
 /// Checks that a switch's cases have the type of its first operand.
-pub fn verify_switch(op: OpRef<'_>) -> Result<()> {
+pub(crate) fn verify_switch(op: OpRef<'_>) -> Result<()> {
     let fits =
         |values| matches!(&op.cx[values], AttrKind::Dense(dense) if op.cx.element(dense.ty()) == op.operand_type(0));
     op.ensure(op.prop("case_values").is_none_or(fits), "needs dense `case_values` of its operand's type")
 }
 
 /// Reads `value: successor`, if next, and any more after commas. Sets `case_values`.
-pub fn parse_cases(p: &mut Parser<'_>, op: &mut NewOp, ty: Type) -> Result<()> {
+pub(crate) fn parse_cases(p: &mut Parser<'_>, op: &mut NewOp, ty: Type) -> Result<()> {
     let mut values = Vec::new();
     while !p.sees("]") && (values.is_empty() || p.eat(",")) {
         values.push(p.scalar_bits(ty)?);
@@ -51,7 +51,7 @@ pub fn parse_cases(p: &mut Parser<'_>, op: &mut NewOp, ty: Type) -> Result<()> {
 }
 
 /// Writes each case on a line of its own, with commas between them.
-pub fn print_cases(p: &mut Printer<'_>, op: OpRef<'_>) {
+pub(crate) fn print_cases(p: &mut Printer<'_>, op: OpRef<'_>) {
     for (position, (bits, successor)) in case_values(op).zip(op.body.successors(op.id).skip(1)).enumerate() {
         let ty = if op.operand_type(0) == Type::I1 { Type::I8 } else { op.operand_type(0) };
         p.text(if position > 0 { "," } else { "" })

@@ -8,7 +8,7 @@ const ARG_ATTRS: Prop = Prop::array("arg_attrs").optional();
 const RES_ATTRS: Prop = Prop::array("res_attrs").optional();
 
 /// The family of ops that end a block by handing on any values.
-pub const HANDS_ON: OpDef = OpDef::new("values: any* ->", "attr-dict ($values^ `:` type($values))?");
+pub(crate) const HANDS_ON: OpDef = OpDef::new("values: any* ->", "attr-dict ($values^ `:` type($values))?");
 
 ops! {
     OPS;
@@ -47,7 +47,7 @@ pub(super) static DIALECT: Dialect = Dialect::new("func", &[OPS]);
 
 /// What `@name(parameters) -> results` says.
 #[non_exhaustive]
-pub struct Header<'a> {
+pub(crate) struct Header<'a> {
     /// The named parameters; none if only their types were written.
     pub arguments: Vec<Argument<'a>>,
     /// The types of the parameters.
@@ -69,7 +69,7 @@ pub(super) fn type_with_attrs(p: &mut Parser<'_>) -> Result<(Type, Option<Attr>)
 }
 
 /// Reads `@name(parameters) -> results`, and sets `sym_name`, `arg_attrs` and `res_attrs`.
-pub fn parse_header<'a>(p: &mut Parser<'a>, op: &mut NewOp) -> Result<Header<'a>> {
+pub(crate) fn parse_header<'a>(p: &mut Parser<'a>, op: &mut NewOp) -> Result<Header<'a>> {
     op.set_prop("sym_name", p.cx.attr(AttrKind::Str(p.symbol()?)));
     let (mut arguments, mut inputs, mut is_variadic) = (Vec::new(), Vec::new(), false);
     p.list("(", ")", |p| {
@@ -99,10 +99,10 @@ pub fn parse_header<'a>(p: &mut Parser<'a>, op: &mut NewOp) -> Result<Header<'a>
 }
 
 /// The properties that [`print_header`] stands for.
-pub const HEADER_PROPS: [&str; 4] = ["sym_name", "function_type", "arg_attrs", "res_attrs"];
+pub(crate) const HEADER_PROPS: [&str; 4] = ["sym_name", "function_type", "arg_attrs", "res_attrs"];
 
 /// Writes ` @name(parameters) -> results`.
-pub fn print_header(p: &mut Printer<'_>, op: OpRef<'_>, inputs: &[Type], results: &[Type], is_variadic: bool) {
+pub(crate) fn print_header(p: &mut Printer<'_>, op: OpRef<'_>, inputs: &[Type], results: &[Type], is_variadic: bool) {
     let dict = |prop: &str, position: usize| op.cx.items(op.prop(prop)).get(position).copied();
     p.text(" ").symbol(op.str("sym_name").unwrap_or_default()).text("(");
     p.list(inputs.iter().enumerate(), |p, (position, &ty)| match op.body.region_entry(op.id, 0) {
@@ -123,7 +123,7 @@ pub fn print_header(p: &mut Printer<'_>, op: OpRef<'_>, inputs: &[Type], results
 }
 
 /// Reads a function's body, if one is next.
-pub fn parse_body<'a>(p: &mut Parser<'a>, op: &mut NewOp, arguments: &[Argument<'a>]) -> Result<()> {
+pub(crate) fn parse_body<'a>(p: &mut Parser<'a>, op: &mut NewOp, arguments: &[Argument<'a>]) -> Result<()> {
     if p.peek() == b'{' && !p.sees("{-#") {
         op.push_region(p.region(arguments)?);
     }
@@ -131,7 +131,7 @@ pub fn parse_body<'a>(p: &mut Parser<'a>, op: &mut NewOp, arguments: &[Argument<
 }
 
 /// Writes a function's body, if it has one.
-pub fn print_body(p: &mut Printer<'_>, op: OpRef<'_>) {
+pub(crate) fn print_body(p: &mut Printer<'_>, op: OpRef<'_>) {
     if op.body.region_entry(op.id, 0).is_some() {
         p.region_with_named_arguments(op.body.regions(op.id)[0]);
     }

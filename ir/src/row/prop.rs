@@ -4,6 +4,7 @@ use crate::{Attr, AttrKind, Context, Type};
 
 /// How an enumeration is written in the generic form.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum EnumSpelling {
     /// As an integer of this type. The custom form is the keyword.
     Integer(Type),

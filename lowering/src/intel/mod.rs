@@ -10,8 +10,9 @@ mod select;
 mod target;
 pub mod xevm;
 
+#[doc(hidden)]
 pub use registers::wants_large_register_file;
-pub use target::Xe;
+pub(crate) use target::Xe;
 
 /// SPIR-V's numbers for scopes and memory semantics.
 mod spirv_names {

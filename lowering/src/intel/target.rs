@@ -93,15 +93,11 @@ impl Target for Xe {
     }
 
     fn surface_rules(&self) -> SurfaceRules {
-        SurfaceRules {
-            base_alignment: 64,
-            least_width: 64,
-            greatest_extent: 1 << 24,
-            pitch_multiple: 16,
-            column_multiple: 4,
-            linear_load_alignment: 4,
-            linear_store_alignment: 16,
-        }
+        let mut rules = SurfaceRules::default();
+        (rules.base_alignment, rules.least_width, rules.greatest_extent) = (64, 64, 1 << 24);
+        (rules.pitch_multiple, rules.column_multiple) = (16, 4);
+        (rules.linear_load_alignment, rules.linear_store_alignment) = (4, 16);
+        rules
     }
 
     fn runs_xe_lane_code(&self) -> bool {

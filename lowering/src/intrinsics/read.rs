@@ -220,5 +220,5 @@ fn memory(text: &str) -> Outcome<MemoryEffects> {
         }
     }
     let access = |location| accesses[location as usize].unwrap_or(default);
-    Ok(MemoryLocation::ALL.into_iter().fold(MemoryEffects::NONE, |all, location| all.with(location, access(location))))
+    Ok(MemoryLocation::ALL.iter().fold(MemoryEffects::NONE, |all, &location| all.with(location, access(location))))
 }

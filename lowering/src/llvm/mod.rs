@@ -18,6 +18,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use laneflow_ir::dialects::llvm::FUNC;
 use laneflow_ir::{BodyId, Context, Module, Result};
+use laneflow_nvvm::PtxVersion;
 
 use crate::intrinsics::Registry;
 use text::{Detail, Triple};
@@ -29,11 +30,19 @@ const SPIRV_LAYOUT: &str =
 
 /// What LLVM's NVIDIA back end generates code for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Nvptx<'a> {
     /// A chip that LLVM knows, such as `sm_90a`.
     pub chip: &'a str,
-    /// The PTX version times ten: 78 is PTX 7.8.
-    pub ptx_version: u32,
+    /// The `.version` of the PTX.
+    pub ptx_version: PtxVersion,
+}
+
+impl<'a> Nvptx<'a> {
+    /// This chip and version.
+    pub const fn new(chip: &'a str, ptx_version: PtxVersion) -> Self {
+        Self { chip, ptx_version }
+    }
 }
 
 /// A verified module of `llvm` and `nvvm` ops as LLVM IR for the target that it states, not optimized.
@@ -73,7 +82,8 @@ fn optimize_then(
     target: Nvptx<'_>,
     finish: fn(&LlvmModule<'_>, &TargetMachine) -> Result<String, String>,
 ) -> Result<String> {
-    let (chip, features) = (target.chip.to_owned(), format!("+ptx{}", target.ptx_version));
+    let PtxVersion { major, minor } = target.ptx_version;
+    let (chip, features) = (target.chip.to_owned(), format!("+ptx{major}{minor}"));
     text::write(cx, module, scope, Triple::Nvptx, Detail::Lines)?.hand_to(move |llvm, text| {
         let machine = nvptx_machine(&chip, &features)?;
         let layout = machine.get_target_data().get_data_layout();

@@ -3,12 +3,12 @@
 mod backend;
 pub(crate) mod intrinsics;
 mod launch;
-pub mod math;
+pub(crate) mod math;
 mod select;
 mod staging;
 mod target;
 mod version;
 
 pub use intrinsics::resolve_overwrites;
-pub use target::Cuda;
+pub(crate) use target::Cuda;
 pub use version::PtxFloor;

@@ -18,6 +18,7 @@ pub(crate) use int::Width;
 
 /// What one result of an op is known to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Folded {
     /// A value that is already there.
     Value(Value),

@@ -20,7 +20,7 @@ pub static MEMORY_SPACE: EnumDef =
 pub static FENCE_SCOPE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "fence_scope"), &["workgroup", "gpu"]);
 
 /// The properties that hold a [`CACHE_HINT`].
-pub const CACHE_HINTS: [&str; 3] = [L1.name, L2.name, L3.name];
+pub(crate) const CACHE_HINTS: [&str; 3] = [L1.name, L2.name, L3.name];
 
 /// The unit attribute that makes a [`FENCE`] a barrier among the lanes of one subgroup, for all memory, and no more.
 pub const WITHIN_SUBGROUP: &str = "within_subgroup";

@@ -31,7 +31,7 @@ impl Level {
     }
 
     /// How many owners a layout or slice attribute has at this level; `None` if it does not speak of it.
-    pub fn owner_count(self, cx: &Context, attr: Attr) -> Option<i64> {
+    pub(crate) fn owner_count(self, cx: &Context, attr: Attr) -> Option<i64> {
         let counts = self.fields(LayoutAttr::flatten(cx, attr)?.0).0;
         (!counts.is_empty()).then(|| counts.iter().fold(1, |all: i64, &count| all.saturating_mul(count)))
     }

@@ -143,7 +143,7 @@ impl Layout {
     }
 
     /// Whether every owner holds the whole tile.
-    pub fn is_replicated(&self) -> bool {
+    pub(crate) fn is_replicated(&self) -> bool {
         self.digits().iter().all(|digit| digit.dim.is_none())
     }
 
@@ -176,7 +176,7 @@ impl Layout {
     }
 
     /// How many of an owner's registers at a time are neighbours in a row of the tile.
-    pub fn row_run(&self, shape: &[i64]) -> i64 {
+    pub(crate) fn row_run(&self, shape: &[i64]) -> i64 {
         shape.len().checked_sub(1).map_or(1, |last| self.digit(last).map_or(shape[last], Digit::stride))
     }
 

@@ -9,7 +9,7 @@ pub(crate) fn gcd(a: i64, b: i64) -> i64 {
 impl Layout {
     /// Deals `owners` out over a shape, from its last dimension, with `run` neighbours in that one kept together.
     /// Owners that the sizes leave no room for hold copies.
-    pub fn along_rows(shape: &[i64], owners: u32, run: i64) -> Self {
+    pub(crate) fn along_rows(shape: &[i64], owners: u32, run: i64) -> Self {
         let mut left = i64::from(owners);
         let mut digits = smallvec::SmallVec::<[Digit; 4]>::new();
         for (dim, &size) in shape.iter().enumerate().rev() {
@@ -22,7 +22,7 @@ impl Layout {
     }
 
     /// Cuts a shape into one contiguous piece for each owner, from its first dimension.
-    pub fn in_bands(shape: &[i64], owners: u32) -> Self {
+    pub(crate) fn in_bands(shape: &[i64], owners: u32) -> Self {
         let mut left = i64::from(owners);
         let mut digits = Vec::new();
         for (dim, &size) in shape.iter().enumerate() {
@@ -48,7 +48,7 @@ impl Layout {
     }
 
     /// The nearest layout that suits a shape: where a dimension is too short for all its owners, the rest hold copies.
-    pub fn fitted(&self, shape: &[i64]) -> Self {
+    pub(crate) fn fitted(&self, shape: &[i64]) -> Self {
         let split = |digit: &Digit| {
             let size = digit.dim().and_then(|dim| shape.get(dim)).filter(|&size| size % digit.stride() == 0);
             let sharers = size.map_or(1, |size| gcd(size / digit.stride(), digit.size()));

@@ -20,7 +20,8 @@ use laneflow_ir::{Body, BodyId, Context, Module, Result, Type, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use demands::{Demand, DemandSet};
+pub use demands::Demand;
+pub(crate) use demands::DemandSet;
 pub(crate) use owners::{Owners, matrix_instruction};
 pub(crate) use rules::{MAX_TILE, Rule, Rules};
 pub(crate) use signatures::{Signature, Signatures};

@@ -120,7 +120,7 @@ const CONVENTIONS: &[(usize, &str)] = &[
 ];
 
 /// The optional `fastmathFlags` property.
-pub const FASTMATH_PROP: Prop = Prop::case("fastmathFlags", &FASTMATH).optional();
+pub(crate) const FASTMATH_PROP: Prop = Prop::case("fastmathFlags", &FASTMATH).optional();
 pub(super) const CONVENTION_PROP: Prop = Prop::case("CConv", &CALLING_CONVENTION).optional();
 pub(super) const MEMORY_EFFECTS_PROP: Prop = Prop::custom("memory_effects", "#llvm.memory_effects").optional();
 pub(super) const ALIGNMENT_PROP: Prop = Prop::int("alignment", Type::I64).optional();
@@ -143,6 +143,7 @@ pub(super) fn print_keywords(p: &mut Printer<'_>, op: OpRef<'_>, props: &[&str])
 
 /// A part of memory that [`MemoryEffects`] tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MemoryLocation {
     /// All memory that no other location covers.
     Other,
@@ -160,8 +161,8 @@ pub enum MemoryLocation {
 
 impl MemoryLocation {
     /// Every location.
-    pub const ALL: [Self; 6] =
-        [Self::Other, Self::Argument, Self::Inaccessible, Self::Errno, Self::Target0, Self::Target1];
+    pub const ALL: &[Self] =
+        &[Self::Other, Self::Argument, Self::Inaccessible, Self::Errno, Self::Target0, Self::Target1];
 }
 
 /// `#llvm.memory_effects`: what a function or call may read and write, by location.

@@ -115,7 +115,7 @@ pub(super) fn call_effects(op: OpRef<'_>) -> Effects {
 /// Tells each function what the `llvm.func`s beside it say of themselves, since a pass sees one body at a time.
 ///
 /// A [`PassManager`](crate::pass::PassManager) does this before each pass.
-pub fn share_declarations(cx: &Context, module: &mut Module) {
+pub(crate) fn share_declarations(cx: &Context, module: &mut Module) {
     let scopes =
         module.bodies(module.top()).into_iter().filter(|&id| module.root(cx, id).def().has(Traits::SYMBOL_TABLE));
     for scope in scopes.collect::<Vec<_>>() {

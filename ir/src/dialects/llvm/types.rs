@@ -91,7 +91,7 @@ pub fn member_type(cx: &Context, aggregate: Type, position: i64) -> Option<Type>
 }
 
 /// The type that a path of positions leads to within nested structs and arrays.
-pub fn nested_member_type(cx: &Context, aggregate: Type, path: &[i64]) -> Option<Type> {
+pub(crate) fn nested_member_type(cx: &Context, aggregate: Type, path: &[i64]) -> Option<Type> {
     path.iter().try_fold(aggregate, |ty, &position| member_type(cx, ty, position))
 }
 

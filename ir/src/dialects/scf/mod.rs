@@ -47,13 +47,13 @@ ops! {
 pub(super) static DIALECT: Dialect = Dialect::new("scf", &[OPS, parallel::OPS]);
 
 /// Reads `(%argument = %value, ...)`.
-pub fn parse_assignments<'a>(p: &mut Parser<'a>) -> Result<(Vec<Argument<'a>>, Vec<Operand>)> {
+pub(crate) fn parse_assignments<'a>(p: &mut Parser<'a>) -> Result<(Vec<Argument<'a>>, Vec<Operand>)> {
     let assignment = |p: &mut Parser<'a>| Ok((p.argument(Type::NONE)?, p.expect("=").and_then(|()| p.operand())?));
     Ok(p.list("(", ")", assignment)?.into_iter().unzip())
 }
 
 /// Writes `(%argument = %value, ...)`.
-pub fn print_assignments(p: &mut Printer<'_>, arguments: &[Value], values: &[Value]) {
+pub(crate) fn print_assignments(p: &mut Printer<'_>, arguments: &[Value], values: &[Value]) {
     p.text("(")
         .list(arguments.iter().zip(values), |p, (&argument, &value)| p.value(argument).text(" = ").value(value))
         .text(")");
