@@ -2,33 +2,54 @@
 
 use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-const RECENT_SLOTS: usize = 4096;
+const RECENT_SLOTS: usize = 2048;
 const SHARDS: usize = 16;
 
 struct Entry<T> {
     value: T,
-    hash: u64,
     text: OnceLock<Box<str>>,
+}
+
+/// An id with its entry's hash, so that a search reads no entry but the one it is after.
+#[derive(Clone, Copy)]
+struct Hashed {
+    hash: u32,
+    id: u32,
+}
+
+impl Hashed {
+    fn pack(self) -> u64 {
+        u64::from(self.hash) << 32 | u64::from(self.id)
+    }
+
+    fn unpack(bits: u64) -> Self {
+        Self { hash: (bits >> 32) as u32, id: bits as u32 }
+    }
+}
+
+/// A table looks at both ends of a 64-bit hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 pub(crate) struct Interner<T> {
     entries: boxcar::Vec<Entry<T>>,
     /// The id last seen for each hash. A hit here skips the shard's lock.
-    recent: Box<[AtomicU32]>,
-    shards: [Mutex<HashTable<u32>>; SHARDS],
+    recent: Box<[AtomicU64]>,
+    shards: [Mutex<HashTable<Hashed>>; SHARDS],
 }
 
 impl<T> Interner<T> {
     pub(crate) fn new() -> Self {
         Self {
             entries: boxcar::Vec::new(),
-            recent: (0..RECENT_SLOTS).map(|_| AtomicU32::new(0)).collect(),
+            recent: (0..RECENT_SLOTS).map(|_| AtomicU64::new(0)).collect(),
             shards: Default::default(),
         }
     }
@@ -41,24 +62,23 @@ impl<T> Interner<T> {
         T: Borrow<View>,
     {
         let hash = FxBuildHasher.hash_one(key.borrow());
-        let matches = |id: &u32| {
-            self.entries
-                .get(*id as usize)
-                .is_some_and(|entry| entry.hash == hash && entry.value.borrow() == key.borrow())
+        let hash = (hash ^ hash >> 32) as u32;
+        let matches = |known: &Hashed| {
+            known.hash == hash
+                && self.entries.get(known.id as usize).is_some_and(|entry| entry.value.borrow() == key.borrow())
         };
-        let slot = &self.recent[(hash >> 32) as usize % RECENT_SLOTS];
-        let guess = slot.load(Ordering::Relaxed);
+        let slot = &self.recent[hash as usize % RECENT_SLOTS];
+        let guess = Hashed::unpack(slot.load(Ordering::Relaxed));
         if matches(&guess) {
-            return guess;
+            return guess.id;
         }
-        let mut shard = self.shards[(hash >> 48) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
-        let id = shard.find(hash, matches).copied().unwrap_or_else(|| {
-            let id = self.entries.push(Entry { value: own(key), hash, text: OnceLock::new() }) as u32;
-            shard.insert_unique(hash, id, |id| self.entries[*id as usize].hash);
-            id
+        let mut shard = self.shards[(hash >> 28) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let found = shard.find(widen(hash), matches).copied().unwrap_or_else(|| {
+            let id = self.entries.push(Entry { value: own(key), text: OnceLock::new() }) as u32;
+            *shard.insert_unique(widen(hash), Hashed { hash, id }, |known| widen(known.hash)).get()
         });
-        slot.store(id, Ordering::Relaxed);
-        id
+        slot.store(found.pack(), Ordering::Relaxed);
+        found.id
     }
 
     #[inline]
@@ -86,10 +106,12 @@ macro_rules! interned_id {
         pub struct $name(std::num::NonZeroU32);
 
         impl $name {
+            #[inline]
             pub(crate) const fn from_index(index: u32) -> Self {
                 Self(std::num::NonZeroU32::MIN.saturating_add(index))
             }
 
+            #[inline]
             pub(crate) const fn index(self) -> u32 {
                 self.0.get() - 1
             }

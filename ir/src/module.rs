@@ -75,7 +75,7 @@ impl Module {
     /// The functions and modules directly within a module, in order.
     pub fn children(&self, id: BodyId) -> impl Iterator<Item = BodyId> {
         let body = &self[id];
-        let block = body.entry().filter(|_| body.def(body.root()).has(Traits::SYMBOL_TABLE));
+        let block = body.def(body.root()).has(Traits::SYMBOL_TABLE).then(|| body.entry()).flatten();
         block.into_iter().flat_map(|block| body.ops(block)).filter_map(|op| body.nested(op))
     }
 

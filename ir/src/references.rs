@@ -12,7 +12,8 @@ impl OpRef<'_> {
     pub fn symbol_references(self, except: Option<&str>) -> SmallVec<[Attr; 2]> {
         let (cx, body) = (self.cx, self.body);
         let props = self.def().props.iter().zip(body.props(self.id)).filter(|(prop, _)| Some(prop.name) != except);
-        let mut pending: SmallVec<[Attr; 8]> = props.filter_map(|(_, &attr)| attr).chain(body.attrs(self.id)).collect();
+        let mut pending = SmallVec::<[Attr; 8]>::new();
+        props.filter_map(|(_, &attr)| attr).chain(body.attrs(self.id)).for_each(|attr| pending.push(attr));
         let (mut found, mut seen) = (SmallVec::new(), FxHashSet::default());
         while let Some(attr) = pending.pop() {
             match &cx[attr] {

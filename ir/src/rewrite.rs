@@ -6,12 +6,16 @@ use crate::row::Traits;
 use crate::{Body, Builder, Context, Op, Point, Value};
 
 /// Whether deleting an op would change nothing.
+#[inline]
 pub fn is_dead(cx: &Context, body: &Body, op: Op) -> bool {
-    let def = body.def(op);
-    let inner = def.has(Traits::RECURSIVE_EFFECTS).then(|| body.walk_within(op));
-    !def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
-        && body.results(op).all(|result| !body.is_used(result))
-        && !std::iter::once(op).chain(inner.into_iter().flatten()).any(|op| body.op(cx, op).has_side_effect())
+    body.results(op).all(|result| !body.is_used(result)) && !must_stay(cx, body, op)
+}
+
+fn must_stay(cx: &Context, body: &Body, op: Op) -> bool {
+    let (def, has_side_effect) = (body.def(op), |op| body.op(cx, op).has_side_effect());
+    def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
+        || has_side_effect(op)
+        || def.has(Traits::RECURSIVE_EFFECTS) && body.walk_within(op).any(has_side_effect)
 }
 
 /// Deletes every op that [`is_dead`], and those that then become so.
@@ -19,48 +23,64 @@ pub fn remove_dead_ops(cx: &Context, body: &mut Body) {
     let mut pending: Vec<Op> = body.walk().collect();
     while let Some(op) = pending.pop() {
         if body.block_of(op).is_some() && is_dead(cx, body, op) {
-            pending.extend(producers(body, op));
+            each_producer(body, op, |producer| pending.push(producer));
             body.erase(op);
         }
     }
 }
 
-/// The ops whose results `op`, or an op inside it, uses.
-fn producers(body: &Body, op: Op) -> impl Iterator<Item = Op> {
-    let operands = std::iter::once(op).chain(body.walk_within(op)).flat_map(|op| body.operands(op));
-    operands.filter_map(|&operand| body.defining_op(operand))
+/// Visits the ops whose results `op`, or an op inside it, uses.
+fn each_producer(body: &Body, op: Op, mut visit: impl FnMut(Op)) {
+    let mut visit_own = |op| body.operands(op).iter().filter_map(|&value| body.defining_op(value)).for_each(&mut visit);
+    visit_own(op);
+    body.walk_within(op).for_each(visit_own);
+}
+
+/// A stack of ops that holds none twice.
+struct Worklist {
+    ops: Vec<Op>,
+    members: FixedBitSet,
+}
+
+impl Worklist {
+    #[inline]
+    fn push(&mut self, op: Op) {
+        let index = op.as_u32() as usize;
+        self.members.grow(index + 1);
+        if !self.members.put(index) {
+            self.ops.push(op);
+        }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Op> {
+        self.ops.pop().inspect(|op| self.members.remove(op.as_u32() as usize))
+    }
 }
 
 /// A [`Builder`] that remembers which ops an edit may have given something new to match.
 pub struct Rewriter<'a> {
     builder: Builder<'a>,
-    pending: Vec<Op>,
-    is_pending: FixedBitSet,
+    pending: Worklist,
 }
 
 impl Rewriter<'_> {
     /// Has the pattern look at an op again.
     pub fn revisit(&mut self, op: Op) {
-        let index = op.as_u32() as usize;
-        self.is_pending.grow(index + 1);
-        if !self.is_pending.put(index) {
-            self.pending.push(op);
-        }
-    }
-
-    fn revisit_all(&mut self, ops: smallvec::SmallVec<[Op; 8]>) {
-        ops.into_iter().for_each(|op| self.revisit(op));
+        self.pending.push(op);
     }
 
     /// Makes every use of `old` a use of `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
-        self.revisit_all(self.body.users(old).chain(self.body.defining_op(old)).collect());
+        let body = &*self.builder.body;
+        body.users(old).chain(body.defining_op(old)).for_each(|op| self.pending.push(op));
         self.body.replace_uses(old, new);
     }
 
     /// Changes one operand.
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
-        self.revisit_all(self.body.defining_op(self.body.operands(op)[index]).into_iter().chain([op]).collect());
+        let producer = self.body.defining_op(self.body.operands(op)[index]);
+        producer.into_iter().chain([op]).for_each(|op| self.pending.push(op));
         self.body.set_operand(op, index, value);
     }
 
@@ -74,7 +94,7 @@ impl Rewriter<'_> {
 
     /// Erases an op whose results are unused.
     pub fn erase(&mut self, op: Op) {
-        self.revisit_all(producers(self.body, op).collect());
+        each_producer(self.builder.body, op, |producer| self.pending.push(producer));
         if self.point == Point::Before(op) {
             self.point = self.body.after(op);
         }
@@ -85,12 +105,14 @@ impl Rewriter<'_> {
 impl<'a> std::ops::Deref for Rewriter<'a> {
     type Target = Builder<'a>;
 
+    #[inline]
     fn deref(&self) -> &Self::Target {
         &self.builder
     }
 }
 
 impl std::ops::DerefMut for Rewriter<'_> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.builder
     }
@@ -101,14 +123,19 @@ impl std::ops::DerefMut for Rewriter<'_> {
 ///
 /// The rewriter stands just before the op. A pattern matches first and edits only once it is sure, so nothing is ever
 /// rolled back. Each edit must bring the function nearer to a form that no pattern changes.
-pub fn greedily(cx: &Context, body: &mut Body, mut pattern: impl FnMut(&mut Rewriter<'_>, Op)) {
-    let Some(entry) = body.entry() else { return };
+pub fn greedily(cx: &Context, body: &mut Body, pattern: impl FnMut(&mut Rewriter<'_>, Op)) {
     let ops: Vec<Op> = body.walk().collect();
-    let mut rewriter =
-        Rewriter { builder: Builder::new(cx, body, entry), pending: Vec::new(), is_pending: FixedBitSet::new() };
-    ops.into_iter().rev().for_each(|op| rewriter.revisit(op));
+    greedily_from(cx, body, &ops, pattern);
+}
+
+/// Like [`greedily`], but an op that is not among `ops` is offered only once an edit touches it.
+pub fn greedily_from(cx: &Context, body: &mut Body, ops: &[Op], mut pattern: impl FnMut(&mut Rewriter<'_>, Op)) {
+    let Some(entry) = body.entry() else { return };
+    let mut pending =
+        Worklist { ops: Vec::with_capacity(ops.len()), members: FixedBitSet::with_capacity(body.op_count()) };
+    ops.iter().rev().for_each(|&op| pending.push(op));
+    let mut rewriter = Rewriter { builder: Builder::new(cx, body, entry), pending };
     while let Some(op) = rewriter.pending.pop() {
-        rewriter.is_pending.remove(op.as_u32() as usize);
         if rewriter.body.block_of(op).is_none() {
             continue;
         }

@@ -11,11 +11,14 @@ pub(crate) fn substitute(b: &mut Builder<'_>, op: Op, known: impl Fn(&Builder<'_
     let def = b.body.def(op);
     let replace = |b: &mut Builder<'_>, value, point| {
         let Some(constant) = b.body.is_used(value).then(|| known(b, value)).flatten() else { return };
+        if is_pinned(b.body.op(b.cx, op)) {
+            return;
+        }
         (b.point, b.loc) = (point, b.body.value_loc(value));
         let constant = materialize(b, def, constant);
         b.body.replace_uses(value, constant);
     };
-    if def.has(Traits::CONSTANT) || is_pinned(b.body.op(b.cx, op)) {
+    if def.has(Traits::CONSTANT) {
         return;
     }
     for result in b.body.results(op) {

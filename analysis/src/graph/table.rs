@@ -16,21 +16,25 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
     }
 
     /// Appends `items` and returns where they lie.
+    #[inline]
     pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
         let start = list.len();
         list.extend(items);
         Self::new(start, list.len())
     }
 
+    #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
+    #[inline]
     pub fn len(self) -> usize {
         (self.end - self.start) as usize
     }
@@ -45,10 +49,12 @@ impl IdMap {
         Self(vec![NONE; count])
     }
 
+    #[inline]
     pub fn get(&self, id: u32) -> Option<usize> {
         self.0.get(id as usize).filter(|&&index| index != NONE).map(|&index| index as usize)
     }
 
+    #[inline]
     pub fn set(&mut self, id: u32, index: usize) {
         let id = id as usize;
         if id >= self.0.len() {

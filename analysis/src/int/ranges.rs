@@ -22,6 +22,7 @@ pub enum IntFact {
 
 impl IntFact {
     /// The range, if there is one.
+    #[inline]
     pub fn range(&self) -> Option<&IntRange> {
         if let Self::Within(range) = self { Some(range) } else { None }
     }

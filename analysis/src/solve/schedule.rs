@@ -28,6 +28,7 @@ impl Worklist {
         self.extent = self.extent.start.min(place)..self.extent.end.max(place + 1);
     }
 
+    #[inline]
     pub fn add_each(&mut self, nodes: &[u32]) {
         nodes.iter().for_each(|&node| self.add(node as usize));
     }

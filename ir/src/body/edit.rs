@@ -1,6 +1,7 @@
 //! Changing a body. Every edit keeps the lists of uses up to date.
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
 use super::{Block, Body, Def, NewOp, Op, OpData, RareData, Region, Span, Successor, Use, UseLink, Value, ValueData};
@@ -28,16 +29,18 @@ impl Body {
         self.values.reserve(ops);
         self.operands.reserve(2 * ops);
         self.links.reserve(2 * ops);
+        self.props.reserve(ops);
     }
 
     /// Creates an op that is in no block yet.
     pub fn create(&mut self, new: &NewOp, loc: Loc) -> Op {
         let op = self.ops.next_key();
-        let mut operands = Span { start: self.operands.len() as u32, len: 0 };
-        for &value in new.operands.iter().chain(new.successors.iter().flat_map(|(_, passed)| passed)) {
-            self.push_use(op, value);
-            operands.len += 1;
+        let start = self.operands.len() as u32;
+        new.operands.iter().for_each(|&value| self.push_use(op, value));
+        for (_, passed) in &new.successors {
+            passed.iter().for_each(|&value| self.push_use(op, value));
         }
+        let operands = Span { start, len: self.operands.len() as u32 - start };
         let results = Span { start: self.values.len() as u32, len: new.results.len() as u32 };
         for &ty in &new.results {
             self.new_value(ty, Def::Result(op));
@@ -181,15 +184,20 @@ impl Body {
 
     /// Removes an op and everything inside it. Whatever still uses its results must go too.
     pub fn erase(&mut self, op: Op) {
-        let inner: SmallVec<[Op; 8]> = self.walk_within(op).collect();
-        for op in inner.into_iter().chain([op]) {
-            self.detach(op);
-            for index in std::mem::take(&mut self.ops[op].operands).range() {
-                self.unlink(Use::new(index));
-            }
-            if let Some(rare) = self.ops[op].rare.expand() {
-                self.rare[rare].successors = Span::default();
-            }
+        if !self.regions(op).is_empty() {
+            let inner: SmallVec<[Op; 8]> = self.walk_within(op).collect();
+            inner.into_iter().for_each(|op| self.erase_alone(op));
+        }
+        self.erase_alone(op);
+    }
+
+    fn erase_alone(&mut self, op: Op) {
+        self.detach(op);
+        for index in std::mem::take(&mut self.ops[op].operands).range() {
+            self.unlink(Use::new(index));
+        }
+        if let Some(rare) = self.ops[op].rare.expand() {
+            self.rare[rare].successors = Span::default();
         }
     }
 
@@ -298,8 +306,9 @@ impl Body {
             return;
         }
         self.values[new].name = self.name(new).or(self.name(old));
-        while let Some(used) = self.values[old].first_use.expand() {
-            self.unlink(used);
+        let mut next = self.values[old].first_use.take();
+        while let Some(used) = next {
+            next = self.links[used.index()].next.expand();
             self.link(used, new);
         }
     }
@@ -307,20 +316,27 @@ impl Body {
     #[inline]
     fn push_use(&mut self, op: Op, value: Value) {
         let used = Use::new(self.operands.len());
+        let next = self.put_first(used, value);
         self.operands.push(value);
-        self.links.push(UseLink { op, previous: None.into(), next: None.into() });
-        self.link(used, value);
+        self.links.push(UseLink { op, previous: None.into(), next });
     }
 
     #[inline]
     fn link(&mut self, used: Use, value: Value) {
-        let next = std::mem::replace(&mut self.values[value].first_use, used.into());
+        let next = self.put_first(used, value);
         self.operands[used.index()] = value;
         let link = &mut self.links[used.index()];
         (link.previous, link.next) = (None.into(), next);
+    }
+
+    /// Makes a use the first of a value's, and returns the one that was.
+    #[inline]
+    fn put_first(&mut self, used: Use, value: Value) -> PackedOption<Use> {
+        let next = std::mem::replace(&mut self.values[value].first_use, used.into());
         if let Some(next) = next.expand() {
             self.links[next.index()].previous = used.into();
         }
+        next
     }
 
     fn unlink(&mut self, used: Use) {

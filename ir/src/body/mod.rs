@@ -16,7 +16,6 @@ pub use edit::Point;
 pub use new_op::NewOp;
 pub use view::OpRef;
 
-use crate::row::signature::even_share;
 use crate::{Attr, BodyId, Loc, OpDef, Pos, Type};
 
 macro_rules! ids {
@@ -58,6 +57,7 @@ struct Span {
 }
 
 impl Span {
+    #[inline]
     fn range(self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
     }
@@ -191,27 +191,35 @@ impl Body {
     }
 
     /// Every op inside the root, in the order of the text.
+    #[inline]
     pub fn walk(&self) -> impl Iterator<Item = Op> {
         self.walk_within(self.root())
     }
 
     /// Every op inside the regions of `outer`, in the order of the text.
+    #[inline]
     pub fn walk_within(&self, outer: Op) -> impl Iterator<Item = Op> {
-        let mut pending = SmallVec::<[Op; 8]>::new();
-        let enter = move |op: Op, pending: &mut SmallVec<[Op; 8]>| {
-            for &region in self.regions(op).iter().rev() {
-                pending.extend(self.blocks(region).iter().rev().filter_map(|&block| self.first_op(block)));
-            }
-        };
-        enter(outer, &mut pending);
+        let mut pending = SmallVec::new();
+        if !self.regions(outer).is_empty() {
+            self.push_first_ops(outer, &mut pending);
+        }
+        let mut next = None;
         std::iter::from_fn(move || {
-            let op = pending.pop()?;
-            if let Some(next) = self.next_op(op) {
-                pending.push(next);
+            let op = next.or_else(|| pending.pop())?;
+            next = self.next_op(op);
+            if !self.regions(op).is_empty() {
+                pending.extend(next.take());
+                self.push_first_ops(op, &mut pending);
             }
-            enter(op, &mut pending);
             Some(op)
         })
+    }
+
+    /// Pushes the first op of each of `outer`'s blocks, the last block's first.
+    fn push_first_ops(&self, outer: Op, pending: &mut SmallVec<[Op; 8]>) {
+        for &region in self.regions(outer).iter().rev() {
+            pending.extend(self.blocks(region).iter().rev().filter_map(|&block| self.first_op(block)));
+        }
     }
 }
 
@@ -293,17 +301,20 @@ impl Body {
     }
 
     /// The body that this op stands for, in the body of a module.
+    #[inline]
     pub fn nested(&self, op: Op) -> Option<BodyId> {
         self.rare[self.ops[op].rare.expand()?].nested.expand()
     }
 
     /// The blocks that a terminator may jump to, each with the operands it passes.
+    #[inline]
     pub fn successors(&self, op: Op) -> impl ExactSizeIterator<Item = (Block, &[Value])> + Clone {
         let operands = self.operands(op);
         self.successor_ranges(op).map(move |(block, range)| (block, &operands[range]))
     }
 
     /// The blocks that a terminator may jump to, each with the positions of the operands it passes.
+    #[inline]
     pub fn successor_ranges(&self, op: Op) -> impl ExactSizeIterator<Item = (Block, Range<usize>)> + Clone {
         let successors = self.rare_items(op, &self.successors, |rare| rare.successors);
         successors.iter().map(|successor| (successor.block, successor.operands.range()))
@@ -312,11 +323,12 @@ impl Body {
     /// The operands that are not passed to a successor.
     #[inline]
     pub fn own_operands(&self, op: Op) -> &[Value] {
-        let operands = self.operands(op);
-        self.successor_ranges(op).next().map_or(operands, |(_, passed)| &operands[..passed.start])
+        let (operands, successors) = (self.operands(op), self.rare_items(op, &self.successors, |rare| rare.successors));
+        successors.first().map_or(operands, |first| &operands[..first.operands.start as usize])
     }
 
     /// The size of each operand group, for a row whose groups cannot be told from the number of operands.
+    #[inline]
     pub fn segments(&self, op: Op) -> &[u32] {
         self.rare_items(op, &self.segments, |rare| rare.segments)
     }
@@ -326,23 +338,25 @@ impl Body {
     pub(crate) fn group_range(&self, op: Op, index: usize) -> Range<usize> {
         let signature = self.def(op).groups();
         if index >= signature.operand_groups {
-            even_share(signature.results(), self.results(op).len(), index - signature.operand_groups)
+            signature.groups[index].place.among(self.results(op).len())
         } else if signature.segmented {
             let segments = self.segments(op);
             let start = segments[..index].iter().sum::<u32>() as usize;
             start..start + segments[index] as usize
         } else {
-            even_share(signature.operands(), self.own_operands(op).len(), index)
+            signature.groups[index].place.among(self.own_operands(op).len())
         }
     }
 
     /// The positions of the operand group with this name; empty if the row has none.
+    #[inline]
     pub fn group_positions(&self, op: Op, name: &str) -> Range<usize> {
         let position = self.def(op).groups().operands().iter().position(|group| group.name == name);
         position.map_or(0..0, |index| self.group_range(op, index))
     }
 
     /// The operand group with this name; empty if the row has none.
+    #[inline]
     pub fn group(&self, op: Op, name: &str) -> &[Value] {
         &self.operands(op)[self.group_positions(op, name)]
     }
@@ -354,6 +368,7 @@ impl Body {
     }
 
     /// The op whose region holds this one.
+    #[inline]
     pub fn parent(&self, op: Op) -> Option<Op> {
         self.block_owner(self.block_of(op)?)
     }
@@ -399,6 +414,7 @@ impl Body {
     }
 
     /// The block where the value is defined.
+    #[inline]
     pub fn defining_block(&self, value: Value) -> Option<Block> {
         match self.value_def(value) {
             Def::Result(op) => self.block_of(op),
@@ -496,6 +512,7 @@ impl Body {
     }
 
     /// The op whose region holds the block.
+    #[inline]
     pub fn block_owner(&self, block: Block) -> Option<Op> {
         self.owner(self.region_of(block)?)
     }

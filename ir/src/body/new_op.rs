@@ -19,6 +19,11 @@ pub struct NewOp {
     pub(crate) successors: Vec<(Block, SmallVec<[Value; 4]>)>,
 }
 
+#[inline]
+fn no_props(count: usize) -> SmallVec<[Option<Attr>; 8]> {
+    if count <= 8 { SmallVec::from_buf_and_len([None; 8], count) } else { SmallVec::from_elem(None, count) }
+}
+
 impl NewOp {
     /// An op of this row, with no parts yet.
     #[inline]
@@ -28,7 +33,7 @@ impl NewOp {
             operands: SmallVec::new(),
             segments: SmallVec::new(),
             results: SmallVec::new(),
-            props: SmallVec::from_elem(None, def.props.len()),
+            props: no_props(def.props.len()),
             attrs: None,
             regions: SmallVec::new(),
             successors: Vec::new(),

@@ -68,6 +68,7 @@ impl<'a> OpRef<'a> {
     }
 
     /// The operand group with this name; empty if the row has none.
+    #[inline]
     pub fn group(self, name: &str) -> &'a [Value] {
         self.body.group(self.id, name)
     }
@@ -127,6 +128,7 @@ impl<'a> OpRef<'a> {
         self.cx.as_type(self.attr(name)?)
     }
 
+    #[inline]
     fn enumeration(self, name: &str) -> Option<(&'static crate::row::EnumDef, u64)> {
         let index = self.def().prop_index(name)?;
         let PropKind::Enum(def) = self.def().props[index].kind else { return None };
@@ -134,6 +136,7 @@ impl<'a> OpRef<'a> {
     }
 
     /// The value of a property that is an enumeration.
+    #[inline]
     pub fn enum_value(self, name: &str) -> Option<u64> {
         self.enumeration(name).map(|(_, value)| value)
     }

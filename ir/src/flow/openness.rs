@@ -5,7 +5,7 @@ use laneflow_analysis::Host;
 
 use super::{FollowedCalls, Program};
 use crate::row::{Control, Traits};
-use crate::{BodyId, OpRef};
+use crate::{Attr, AttrKind, BodyId, Op, OpRef};
 
 /// The symbols that are named by anything but a direct call. Both tables are by body.
 pub(super) struct Mentions {
@@ -57,7 +57,9 @@ impl Program<'_> {
 
     pub(super) fn named_in(&self, id: BodyId) -> Vec<BodyId> {
         let (cx, body, mut found) = (self.cx, &self.module[id], Vec::new());
-        for op in std::iter::once(body.root()).chain(body.walk()).map(|op| body.op(cx, op)) {
+        let may_name = |&attr: &Attr| !matches!(cx[attr], AttrKind::Int(..) | AttrKind::Float(..));
+        let may_name_any = |&op: &Op| body.attrs(op).is_some() || body.props(op).iter().flatten().any(may_name);
+        for op in std::iter::once(body.root()).chain(body.walk()).filter(may_name_any).map(|op| body.op(cx, op)) {
             for reference in op.symbol_references(self.direct_callee(id, op).map(|_| "callee")) {
                 // On a module, a reference may mean its own symbols or its neighbours.
                 let scopes = [Some(id), self.module.parent(id)].into_iter().flatten();

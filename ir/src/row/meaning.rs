@@ -171,7 +171,8 @@ macro_rules! predicates {
 
             /// The predicate of a comparison, whose first property is an enumeration in this order.
             pub fn of(op: OpRef<'_>) -> Option<Self> {
-                let value = op.enum_value(op.def().props.first()?.name)?;
+                let super::PropKind::Enum(cases) = op.def().props.first()?.kind else { return None };
+                let value = cases.read(op.cx, op.body.props(op.id)[0]?)?;
                 [$(Self::$variant),*].get(value as usize).copied()
             }
         }

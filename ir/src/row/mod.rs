@@ -294,6 +294,7 @@ impl OpDef {
         self.format();
     }
 
+    #[inline]
     fn compiled(&self) -> &'static Compiled {
         self.compiled.expect("rows are declared with `ops!`")
     }

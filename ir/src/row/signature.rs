@@ -43,6 +43,38 @@ pub(crate) struct Group {
     pub classes: Vec<Class>,
     pub class_text: &'static str,
     pub variable: Option<(Relation, usize)>,
+    /// Among the operand groups, or among the result groups.
+    pub place: Place,
+}
+
+/// Where a group lies among some, when the variadic ones share evenly what the others leave.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    singles: usize,
+    variadics: usize,
+    singles_before: usize,
+    variadics_before: usize,
+    is_single: bool,
+}
+
+impl Place {
+    pub fn new(groups: &[Group], index: usize) -> Self {
+        let count = |groups: &[Group]| groups.iter().filter(|group| group.arity == Arity::One).count();
+        let (singles, singles_before, is_single) =
+            (count(groups), count(&groups[..index]), groups[index].arity == Arity::One);
+        let (variadics, variadics_before) = (groups.len() - singles, index - singles_before);
+        Self { singles, variadics, singles_before, variadics_before, is_single }
+    }
+
+    /// The group's positions among `total` values.
+    #[inline]
+    pub fn among(&self, total: usize) -> Range<usize> {
+        let spare = total.saturating_sub(self.singles);
+        let share = if self.variadics > 1 { spare / self.variadics } else { spare };
+        let start = self.singles_before + self.variadics_before * share;
+        let end = start + if self.is_single { 1 } else { share };
+        start.min(total)..end.min(total)
+    }
 }
 
 pub(crate) const VARIABLES: usize = 4;
@@ -54,6 +86,8 @@ pub(crate) struct Signature {
     pub operand_groups: usize,
     /// Whether an op must record how many operands each group has.
     pub segmented: bool,
+    /// Whether every group has exactly one value.
+    pub is_fixed: bool,
 }
 
 impl Signature {
@@ -62,21 +96,26 @@ impl Signature {
         let mut letters = Vec::new();
         let mut parse = |list: &'static str| -> Vec<Group> {
             let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
-            items
+            let mut groups: Vec<Group> = items
                 .map(|item| Group::new(item, &mut letters).unwrap_or_else(|| panic!("{}: bad `{item}`", def.name)))
-                .collect()
+                .collect();
+            (0..groups.len()).for_each(|index| groups[index].place = Place::new(&groups, index));
+            groups
         };
         let mut groups = parse(operands);
         let operand_groups = groups.len();
         let variadic = groups.iter().filter(|group| group.arity != Arity::One).count();
         groups.extend(parse(results));
-        Self { groups, operand_groups, segmented: variadic > 1 && !def.has(Traits::EQUAL_GROUPS) }
+        let is_fixed = groups.iter().all(|group| group.arity == Arity::One);
+        Self { groups, operand_groups, segmented: variadic > 1 && !def.has(Traits::EQUAL_GROUPS), is_fixed }
     }
 
+    #[inline]
     pub fn operands(&self) -> &[Group] {
         &self.groups[..self.operand_groups]
     }
 
+    #[inline]
     pub fn results(&self) -> &[Group] {
         &self.groups[self.operand_groups..]
     }
@@ -84,16 +123,6 @@ impl Signature {
     pub fn position(&self, name: &str) -> Option<usize> {
         self.groups.iter().position(|group| group.name == name)
     }
-}
-
-/// Where group `index` lies among `total` values, when the variadic groups share what the others leave.
-pub(crate) fn even_share(groups: &[Group], total: usize, index: usize) -> Range<usize> {
-    let variadic = |groups: &[Group]| groups.iter().filter(|group| group.arity != Arity::One).count();
-    let (all, before) = (variadic(groups), variadic(&groups[..index]));
-    let share = total.saturating_sub(groups.len() - all).checked_div(all).unwrap_or(0);
-    let start = index - before + before * share;
-    let end = start + if groups[index].arity == Arity::One { 1 } else { share };
-    start.min(total)..end.min(total)
 }
 
 impl Group {
@@ -122,14 +151,23 @@ impl Group {
             (relation, letters.iter().take_while(|known| **known != letter).count())
         });
         let classes = class_text.split('|').filter(|class| *class != "any").map(Class::named).collect::<Option<_>>()?;
-        (letters.len() <= VARIABLES).then_some(Self { name, arity, classes, class_text, variable })
+        (letters.len() <= VARIABLES).then_some(Self {
+            name,
+            arity,
+            classes,
+            class_text,
+            variable,
+            place: Place::default(),
+        })
     }
 
+    #[inline]
     pub fn admits(&self, cx: &Context, ty: Type) -> bool {
         self.classes.is_empty() || self.classes.iter().any(|class| class.admits(cx, ty))
     }
 
     /// The type that the variables dictate.
+    #[inline]
     pub fn implied(&self, cx: &Context, bound: &[Option<Type>; VARIABLES]) -> Option<Type> {
         let (relation, variable) = self.variable?;
         let ty = bound[variable]?;
@@ -141,6 +179,7 @@ impl Group {
     }
 
     /// Binds the group's variable to `ty`, unless something else has.
+    #[inline]
     pub fn bind(&self, bound: &mut [Option<Type>; VARIABLES], ty: Type) {
         if let Some((Relation::Same, variable)) = self.variable {
             bound[variable].get_or_insert(ty);
@@ -164,6 +203,7 @@ impl Class {
         })
     }
 
+    #[inline]
     fn admits(self, cx: &Context, ty: Type) -> bool {
         let scalar = || match &cx[ty] {
             TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } => &cx[*element],

@@ -86,7 +86,7 @@ impl<'a> Verifier<'a> {
             }
         }
         let def = op.def();
-        if def.control != Control::None || self.body.successors(id).len() > 0 {
+        if def.control != Control::None || self.body.successor_ranges(id).len() > 0 {
             control::check(op)?;
             self.note_call(op)?;
         }
@@ -131,7 +131,7 @@ impl<'a> Verifier<'a> {
             self.open[region.index()] = Some(Open { block, is_ordered: !is_free_form, isolation: self.isolation });
             for op in body.ops(block) {
                 self.op(op)?;
-                let ends_block = body.def(op).has(Traits::TERMINATOR) || body.successors(op).len() > 0;
+                let ends_block = body.def(op).has(Traits::TERMINATOR) || body.successor_ranges(op).len() > 0;
                 body.op(self.cx, op)
                     .ensure(!ends_block || body.next_op(op).is_none(), "must be the last op of its block")?;
             }

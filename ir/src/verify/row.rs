@@ -2,7 +2,7 @@
 
 use crate::row::Traits;
 use crate::row::signature::{Arity, Group, VARIABLES};
-use crate::{OpRef, Result, Type};
+use crate::{Diagnostic, OpRef, Result, Type};
 
 pub(super) fn check(op: OpRef<'_>) -> Result<()> {
     types(op)?;
@@ -14,7 +14,16 @@ pub(super) fn check(op: OpRef<'_>) -> Result<()> {
 #[inline]
 fn each_type(op: OpRef<'_>, mut visit: impl FnMut(&Group, Type) -> Result<()>) -> Result<()> {
     let (body, signature) = (op.body, op.def().groups());
-    let operands = body.own_operands(op.id);
+    let (operands, results) = (body.own_operands(op.id), op.results());
+    if signature.is_fixed && (operands.len(), results.len()) == (signature.operand_groups, signature.results().len()) {
+        for (group, &operand) in signature.groups.iter().zip(operands) {
+            visit(group, body.ty(operand))?;
+        }
+        for (group, result) in signature.results().iter().zip(results) {
+            visit(group, body.ty(result))?;
+        }
+        return Ok(());
+    }
     let mut seen = [0, 0];
     for (index, group) in signature.groups.iter().enumerate() {
         let is_result = index >= signature.operand_groups;
@@ -33,27 +42,40 @@ fn each_type(op: OpRef<'_>, mut visit: impl FnMut(&Group, Type) -> Result<()>) -
         }
     }
     op.ensure(seen[0] == operands.len(), format_args!("cannot take {} operands", operands.len()))?;
-    op.ensure(seen[1] == op.results().len(), format_args!("cannot have {} results", op.results().len()))
+    op.ensure(seen[1] == results.len(), format_args!("cannot have {} results", results.len()))
+}
+
+/// The type variables of one op, as far as its values have bound them.
+#[derive(Default)]
+struct Variables {
+    bound: [Option<Type>; VARIABLES],
+    /// A rule such as `elem(T)` may stand before the group that binds `T`.
+    was_one_missing: bool,
+}
+
+impl Variables {
+    #[inline(always)]
+    fn check(&mut self, op: OpRef<'_>, group: &Group, ty: Type) -> Result<()> {
+        group.bind(&mut self.bound, ty);
+        let implied = group.implied(op.cx, &self.bound);
+        self.was_one_missing |= implied.is_none() && group.variable.is_some();
+        match implied.filter(|&implied| implied != ty) {
+            None if group.admits(op.cx, ty) => Ok(()),
+            wanted => Err(wrong_type(op, group, ty, wanted)),
+        }
+    }
 }
 
 fn types(op: OpRef<'_>) -> Result<()> {
-    let cx = op.cx;
-    let (mut bound, mut has_unchecked) = ([None; VARIABLES], false);
-    let mut check = |group: &Group, ty: Type, has_unchecked: &mut bool| {
-        group.bind(&mut bound, ty);
-        let wanted = match group.implied(cx, &bound) {
-            Some(implied) if implied != ty => cx.type_text(implied),
-            _ if !group.admits(cx, ty) => describe(group.class_text),
-            implied => {
-                *has_unchecked |= implied.is_none() && group.variable.is_some();
-                return Ok(());
-            }
-        };
-        Err(op.error(format_args!("needs `{}` to be of type {wanted}, but it is {}", group.name, cx.type_text(ty))))
-    };
-    each_type(op, |group, ty| check(group, ty, &mut has_unchecked))?;
-    // A rule such as `elem(T)` may stand before the group that binds `T`.
-    if has_unchecked { each_type(op, |group, ty| check(group, ty, &mut false)) } else { Ok(()) }
+    let mut variables = Variables::default();
+    each_type(op, |group, ty| variables.check(op, group, ty))?;
+    if variables.was_one_missing { each_type(op, |group, ty| variables.check(op, group, ty)) } else { Ok(()) }
+}
+
+#[cold]
+fn wrong_type(op: OpRef<'_>, group: &Group, ty: Type, wanted: Option<Type>) -> Diagnostic {
+    let wanted = wanted.map_or_else(|| describe(group.class_text), |wanted| op.cx.type_text(wanted));
+    op.error(format_args!("needs `{}` to be of type {wanted}, but it is {}", group.name, op.cx.type_text(ty)))
 }
 
 fn describe(class: &'static str) -> &'static str {

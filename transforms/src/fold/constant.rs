@@ -1,7 +1,9 @@
 //! Reading constants of any dialect, and creating them in the right one.
 
 use laneflow_ir::dialects::{arith, index, llvm, ub};
-use laneflow_ir::{Attr, AttrKind, Body, Builder, Context, DYNAMIC, NewOp, OpDef, Signedness, Type, TypeKind, Value};
+use laneflow_ir::{
+    Attr, AttrKind, Body, Builder, Context, DYNAMIC, NewOp, Op, OpDef, Signedness, Type, TypeKind, Value,
+};
 
 /// Whether folding computes with this scalar type.
 pub(crate) fn is_number(cx: &Context, ty: Type) -> bool {
@@ -15,8 +17,14 @@ pub(crate) fn has_constants(cx: &Context, ty: Type) -> bool {
 }
 
 /// The number or dense elements that a value is, as an attribute of the value's own type.
+#[inline]
 pub fn constant_value(cx: &Context, body: &Body, value: Value) -> Option<Attr> {
-    let (op, ty) = (body.defining_op(value)?, body.ty(value));
+    let op = body.defining_op(value).filter(|&op| body.operands(op).is_empty())?;
+    value_of_constant(cx, body, op, value)
+}
+
+fn value_of_constant(cx: &Context, body: &Body, op: Op, value: Value) -> Option<Attr> {
+    let ty = body.ty(value);
     let Some(attr) = body.constant(value) else {
         return (body.is(op, &llvm::ZERO) && is_number(cx, cx.element(ty))).then(|| cx.splat_attr(0, ty));
     };
@@ -37,6 +45,7 @@ pub fn constant_value(cx: &Context, body: &Body, value: Value) -> Option<Attr> {
 }
 
 /// The bits of a scalar constant, or of each element of a splat, zero-extended.
+#[inline]
 pub(crate) fn uniform_bits(cx: &Context, body: &Body, value: Value) -> Option<u128> {
     let attr = constant_value(cx, body, value)?;
     match &cx[attr] {

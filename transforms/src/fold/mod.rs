@@ -29,9 +29,9 @@ pub enum Folded {
 /// What each result of an op is, if constant operands or an identity such as `x + 0` decide them all.
 pub fn fold(op: OpRef<'_>) -> Option<SmallVec<[Folded; 2]>> {
     let meaning = op.def().meaning?;
-    let constants: Option<SmallVec<[Attr; 3]>> =
-        op.operands().iter().map(|&operand| constant_value(op.cx, op.body, operand)).collect();
-    match constants.and_then(|constants| evaluate(op, &constants)) {
+    let constants = op.operands().iter().map(|&operand| constant_value(op.cx, op.body, operand));
+    let are_constant = constants.clone().all(|constant| constant.is_some());
+    match are_constant.then(|| evaluate(op, &constants.flatten().collect::<SmallVec<[Attr; 3]>>())).flatten() {
         Some(results) => Some(results.into_iter().map(Folded::Constant).collect()),
         None => identity::fold(op, meaning).filter(|results| {
             results.iter().all(|result| matches!(result, Folded::Value(_))) || has_constants(op.cx, op.result_type())

@@ -48,6 +48,9 @@ pub fn optimize_with_ranges(cx: &Context, module: &mut Module, scopes: &[BodyId]
 
 /// The only member of a range, as an attribute of the value's type.
 fn constant(b: &Builder<'_>, value: Value, fact: &IntFact) -> Option<Attr> {
+    if fact.range().is_some_and(|range| range.as_constant().is_none()) {
+        return None;
+    }
     let (number, _) = Some(fact.interval()?.ends()).filter(|(min, max)| min == max)?;
     let ty = b.ty(value);
     has_constants(b.cx, ty).then(|| b.cx.splat_attr(number as u128, ty))

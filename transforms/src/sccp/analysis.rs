@@ -49,7 +49,7 @@ impl Forward<Program<'_>> for AllConstants<'_> {
         }
         let known = |fact: &Fact| if let Flat::Exactly(constant) = *fact { Some(constant) } else { None };
         let operands: SmallVec<[Option<Attr>; 4]> = cx.operands().map(known).collect();
-        let all: Option<SmallVec<[Attr; 4]>> = operands.iter().copied().collect();
+        let all = (!operands.contains(&None)).then(|| operands.iter().flatten().copied().collect::<SmallVec<[_; 4]>>());
         let results = all.and_then(|all| from_all(op, &all)).or_else(|| Some(smallvec![from_some(op, &operands)?]));
         for (index, constant) in results.into_iter().flatten().enumerate() {
             cx.set(index, Flat::Exactly(constant));

@@ -12,6 +12,9 @@ pub(crate) type Edges = FxHashMap<Block, SmallVec<[(Op, usize); 2]>>;
 
 /// The regions that have more than one block, inner ones first.
 pub(crate) fn branching_regions(body: &Body) -> Vec<Region> {
+    if (0..body.region_count() as u32).all(|region| body.blocks(Region::from_u32(region)).len() <= 1) {
+        return Vec::new();
+    }
     let all = std::iter::once(body.root()).chain(body.walk()).flat_map(|op| body.regions(op));
     let mut found: Vec<Region> = all.copied().filter(|&region| body.blocks(region).len() > 1).collect();
     found.reverse();

@@ -13,17 +13,27 @@ pub(crate) fn keeps_constants(body: &Body, op: Op) -> bool {
         || [&builtin::UNREGISTERED, &gpu::LAUNCH, &gpu::WARP_EXECUTE_ON_LANE_0].contains(&body.def(op))
 }
 
-/// Moves each constant to the start of its function, and merges equal ones. Tells whether any were merged.
-pub(crate) fn share(body: &mut Body) -> bool {
+/// Moves each constant to the start of its function, and merges equal ones.
+pub(crate) fn share(body: &mut Body) {
+    share_observed(body, |_| {});
+}
+
+/// [`share`], which also tells of each op that it gives another operand.
+pub(super) fn share_observed(body: &mut Body, mut observe: impl FnMut(Op)) {
     let mut shared = FxHashMap::default();
     let mut last_placed: FxHashMap<Block, Op> = FxHashMap::default();
-    let mut merged = false;
     for (op, home) in constants_and_homes(body) {
         let value = body.result(op, 0);
-        match shared.entry((home, body.def(op).name, body.prop(op, "value"), body.ty(value), body.attrs(op))) {
+        match shared.entry((
+            home,
+            std::ptr::from_ref(body.def(op)),
+            body.prop(op, "value"),
+            body.ty(value),
+            body.attrs(op),
+        )) {
             Entry::Occupied(earlier) => {
+                body.users(value).for_each(&mut observe);
                 body.replace(op, &[*earlier.get()]);
-                merged = true;
             }
             Entry::Vacant(entry) => {
                 entry.insert(value);
@@ -32,7 +42,6 @@ pub(crate) fn share(body: &mut Body) -> bool {
             }
         }
     }
-    merged
 }
 
 /// Each constant, in the order of the text, with the block that it belongs in.

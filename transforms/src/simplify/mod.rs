@@ -5,7 +5,7 @@ mod constants;
 pub(crate) mod decided;
 
 use laneflow_ir::dialects::vector;
-use laneflow_ir::rewrite::{Rewriter, greedily};
+use laneflow_ir::rewrite::{Rewriter, greedily_from};
 use laneflow_ir::{Body, Context, Op, OpRef, Value};
 use smallvec::SmallVec;
 
@@ -33,14 +33,20 @@ pub(crate) fn simplify_with(
     // Unreachable code may use its own results, which no pattern expects.
     blocks::remove_unreachable(body);
     constants::share(body);
+    let mut pending: Vec<Op> = body.walk().collect();
     for _ in 0..rounds {
-        greedily(cx, body, |rewriter, op| {
+        greedily_from(cx, body, &pending, |rewriter, op| {
             if is_pinned(rewriter.body.op(cx, op)) {
                 return;
             }
             apply_fold(rewriter, op).or_else(|| decided::resolve(rewriter, op)).or_else(|| pattern(rewriter, op));
         });
-        if !(tidy_blocks(cx, body) | constants::share(body)) {
+        pending.clear();
+        let changed_blocks = tidy_blocks(cx, body);
+        constants::share_observed(body, |user| pending.push(user));
+        if changed_blocks {
+            pending = body.walk().collect();
+        } else if pending.is_empty() {
             break;
         }
     }
@@ -48,6 +54,7 @@ pub(crate) fn simplify_with(
 
 /// Whether an op has to stay as it is: it runs under a mask, or says more of the vector that it computes, such as its
 /// layout, than a replacement would.
+#[inline]
 pub(crate) fn is_pinned(op: OpRef<'_>) -> bool {
     let is_annotated = op.body.attrs(op.id).is_some()
         && op.body.regions(op.id).is_empty()

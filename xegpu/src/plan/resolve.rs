@@ -61,11 +61,10 @@ impl Resolver<'_, '_> {
             return;
         }
         for operand in 0..self.body.operands(op).len() {
-            let lead = self.plan.rules.lead(self.body.op(cx, op)).and_then(|lead| self.plan.layout(lead));
             let value = self.body.operands(op)[operand];
-            if let Some(needed) =
-                self.needed(op, operand, lead).filter(|needed| !needed.agrees_with(&self.plan.tile(value).0))
-            {
+            let Some(given) = self.plan.layout(value) else { continue };
+            let lead = self.plan.rules.lead(self.body.op(cx, op)).and_then(|lead| self.plan.layout(lead));
+            if let Some(needed) = self.needed(op, operand, lead).filter(|needed| !needed.agrees_with(&given)) {
                 let version = self.version(value, needed, op, depth);
                 self.body.set_operand(op, operand, version);
             }

@@ -27,6 +27,7 @@ ops! {
 }
 
 /// Whether the op is within a `vector.mask`, where it skips the elements that are masked off and must stay alone.
+#[inline]
 pub fn is_masked(body: &crate::Body, op: crate::Op) -> bool {
     body.parent(op).is_some_and(|parent| body.is(parent, &MASK))
 }

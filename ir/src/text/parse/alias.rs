@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustc_hash::FxHashMap;
 
 use super::{MAX_NESTING, Parser};
+use super::name_map::NameMap;
 use crate::dialects::llvm::DebugNode;
 use crate::{Attr, AttrKind, Diagnostic, Result, Type};
 
@@ -28,8 +28,8 @@ pub(super) struct Alias<T> {
 
 #[derive(Default)]
 pub(super) struct Aliases<'a> {
-    pub attrs: FxHashMap<&'a str, Alias<Attr>>,
-    pub types: FxHashMap<&'a str, Alias<Type>>,
+    pub attrs: NameMap<'a, Alias<Attr>>,
+    pub types: NameMap<'a, Alias<Type>>,
     /// What has been counted against [`MAX_BYTES`], by all threads.
     spent: AtomicU64,
 }

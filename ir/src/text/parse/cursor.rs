@@ -8,6 +8,7 @@ use crate::{Diagnostic, Loc, Name, Result};
 const WORD_START: u8 = 1;
 const WORD: u8 = 2;
 const SUFFIX: u8 = 4;
+const SPACE: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -17,6 +18,7 @@ static CLASSES: [u8; 256] = {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | SUFFIX,
             b'0'..=b'9' | b'$' | b'.' => WORD | SUFFIX,
             b'-' => SUFFIX,
+            b' ' | b'\n' | b'\t' | b'\r' => SPACE,
             _ => 0,
         };
         byte += 1;
@@ -44,13 +46,17 @@ impl Number<'_> {
     }
 
     pub fn is_hex(&self) -> bool {
-        self.text.contains('x')
+        self.digits().starts_with("0x")
     }
 
     /// `None` for a float, or past 128 bits.
     pub fn magnitude(&self) -> Option<u128> {
-        let digits = self.text.trim_start_matches('-');
+        let digits = self.digits();
         digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |hex| u128::from_str_radix(hex, 16).ok())
+    }
+
+    fn digits(&self) -> &str {
+        self.text.strip_prefix('-').unwrap_or(self.text)
     }
 }
 
@@ -80,15 +86,18 @@ impl<'a> Parser<'a> {
 
     /// Goes to the first token at or after an offset.
     #[inline]
-    pub fn seek(&mut self, mut at: usize) {
-        loop {
-            match self.byte(at) {
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
-                b'/' if self.byte(at + 1) == b'/' => at = self.line_end(at),
-                _ => break,
-            }
+    pub fn seek(&mut self, at: usize) {
+        self.at = self.run(at, SPACE);
+        if self.peek() == b'/' {
+            self.skip_comments();
         }
-        self.at = at;
+    }
+
+    #[cold]
+    fn skip_comments(&mut self) {
+        while self.peek() == b'/' && self.byte(self.at + 1) == b'/' {
+            self.at = self.run(self.line_end(self.at), SPACE);
+        }
     }
 
     fn line_end(&self, from: usize) -> usize {
@@ -96,9 +105,11 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn run(&self, from: usize, class: u8) -> usize {
-        let bytes = self.text.as_bytes().get(from..).unwrap_or_default();
-        from + bytes.iter().position(|&byte| CLASSES[byte as usize] & class == 0).unwrap_or(bytes.len())
+    fn run(&self, mut at: usize, class: u8) -> usize {
+        while self.text.as_bytes().get(at).is_some_and(|&byte| CLASSES[byte as usize] & class != 0) {
+            at += 1;
+        }
+        at
     }
 
     /// The place of the next token.
@@ -138,7 +149,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether this punctuation or whole keyword is next.
-    #[inline]
+    #[inline(always)]
     pub fn sees(&self, token: &str) -> bool {
         let token = token.as_bytes();
         let is_word = |byte: u8| CLASSES[byte as usize] & WORD != 0;
@@ -148,7 +159,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads this punctuation or keyword if it is next.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, token: &str) -> bool {
         let found = self.sees(token);
         if found {
@@ -160,13 +171,24 @@ impl<'a> Parser<'a> {
     /// Reads this punctuation or keyword.
     #[inline]
     pub fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.eat(token) { Ok(()) } else { Err(self.expected_token(token)) }
+    }
+
+    #[cold]
+    fn expected_token(&self, token: &str) -> Diagnostic {
+        self.expected(&format!("`{token}`"))
     }
 
     /// The identifier that is next, or an empty string.
     #[inline]
     pub fn peek_word(&self) -> &'a str {
         if CLASSES[self.peek() as usize] & WORD_START == 0 { "" } else { &self.text[self.at..self.run(self.at, WORD)] }
+    }
+
+    /// The offset after the identifier, or the name with a `!`, that is next.
+    #[inline]
+    pub(super) fn name_end(&self) -> usize {
+        if self.peek() == b'!' { self.run(self.at + 1, SUFFIX) } else { self.run(self.at, WORD) }
     }
 
     /// Reads an identifier.
@@ -187,10 +209,15 @@ impl<'a> Parser<'a> {
         // The dash of a following arrow is not part of the name.
         let end = end - usize::from(self.byte(end) == b'>' && self.byte(end - 1) == b'-');
         if end == start + 1 {
-            return Err(self.error(format!("expected a name after `{}`", self.peek() as char)));
+            return Err(self.lone_sigil());
         }
         self.seek(end);
         Ok(&self.text[start..end])
+    }
+
+    #[cold]
+    fn lone_sigil(&self) -> Diagnostic {
+        self.error(format!("expected a name after `{}`", self.peek() as char))
     }
 
     /// Reads one or more items with commas between them.
@@ -218,7 +245,7 @@ impl<'a> Parser<'a> {
         self.peek().is_ascii_digit() || self.peek() == b'-' && self.byte(self.at + 1).is_ascii_digit()
     }
 
-    pub(super) fn digits_end(&self, mut at: usize, is_digit: fn(&u8) -> bool) -> usize {
+    pub(super) fn digits_end(&self, mut at: usize, is_digit: impl Fn(&u8) -> bool) -> usize {
         while is_digit(&self.byte(at)) {
             at += 1;
         }

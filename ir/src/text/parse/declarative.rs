@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Operand, Parser};
 use crate::row::PropKind;
 use crate::row::format::{Clause, Element};
-use crate::row::signature::{Arity, Class, Group, VARIABLES, even_share};
+use crate::row::signature::{Arity, Class, Group, Place, VARIABLES};
 use crate::{Attr, DYNAMIC, NewOp, OpDef, Region, Result, Type};
 
 /// What has been read of an op in declarative syntax. Types that are not given follow from the row's signature.
@@ -92,6 +92,7 @@ impl Parser<'_> {
                     [Group { arity: Arity::One | Arity::Optional, .. }] => {
                         draft.operands[range.start].push(self.operand()?)
                     }
+                    [_] => draft.operands[range.start].extend_from_slice(&self.operands()?),
                     _ => deal(&self.operands()?, groups, range, &mut draft.operands),
                 },
                 Element::Types(range) => match &groups[range.clone()] {
@@ -191,7 +192,7 @@ impl Parser<'_> {
             new.segments.push(operands.len() as u32);
         }
         for (group, types) in signature.results().iter().zip(&draft.types[signature.operand_groups..]) {
-            new.results.extend_from_slice(types);
+            types.iter().for_each(|&ty| new.results.push(ty));
             if types.is_empty() && group.arity == Arity::One {
                 let ty = match (group.implied(self.cx, &bound), group.classes.as_slice()) {
                     (Some(ty), _) => Some(ty),
@@ -220,7 +221,7 @@ impl Parser<'_> {
 /// Shares a flat list among some groups. The last takes any excess, which the verifier then reports.
 fn deal<T: Copy>(items: &[T], groups: &[Group], range: &Range<usize>, out: &mut [Vec<T>]) {
     for (position, out) in out[range.clone()].iter_mut().enumerate() {
-        let share = even_share(&groups[range.clone()], items.len(), position);
+        let share = Place::new(&groups[range.clone()], position).among(items.len());
         out.extend_from_slice(if position + 1 == range.len() { &items[share.start..] } else { &items[share] });
     }
 }

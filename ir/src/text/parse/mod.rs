@@ -6,6 +6,7 @@ mod cursor;
 mod declarative;
 mod dense;
 mod location;
+mod name_map;
 mod op;
 mod properties;
 mod scope;

@@ -8,11 +8,14 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::location::{LateAlias, Located};
+use super::name_map::NameMap;
 use crate::row::Traits;
 use crate::{Attr, Block, Body, Def, Loc, Op, OpDef, Region, Result, Type, Value};
 
-/// Roughly how much text one op takes, for sizing a body before it is read.
-const BYTES_PER_OP: usize = 64;
+/// The tables for a body are sized before it is read, by its lines unless they are shorter than this.
+const LEAST_BYTES_PER_OP: usize = 24;
+/// Only a long block has more names in scope at once.
+const USUAL_NAMES: usize = 2048;
 
 /// A use of a value, whose written type is still to be checked with [`Parser::check_type`].
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +61,7 @@ struct Deferred<'a> {
 #[derive(Default)]
 pub(super) struct Frame<'a> {
     pub body: Body,
-    pub values: FxHashMap<&'a str, Binding>,
+    pub values: NameMap<'a, Binding>,
     /// The names in `values`, in the order of definition.
     defined: Vec<&'a str>,
     /// Values that were used before their definition: the number after `#`, the stand-in, and the first use.
@@ -135,11 +138,13 @@ impl<'a> Parser<'a> {
     /// The operand's value, once it is known to have the type that was written for it.
     #[inline]
     pub fn check_type(&mut self, operand: Operand, ty: Type) -> Result<Value> {
+        if self.frame.body.ty(operand.value) == ty { Ok(operand.value) } else { self.check_other_type(operand, ty) }
+    }
+
+    #[cold]
+    fn check_other_type(&mut self, operand: Operand, ty: Type) -> Result<Value> {
         let body = &mut self.frame.body;
         let actual = body.ty(operand.value);
-        if actual == ty {
-            return Ok(operand.value);
-        }
         if actual == Type::NONE && body.value_def(operand.value) == awaited_def() {
             body.set_type(operand.value, ty);
             return Ok(operand.value);
@@ -192,9 +197,11 @@ impl<'a> Parser<'a> {
         for value in (first.index()..first.index() + count as usize).map(Value::new) {
             self.frame.body.set_name(value, Some(self.source.pos(offset)));
         }
-        if self.frame.awaited.is_empty() {
-            return Ok(());
-        }
+        if self.frame.awaited.is_empty() { Ok(()) } else { self.replace_stand_ins(name, first, count) }
+    }
+
+    #[cold]
+    fn replace_stand_ins(&mut self, name: &'a str, first: Value, count: u32) -> Result<()> {
         for (number, operand) in self.frame.awaited.remove(name).unwrap_or_default() {
             if number >= count {
                 return Err(self.error_at(operand.offset, format!("`{name}` has no result {number}, only {count}")));
@@ -304,8 +311,12 @@ impl<'a> Parser<'a> {
 
     pub(super) fn deferred_region(&mut self) -> Result<()> {
         let Some(Deferred { region, arguments, text }) = self.frame.deferred.take() else { return Ok(()) };
-        self.frame.body.reserve(text.len() / BYTES_PER_OP);
-        self.frame.values.reserve(text.len() / BYTES_PER_OP / 4);
+        let lines = memchr::memchr_iter(b'\n', &self.text.as_bytes()[text.clone()]).count();
+        let ops = lines.min(text.len() / LEAST_BYTES_PER_OP);
+        // Most passes add a few.
+        self.frame.body.reserve(ops + ops / 8);
+        self.frame.values.reserve(ops.min(USUAL_NAMES));
+        self.frame.defined.reserve(ops.min(USUAL_NAMES));
         self.at = text.start;
         let outcome = self.fill_region(region, &arguments);
         (self.frame.values, self.frame.defined) = Default::default();

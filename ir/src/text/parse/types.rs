@@ -7,14 +7,19 @@ use crate::dialects::affine::AffineMap;
 use crate::{Attr, AttrKind, DYNAMIC, FloatFormat, Result, Shape, Signedness, Type, TypeKind};
 
 const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
+/// The parameters of a longer type are read anew each time.
+const MAX_SPELLING: usize = 256;
 const MAX_RANK: usize = 32;
 const SHAPED_KEYWORDS: [&str; 5] = ["vector", "memref", "tensor", "tuple", "complex"];
 
 fn scalar_kind(word: &str) -> Option<TypeKind> {
-    let prefixes = [("i", Signedness::Signless), ("si", Signedness::Signed), ("ui", Signedness::Unsigned)];
-    let int =
-        prefixes.iter().find_map(|(prefix, sign)| Some(TypeKind::Int(word.strip_prefix(prefix)?.parse().ok()?, *sign)));
-    int.or_else(|| FloatFormat::named(word).map(TypeKind::Float))
+    let (sign, width) = match word.as_bytes() {
+        [b'i', ..] => (Signedness::Signless, &word[1..]),
+        [b's', b'i', ..] => (Signedness::Signed, &word[2..]),
+        [b'u', b'i', ..] => (Signedness::Unsigned, &word[2..]),
+        _ => return FloatFormat::named(word).map(TypeKind::Float),
+    };
+    Some(TypeKind::Int(width.parse().ok()?, sign))
 }
 
 impl<'a> Parser<'a> {
@@ -35,7 +40,7 @@ impl<'a> Parser<'a> {
             return Ok(ty);
         }
         let start = self.at;
-        let spelling = self.bracketed_spelling();
+        let spelling = self.spelling();
         if let Some(&ty) = self.type_cache.get(spelling) {
             self.seek(start + spelling.len());
             return Ok(ty);
@@ -50,19 +55,20 @@ impl<'a> Parser<'a> {
         Ok(ty)
     }
 
-    /// The text of the next type if it is a short `name<...>`, else an empty string.
-    fn bracketed_spelling(&self) -> &'a str {
-        let mut open = 0u32;
-        for (length, &byte) in self.rest().as_bytes().iter().take(256).enumerate() {
-            match byte {
-                b'<' => open += 1,
-                b'>' if open == 1 => return &self.rest()[..=length],
-                b'>' if open > 1 => open -= 1,
-                b' ' | b'\n' | b',' | b'(' | b')' | b'>' if open == 0 => break,
-                _ => {}
-            }
-        }
-        ""
+    /// The text of the next type if it is a short `name<...>` or a `!name` with no parameters, else an empty string.
+    fn spelling(&self) -> &'a str {
+        let (rest, name) = (self.rest(), self.name_end() - self.at);
+        let Some(parameters) = rest.as_bytes().get(name..).and_then(|after| after.strip_prefix(b"<")) else {
+            let is_whole = rest.starts_with('!') && !rest[name..].trim_ascii_start().starts_with(['<', '/']);
+            return if is_whole { &rest[..name] } else { "" };
+        };
+        let mut open = 1;
+        let closes = |&at: &usize| {
+            open += if parameters[at] == b'<' { 1 } else { -1 };
+            open == 0
+        };
+        let close = memchr::memchr2_iter(b'<', b'>', &parameters[..parameters.len().min(MAX_SPELLING)]).find(closes);
+        close.map_or("", |close| &rest[..name + close + 2])
     }
 
     /// Reads `: type`.

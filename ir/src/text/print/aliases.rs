@@ -10,6 +10,8 @@ use crate::{Attr, AttrKind, Body, Context, Custom, Field, Loc, Module, Op};
 
 /// How many definitions one task prints into one buffer.
 const DEFINITIONS_PER_TASK: usize = 4096;
+/// Roughly.
+const BYTES_PER_DEFINITION: usize = 60;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Spelling {
@@ -19,8 +21,10 @@ enum Spelling {
     Plain,
     /// In place, with an alias somewhere within.
     Holder,
-    /// By its name: the stem, and this number unless it is 0.
-    Alias(u32),
+    /// As `#loc`, with this number unless it is 0.
+    Location(u32),
+    /// The same with the mnemonic of a debug node.
+    Node(u32),
 }
 
 /// The aliases of one module's text.
@@ -67,26 +71,26 @@ impl Aliases {
     /// Gives names to what needs one within `attr`, and says if anything did.
     #[inline]
     fn visit(&mut self, cx: &Context, attr: Attr, names_locations: bool) -> bool {
-        match (self.spelling(attr), &cx[attr]) {
-            (Spelling::Unseen, AttrKind::Location(_)) if !names_locations => false,
-            (Spelling::Unseen, _) => {
+        match self.spelling(attr) {
+            Spelling::Unseen if !names_locations && cx.as_location(attr).is_some() => false,
+            Spelling::Unseen => {
                 let spelling = crate::with_stack(|| self.choose_spelling(cx, attr));
                 let index = attr.index() as usize;
                 self.spellings.resize(self.spellings.len().max(index + 1), Spelling::Unseen);
                 self.spellings[index] = spelling;
                 spelling != Spelling::Plain
             }
-            (known, _) => known != Spelling::Plain,
+            known => known != Spelling::Plain,
         }
     }
 
     fn choose_spelling(&mut self, cx: &Context, attr: Attr) -> Spelling {
         let (mut holds_alias, names_locations) = (false, cx.as_location(attr).is_some());
         let mut visit = |child: Attr| holds_alias |= self.visit(cx, child, names_locations);
-        let count = match (&cx[attr], cx.attr_as::<DebugNode>(attr)) {
+        let (count, alias): (_, fn(u32) -> Spelling) = match (&cx[attr], cx.attr_as::<DebugNode>(attr)) {
             (AttrKind::Location(location), _) => {
                 location.children().for_each(visit);
-                &mut self.locations
+                (&mut self.locations, Spelling::Location)
             }
             // An op may write an expression without its name, which an alias cannot stand in for.
             (_, Some(node)) if node.mnemonic() != "di_expression" => {
@@ -95,7 +99,7 @@ impl Aliases {
                         visit(child)
                     }
                 });
-                self.nodes.entry(node.mnemonic()).or_default()
+                (self.nodes.entry(node.mnemonic()).or_default(), Spelling::Node)
             }
             _ => {
                 let entries = cx.entries(Some(attr)).iter().map(|entry| entry.1);
@@ -105,7 +109,7 @@ impl Aliases {
         };
         *count += 1;
         self.defined.push(attr);
-        Spelling::Alias(*count - 1)
+        alias(*count - 1)
     }
 
     /// Writes an attribute of an op.
@@ -117,7 +121,7 @@ impl Aliases {
     /// Writes `loc(...)`.
     pub fn write_loc(&self, cx: &Context, out: &mut String, loc: Loc) {
         let location = cx.location_of(loc);
-        if !matches!(self.spelling(location), Spelling::Alias(_)) {
+        if !matches!(self.spelling(location), Spelling::Location(_)) {
             return out.push_str(cx.attr_text(location));
         }
         out.push_str("loc(");
@@ -128,11 +132,9 @@ impl Aliases {
     fn write_within(&self, cx: &Context, out: &mut String, attr: Attr, names_locations: bool) {
         let nested = |out: &mut String, attr| crate::with_stack(|| self.write(cx, out, attr));
         match self.spelling(attr) {
-            Spelling::Alias(number) if names_locations || cx.as_location(attr).is_none() => {
-                out.extend(["#", cx.attr_as::<DebugNode>(attr).map_or("loc", DebugNode::mnemonic)]);
-                if number > 0 {
-                    out.push_str(itoa::Buffer::new().format(number));
-                }
+            Spelling::Location(number) if names_locations => write_alias(out, "loc", number),
+            Spelling::Node(number) => {
+                write_alias(out, cx.attr_as::<DebugNode>(attr).map_or("", DebugNode::mnemonic), number);
             }
             Spelling::Holder if matches!(cx[attr], AttrKind::Dict(_)) => {
                 write_entries(out, cx.entries(Some(attr)).iter().map(|&(name, attr)| (&cx[name], attr)), nested);
@@ -152,7 +154,7 @@ impl Aliases {
     /// The definitions that go before the module, and those that go after it.
     pub fn definitions(&self, cx: &Context) -> [Vec<String>; 2] {
         let define_each = |attrs: &[Attr]| {
-            let mut out = String::new();
+            let mut out = String::with_capacity(attrs.len() * BYTES_PER_DEFINITION);
             attrs.iter().for_each(|&attr| self.define(cx, &mut out, attr));
             out
         };
@@ -171,6 +173,15 @@ impl Aliases {
             node.write(cx, out, |out, attr, _| nested(out, attr));
         }
         out.push('\n');
+    }
+}
+
+#[inline]
+fn write_alias(out: &mut String, stem: &str, number: u32) {
+    out.push('#');
+    out.push_str(stem);
+    if number > 0 {
+        out.push_str(itoa::Buffer::new().format(number));
     }
 }
 

@@ -18,22 +18,32 @@ pub(super) enum Spacing {
     Glued,
 }
 
+/// The positions, among the operands or the results, of some groups of the signature.
+#[inline]
+fn positions(op: OpRef<'_>, groups: &Range<usize>) -> Range<usize> {
+    let signature = op.def().groups();
+    if signature.is_fixed {
+        let before = if groups.start < signature.operand_groups { 0 } else { signature.operand_groups };
+        return groups.start - before..groups.end - before;
+    }
+    match groups.len() {
+        0 => 0..0,
+        1 => op.body.group_range(op.id, groups.start),
+        _ => op.body.group_range(op.id, groups.start).start..op.body.group_range(op.id, groups.end - 1).end,
+    }
+}
+
 /// The operands or results in some groups of the signature.
 #[inline]
 fn values_in(op: OpRef<'_>, groups: &Range<usize>) -> impl Iterator<Item = Value> {
     let is_result = groups.start >= op.def().groups().operand_groups;
-    let positions = match groups.len() {
-        0 => 0..0,
-        1 => op.body.group_range(op.id, groups.start),
-        _ => op.body.group_range(op.id, groups.start).start..op.body.group_range(op.id, groups.end - 1).end,
-    };
-    positions.map(move |position| if is_result { op.body.result(op.id, position) } else { op.operand(position) })
+    positions(op, groups).map(move |at| if is_result { op.body.result(op.id, at) } else { op.operand(at) })
 }
 
 fn has_content(op: OpRef<'_>, element: &Element) -> bool {
     let has_blocks = |index: usize| op.body.region_entry(op.id, index).is_some();
     match element {
-        Element::Operands(groups) | Element::Types(groups) => values_in(op, groups).next().is_some(),
+        Element::Operands(groups) | Element::Types(groups) => !positions(op, groups).is_empty(),
         Element::Prop { index, .. } | Element::Mixed { prop: index, .. } => op.body.props(op.id)[*index].is_some(),
         Element::Region(index) => has_blocks(*index),
         Element::Custom(_, slots) => slots.iter().any(|slot| match *slot {
@@ -70,7 +80,12 @@ impl Printer<'_> {
         if !(closes || opens && self.spacing == Spacing::Word) {
             self.space();
         }
-        self.text(token).spacing = match first {
+        if token.len() == 1 {
+            self.out.push(first.into())
+        } else {
+            self.out.push_str(token)
+        }
+        self.spacing = match first {
             _ if opens => Spacing::Glued,
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => Spacing::Word,
             _ => Spacing::Punctuation,

@@ -20,6 +20,8 @@ use crate::{Body, BodyId, Context, Module};
 
 /// How many functions one task prints into one buffer.
 const PIECES_PER_TASK: usize = 32;
+/// Roughly how much text there is for each op id, of which some are of erased ops.
+const BYTES_PER_OP: usize = 48;
 
 /// How to write a module.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,6 +84,8 @@ pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
     outline.pieces.push(Piece { text, function: None });
     let print_pieces = |pieces: &[Piece]| {
         let mut printer = Printer::new(cx, module, options, &aliases);
+        let ops: usize = pieces.iter().filter_map(|piece| Some(module[piece.function?.0].op_count())).sum();
+        printer.out.reserve(ops * BYTES_PER_OP);
         for piece in pieces {
             printer.text(&piece.text);
             if let Some((function, indent)) = piece.function {

@@ -26,8 +26,12 @@ impl Printer<'_> {
 
     /// Starts a new line at the op's indentation.
     pub fn newline(&mut self) -> &mut Self {
-        self.out.push('\n');
-        self.out.extend(std::iter::repeat_n("  ", self.indent));
+        const MARGIN: &str = "\n                                ";
+        let length = 1 + 2 * self.indent;
+        self.out.push_str(&MARGIN[..length.min(MARGIN.len())]);
+        if length > MARGIN.len() {
+            self.out.extend(std::iter::repeat_n(' ', length - MARGIN.len()));
+        }
         self
     }
 
@@ -232,7 +236,8 @@ impl Printer<'_> {
         if self.options.generic || def.custom.is_none() && def.syntax.is_empty() {
             self.generic_op(op);
         } else {
-            let short = def.name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
+            let has_dot = def.name.as_bytes().get(self.default_dialect.len()) == Some(&b'.');
+            let short = has_dot.then(|| def.name.strip_prefix(self.default_dialect)?.strip_prefix('.')).flatten();
             self.text(short.unwrap_or(def.name));
             match def.custom {
                 Some((_, print)) => print(self, op),
