@@ -212,6 +212,42 @@ fn output_is_the_same_at_any_thread_count() {
 }
 
 #[test]
+fn passes_give_the_same_at_any_thread_count() {
+    for workload in &laneflow_workloads::WORKLOADS {
+        let folder = Folder::with_input(workload.text(6000));
+        let arguments = format!("opt in.mlir {}", workload.flags.join(" "));
+        let alone = folder.succeeds(&format!("{arguments} --mlir-disable-threading"));
+        assert!(alone != folder.succeeds("opt in.mlir"), "the passes leave {} as it was", workload.name);
+        for threads in ["2", "7"] {
+            let shared = folder.command(&arguments).env("RAYON_NUM_THREADS", threads).output().unwrap();
+            assert!(shared.stdout == alone, "{} differs on {threads} threads", workload.name);
+        }
+    }
+}
+
+#[test]
+fn the_flags_of_mlir_opt_take_one_dash_or_two() {
+    let folder = Folder::with_input(GEMM);
+    for flag in [
+        "pass-pipeline=builtin.module(gpu.module(gpu.func(canonicalize{max-iterations=2},cse)))",
+        "split-input-file",
+        "verify-diagnostics",
+        "allow-unregistered-dialect",
+        "mlir-print-op-generic",
+        "mlir-print-debuginfo",
+        "mlir-print-local-scope",
+        "mlir-print-ir-after-all",
+        "mlir-timing",
+        "mlir-disable-threading",
+        "xevm-attach-target=chip=bmg",
+        "nvvm-attach-target=chip=sm_90",
+    ] {
+        assert_eq!(folder.text(&format!("opt -{flag} in.mlir")), folder.text(&format!("opt --{flag} in.mlir")));
+    }
+    folder.fails("opt -canonicalise in.mlir", 2, "'--canonicalize'");
+}
+
+#[test]
 fn the_manifest_says_how_to_launch() {
     let folder = Folder::with_input(
         "gpu.module @m {
