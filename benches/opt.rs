@@ -32,7 +32,7 @@ fn stages(criterion: &mut Criterion, workload: &Workload) {
         group.bench_function(name, |b| b.iter_batched_ref(|| module.clone(), run, BatchSize::PerIteration));
         run(&mut module);
     }
-    group.bench_function("print", |b| b.iter(|| text::print(&cx, &module, options)));
+    group.bench_function("print", |b| b.iter(|| text::write(&cx, &module, options, std::io::sink()).unwrap()));
 }
 
 fn main() {

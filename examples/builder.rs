@@ -70,7 +70,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn the_built_kernel_compiles_as_its_text_does() {
     let (cx, options) = (laneflow::context(), Options::new(Chip::Pvc));
-    let source = text::print(&cx, &gemm(&cx), PrintOptions::default()).to_string();
+    let source = text::print(&cx, &gemm(&cx), PrintOptions::default());
     let built = laneflow::compile_module(&cx, gemm(&cx), &options).unwrap();
     assert_eq!(built.artifact, laneflow::compile(&source, &options).unwrap().artifact);
     assert_eq!(laneflow::check(source, &laneflow::CheckOptions::new(Chip::Pvc)).unwrap()[0].changed, 4 * 16 * 16);

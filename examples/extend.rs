@@ -60,7 +60,7 @@ fn run() -> Result<String, Box<dyn Error>> {
     let mut module = text::parse(&cx, cx.add_source("grey.mlir", SOURCE)?)?;
     ir::verify(&cx, &module)?;
     pipeline.run(&cx, &mut module)?;
-    Ok(text::print(&cx, &module, PrintOptions::default()).to_string())
+    Ok(text::print(&cx, &module, PrintOptions::default()))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -40,7 +40,7 @@ fn lane_code() -> Result<String, Box<dyn Error>> {
     let everything = module.top();
     xegpu::lower_to_lanes(&cx, &mut module, everything, &Wave64::new())?;
     ir::verify(&cx, &module)?;
-    Ok(text::print(&cx, &module, PrintOptions::default()).to_string())
+    Ok(text::print(&cx, &module, PrintOptions::default()))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -2,7 +2,7 @@
 
 mod cli;
 
-/// It takes memory from the system in huge pages, which saves most of a short run's page faults.
+/// Passes make and drop many small tables for each function, which this does faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

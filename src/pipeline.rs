@@ -73,7 +73,7 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     }
     let manifest = describe::manifest(cx, module, interfaces, options)?;
     let artifact = match lane_code {
-        Some(text) => text.to_string().into_bytes(),
+        Some(text) => text.into_bytes(),
         None if options.emit == Emit::Spirv => crate::lowering::spirv::binary(cx, module, scope)?,
         None => through_llvm(cx, module, scope, options)?,
     };

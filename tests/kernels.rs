@@ -44,7 +44,7 @@ fn after(source: &str, chip: Chip, steps: impl FnOnce(&Context, &mut Module, Bod
     let scope = module.children(module.top()).next().unwrap();
     chip.attach(&cx, &mut module, scope);
     steps(&cx, &mut module, scope);
-    text::print(&cx, &module, PrintOptions::default()).to_string()
+    text::print(&cx, &module, PrintOptions::default())
 }
 
 /// Checks the distributed `xegpu` code, and then the vendor's.

@@ -88,7 +88,7 @@ impl<'a> Dumps<'a> {
     }
 
     fn text(&self, module: &Module) -> Option<String> {
-        ir::verify(self.cx, module).ok().map(|()| text::print(self.cx, module, self.options).to_string())
+        ir::verify(self.cx, module).ok().map(|()| text::print(self.cx, module, self.options))
     }
 }
 

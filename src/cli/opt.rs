@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Args, ValueEnum};
 use laneflow::ir::pass::PassManager;
-use laneflow::ir::text::{self, PrintOptions, Printed};
-use laneflow::ir::{self, Context, Source};
+use laneflow::ir::text::{self, PrintOptions};
+use laneflow::ir::{self, Context, Module, Source};
 
 use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
@@ -101,7 +101,7 @@ impl Opt {
         let source = cx.add_source(name, text).map_err(Failure::input)?;
 
         let mut job = Job { flags: &self, cx: &cx, source, passes, times: Vec::new() };
-        let (mut results, mut errors) = (Vec::new(), Vec::new());
+        let (mut results, mut errors) = (ManuallyDrop::new(Vec::new()), Vec::new());
         for part in split(source.text(), self.split_input_file.as_deref()) {
             let (result, error) = match job.process(part.clone()) {
                 Ok(result) => (Some(result), None),
@@ -113,15 +113,27 @@ impl Opt {
                 None => errors.extend(error),
             }
         }
+        if errors.is_empty() || self.output == *STANDARD_STREAM {
+            let output = Output::open(&self.output)?;
+            job.timed("print", || output.write(|out| self.write_results(&cx, &results, out))?.finish())?;
+        }
         if self.mlir_timing {
             tell(timing_report(&job.times));
         }
-        if errors.is_empty() || self.output == *STANDARD_STREAM {
-            Output::open(&self.output)?
-                .write(|out| write_results(&results, &self.output_split_marker, out))?
-                .finish()?;
-        }
         if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors.iter().map(|e| e.render(&cx)).collect())) }
+    }
+
+    fn write_results(&self, cx: &Context, results: &[Option<Processed>], out: &mut dyn Write) -> std::io::Result<()> {
+        for (index, result) in results.iter().enumerate() {
+            if index > 0 {
+                writeln!(out, "{}", self.output_split_marker)?;
+            }
+            if let Some(Processed { report, module }) = result {
+                out.write_all(report.as_bytes())?;
+                text::write(cx, module, self.print_options(), &mut *out)?;
+            }
+        }
+        Ok(())
     }
 
     fn print_options(&self) -> PrintOptions {
@@ -145,13 +157,12 @@ struct Job<'a> {
 /// What the passes reported about a part, and its IR after them.
 struct Processed {
     report: String,
-    ir: Printed,
+    module: Module,
 }
 
 impl Job<'_> {
     fn process(&mut self, part: Range<usize>) -> ir::Result<Processed> {
         let (cx, source, options) = (self.cx, self.source, self.flags.print_options());
-        let is_last = part.end == source.text().len();
         let mut module = self.timed("parse", || text::parse_range(cx, source, part))?;
         self.timed("verify", || ir::verify(cx, &module))?;
         let mut dumps = Dumps::start(&self.flags.dumps, cx, options, self.passes.names(), &module);
@@ -160,11 +171,7 @@ impl Job<'_> {
             dumps.after_pass(pass.module);
         });
         let report = report.inspect_err(|_| dumps.after_failure())?;
-        let ir = self.timed("print", || text::print(cx, &module, options));
-        if is_last {
-            std::mem::forget(module);
-        }
-        Ok(Processed { report, ir })
+        Ok(Processed { report, module })
     }
 
     fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce() -> T) -> T {
@@ -187,19 +194,6 @@ pub fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
     }
     parts.push(start..text.len());
     parts
-}
-
-fn write_results(results: &[Option<Processed>], marker: &str, out: &mut dyn Write) -> std::io::Result<()> {
-    for (index, result) in results.iter().enumerate() {
-        if index > 0 {
-            writeln!(out, "{marker}")?;
-        }
-        if let Some(Processed { report, ir }) = result {
-            out.write_all(report.as_bytes())?;
-            ir.write_to(&mut *out)?;
-        }
-    }
-    Ok(())
 }
 
 fn timing_report(times: &[(&str, Duration)]) -> String {

@@ -152,7 +152,7 @@ fn round_trips(source: &str) -> Result<(), Failed> {
     let generic = |text: &str| run(&mut llvm("mlir-opt", &["--mlir-print-op-generic"]), text);
     let reprint = |source: &str| -> Result<_, Failed> {
         let cx = laneflow::context();
-        Ok(text::print(&cx, &parse(&cx, source)?, text::PrintOptions::default()).to_string())
+        Ok(text::print(&cx, &parse(&cx, source)?, text::PrintOptions::default()))
     };
     let (custom, expected) = (run(&mut llvm("mlir-opt", &[]), source)?, generic(source)?);
     let ours = reprint(&custom)?;

@@ -10,7 +10,7 @@ fn run(passes: &[&str], source: String) -> String {
     passes.iter().for_each(|pass| manager.push(registry.create(pass, "").unwrap()));
     let mut module = text::parse(&cx, cx.add_source("scale.mlir", source).unwrap()).unwrap();
     manager.run(&cx, &mut module).unwrap();
-    text::print(&cx, &module, text::PrintOptions::default()).to_string()
+    text::print(&cx, &module, text::PrintOptions::default())
 }
 
 /// `@f0` is public, and each `@fN` runs `body(N)`, which gives `%r` and may ignore the float.

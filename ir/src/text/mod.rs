@@ -8,5 +8,5 @@ mod print;
 
 pub(crate) use parse::is_suffix_byte;
 pub use parse::{Argument, Draft, MAX_NESTING, Operand, Parser, parse, parse_range};
-pub use print::{PrintOptions, Printed, Printer, print, write_list, write_shape, write_string, write_symbol};
+pub use print::{PrintOptions, Printer, print, write, write_list, write_shape, write_string, write_symbol};
 pub(crate) use print::{write_attr, write_type};

@@ -11,5 +11,5 @@ pub fn read(cx: &Context, source: &str) -> Result<Module> {
 /// The custom form of a module, which must be valid.
 pub fn show(cx: &Context, module: &Module) -> String {
     verify(cx, module).unwrap_or_else(|error| panic!("{}", error.render(cx)));
-    text::print(cx, module, text::PrintOptions::default()).to_string()
+    text::print(cx, module, text::PrintOptions::default())
 }

@@ -1,6 +1,5 @@
 //! Short names for locations and debug attributes, which nest and are shared: in place, their text has no bound.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::PrintOptions;
@@ -8,8 +7,6 @@ use super::attrs::{write_entries, write_item, write_list, write_location};
 use crate::dialects::llvm::DebugNode;
 use crate::{Attr, AttrKind, Body, Context, Custom, Field, Loc, Module, Op};
 
-/// How many definitions one task prints into one buffer.
-const DEFINITIONS_PER_TASK: usize = 4096;
 /// Roughly.
 const BYTES_PER_DEFINITION: usize = 60;
 
@@ -151,15 +148,16 @@ impl Aliases {
         }
     }
 
-    /// The definitions that go before the module, and those that go after it.
-    pub fn definitions(&self, cx: &Context) -> [Vec<String>; 2] {
-        let define_each = |attrs: &[Attr]| {
-            let mut out = String::with_capacity(attrs.len() * BYTES_PER_DEFINITION);
-            attrs.iter().for_each(|&attr| self.define(cx, &mut out, attr));
-            out
-        };
-        <[_; 2]>::from(self.defined.split_at(self.leading))
-            .map(|attrs| attrs.par_chunks(DEFINITIONS_PER_TASK).map(define_each).collect())
+    /// The attributes whose definitions go before the module, and those whose go after it.
+    pub fn defined(&self) -> [&[Attr]; 2] {
+        self.defined.split_at(self.leading).into()
+    }
+
+    /// A line for each of `attrs`.
+    pub fn definitions(&self, cx: &Context, attrs: &[Attr]) -> String {
+        let mut out = String::with_capacity(attrs.len() * BYTES_PER_DEFINITION);
+        attrs.iter().for_each(|&attr| self.define(cx, &mut out, attr));
+        out
     }
 
     fn define(&self, cx: &Context, out: &mut String, attr: Attr) {

@@ -5,21 +5,20 @@ mod attrs;
 mod declarative;
 mod names;
 mod op;
+mod tasks;
 
-use std::{fmt, io};
-
-use rayon::prelude::*;
+use std::convert::Infallible;
+use std::io;
 
 use aliases::Aliases;
 pub(crate) use attrs::{write_attr, write_type};
 pub use attrs::{write_list, write_shape, write_string, write_symbol};
 use names::Names;
+use tasks::{Sink, in_order};
 
 use crate::row::Traits;
-use crate::{Body, BodyId, Context, Module};
+use crate::{Attr, Body, BodyId, Context, Module};
 
-/// How many functions one task prints into one buffer.
-const PIECES_PER_TASK: usize = 32;
 /// Roughly how much text there is for each op id, of which some are of erased ops.
 const BYTES_PER_OP: usize = 48;
 
@@ -33,22 +32,6 @@ pub struct PrintOptions {
     pub locations: bool,
     /// Locations and debug attributes in place, and not as aliases.
     pub local_scope: bool,
-}
-
-/// A module's text, in the pieces that it was written in. Display it, or [write](Self::write_to) it out.
-pub struct Printed(Vec<String>);
-
-impl Printed {
-    /// Writes the text without first joining it.
-    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
-        self.0.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))
-    }
-}
-
-impl fmt::Display for Printed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|piece| f.write_str(piece))
-    }
 }
 
 /// Text of the outline, and the function that follows it with its indentation.
@@ -75,17 +58,31 @@ pub struct Printer<'a> {
     pieces: Vec<Piece>,
 }
 
-/// Writes a module that has passed the verifier.
-pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
+/// The text of a module that has passed the verifier.
+pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> String {
+    let mut text = String::new();
+    let Ok(()) = stream::<Infallible>(cx, module, options, &mut |part| {
+        text.push_str(part);
+        Ok(())
+    });
+    text
+}
+
+/// Like [`print()`], but writes the text as it is made, in parts large enough to need no buffer.
+pub fn write(cx: &Context, module: &Module, options: PrintOptions, mut out: impl io::Write) -> io::Result<()> {
+    stream(cx, module, options, &mut |part| out.write_all(part.as_bytes()))
+}
+
+fn stream<E>(cx: &Context, module: &Module, options: PrintOptions, sink: Sink<'_, E>) -> Result<(), E> {
     let aliases = Aliases::new(cx, module, options);
     let mut outline = Printer::new(cx, module, options, &aliases);
     outline.whole_body(module.top());
     let text = outline.out + "\n";
     outline.pieces.push(Piece { text, function: None });
+    let ops = |piece: &Piece| piece.function.map_or(0, |(function, _)| module[function].op_count());
     let print_pieces = |pieces: &[Piece]| {
         let mut printer = Printer::new(cx, module, options, &aliases);
-        let ops: usize = pieces.iter().filter_map(|piece| Some(module[piece.function?.0].op_count())).sum();
-        printer.out.reserve(ops * BYTES_PER_OP);
+        printer.out.reserve(pieces.iter().map(ops).sum::<usize>() * BYTES_PER_OP);
         for piece in pieces {
             printer.text(&piece.text);
             if let Some((function, indent)) = piece.function {
@@ -95,10 +92,12 @@ pub fn print(cx: &Context, module: &Module, options: PrintOptions) -> Printed {
         }
         printer.out
     };
-    let [mut text, trailing] = aliases.definitions(cx);
-    text.par_extend(outline.pieces.par_chunks(PIECES_PER_TASK).map(print_pieces));
-    text.extend(trailing.into_iter().chain([module.file_metadata.clone()]));
-    Printed(text)
+    let [leading, trailing] = aliases.defined();
+    let define = |attrs: &[Attr]| aliases.definitions(cx, attrs);
+    in_order(leading, |_| 1, define, sink)?;
+    in_order(&outline.pieces, ops, print_pieces, sink)?;
+    in_order(trailing, |_| 1, define, sink)?;
+    sink(&module.file_metadata)
 }
 
 impl<'a> Printer<'a> {

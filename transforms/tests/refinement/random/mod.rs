@@ -45,7 +45,7 @@ pub fn check(bytes: &[u8]) -> usize {
 }
 
 fn print(cx: &Context, module: &Module) -> String {
-    text::print(cx, module, PrintOptions::default()).to_string()
+    text::print(cx, module, PrintOptions::default())
 }
 
 /// Poison may become anything.
