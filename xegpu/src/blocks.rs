@@ -33,7 +33,9 @@ pub(crate) fn cover(
         [rows, columns] => ([rows, columns], &[BlockForm::Plain, BlockForm::Packed, BlockForm::Transposed]),
         _ => return None,
     };
-    let suits = |row: &&BlockInstruction| row.access == access && row.bits == bits;
+    let suits = |row: &&BlockInstruction| {
+        row.access == access && row.bits == bits && row.shape[0] <= size[0] && row.shape[1] * row.count <= size[1]
+    };
     let deals_alike =
         |row: &&BlockInstruction| access == Access::Prefetch || row.layout(target.lanes()).agrees_with(layout);
     forms.iter().find_map(|&form| {

@@ -4,6 +4,7 @@ mod clone;
 mod edit;
 mod new_op;
 mod view;
+mod walk;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ pub use clone::ValueMap;
 pub use edit::Point;
 pub use new_op::NewOp;
 pub use view::OpRef;
+use walk::Walk;
 
 use crate::{Attr, BodyId, Loc, OpDef, Pos, Type};
 
@@ -199,27 +201,7 @@ impl Body {
     /// Every op inside the regions of `outer`, in the order of the text.
     #[inline]
     pub fn walk_within(&self, outer: Op) -> impl Iterator<Item = Op> {
-        let mut pending = SmallVec::new();
-        if !self.regions(outer).is_empty() {
-            self.push_first_ops(outer, &mut pending);
-        }
-        let mut next = None;
-        std::iter::from_fn(move || {
-            let op = next.or_else(|| pending.pop())?;
-            next = self.next_op(op);
-            if !self.regions(op).is_empty() {
-                pending.extend(next.take());
-                self.push_first_ops(op, &mut pending);
-            }
-            Some(op)
-        })
-    }
-
-    /// Pushes the first op of each of `outer`'s blocks, the last block's first.
-    fn push_first_ops(&self, outer: Op, pending: &mut SmallVec<[Op; 8]>) {
-        for &region in self.regions(outer).iter().rev() {
-            pending.extend(self.blocks(region).iter().rev().filter_map(|&block| self.first_op(block)));
-        }
+        Walk::new(self, outer)
     }
 }
 
@@ -395,7 +377,9 @@ impl Body {
 
     /// The types of some values.
     pub fn types(&self, values: impl IntoIterator<Item = Value>) -> SmallVec<[Type; 4]> {
-        values.into_iter().map(|value| self.ty(value)).collect()
+        let mut types = SmallVec::new();
+        values.into_iter().for_each(|value| types.push(self.ty(value)));
+        types
     }
 
     /// What defines the value.

@@ -118,7 +118,7 @@ impl NewOp {
     #[inline]
     pub fn push_group(&mut self, values: impl IntoIterator<Item = Value>) {
         let before = self.operands.len();
-        self.operands.extend(values);
+        values.into_iter().for_each(|value| self.operands.push(value));
         self.segments.push((self.operands.len() - before) as u32);
     }
 

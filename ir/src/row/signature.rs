@@ -34,6 +34,17 @@ pub(crate) enum Relation {
     Bool,
 }
 
+impl Relation {
+    #[inline(never)]
+    fn apply(self, cx: &Context, ty: Type) -> Type {
+        match self {
+            Self::Same => ty,
+            Self::Element => cx.element(ty),
+            Self::Bool => cx.with_element(ty, Type::I1),
+        }
+    }
+}
+
 /// A named run of operands or results.
 #[derive(Debug)]
 pub(crate) struct Group {
@@ -42,6 +53,8 @@ pub(crate) struct Group {
     /// Empty for any type.
     pub classes: Vec<Class>,
     pub class_text: &'static str,
+    /// Bit `i` is set for some of the constant types with index `i` that the classes admit, which saves looking them up.
+    usual_types: u32,
     pub variable: Option<(Relation, usize)>,
     /// Among the operand groups, or among the result groups.
     pub place: Place,
@@ -150,12 +163,15 @@ impl Group {
             }
             (relation, letters.iter().take_while(|known| **known != letter).count())
         });
-        let classes = class_text.split('|').filter(|class| *class != "any").map(Class::named).collect::<Option<_>>()?;
+        let classes = class_text.split('|').filter(|class| *class != "any");
+        let classes: Vec<Class> = classes.map(Class::named).collect::<Option<_>>()?;
+        let usual_types = classes.iter().flat_map(Class::usual_types).fold(0, |all, ty| all | 1 << ty.index());
         (letters.len() <= VARIABLES).then_some(Self {
             name,
             arity,
             classes,
             class_text,
+            usual_types,
             variable,
             place: Place::default(),
         })
@@ -163,19 +179,19 @@ impl Group {
 
     #[inline]
     pub fn admits(&self, cx: &Context, ty: Type) -> bool {
-        self.classes.is_empty() || self.classes.iter().any(|class| class.admits(cx, ty))
+        self.classes.is_empty() || self.usual_types.unbounded_shr(ty.index()) & 1 == 1 || self.has_class_of(cx, ty)
+    }
+
+    #[inline(never)]
+    fn has_class_of(&self, cx: &Context, ty: Type) -> bool {
+        self.classes.iter().any(|class| class.admits(cx, ty))
     }
 
     /// The type that the variables dictate.
     #[inline]
     pub fn implied(&self, cx: &Context, bound: &[Option<Type>; VARIABLES]) -> Option<Type> {
         let (relation, variable) = self.variable?;
-        let ty = bound[variable]?;
-        Some(match relation {
-            Relation::Same => ty,
-            Relation::Element => cx.element(ty),
-            Relation::Bool => cx.with_element(ty, Type::I1),
-        })
+        bound[variable].map(|ty| if relation == Relation::Same { ty } else { relation.apply(cx, ty) })
     }
 
     /// Binds the group's variable to `ty`, unless something else has.
@@ -201,6 +217,16 @@ impl Class {
             _ if name.starts_with('!') => Self::Dialect(name),
             _ => Self::Exactly(Type::constant_named(name)?),
         })
+    }
+
+    fn usual_types(&self) -> &[Type] {
+        match self {
+            Self::Exactly(ty) => std::slice::from_ref(ty),
+            Self::Int | Self::Ints => &[Type::INDEX, Type::I1, Type::I8, Type::I16, Type::I32, Type::I64],
+            Self::Float | Self::Floats => &[Type::F16, Type::BF16, Type::F32, Type::F64],
+            Self::Bools => &[Type::I1],
+            _ => &[],
+        }
     }
 
     #[inline]

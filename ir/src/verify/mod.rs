@@ -80,8 +80,14 @@ impl<'a> Verifier<'a> {
     fn op(&mut self, id: Op) -> Result<()> {
         let op = self.body.op(self.cx, id);
         row::check(op)?;
+        let block = self.body.block_of(id);
+        let is_earlier_in_block =
+            |other: Op| self.finished.contains(other.index()) && self.body.block_of(other) == block;
         for (position, &value) in op.operands().iter().enumerate() {
-            if !self.is_available(value) && !self.is_unreachable_use(id, value) {
+            if !self.body.defining_op(value).is_some_and(is_earlier_in_block)
+                && !self.is_available(value)
+                && !self.is_unreachable_use(id, value)
+            {
                 return Err(self.unavailable(op, position));
             }
         }

@@ -9,8 +9,9 @@ pub(crate) struct Width(u32);
 
 impl Width {
     /// The width of an integer type, or of a vector's elements.
+    #[inline]
     pub fn of(cx: &Context, ty: Type) -> Option<Self> {
-        cx.int_width(cx.element(ty)).filter(|bits| (1..=128).contains(bits)).map(Self)
+        cx.int_width(ty).or_else(|| cx.int_width(cx.element(ty))).filter(|bits| (1..=128).contains(bits)).map(Self)
     }
 
     pub fn bits(self) -> u32 {

@@ -149,7 +149,7 @@ impl Layout {
 
     /// Whether both give every owner the same elements.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        self.digits == other.digits
+        self.digits() == other.digits()
     }
 
     /// Whether every owner holds all that it would hold in the other.

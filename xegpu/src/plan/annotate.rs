@@ -50,7 +50,8 @@ impl<'a> Annotator<'a, '_> {
             let needed = operand
                 .and_then(|operand| rules.needs(view, rule, operand, None))
                 .filter(|needed| needed.agrees_with(&layout));
-            let attr = self.attr(view.prop(name).or(descriptor_layout(view)), (needed.unwrap_or(layout), shape));
+            let attr =
+                self.attr(view.prop(name).or_else(|| descriptor_layout(view)), (needed.unwrap_or(layout), shape));
             body.set_prop(op, name, attr);
             describe(cx, body, op, attr);
         }

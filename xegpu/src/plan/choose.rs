@@ -47,6 +47,7 @@ pub(super) fn layouts<'a>(rules: Rules<'a>, body: &Body, demands: &[DemandSet]) 
     let (chosen, arriving, recent, wanted) =
         (SecondaryMap::with_capacity(body.value_count()), Default::default(), Vec::new(), Default::default());
     let mut chooser = Chooser { rules: &rules, body, demands, chosen, arriving, recent, wanted };
+    chooser.chosen.resize(body.value_count());
     for _ in 0..MAX_PASSES {
         if !ops.iter().fold(false, |again, &op| chooser.decide(body.op(rules.cx, op)) | again) {
             break;
@@ -54,6 +55,7 @@ pub(super) fn layouts<'a>(rules: Rules<'a>, body: &Body, demands: &[DemandSet]) 
     }
     ops.iter().rev().for_each(|&op| chooser.complete(body.op(rules.cx, op)));
     let mut tiles = SecondaryMap::with_capacity(body.value_count());
+    tiles.resize(body.value_count());
     for value in ops.iter().flat_map(|&op| edges::defined_values(body, op)) {
         tiles[value] = chooser.shape(value).map(|_| (chooser.settle(value), body.ty(value)));
     }

@@ -45,7 +45,8 @@ impl DemandSet {
     }
 
     fn insert(&mut self, demand: Demand) -> bool {
-        match self.0.binary_search_by_key(&demand.layout, |known| known.layout) {
+        match self.0.binary_search_by(|known| known.layout.cmp(&demand.layout)) {
+            Err(position) if position == self.0.len() => self.0.push(demand),
             Ok(position) if self.0[position].strength() >= demand.strength() => return false,
             Ok(position) => self.0[position] = demand,
             Err(position) => self.0.insert(position, demand),
@@ -83,12 +84,8 @@ impl Backward<Program<'_>> for Propagation<'_> {
             return;
         }
         let Some(lead) = rules.lead(op) else { return };
-        let own = |layout, is_firm| Demand {
-            layout,
-            is_firm,
-            loop_depth: edges::loop_depth(op.body, op.id),
-            anchor: (func.into(), op.id),
-        };
+        let loop_depth = edges::loop_depth(op.body, op.id);
+        let own = |layout, is_firm| Demand { layout, is_firm, loop_depth, anchor: (func.into(), op.id) };
 
         // What is asked of the lead, by the op itself or by those after it.
         let fixed = rules

@@ -1,5 +1,7 @@
 //! The layouts that the text fixes.
 
+use std::borrow::Cow;
+
 use cranelift_entity::SecondaryMap;
 use laneflow_ir::{Attr, Context, Op, OpRef, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -15,8 +17,8 @@ pub(super) struct Pins {
 }
 
 /// The attribute that holds the layout of a result which no property describes.
-pub(super) fn result_attr_name(position: usize) -> String {
-    format!("layout_result_{position}")
+pub(super) fn result_attr_name(position: usize) -> Cow<'static, str> {
+    if position == 0 { "layout_result_0".into() } else { format!("layout_result_{position}").into() }
 }
 
 /// The properties of an op that give layouts, with the operand that each describes; `None` is the result.
@@ -51,22 +53,28 @@ impl Pins {
                 .and_then(|position| op.results().nth(position))
                 .filter(|&result| has_rank(cx, attr, op.body.ty(result)))
             {
-                self.values[result] = self.layout(op, owners, attr, result)?;
+                let layout = self.layout(op, owners, attr, result)?;
+                self.pin(op, result, layout);
             }
         }
         for &(name, operand) in layout_props(op) {
             let value = operand.map_or_else(|| op.result(), |operand| op.operand(operand));
-            let mut written = op.prop(name).into_iter().chain(descriptor_layout(op));
+            let mut written = op.prop(name).into_iter().chain(std::iter::once_with(|| descriptor_layout(op)).flatten());
             let Some(layout) = written.find_map(|attr| self.layout(op, owners, attr, value).transpose()).transpose()?
             else {
                 continue;
             };
             match operand {
                 Some(operand) => _ = self.operands.insert((op.id, operand), layout),
-                None => self.values[value] = Some(layout),
+                None => self.pin(op, value, Some(layout)),
             }
         }
         Ok(())
+    }
+
+    fn pin(&mut self, op: OpRef<'_>, value: Value, layout: Option<Layout>) {
+        self.values.resize(op.body.value_count());
+        self.values[value] = layout;
     }
 
     /// A layout for another number of lanes was tuned for another GPU. It changes no result, so it is passed over.

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-
-use super::{MAX_NESTING, Parser};
 use super::name_map::NameMap;
+use super::{MAX_NESTING, Parser};
 use crate::dialects::llvm::DebugNode;
-use crate::{Attr, AttrKind, Diagnostic, Result, Type};
+use crate::{Attr, AttrKind, Diagnostic, Pos, Result, Type};
 
 /// The most text that all uses of a file's aliases may stand for, beyond [`FREE_BYTES`] each.
 const MAX_BYTES: u64 = 256 << 20;
@@ -18,12 +17,13 @@ const FREE_BYTES: u64 = 1024;
 #[derive(Clone, Copy)]
 pub(super) struct Alias<T> {
     pub value: T,
+    pub is_location: bool,
     /// Where it is defined.
-    offset: usize,
+    pos: Pos,
     /// The length of its text in place.
     bytes: u64,
     /// How deep the aliases that it names lie within it.
-    depth: usize,
+    depth: u32,
 }
 
 #[derive(Default)]
@@ -50,10 +50,14 @@ impl<'a> Parser<'a> {
         let name = self.sigil_name()?;
         self.expect("=")?;
         self.expansion = Expansion::default();
+        let pos = self.source.pos(offset);
         let is_new = if is_type {
             let value = self.ty()?;
             let (bytes, depth) = (self.cx.type_text(value).len() as u64, self.expansion.deepest);
-            self.aliases_mut().types.insert(name, Alias { value, offset, bytes, depth }).is_none()
+            self.aliases_mut()
+                .types
+                .insert(name, Alias { value, is_location: false, pos, bytes, depth: depth as u32 })
+                .is_none()
         } else {
             let value = if self.eat("loc") { self.parenthesized_location()? } else { self.attr()? };
             let Expansion { counted, shared, deepest: depth } = self.expansion;
@@ -62,7 +66,11 @@ impl<'a> Parser<'a> {
             } else {
                 self.cx.attr_text(value).len() as u64
             };
-            self.aliases_mut().attrs.insert(name, Alias { value, offset, bytes, depth }).is_none()
+            let is_location = self.cx.as_location(value).is_some();
+            self.aliases_mut()
+                .attrs
+                .insert(name, Alias { value, is_location, pos, bytes, depth: depth as u32 })
+                .is_none()
         };
         if is_new { Ok(()) } else { Err(self.error_at(offset, format!("redefinition of the alias `{name}`"))) }
     }
@@ -78,7 +86,7 @@ impl<'a> Parser<'a> {
     /// What an alias at `start` stands for, where it will print in place.
     pub(super) fn expand<T>(&mut self, alias: Alias<T>, start: usize) -> Result<T> {
         if alias.bytes > FREE_BYTES {
-            self.expansion.deepest = self.expansion.deepest.max(self.depth + alias.depth);
+            self.expansion.deepest = self.expansion.deepest.max(self.depth + alias.depth as usize);
             if self.expansion.deepest > MAX_NESTING {
                 return Err(self.error_at(start, format!("this is nested more than {MAX_NESTING} levels deep")));
             }
@@ -89,7 +97,7 @@ impl<'a> Parser<'a> {
 
     /// What an alias stands for, where a location or a debug attribute may print as an alias again.
     pub(super) fn share(&mut self, alias: Alias<Attr>, start: usize) -> Result<Attr> {
-        if !self.is_shared(alias.value) {
+        if !alias.is_location && !self.is_shared(alias.value) {
             return self.expand(alias, start);
         }
         self.expansion.shared += u128::from(alias.bytes);
@@ -120,10 +128,10 @@ impl<'a> Parser<'a> {
         if spent.load(Ordering::Relaxed) <= MAX_BYTES {
             return Ok(());
         }
-        let attrs = attrs.iter().map(|(name, alias)| (alias.bytes, alias.offset, name));
-        let all = attrs.chain(types.iter().map(|(name, alias)| (alias.bytes, alias.offset, name)));
-        let (_, offset, name) = all.max().expect("an alias has been used");
+        let attrs = attrs.iter().map(|(name, alias)| (alias.bytes, alias.pos, name));
+        let all = attrs.chain(types.iter().map(|(name, alias)| (alias.bytes, alias.pos, name)));
+        let (_, pos, name) = all.max().expect("an alias has been used");
         let message = format!("the uses of aliases stand for more than {} MiB of text", MAX_BYTES >> 20);
-        Err(Diagnostic::error(self.source.pos(offset), format!("{message}, and `{name}` is the longest")))
+        Err(Diagnostic::error(pos, format!("{message}, and `{name}` is the longest")))
     }
 }

@@ -52,6 +52,10 @@ impl Number<'_> {
     /// `None` for a float, or past 128 bits.
     pub fn magnitude(&self) -> Option<u128> {
         let digits = self.digits();
+        // Most numbers are short, and this is several times as fast as 128-bit arithmetic.
+        if let Ok(short) = digits.parse::<u64>() {
+            return Some(short.into());
+        }
         digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |hex| u128::from_str_radix(hex, 16).ok())
     }
 
@@ -169,7 +173,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads this punctuation or keyword.
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, token: &str) -> Result<()> {
         if self.eat(token) { Ok(()) } else { Err(self.expected_token(token)) }
     }
@@ -329,10 +333,16 @@ impl<'a> Parser<'a> {
     /// Reads a string that must be UTF-8.
     pub fn string(&mut self) -> Result<Name> {
         let start = self.at;
+        if let Some((text, name)) = self.last_string.filter(|(text, _)| self.rest().starts_with(text)) {
+            self.seek(start + text.len());
+            return Ok(name);
+        }
         let bytes = self.bytes()?;
-        str::from_utf8(&bytes)
-            .map(|text| self.cx.name(text))
-            .map_err(|_| self.error_at(start, "this name is not UTF-8"))
+        let name = self.cx.name(str::from_utf8(&bytes).map_err(|_| self.error_at(start, "this name is not UTF-8"))?);
+        if let Cow::Borrowed(bytes) = bytes {
+            self.last_string = Some((&self.text[start..start + bytes.len() + 2], name));
+        }
+        Ok(name)
     }
 
     /// Reads an identifier or a string.

@@ -125,7 +125,9 @@ impl Parser<'_> {
                 }
                 Element::Optional(clause, otherwise) => {
                     let chosen = if self.sees_clause(clause, new.def) { &clause.elements } else { otherwise };
-                    self.elements(chosen, draft, new)?;
+                    if !chosen.is_empty() {
+                        self.elements(chosen, draft, new)?;
+                    }
                 }
                 Element::AnyOrder(clauses) => {
                     let mut left: Vec<&Clause> = clauses.iter().collect();

@@ -1,6 +1,7 @@
 //! Reading `loc(...)`.
 
 use super::Parser;
+use super::alias::Alias;
 use crate::{Attr, Block, Loc, Location, Op, Result};
 
 /// `loc(#alias)` where the alias is defined further down, as MLIR prints it.
@@ -28,9 +29,10 @@ impl<'a> Parser<'a> {
         self.expect("(")?;
         let (offset, mut late) = (self.at, None);
         if self.peek() == b'#' {
-            late = Some(LateAlias { name: self.sigil_name()?, offset });
-            if let Some(known) = late.take_if(|alias| self.aliases.attrs.contains_key(alias.name)) {
-                loc.stated = Some(self.location_alias(known)?);
+            let used = LateAlias { name: self.sigil_name()?, offset };
+            match self.aliases.attrs.get(used.name) {
+                Some(&alias) => loc.stated = Some(self.location_named(used, Some(alias))?),
+                None => late = Some(used),
             }
         } else {
             loc.stated = Some(self.location()?);
@@ -52,12 +54,19 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn location_alias(&mut self, LateAlias { name, offset }: LateAlias<'_>) -> Result<Attr> {
-        let alias = self.aliases.attrs.get(name).copied().filter(|alias| self.cx.as_location(alias.value).is_some());
-        self.share(
-            alias.ok_or_else(|| self.error_at(offset, format!("`{name}` is not defined as a location")))?,
-            offset,
-        )
+    fn location_alias(&mut self, used: LateAlias<'_>) -> Result<Attr> {
+        self.location_named(used, self.aliases.attrs.get(used.name).copied())
+    }
+
+    fn location_named(
+        &mut self,
+        LateAlias { name, offset }: LateAlias<'_>,
+        alias: Option<Alias<Attr>>,
+    ) -> Result<Attr> {
+        match alias {
+            Some(alias) if alias.is_location => self.share(alias, offset),
+            _ => Err(self.error_at(offset, format!("`{name}` is not defined as a location"))),
+        }
     }
 
     /// Reads what follows `loc`.
@@ -76,7 +85,9 @@ impl<'a> Parser<'a> {
     }
 
     fn location_kind(&mut self) -> Result<Location> {
-        if self.eat("unknown") {
+        if self.peek() == b'"' {
+            self.named_location()
+        } else if self.eat("unknown") {
             Ok(Location::Unknown)
         } else if self.eat("callsite") {
             self.expect("(")?;
@@ -87,8 +98,6 @@ impl<'a> Parser<'a> {
         } else if self.eat("fused") {
             let metadata = if self.peek() == b'<' { self.list("<", ">", Self::attr)?.pop() } else { None };
             Ok(Location::Fused { parts: self.list("[", "]", Self::location)?.into(), metadata })
-        } else if self.peek() == b'"' {
-            self.named_location()
         } else {
             Err(self.expected("a location"))
         }

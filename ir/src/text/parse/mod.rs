@@ -27,7 +27,7 @@ pub use scope::{Argument, Operand};
 
 use crate::dialects::builtin;
 use crate::module::Slot;
-use crate::{BodyId, Context, Diagnostic, Module, NewOp, Result, Source, Type};
+use crate::{BodyId, Context, Diagnostic, Module, Name, NewOp, Result, Source, Type};
 
 /// How deeply regions, types, attributes and locations may nest, all counted together.
 pub const MAX_NESTING: usize = 1000;
@@ -52,6 +52,8 @@ pub struct Parser<'a> {
     expansion: Expansion,
     /// Most types are written many times, and the same way each time.
     type_cache: FxHashMap<&'a str, Type>,
+    /// With its quotes. Locations name one file many times in a row.
+    last_string: Option<(&'a str, Name)>,
     frame: Frame<'a>,
     outline: Option<Outline<'a>>,
     spare_drafts: Vec<Draft>,
@@ -109,8 +111,21 @@ fn assemble(frames: PrimaryMap<BodyId, Frame<'_>>, top: BodyId, file_metadata: S
 
 impl<'a> Parser<'a> {
     fn new(cx: &'a Context, source: &'a Source, text: &'a str, aliases: Arc<Aliases<'a>>) -> Self {
-        let (expansion, type_cache, frame, spare_drafts) = Default::default();
-        Self { cx, source, text, at: 0, depth: 0, aliases, expansion, type_cache, frame, outline: None, spare_drafts }
+        let (expansion, type_cache, last_string, frame, spare_drafts) = Default::default();
+        Self {
+            cx,
+            source,
+            text,
+            at: 0,
+            depth: 0,
+            aliases,
+            expansion,
+            type_cache,
+            last_string,
+            frame,
+            outline: None,
+            spare_drafts,
+        }
     }
 
     fn top_level(&mut self) -> Result<()> {

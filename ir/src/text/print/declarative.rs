@@ -101,14 +101,14 @@ impl Printer<'_> {
                 Element::Literal(token) => self.literal(token),
                 Element::Glue => self.spacing = Spacing::Glued,
                 Element::Space => self.text(" ").spacing = Spacing::Glued,
-                Element::Operands(groups) | Element::Types(groups) => {
+                Element::Operands(groups) => {
+                    for (position, &value) in op.operands()[positions(op, groups)].iter().enumerate() {
+                        if position == 0 { self.space() } else { self.text(", ") }.value(value);
+                    }
+                }
+                Element::Types(groups) => {
                     for (position, value) in values_in(op, groups).enumerate() {
-                        let printer = if position == 0 { self.space() } else { self.text(", ") };
-                        if matches!(element, Element::Operands(_)) {
-                            printer.value(value)
-                        } else {
-                            printer.ty(body.ty(value))
-                        };
+                        if position == 0 { self.space() } else { self.text(", ") }.ty(body.ty(value));
                     }
                 }
                 Element::FunctionalType(inputs, results) => {
@@ -143,7 +143,10 @@ impl Printer<'_> {
                     self.spacing = Spacing::Word;
                 }
                 Element::Optional(clause, otherwise) => {
-                    self.elements(op, if is_present(clause) { &clause.elements } else { otherwise }, written);
+                    let chosen = if is_present(clause) { &clause.elements } else { otherwise };
+                    if !chosen.is_empty() {
+                        self.elements(op, chosen, written);
+                    }
                 }
                 Element::AnyOrder(clauses) => {
                     clauses

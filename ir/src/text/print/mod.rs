@@ -9,18 +9,21 @@ mod tasks;
 
 use std::convert::Infallible;
 use std::io;
+use std::sync::Arc;
 
 use aliases::Aliases;
 pub(crate) use attrs::{write_attr, write_type};
 pub use attrs::{write_list, write_shape, write_string, write_symbol};
 use names::Names;
-use tasks::{Sink, in_order};
+use tasks::{LINES_PER_TASK, Sink, in_order};
 
 use crate::row::Traits;
-use crate::{Attr, Body, BodyId, Context, Module};
+use crate::{Attr, Body, BodyId, Context, Module, Op, Region};
 
 /// Roughly how much text there is for each op id, of which some are of erased ops.
 const BYTES_PER_OP: usize = 48;
+/// A function with more ops is printed by several tasks.
+const LARGE_FUNCTION: usize = 4 * LINES_PER_TASK;
 
 /// How to write a module.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,10 +37,26 @@ pub struct PrintOptions {
     pub local_scope: bool,
 }
 
-/// Text of the outline, and the function that follows it with its indentation.
-struct Piece {
+/// Text of the outline, and what follows it at this indentation.
+struct Piece<'a> {
     text: String,
-    function: Option<(BodyId, usize)>,
+    indent: usize,
+    later: Later<'a>,
+    /// Roughly.
+    lines: usize,
+}
+
+/// What the outline leaves to the tasks.
+enum Later<'a> {
+    Nothing,
+    Function(BodyId),
+    /// Neighbouring ops of a function that is too large for one task.
+    Ops {
+        ops: Vec<Op>,
+        body: &'a Body,
+        names: Arc<Names>,
+        default_dialect: &'static str,
+    },
 }
 
 /// The output, and the names of one body's values and blocks.
@@ -50,12 +69,14 @@ pub struct Printer<'a> {
     body: &'a Body,
     options: PrintOptions,
     aliases: &'a Aliases,
-    names: Names,
+    names: Arc<Names>,
     indent: usize,
     /// The dialect whose prefix is left out in the region being written.
     default_dialect: &'static str,
     spacing: declarative::Spacing,
-    pieces: Vec<Piece>,
+    pieces: Vec<Piece<'a>>,
+    /// The region whose ops are left for later.
+    shared_out: Option<Region>,
 }
 
 /// The text of a module that has passed the verifier.
@@ -77,25 +98,17 @@ fn stream<E>(cx: &Context, module: &Module, options: PrintOptions, sink: Sink<'_
     let aliases = Aliases::new(cx, module, options);
     let mut outline = Printer::new(cx, module, options, &aliases);
     outline.whole_body(module.top());
-    let text = outline.out + "\n";
-    outline.pieces.push(Piece { text, function: None });
-    let ops = |piece: &Piece| piece.function.map_or(0, |(function, _)| module[function].op_count());
-    let print_pieces = |pieces: &[Piece]| {
+    outline.text("\n").leave(Later::Nothing, 0);
+    let print_pieces = |pieces: &[Piece<'_>]| {
         let mut printer = Printer::new(cx, module, options, &aliases);
-        printer.out.reserve(pieces.iter().map(ops).sum::<usize>() * BYTES_PER_OP);
-        for piece in pieces {
-            printer.text(&piece.text);
-            if let Some((function, indent)) = piece.function {
-                printer.indent = indent;
-                printer.whole_body(function);
-            }
-        }
+        printer.out.reserve(pieces.iter().map(|piece| piece.lines * BYTES_PER_OP).sum());
+        pieces.iter().for_each(|piece| printer.piece(piece));
         printer.out
     };
     let [leading, trailing] = aliases.defined();
     let define = |attrs: &[Attr]| aliases.definitions(cx, attrs);
     in_order(leading, |_| 1, define, sink)?;
-    in_order(&outline.pieces, ops, print_pieces, sink)?;
+    in_order(&outline.pieces, |piece| piece.lines, print_pieces, sink)?;
     in_order(trailing, |_| 1, define, sink)?;
     sink(&module.file_metadata)
 }
@@ -115,23 +128,60 @@ impl<'a> Printer<'a> {
             default_dialect: "builtin",
             spacing,
             pieces,
+            shared_out: None,
         }
     }
 
     fn whole_body(&mut self, id: BodyId) {
         self.body = &self.module[id];
-        self.names.assign(self.cx, self.body, self.options.generic);
+        Arc::make_mut(&mut self.names).assign(self.cx, self.body, self.options.generic);
         self.op(self.body.root());
     }
 
-    /// Writes a nested module now, and leaves a function for later.
+    /// Writes a nested module now, and leaves a function, or the ops of a large one, for later.
     fn nested_body(&mut self, id: BodyId) {
-        if self.module[id].def(self.module[id].root()).has(Traits::SYMBOL_TABLE) {
-            let (body, names) = (self.body, std::mem::take(&mut self.names));
-            self.whole_body(id);
-            (self.body, self.names) = (body, names);
-        } else {
-            self.pieces.push(Piece { text: std::mem::take(&mut self.out), function: Some((id, self.indent)) });
+        let inner = &self.module[id];
+        let is_module = inner.def(inner.root()).has(Traits::SYMBOL_TABLE);
+        if !is_module && inner.op_count() <= LARGE_FUNCTION {
+            return self.leave(Later::Function(id), inner.op_count());
+        }
+        let (body, names) = (self.body, std::mem::take(&mut self.names));
+        self.shared_out = inner.regions(inner.root()).first().copied().filter(|_| !is_module);
+        let dialect = self.default_dialect;
+        self.default_dialect = if is_module { dialect } else { "builtin" };
+        self.whole_body(id);
+        (self.body, self.names, self.default_dialect, self.shared_out) = (body, names, dialect, None);
+    }
+
+    fn leave(&mut self, later: Later<'a>, lines: usize) {
+        self.pieces.push(Piece { text: std::mem::take(&mut self.out), indent: self.indent, later, lines });
+    }
+
+    fn leave_ops(&mut self, ops: impl Iterator<Item = Op>) {
+        let (body, mut ops) = (self.body, ops.peekable());
+        while ops.peek().is_some() {
+            let (mut run, mut lines) = (Vec::new(), 0);
+            while let Some(op) = ops.next_if(|_| lines < LINES_PER_TASK) {
+                lines += 1 + body.walk_within(op).count();
+                run.push(op);
+            }
+            let (names, default_dialect) = (self.names.clone(), self.default_dialect);
+            self.leave(Later::Ops { ops: run, body, names, default_dialect }, lines);
+        }
+    }
+
+    fn piece(&mut self, piece: &Piece<'a>) {
+        self.text(&piece.text).indent = piece.indent;
+        match &piece.later {
+            Later::Nothing => {}
+            Later::Function(id) => self.whole_body(*id),
+            Later::Ops { ops, body, names, default_dialect } => {
+                let own_names = std::mem::replace(&mut self.names, names.clone());
+                let own_dialect = std::mem::replace(&mut self.default_dialect, default_dialect);
+                self.body = body;
+                ops.iter().for_each(|&op| self.newline().op(op));
+                (self.names, self.default_dialect) = (own_names, own_dialect);
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::dialects::arith;
 use crate::{Attr, AttrKind, Block, Body, Context, Op, Region, Type, Value};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Names {
     text: String,
     /// Where in `text` each value's name lies.

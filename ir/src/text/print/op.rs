@@ -314,7 +314,12 @@ impl Printer<'_> {
                 self.text(":");
             }
             self.indent += 1;
-            crate::with_stack(|| body.ops(block).filter(|&op| !is_implicit(op)).for_each(|op| self.newline().op(op)));
+            let ops = body.ops(block).filter(|&op| !is_implicit(op));
+            if self.shared_out == Some(region) {
+                self.leave_ops(ops);
+            } else {
+                crate::with_stack(|| ops.for_each(|op| self.newline().op(op)));
+            }
             self.indent -= 1;
         }
         self.default_dialect = outer;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 /// A task prints at least this many lines into its buffer.
-const LINES_PER_TASK: usize = 1024;
+pub(super) const LINES_PER_TASK: usize = 1024;
 /// The tasks of one batch run while the text of the batch before is written.
 const TASKS_PER_BATCH: usize = 16;
 
