@@ -1,6 +1,6 @@
 //! The `func` dialect, and the syntax that the functions of every dialect share.
 
-use crate::row::{Control, Prop};
+use crate::row::{Control, Prop, Resolve};
 use crate::text::{Argument, Parser, Printer};
 use crate::{Attr, AttrKind, Context, Dialect, NewOp, OpDef, OpRef, Result, Type, ops};
 
@@ -40,10 +40,22 @@ ops! {
     /// A function as a value.
     CONSTANT = "func.constant" OpDef::new("-> result: any", "attr-dict $value `:` type($result)")
         .props(&[Prop::symbol_ref("value")])
-        .pure();
+        .pure()
+        .verify_symbols(verify_constant);
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("func", &[OPS]);
+
+fn verify_constant(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
+    let function = op.prop("value").and_then(resolve).filter(|function| function.is(&FUNC));
+    let ty = function.and_then(|function| function.type_prop("function_type")).ok_or_else(|| {
+        op.error(format_args!(
+            "names `@{}`, which is no `func.func` of its module",
+            op.str("value").unwrap_or_default()
+        ))
+    })?;
+    super::rules::has_type(op, "its result", op.result_type(), ty)
+}
 
 /// What `@name(parameters) -> results` says.
 #[non_exhaustive]

@@ -333,3 +333,19 @@ func.func @only_ops_directly_in_an_unreachable_block_have_no_order(%c: i1) {
   %0 = arith.constant 1 : i32
   return
 }
+
+// -----
+
+func.func @f(%x: i32) {
+  // expected-error @below {{its result}}
+  %0 = func.constant @f : () -> ()
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{names `@absent`, which is no `func.func`}}
+  %0 = func.constant @absent : () -> ()
+  return
+}
