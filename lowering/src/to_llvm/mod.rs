@@ -26,6 +26,7 @@ use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpR
 use rustc_hash::FxHashMap;
 
 pub(crate) use backend::{Allowed, Backend, Id, Shuffle, Source};
+pub(crate) use regs::MAX_ELEMENTS;
 use regs::{Built, Reg, Regs};
 pub use shared::DYNAMIC_BYTES;
 use shared::SharedVariable;

@@ -11,7 +11,7 @@ use super::Converter;
 use crate::build::{Llvm, several, storage, total_bits};
 
 /// Far more than any lane has registers for.
-const MAX_ELEMENTS: i64 = 1 << 14;
+pub(crate) const MAX_ELEMENTS: i64 = 1 << 14;
 
 /// One element of a value. Its type is known from the value that it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -18,8 +18,9 @@ mod trigonometry;
 use laneflow_ir::dialects::{arith, math, vector};
 use laneflow_ir::pass::{EachFunction, PassInfo};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, TypeKind, Value};
 
+use crate::to_llvm::MAX_ELEMENTS;
 use emit::Emitter;
 use machine::{Format, Handle, Machine};
 use term::{Real, Term};
@@ -134,7 +135,11 @@ fn check_type(op: OpRef<'_>) -> Result<()> {
         let error = op.error(format_args!("cannot compute on `{}` on NVIDIA", cx.type_text(ty)));
         return Err(error.help("use scalars or vectors, of `f64` or a narrower type"));
     }
-    Ok(())
+    let is_scalable = matches!(cx[ty], TypeKind::Vector { scalable: 1.., .. });
+    op.ensure(
+        !is_scalable && cx.element_count(ty).unwrap_or(1) <= MAX_ELEMENTS,
+        format_args!("cannot compute on `{}`: a lane's vector has at most {MAX_ELEMENTS} elements", cx.type_text(ty)),
+    )
 }
 
 fn elements(b: &mut Builder<'_>, value: Value) -> Vec<Value> {
@@ -179,11 +184,7 @@ impl Call {
             let exponent =
                 if b.ty(operands[1]) == Type::INDEX { b.cast_int(operands[1], Type::I64) } else { operands[1] };
             operands[1] = b.unary(&arith::SITOFP, exponent, wide);
-            operands.push(if b.ty(exponent) == Type::I1 {
-                exponent
-            } else {
-                b.unary(&arith::TRUNCI, exponent, Type::I1)
-            });
+            operands.push(b.cast_int(exponent, Type::I1));
         }
         let may_approximate = self.may_approximate && format == Format::Single;
         let approximation = may_approximate.then(|| approximate::build(b, self.function, operands[0])).flatten();
