@@ -3,7 +3,7 @@
 //! A compile does not need it: distribution cuts each product and access itself, and then finds the larger loads.
 
 use laneflow_ir::row::Traits;
-use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, Value};
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Descriptors, Offsets};
@@ -29,7 +29,8 @@ fn tile_shape<'a>(op: OpRef<'a>) -> Option<&'a [i64]> {
     } else {
         op.body.ty(op.results().next()?)
     };
-    op.cx.shape(ty).filter(|shape| !shape.is_empty() && shape.iter().product::<i64>() <= MAX_TILE)
+    let is_fixed = !matches!(op.cx[ty], TypeKind::Vector { scalable: 1.., .. });
+    op.cx.shape(ty).filter(|shape| is_fixed && !shape.is_empty() && shape.iter().product::<i64>() <= MAX_TILE)
 }
 
 fn product_size(op: OpRef<'_>, target: &dyn Target) -> Option<Shape> {

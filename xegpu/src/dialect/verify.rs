@@ -28,7 +28,11 @@ fn list_length(op: OpRef<'_>, group: &str, prop: &str) -> Result<usize> {
         .map(|()| numbers.len())
 }
 
+/// Checks the layouts that an op states, and that its tiles can have one.
 pub(super) fn layouts(op: OpRef<'_>) -> Result<()> {
+    let is_scalable = |value| matches!(op.cx[op.body.ty(value)], TypeKind::Vector { scalable: 1.., .. });
+    let has_scalable = op.operands().iter().copied().chain(op.results()).any(is_scalable);
+    op.ensure(!has_scalable, "has a scalable vector, which cannot be a tile")?;
     let given = op.def().props.iter().zip(op.body.props(op.id)).filter_map(|(prop, &attr)| Some((prop.name, attr?)));
     given.filter(|(name, _)| name.contains("layout")).try_for_each(|(name, attr)| {
         let is_layout = op.cx.attr_as::<LayoutAttr>(attr).is_some() || LayoutAttr::flatten(op.cx, attr).is_some();

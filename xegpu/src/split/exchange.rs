@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Builder, NewOp, Result, Shape, Type, Value};
+use laneflow_ir::{Builder, Diagnostic, NewOp, Result, Shape, Type, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
@@ -14,6 +14,9 @@ use crate::{Layout, MemDesc, ops};
 
 /// The shared memory that a kernel has on every target.
 const SHARED_BYTES: i64 = 48 << 10;
+
+/// The most accesses of one exchange. Each part of a share has one for each band.
+const MOST_ACCESSES: usize = 1 << 14;
 
 impl Splitter<'_, '_> {
     pub(super) fn relayout(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
@@ -85,6 +88,10 @@ impl Splitter<'_, '_> {
         let shape: Shape = std::iter::repeat_n(1, missing).chain(shape.iter().copied()).collect();
         let [from, to] = [from, to].map(|layout| layout.map_dims(|dim| Some(dim + missing)));
         let stored = cx.int_width(element).map_or(element, |width| cx.int_type(width.next_power_of_two().max(8)));
+        if cx.bit_width(stored).is_none_or(|bits| bits % 8 != 0) {
+            let message = format!("a tile of `{}` cannot move between subgroups", cx.type_text(element));
+            return Err(Diagnostic::error(self.b.loc, message).help("use elements that are whole bytes"));
+        }
         let share = reshape(&mut self.b, share, &from.local_shape(&shape));
         let share = self.b.cast_int(share, cx.with_element(self.b.ty(share), stored));
         let columns = shape[shape.len() - 1];
@@ -93,6 +100,10 @@ impl Splitter<'_, '_> {
         let matrix = self.scratch_matrix([height, columns], stored)?;
         let (sent, sources) = self.matrix_parts(&from, &shape, height);
         let (part, places) = self.matrix_parts(&to, &shape, height);
+        if (rows / height) as usize * (sources.len() + places.len()) > MOST_ACCESSES {
+            let message = format!("moving this tile between subgroups would take more than {MOST_ACCESSES} accesses");
+            return Err(Diagnostic::error(self.b.loc, message).help("use a smaller tile, or one layout for it"));
+        }
         let part_type = cx.vector_type(&part[part.len() - 2..], stored);
         let mut parts = vec![self.b.zero(part_type); places.len()];
         for first in (0..rows).step_by(height as usize) {
