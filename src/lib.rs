@@ -33,6 +33,10 @@ pub use nvvm::PtxVersion;
 pub use options::{Emit, Options};
 pub use pipeline::{Compiled, compile, compile_module};
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// A context that knows every dialect.
 pub fn context() -> ir::Context {
     let mut cx = ir::Context::new();
