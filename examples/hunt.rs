@@ -5,6 +5,8 @@ mod generator;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Parser;
 use rayon::prelude::*;
@@ -19,21 +21,22 @@ struct Arguments {
     only_write: bool,
 }
 
-fn attempt(bytes: &[u8]) -> Option<(generator::Kernel, String)> {
+/// How many elements a kernel changes, or how it fails.
+fn attempt(bytes: &[u8]) -> Result<usize, (generator::Kernel, String)> {
     let kernel = generator::kernel(bytes);
-    let failure = std::panic::catch_unwind(|| kernel.check()).unwrap_or_else(|_| Err("a panic".into())).err()?;
-    Some((kernel, failure))
+    let outcome = std::panic::catch_unwind(|| kernel.check()).unwrap_or_else(|_| Err("a panic".into()));
+    outcome.map_err(|failure| (kernel, failure))
 }
 
 /// Makes the simplest choice in ever shorter runs of bytes, as long as that gives a shorter kernel that fails.
 fn shrink(mut bytes: Vec<u8>) -> (generator::Kernel, String) {
-    let mut least = attempt(&bytes).expect("a failure repeats");
+    let mut least = attempt(&bytes).expect_err("a failure repeats");
     for run in [64, 8, 1] {
         for start in (0..bytes.len()).step_by(run) {
             let mut simpler = bytes.clone();
             simpler[start..start + run].fill(0);
             if generator::kernel(&simpler).text.lines().count() < least.0.text.lines().count()
-                && let Some(failed) = attempt(&simpler)
+                && let Err(failed) = attempt(&simpler)
             {
                 (bytes, least) = (simpler, failed);
             }
@@ -45,6 +48,7 @@ fn shrink(mut bytes: Vec<u8>) -> (generator::Kernel, String) {
 fn main() -> std::io::Result<ExitCode> {
     let Arguments { first_seed, count, folder, only_write } = Arguments::parse();
     std::fs::create_dir_all(&folder)?;
+    let idle = AtomicU64::new(0);
     let hunt = |seed: u64| {
         let mut bytes = vec![0; generator::MOST_BYTES];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
@@ -52,7 +56,8 @@ fn main() -> std::io::Result<ExitCode> {
         if only_write {
             return std::fs::write(path, generator::kernel(&bytes).text).map(|()| 0);
         }
-        if attempt(&bytes).is_none() {
+        if let Ok(changed) = attempt(&bytes) {
+            idle.fetch_add(u64::from(changed == 0), Relaxed);
             return Ok(0);
         }
         let (kernel, failure) = shrink(bytes);
@@ -61,6 +66,6 @@ fn main() -> std::io::Result<ExitCode> {
         std::fs::write(path, kernel.text + &report).map(|()| 1)
     };
     let failed = (first_seed..first_seed + count).into_par_iter().map(hunt).sum::<std::io::Result<u64>>()?;
-    println!("{failed} of {count} failed");
+    println!("{failed} of {count} failed, and {} changed nothing that could be compared", idle.into_inner());
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

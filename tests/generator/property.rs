@@ -7,8 +7,10 @@ use laneflow::{Argument, CheckError, CheckOptions, Chip, Options};
 use super::{Element, INPUT_BOUND, Kernel, Parameter};
 
 impl Kernel {
-    /// Whether the kernel compiles for both vendors, and computes there what it does as tile code.
-    pub fn check(&self) -> Result<(), String> {
+    /// Whether the kernel compiles for both vendors, and computes there what it does as tile code. Gives the number
+    /// of elements that it changes: with none, it has only been compiled.
+    pub fn check(&self) -> Result<usize, String> {
+        let mut changed = 0;
         for target in [Chip::Pvc, "sm_80".parse().expect("a chip")] {
             let mut options = CheckOptions::new(target);
             (options.run.arguments, options.run.subgroups) = (self.arguments(), Some(self.subgroups as u32));
@@ -16,10 +18,11 @@ impl Kernel {
             match laneflow::check(&self.text, &options) {
                 // A store may miss its buffer, or write what was there.
                 Err(CheckError::NotChecked(error)) if error.cause().text.contains("changes none") => {}
-                other => drop(other.map_err(|error| format!("{target}: {error}"))?),
+                other => changed = other.map_err(|error| format!("{target}: {error}"))?[0].changed,
             }
         }
-        laneflow::compile(&self.text, &Options::new(Chip::Pvc)).map(drop).map_err(|error| format!("SPIR-V: {error}"))
+        laneflow::compile(&self.text, &Options::new(Chip::Pvc)).map_err(|error| format!("SPIR-V: {error}"))?;
+        Ok(changed)
     }
 
     fn arguments(&self) -> Vec<Argument> {
