@@ -95,17 +95,9 @@ impl LaneFunctions {
         if b.cx.int_width(ty).is_none_or(|width| width == 1)
             || table.iter().enumerate().any(|(lane, &entry)| entry != sum(lane))
         {
-            return self.once(b, Function::Table(table.to_vec(), ty), |b| {
-                let entries = b.constant(
-                    b.cx.dense_attr(b.cx.vector_type(&[lanes.into()], ty), table.iter().map(|&entry| entry as u128)),
-                );
-                b.value(
-                    NewOp::new(&vector::EXTRACT)
-                        .operands([entries, id])
-                        .prop("static_position", b.cx.i64s_attr(&[DYNAMIC]))
-                        .result(ty),
-                )
-            });
+            let look_up =
+                |b: &mut Builder<'_>| packed_entry(b, id, table, ty).unwrap_or_else(|| entry(b, id, table, ty));
+            return self.once(b, Function::Table(table.to_vec(), ty), look_up);
         }
         let from_zero = table.iter().map(|entry| entry.wrapping_sub(table[0])).collect();
         let varying = self.once(b, Function::Table(from_zero, ty), |b| weighted_bits(b, id, &steps, ty));
@@ -117,6 +109,36 @@ impl LaneFunctions {
 pub(super) fn first_copy(layout: &Layout, lane: u32) -> u32 {
     let moving = layout.places().filter(|(digit, _)| digit.dim().is_some());
     moving.map(|(digit, place)| i64::from(lane) / place % digit.size() * place).sum::<i64>() as u32
+}
+
+/// An entry of a table. It costs a comparison and a selection for each of the others.
+fn entry(b: &mut Builder<'_>, position: Value, table: &[i64], ty: Type) -> Value {
+    if let [only] = *table {
+        return b.int(only, ty);
+    }
+    let entries =
+        b.cx.dense_attr(b.cx.vector_type(&[table.len() as i64], ty), table.iter().map(|&entry| entry as u128));
+    let extract = NewOp::new(&vector::EXTRACT).operands([b.constant(entries), position]);
+    b.value(extract.prop("static_position", b.cx.i64s_attr(&[DYNAMIC])).result(ty))
+}
+
+/// The same for integers that lie within 256 of each other, as lane numbers do: four or more share a word.
+fn packed_entry(b: &mut Builder<'_>, position: Value, table: &[i64], ty: Type) -> Option<Value> {
+    let least = *table.iter().min().filter(|_| b.cx.int_width(ty).is_some())?;
+    let spread = u8::try_from(table.iter().max()?.checked_sub(least)?).ok()?;
+    let width = i64::from((spread.checked_ilog2()? + 1).next_power_of_two());
+    let (per_word, count) = (32 / width, table.len() as u32);
+    let pack = |entries: &[i64]| entries.iter().rev().fold(0, |word, entry| word << width | (entry - least));
+    let words: Vec<i64> = table.chunks(per_word as usize).map(pack).collect();
+    let word = build::digit_value(b, position, per_word, words.len() as i64, count);
+    let word = entry(b, word, &words, Type::I32);
+    let field = build::digit_value(b, position, 1, per_word, count);
+    let field = b.cast_int(field, Type::I32);
+    let (shift, mask) = (b.mul_int(field, width), b.int((1 << width) - 1, Type::I32));
+    let shifted = b.binary(&arith::SHRUI, word, shift);
+    let above_least = b.binary(&arith::ANDI, shifted, mask);
+    let above_least = b.cast_int(above_least, ty);
+    Some(b.add_int(above_least, least))
 }
 
 /// The sum of `steps[i]` over the bits `i` that are set in `id`. Bits whose steps double are taken together.
