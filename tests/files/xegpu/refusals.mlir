@@ -78,3 +78,16 @@ func.func @scalable(%desc: !xegpu.tensor_desc<8x16xf32>) {
   %tile = xegpu.load_nd %desc[0, 0] : !xegpu.tensor_desc<8x16xf32> -> vector<[8]x16xf32>
   return
 }
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @reduces_with_a_sign(%a: memref<16xsi32>, %out: memref<si32>) kernel {
+    %desc = xegpu.create_nd_tdesc %a : memref<16xsi32> -> !xegpu.tensor_desc<16xsi32>
+    %tile = xegpu.load_nd %desc[0] : !xegpu.tensor_desc<16xsi32> -> vector<16xsi32>
+    // expected-error @below {{needs signless integers to reduce a tile, not si32}}
+    %sum = vector.reduction <add>, %tile : vector<16xsi32> into si32
+    memref.store %sum, %out[] : memref<si32>
+    gpu.return
+  }
+}

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{arith, ub, vector};
 use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{Body, Context, Op, OpRef, Result, TypeKind, Value};
+use laneflow_ir::{Body, Context, Op, OpRef, Result, Signedness, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::Owners;
@@ -90,6 +90,13 @@ fn classify(op: OpRef<'_>) -> Rule {
     }
 }
 
+/// Partial results are combined with `arith` ops, which take no integer that has a sign.
+fn check_combined(reduction: OpRef<'_>) -> Result<()> {
+    let (cx, element) = (reduction.cx, reduction.cx.element(reduction.result_type()));
+    let has_sign = matches!(cx[element], TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned));
+    reduction.ensure(!has_sign, format_args!("needs signless integers to reduce a tile, not {}", cx.type_text(element)))
+}
+
 fn check_size(op: OpRef<'_>, value: Value) -> Result<()> {
     let (cx, ty) = (op.cx, op.body.ty(value));
     let TypeKind::Vector { shape, scalable, .. } = &cx[ty] else { return Ok(()) };
@@ -110,6 +117,9 @@ impl<'a> Rules<'a> {
             rules.known[op.id.as_u32() as usize] = rule;
             if rule != Rule::Scalar {
                 edges::defined_values(body, op.id).try_for_each(|value| check_size(op, value))?;
+                if rule == Rule::Reduce {
+                    check_combined(op)?;
+                }
                 rules.pins.add(op, owners)?;
                 rules.calls.extend((op.def().control == Control::Call).then_some(op.id));
             }

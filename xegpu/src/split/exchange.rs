@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Builder, Diagnostic, NewOp, Result, Shape, Type, Value};
+use laneflow_ir::{Builder, Diagnostic, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
@@ -87,7 +87,11 @@ impl Splitter<'_, '_> {
         let result_shape = to.local_shape(shape);
         let shape: Shape = std::iter::repeat_n(1, missing).chain(shape.iter().copied()).collect();
         let [from, to] = [from, to].map(|layout| layout.map_dims(|dim| Some(dim + missing)));
-        let stored = cx.int_width(element).map_or(element, |width| cx.int_type(width.next_power_of_two().max(8)));
+        let stored = match cx[element] {
+            TypeKind::Int(width, Signedness::Signless) => cx.int_type(width.next_power_of_two().max(8)),
+            TypeKind::Index => Type::I64,
+            _ => element,
+        };
         if cx.bit_width(stored).is_none_or(|bits| bits % 8 != 0) {
             let message = format!("a tile of `{}` cannot move between subgroups", cx.type_text(element));
             return Err(Diagnostic::error(self.b.loc, message).help("use elements that are whole bytes"));
