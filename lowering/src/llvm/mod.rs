@@ -84,8 +84,10 @@ fn optimize_then(
 ) -> Result<String> {
     let PtxVersion { major, minor } = target.ptx_version;
     let (chip, features) = (target.chip.to_owned(), format!("+ptx{major}{minor}"));
+    let is_branchy = module.children(scope).any(|id| text::is_too_branchy_to_optimize(&module[id]));
+    let level = if is_branchy { OptimizationLevel::None } else { OptimizationLevel::Aggressive };
     text::write(cx, module, scope, Triple::Nvptx, Detail::Lines)?.hand_to(move |llvm, text| {
-        let machine = nvptx_machine(&chip, &features)?;
+        let machine = nvptx_machine(&chip, &features, level)?;
         let layout = machine.get_target_data().get_data_layout();
         let module = load(llvm, text, NVPTX_TRIPLE, &layout.as_str().to_string_lossy())?;
         module.run_passes("default<O3>", &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
@@ -93,10 +95,10 @@ fn optimize_then(
     })
 }
 
-fn nvptx_machine(chip: &str, features: &str) -> Result<TargetMachine, String> {
+fn nvptx_machine(chip: &str, features: &str, level: OptimizationLevel) -> Result<TargetMachine, String> {
     static REGISTER: std::sync::Once = std::sync::Once::new();
     REGISTER.call_once(|| Target::initialize_nvptx(&InitializationConfig::default()));
-    let (triple, level) = (TargetTriple::create(NVPTX_TRIPLE), OptimizationLevel::Aggressive);
+    let triple = TargetTriple::create(NVPTX_TRIPLE);
     let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
     let machine = target.create_target_machine(&triple, chip, features, level, RelocMode::Default, CodeModel::Default);
     machine.ok_or_else(|| format!("there is no back end for {chip}"))

@@ -23,6 +23,7 @@ use debug::Metadata;
 pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
 use hints::Hints;
 pub(super) use listing::{Listing, NAME};
+pub(super) use sizes::is_too_branchy_to_optimize;
 
 /// The target, as far as the text depends on it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -69,7 +69,7 @@ pub(super) fn check_values(function: OpRef<'_>) -> Result<()> {
         .try_for_each(|op| op.results().try_for_each(|value| check(op, body.ty(value))))
 }
 
-pub(super) fn is_too_branchy_to_optimize(body: &Body) -> bool {
+pub(crate) fn is_too_branchy_to_optimize(body: &Body) -> bool {
     if body.regions(body.root()).iter().any(|&region| body.blocks(region).len() > MAX_OPTIMIZED_BLOCKS) {
         return true;
     }
