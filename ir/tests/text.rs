@@ -136,3 +136,21 @@ proptest! {
         }
     }
 }
+
+/// Several tasks share the ops of a large function, and one may go on to the next function.
+#[test]
+fn a_large_function_prints_like_a_small_one() {
+    let function = |name: &str, steps: usize| {
+        let step = |i: usize| {
+            let call = format!("    %{i} = call @small(%arg0) : (i1) -> i1\n");
+            let branch = format!("    scf.if %{i} {{\n      func.call @none() : () -> ()\n    }}\n");
+            let label = format!("    cf.br ^bb{0}\n  ^bb{0}:\n", i / 1500 + 1);
+            call + &branch + if i % 1500 == 1499 { &label } else { "" }
+        };
+        let steps: String = (0..steps).map(step).collect();
+        format!("  func.func @{name}(%arg0: i1) -> i1 {{\n{steps}    return %0 : i1\n  }}\n")
+    };
+    let functions = [function("large", 3100), function("small", 2), function("again", 1100)].concat();
+    let source = format!("module {{\n  func.func private @none()\n{functions}}}\n");
+    assert!(reprint(&source).unwrap() == source);
+}
