@@ -1,5 +1,7 @@
 //! The results of a solve.
 
+use rayon::prelude::*;
+
 use crate::graph::{Cell, Node};
 use crate::solve::{Functions, Reach, Solved};
 use crate::{Block, Func, Lattice, Op, Value};
@@ -99,6 +101,12 @@ impl<F: Lattice> Solution<F> {
     /// Whether a block can be entered.
     pub fn reaches_block(&self, func: Func, block: Block) -> bool {
         self.running_block(func, block).is_some()
+    }
+
+    /// Drops the solution on rayon's threads.
+    #[doc(hidden)]
+    pub fn discard(self) {
+        self.functions.into_par_iter().with_min_len(64).for_each(drop);
     }
 
     /// Which code can run, for a backward analysis to use.

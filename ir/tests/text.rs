@@ -137,9 +137,29 @@ proptest! {
     }
 }
 
+#[test]
+fn a_line_that_repeats_another_is_read_for_itself() {
+    let read = |lines: &[&str]| reprint(&function(&format!("%b = arith.addi %a, %a : i32\n{}", lines.join("\n"))));
+    let swapped =
+        read(&["%0 = arith.subi %a, %b : i32", "%1 = arith.subi %0, %a : i32", "%2 = arith.subi %1, %1 : i32"]);
+    assert!(
+        swapped
+            .unwrap()
+            .contains("subi %arg0, %0 : i32\n    %2 = arith.subi %1, %arg0 : i32\n    %3 = arith.subi %2, %2")
+    );
+    let mistyped = read(&["%0 = arith.subi %a, %b : i32", "%1 = arith.subi %a, %c : i32", "%2 = ub.poison : i1"]);
+    assert!(mistyped.unwrap_err().contains("`%c` has type i1, but is used as i32"));
+    let runs_on =
+        read(&["%0 = ub.poison : i1", "%1 = \"x.y\"() : () -> i1", "%2 = \"x.y\"() : () -> i1", "loc(#none)"]);
+    assert!(runs_on.unwrap_err().contains("`#none` is not defined as a location"));
+    let quoted = [r#"%0 = "x.y"(%a) {s = "%b"} : (i32) -> i1"#, r#"%1 = "x.y"(%a) {s = "%c"} : (i32) -> i1"#];
+    let quoted = read(&[quoted[0], quoted[1], "%2 = ub.poison : i1"]);
+    assert!(quoted.unwrap().contains("s = \"%c\""));
+}
+
 /// Several tasks share the ops of a large function, and one may go on to the next function.
 #[test]
-fn a_large_function_prints_like_a_small_one() {
+fn a_large_function_is_checked_and_printed_like_a_small_one() {
     let function = |name: &str, steps: usize| {
         let step = |i: usize| {
             let call = format!("    %{i} = call @small(%arg0) : (i1) -> i1\n");
@@ -153,4 +173,6 @@ fn a_large_function_prints_like_a_small_one() {
     let functions = [function("large", 3100), function("small", 2), function("again", 1100)].concat();
     let source = format!("module {{\n  func.func private @none()\n{functions}}}\n");
     assert!(reprint(&source).unwrap() == source);
+    let flawed = source.replacen("    return", "    %x = arith.addf %0, %0 : i1\n    return", 1);
+    assert!(reprint(&flawed).unwrap_err().contains("`arith.addf` needs `lhs` to be of type float"));
 }

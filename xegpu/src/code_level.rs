@@ -34,6 +34,8 @@ pub(crate) struct Evidence {
     pub workgroup: Option<(Site, i64)>,
     /// A `gpu` op whose result differs from lane to lane, and so assumes a lane count.
     pub lane_id: Option<Site>,
+    /// Whether one of the functions calls any.
+    pub has_calls: bool,
     /// Whether a vendor's op tells the lanes apart.
     reads_lane_register: bool,
     /// An op that no lane can run on its own. Lane code too may have a layout, or what looks like a small tile.
@@ -87,12 +89,19 @@ impl Evidence {
             tile: self.tile.or(other.tile),
             workgroup: self.workgroup.or(other.workgroup),
             lane_id: self.lane_id.or(other.lane_id),
+            has_calls: self.has_calls || other.has_calls,
             reads_lane_register: self.reads_lane_register || other.reads_lane_register,
             whole_tile: self.whole_tile.or(other.whole_tile),
             small_access: self.small_access.or(other.small_access),
         };
         Ok(())
     }
+}
+
+/// Whether a property of this name holds a layout.
+#[inline]
+pub(crate) fn names_layout(name: &str) -> bool {
+    name.starts_with("layout") || name.ends_with("layout")
 }
 
 /// The layout attributes that an op or its descriptors carry.
@@ -102,7 +111,7 @@ pub(crate) fn written_layouts(op: OpRef<'_>) -> impl Iterator<Item = Attr> {
         .props
         .iter()
         .zip(op.body.props(op.id))
-        .filter_map(|(prop, attr)| attr.filter(|_| prop.name.contains("layout")));
+        .filter_map(|(prop, attr)| attr.filter(|_| names_layout(prop.name)));
     let attrs = op
         .cx
         .entries(op.body.attrs(op.id))
@@ -178,7 +187,7 @@ fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evi
             }
         }
     }
-    Ok((all, calls))
+    Ok((Evidence { has_calls: !calls.is_empty(), ..all }, calls))
 }
 
 /// The evidence for each function, shared among those that calls connect.

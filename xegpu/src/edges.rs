@@ -15,9 +15,13 @@ pub(crate) fn representative(body: &Body, value: Value) -> Value {
 }
 
 /// The arguments of an op's regions and its results, which are all defined by what control hands on.
+#[inline]
 pub(crate) fn defined_values(body: &Body, op: Op) -> impl Iterator<Item = Value> {
-    let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
-    blocks.flat_map(|&block| body.arguments(block)).copied().chain(body.results(op))
+    let mut arguments = Vec::new();
+    for &region in body.regions(op) {
+        body.blocks(region).iter().for_each(|&block| arguments.extend_from_slice(body.arguments(block)));
+    }
+    arguments.into_iter().chain(body.results(op))
 }
 
 /// The [`representative`] of the value that an operand is handed on to, within its function.

@@ -58,11 +58,12 @@ fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
 
 fn normalize_tiles(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
     let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
-    let normalize = |id: BodyId, body: &mut Body| {
-        normalize::tile_code(cx, body)?;
-        if evidence[&id].workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
-    };
-    module.edit_each(&ids(functions), normalize).map(drop)
+    module.edit_each(&ids(functions), |id, body| normalize_function(cx, body, &evidence[&id], target)).map(drop)
+}
+
+fn normalize_function(cx: &Context, body: &mut Body, evidence: &Evidence, target: &dyn Target) -> Result<()> {
+    normalize::tile_code(cx, body)?;
+    if evidence.workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
 }
 
 /// Normalizes and plans tile functions.
@@ -85,19 +86,32 @@ fn with_plans<'a>(
     target: &'a dyn Target,
     finish: impl Fn(&Plan<'a>, &mut Body, (BodyId, &Evidence)) -> Result<()> + Sync,
 ) -> Result<()> {
-    if functions.is_empty() {
+    let stands_alone = |(id, evidence): &&Surveyed| {
+        let is_private = module.root(cx, *id).str("sym_visibility") == Some("private");
+        !evidence.has_calls && !is_private && !signatures.contains_key(id)
+    };
+    let (alone, linked): (Vec<Surveyed>, Vec<Surveyed>) = functions.iter().partition(stands_alone);
+    // Such a function goes through every step while it is in the cache, and its tables are freed at once.
+    let evidence: FxHashMap<_, _> = alone.iter().map(|(id, evidence)| (*id, evidence)).collect();
+    module.edit_each(&ids(&alone), |id, body| {
+        normalize_function(cx, body, evidence[&id], target)?;
+        let mut plan = plan::plan_alone(cx, body, owners(evidence[&id], target))?;
+        plan.resolve_conflicts(body);
+        finish(&plan, body, (id, evidence[&id]))
+    })?;
+    if linked.is_empty() {
         return Ok(());
     }
-    let plans = planned(cx, module, (functions, signatures), target)?.plans;
+    let plans = planned(cx, module, (&linked, signatures), target)?.plans;
     let jobs: FxHashMap<_, _> =
-        functions.iter().zip(plans).map(|((id, evidence), plan)| (*id, (evidence, Mutex::new(Some(plan))))).collect();
+        linked.iter().zip(plans).map(|((id, evidence), plan)| (*id, (evidence, Mutex::new(Some(plan))))).collect();
     let run = |id: BodyId, body: &mut Body| {
         let (evidence, plan) = &jobs[&id];
         let Some(mut plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return Ok(()) };
         plan.resolve_conflicts(body);
         finish(&plan, body, (id, evidence))
     };
-    module.edit_each(&ids(functions), run).map(drop)
+    module.edit_each(&ids(&linked), run).map(drop)
 }
 
 fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {

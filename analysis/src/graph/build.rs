@@ -37,10 +37,12 @@ impl Graph {
         let body = Emitter::new(&mut graph, &outline, &jump_edges, refinement).run(&order, &dominators);
         graph.lay_out(&outline, &order, &dominators, &body);
         graph.op_nodes = IdMap::with_ids(outline.ops.iter().map(|op| op.op.0 as usize + 1).max().unwrap_or(0));
-        graph.index(refinement.is_some());
         for &(block, segment) in &outline.blocks {
             graph.block_segments.set(block.0, order.places[segment as usize] as usize);
         }
+        // The last tables can then take their memory.
+        drop((outline, body));
+        graph.index(refinement.is_some());
         graph
     }
 

@@ -316,7 +316,7 @@ impl Body {
     }
 
     /// The positions, among the operands or the results, of the signature's group `index`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn group_range(&self, op: Op, index: usize) -> Range<usize> {
         let signature = self.def(op).groups();
         if index >= signature.operand_groups {
@@ -340,7 +340,13 @@ impl Body {
     /// The operand group with this name; empty if the row has none.
     #[inline]
     pub fn group(&self, op: Op, name: &str) -> &[Value] {
-        &self.operands(op)[self.group_positions(op, name)]
+        let position = self.def(op).groups().operands().iter().position(|group| group.name == name);
+        position.map_or(&[], |index| self.operand_group(op, index))
+    }
+
+    #[inline(never)]
+    fn operand_group(&self, op: Op, index: usize) -> &[Value] {
+        &self.operands(op)[self.group_range(op, index)]
     }
 
     /// The block that holds the op; `None` for the root and for an erased op.

@@ -2,27 +2,28 @@
 
 use laneflow_analysis::{Bounds, Control as Flow, Target, Trip, When};
 
-use super::{Program, ids};
+use super::ids;
 use crate::row::Control;
 use crate::{AttrKind, BodyId, OpRef, Value};
 
-impl Program<'_> {
-    #[inline]
-    pub(super) fn describe(&self, body: BodyId, op: OpRef<'_>, flow: &mut Flow) {
-        let followed = match op.def().control {
-            Control::None | Control::Function | Control::Unreachable => None,
-            Control::Call => self.followed_callee(body, op).map(|callee| flow.call(callee.into())),
-            Control::Return => (op.body.parent(op.id) == Some(op.body.root())).then(|| flow.returns()),
-            Control::Branch | Control::CondBranch | Control::Switch => return branch(op, flow),
-            Control::For | Control::If | Control::While | Control::IndexSwitch | Control::Execute => {
-                return enter(op, flow);
-            }
-            Control::Yield | Control::Condition => leave(op, flow),
-        };
-        if followed.is_none() {
-            let entries = op.body.regions(op.id).iter().filter_map(|&region| op.body.blocks(region).first().copied());
-            entries.chain(op.body.successors(op.id).map(|(block, _)| block)).for_each(|b| flow.may_enter(b.into()));
+/// `followed_callee` gives the function that a call runs, if the engine is to follow it.
+#[inline]
+pub(super) fn describe(op: OpRef<'_>, flow: &mut Flow, followed_callee: impl FnOnce() -> Option<BodyId>) {
+    let followed = match op.def().control {
+        Control::None | Control::Function | Control::Unreachable => None,
+        Control::Call => followed_callee().map(|callee| flow.call(callee.into())),
+        Control::Return => (op.body.parent(op.id) == Some(op.body.root())).then(|| flow.returns()),
+        Control::Branch | Control::CondBranch | Control::Switch => return branch(op, flow),
+        Control::For | Control::If | Control::While | Control::IndexSwitch | Control::Execute => {
+            return enter(op, flow);
         }
+        Control::Yield | Control::Condition => leave(op, flow),
+    };
+    if followed.is_none() {
+        for &entry in op.body.regions(op.id).iter().filter_map(|&region| op.body.blocks(region).first()) {
+            flow.may_enter(entry.into());
+        }
+        op.body.successor_ranges(op.id).for_each(|(block, _)| flow.may_enter(block.into()));
     }
 }
 

@@ -1,7 +1,5 @@
 //! What a program knows of its module as a whole.
 
-use std::sync::OnceLock;
-
 use cranelift_entity::EntityRef;
 
 use super::openness::Mentions;
@@ -14,8 +12,8 @@ pub struct Index {
     pub(super) chosen: Vec<BodyId>,
     /// By body, for the functions to analyse.
     pub(super) headers: Vec<Option<Header>>,
-    /// Finding them reads the whole module, which a solve of chosen or of public functions does not need.
-    pub(super) mentions: OnceLock<Mentions>,
+    /// Finding them reads the whole module, which is done only if some function is private.
+    pub(super) mentions: Option<Mentions>,
 }
 
 /// All that the rest of the module can tell of a function.
@@ -64,7 +62,7 @@ impl Index {
                 .into_iter()
                 .for_each(|id| headers[id.index()] = Some(Header::new(cx, module, scope, id)));
         }
-        Ok(Self { symbols: Symbols::new(cx, module)?, chosen: chosen.to_vec(), headers, mentions: OnceLock::new() })
+        Ok(Self { symbols: Symbols::new(cx, module)?, chosen: chosen.to_vec(), headers, mentions: None })
     }
 
     /// Whether the edits kept within the bodies of functions.

@@ -9,6 +9,7 @@ mod control;
 mod index;
 mod integers;
 mod lanes;
+mod lone;
 mod openness;
 mod others;
 pub(crate) mod seeds;
@@ -19,6 +20,7 @@ use laneflow_analysis::{self as engine, EffectHost, Func, Host};
 pub use index::Index;
 pub use integers::int_op;
 pub use laneflow_analysis::int::IntRange;
+pub use lone::LoneFunction;
 
 use crate::row::Traits;
 use crate::{Block, Body, BodyId, Context, Module, Op, OpRef, Result, Symbols, Value};
@@ -80,7 +82,11 @@ impl<'a> Program<'a> {
     ///
     /// No call from one of them to another is followed, and a function that is chosen itself is open.
     pub fn within(cx: &'a Context, module: &'a Module, chosen: &[BodyId]) -> Result<Self> {
-        Ok(Self { cx, module, index: Index::new(cx, module, chosen)?, calls: FollowedCalls::All })
+        let mut program = Self { cx, module, index: Index::new(cx, module, chosen)?, calls: FollowedCalls::All };
+        if program.index.headers.iter().flatten().any(|header| !header.is_visible && header.entry.is_some()) {
+            program.index.mentions = Some(program.find_mentions());
+        }
+        Ok(program)
     }
 
     /// Follows only these calls.
@@ -110,7 +116,7 @@ impl<'a> Program<'a> {
         let mut program = Self { cx, module, index, calls: FollowedCalls::All };
         if let Some(mut mentions) = program.index.mentions.take() {
             edited.iter().for_each(|&id| mentions.set(id, program.named_in(id)));
-            program.index.mentions = mentions.into();
+            program.index.mentions = Some(mentions);
         }
         Ok((program, edited.iter().map(|&id| id.into()).collect()))
     }
@@ -147,7 +153,7 @@ impl Host for Program<'_> {
     fn is_open(&self, func: Func) -> bool {
         self.calls == FollowedCalls::None
             || self.index.headers[func.index()].is_none_or(|header| header.is_visible)
-            || self.index.mentions.get_or_init(|| self.find_mentions()).names(func.into())
+            || self.index.mentions.as_ref().is_none_or(|mentions| mentions.names(func.into()))
     }
 
     #[inline]
@@ -172,7 +178,8 @@ impl Host for Program<'_> {
 
     #[inline]
     fn control(&self, func: Func, op: engine::Op, control: &mut engine::Control) {
-        self.describe(func.into(), self.op(func, op), control);
+        let op = self.op(func, op);
+        control::describe(op, control, || self.followed_callee(func.into(), op));
     }
 
     fn size_hint(&self, func: Func) -> usize {

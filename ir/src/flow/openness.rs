@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use laneflow_analysis::Host;
+use rayon::prelude::*;
 
 use super::{FollowedCalls, Program};
 use crate::row::{Control, Traits};
@@ -47,11 +48,12 @@ impl Program<'_> {
         (same_operands && same_scope && !header.is_replaceable).then_some(callee)
     }
 
-    /// This runs under a lock that rayon's workers wait for, so it must not hand them work.
     pub(super) fn find_mentions(&self) -> Mentions {
         let count = self.module.body_count();
         let mut mentions = Mentions { named_in: vec![Vec::new(); count], counts: vec![0; count] };
-        self.module.bodies(self.module.top()).into_iter().for_each(|id| mentions.set(id, self.named_in(id)));
+        let bodies = self.module.bodies(self.module.top());
+        let named: Vec<_> = bodies.into_par_iter().map(|id| (id, self.named_in(id))).collect();
+        named.into_iter().for_each(|(id, named)| mentions.set(id, named));
         mentions
     }
 

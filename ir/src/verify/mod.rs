@@ -6,6 +6,7 @@ mod row;
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
 
 pub use dominance::Dominators;
 pub(crate) use dominance::definition_order;
@@ -13,6 +14,10 @@ pub(crate) use dominance::definition_order;
 use crate::dialects::builtin;
 use crate::row::{Control, Traits, VerifySymbolsFn};
 use crate::{Block, Body, BodyId, Context, Def, Diagnostic, Module, Op, OpRef, Region, Result, Symbols, Value};
+
+/// Checking the symbols that a body names is little work.
+const BODIES_PER_TASK: usize = 64;
+const OPS_PER_TASK: usize = 4096;
 
 /// Checks a whole module, its bodies in parallel. Returns the first error in the order of the text.
 pub fn verify(cx: &Context, module: &Module) -> Result<()> {
@@ -24,14 +29,21 @@ pub fn verify(cx: &Context, module: &Module) -> Result<()> {
     let bodies = module.bodies(module.top());
     // A call is checked against its callee only once every function is known to be well-formed.
     let calls = module.map_each(&bodies, check)?;
-    for (id, (calls, symbol_users)) in bodies.into_iter().zip(calls) {
+    let check_symbols = |(id, (calls, symbol_users)): (BodyId, (Vec<_>, Vec<(Op, VerifySymbolsFn)>))| {
         calls
             .into_iter()
             .try_for_each(|(call, callee)| control::call(module[id].op(cx, call), module.root(cx, callee)))?;
         let resolve = |name| symbols.resolve(cx, id, name).map(|symbol| module[symbol.body].op(cx, symbol.op));
-        symbol_users.into_iter().try_for_each(|(op, verify)| verify(module[id].op(cx, op), &resolve))?;
-    }
-    Ok(())
+        symbol_users.into_iter().try_for_each(|(op, verify)| verify(module[id].op(cx, op), &resolve))
+    };
+    let outcomes = bodies.into_par_iter().zip(calls).with_min_len(BODIES_PER_TASK).map(check_symbols);
+    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
+}
+
+/// Checks the ops of a large body against their rows in parallel. The walk that follows finds the first that fails.
+fn rows_hold(cx: &Context, body: &Body) -> bool {
+    let ops = (0..body.op_count()).into_par_iter().with_min_len(OPS_PER_TASK).map(Op::new);
+    ops.filter(|&op| body.block_of(op).is_some()).all(|op| row::check(body.op(cx, op)).is_ok())
 }
 
 /// What is known of a region while it is being checked.
@@ -50,6 +62,8 @@ struct Verifier<'a> {
     symbols: &'a Symbols,
     id: BodyId,
     body: &'a Body,
+    /// Whether every op but the root is already known to agree with its row.
+    rows_hold: bool,
     open: Vec<Option<Open>>,
     isolation: u32,
     finished: FixedBitSet,
@@ -68,6 +82,7 @@ impl<'a> Verifier<'a> {
             symbols,
             id,
             body,
+            rows_hold: body.op_count() > 2 * OPS_PER_TASK && rows_hold(cx, body),
             open,
             isolation: 0,
             finished,
@@ -79,8 +94,10 @@ impl<'a> Verifier<'a> {
 
     fn op(&mut self, id: Op) -> Result<()> {
         let op = self.body.op(self.cx, id);
-        row::check(op)?;
         let block = self.body.block_of(id);
+        if !self.rows_hold || block.is_none() {
+            row::check(op)?;
+        }
         let is_earlier_in_block =
             |other: Op| self.finished.contains(other.index()) && self.body.block_of(other) == block;
         for (position, &value) in op.operands().iter().enumerate() {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use laneflow_analysis::{self as engine, Facts, Forward, Func, Host, Lattice, Solution};
-use laneflow_ir::flow::Program;
-use laneflow_ir::row::Control;
+use laneflow_ir::flow::{LoneFunction, Program};
 use laneflow_ir::{Attr, BodyId, Context, Op, Value};
 
 use super::{Frame, Frames};
@@ -100,7 +99,7 @@ impl Inherited {
         for (op, location) in locations {
             scopes.0[op] = Some(frames.of(location)).filter(|frames| !frames.is_empty());
         }
-        Self(engine::forward(&Alone { program, func: function.into() }, &scopes))
+        Self(engine::forward(&LoneFunction { cx: program.cx, body: &program.module[function] }, &scopes))
     }
 
     pub fn of_operands(&self, operands: &[Value]) -> Scope {
@@ -109,53 +108,5 @@ impl Inherited {
 
     pub fn by_value(&self) -> Vec<Scope> {
         self.0.facts(Func(0)).to_vec()
-    }
-}
-
-/// One function as a whole program, in which a call is a plain op: no scope reaches into another function.
-struct Alone<'a> {
-    program: &'a Program<'a>,
-    func: Func,
-}
-
-impl Host for Alone<'_> {
-    fn function_count(&self) -> usize {
-        1
-    }
-
-    fn entry(&self, _: Func) -> Option<engine::Block> {
-        self.program.entry(self.func)
-    }
-
-    fn is_open(&self, _: Func) -> bool {
-        true
-    }
-
-    fn parameters(&self, _: Func, block: engine::Block) -> impl Iterator<Item = engine::Value> {
-        self.program.parameters(self.func, block)
-    }
-
-    fn ops(&self, _: Func, block: engine::Block) -> impl Iterator<Item = engine::Op> {
-        self.program.ops(self.func, block)
-    }
-
-    fn operands(&self, _: Func, op: engine::Op) -> impl Iterator<Item = engine::Value> {
-        self.program.operands(self.func, op)
-    }
-
-    fn results(&self, _: Func, op: engine::Op) -> impl Iterator<Item = engine::Value> {
-        self.program.results(self.func, op)
-    }
-
-    fn control(&self, _: Func, op: engine::Op, control: &mut engine::Control) {
-        let body = self.program.body(self.func);
-        match body.def(op.into()).control {
-            Control::Call => body.successors(op.into()).for_each(|(block, _)| control.may_enter(block.into())),
-            _ => self.program.control(self.func, op, control),
-        }
-    }
-
-    fn size_hint(&self, _: Func) -> usize {
-        self.program.size_hint(self.func)
     }
 }

@@ -37,7 +37,7 @@ fn rewrite(
         edit(body, FunctionRanges::new(&solution, id));
         Ok(())
     };
-    module.edit_each(&defined_functions(module, scopes), edit).map(drop)
+    module.edit_each(&defined_functions(module, scopes), edit).map(|_| solution.discard())
 }
 
 /// The ranges of one function as it was when solved. Code that was not reached has none.

@@ -28,7 +28,7 @@ pub fn propagate_constants(cx: &Context, module: &mut Module, scopes: &[BodyId])
         apply(cx, body, solution.facts(id.into()));
         Ok(())
     };
-    module.edit_each(&defined_functions(module, scopes), edit).map(drop)
+    module.edit_each(&defined_functions(module, scopes), edit).map(|_| solution.discard())
 }
 
 fn apply(cx: &Context, body: &mut Body, facts: &[Flat<Attr>]) {

@@ -3,6 +3,7 @@
 use laneflow_ir::{DYNAMIC, OpRef, Result, Shape, Type, TypeKind};
 
 use super::{LayoutAttr, MemDesc, TensorDesc};
+use crate::code_level::names_layout;
 use crate::surface::is_shared;
 
 fn memory_type(op: OpRef<'_>) -> Type {
@@ -21,6 +22,7 @@ fn descriptor(op: OpRef<'_>, ty: Type, is_scattered: bool) -> Result<&TensorDesc
 }
 
 /// The length of a list of numbers and values.
+#[inline]
 fn list_length(op: OpRef<'_>, group: &str, prop: &str) -> Result<usize> {
     let numbers = op.prop(prop).and_then(|list| op.cx.as_ints(list)).unwrap_or_default();
     let values = numbers.iter().filter(|&&number| number == DYNAMIC).count();
@@ -34,7 +36,7 @@ pub(super) fn layouts(op: OpRef<'_>) -> Result<()> {
     let has_scalable = op.operands().iter().copied().chain(op.results()).any(is_scalable);
     op.ensure(!has_scalable, "has a scalable vector, which cannot be a tile")?;
     let given = op.def().props.iter().zip(op.body.props(op.id)).filter_map(|(prop, &attr)| Some((prop.name, attr?)));
-    given.filter(|(name, _)| name.contains("layout")).try_for_each(|(name, attr)| {
+    given.filter(|(name, _)| names_layout(name)).try_for_each(|(name, attr)| {
         let is_layout = op.cx.attr_as::<LayoutAttr>(attr).is_some() || LayoutAttr::flatten(op.cx, attr).is_some();
         op.ensure(is_layout, format_args!("needs `{name}` to be a `#xegpu.layout` or `#xegpu.slice`"))
     })
@@ -42,12 +44,11 @@ pub(super) fn layouts(op: OpRef<'_>) -> Result<()> {
 
 fn same_element(op: OpRef<'_>, memory: Type, value: Type) -> Result<()> {
     let (held, given) = (op.cx.element(memory), op.cx.element(value));
-    let complaint = format_args!(
-        "has elements of {} in memory, but of {} in its value",
-        op.cx.type_text(held),
-        op.cx.type_text(given)
-    );
-    op.ensure(held == given, complaint)
+    if held == given {
+        return Ok(());
+    }
+    let [held, given] = [held, given].map(|ty| op.cx.type_text(ty));
+    Err(op.error(format_args!("has elements of {held} in memory, but of {given} in its value")))
 }
 
 fn address_type(op: OpRef<'_>, ty: Type) -> Result<()> {
@@ -75,17 +76,21 @@ pub(super) fn create_nd_tdesc(op: OpRef<'_>) -> Result<()> {
 }
 
 pub(super) fn block_offsets(op: OpRef<'_>) -> Result<()> {
-    let (rank, offsets) =
-        (descriptor(op, memory_type(op), false)?.shape.len(), list_length(op, "offsets", "const_offsets")?);
+    offsets_into(op, descriptor(op, memory_type(op), false)?)
+}
+
+fn offsets_into(op: OpRef<'_>, desc: &TensorDesc) -> Result<()> {
+    let (rank, offsets) = (desc.shape.len(), list_length(op, "offsets", "const_offsets")?);
     op.ensure(offsets == 0 || offsets == rank, format_args!("needs {rank} offsets, but has {offsets}"))?;
     layouts(op)
 }
 
 /// Checks the value of a block access, which is either the whole `tile` or one lane's flat share of it.
-fn block_value(op: OpRef<'_>, tile: &[i64]) -> Result<()> {
-    block_offsets(op)?;
-    same_element(op, memory_type(op), value_type(op))?;
-    let (shape, count) = (op.cx.shape(value_type(op)).unwrap_or_default(), tile.iter().product::<i64>());
+fn block_value(op: OpRef<'_>, desc: &TensorDesc, tile: &[i64]) -> Result<()> {
+    offsets_into(op, desc)?;
+    let value = value_type(op);
+    same_element(op, desc.element, value)?;
+    let (shape, count) = (op.cx.shape(value).unwrap_or_default(), tile.iter().product::<i64>());
     let is_share = matches!(shape, &[length] if length < count && count % length == 0);
     op.ensure(
         is_share || shape == tile,
@@ -95,7 +100,7 @@ fn block_value(op: OpRef<'_>, tile: &[i64]) -> Result<()> {
 
 pub(super) fn load_nd(op: OpRef<'_>) -> Result<()> {
     let desc = descriptor(op, memory_type(op), false)?;
-    let mut tile = desc.shape.clone();
+    let mut tile = Shape::from_slice(&desc.shape);
     if let Some(order) = op.prop("transpose").and_then(|order| op.cx.as_ints(order)) {
         let is_permutation = order.len() == tile.len() && (0..tile.len() as i64).all(|dim| order.contains(&dim));
         op.ensure(is_permutation, "needs `transpose` to name each dimension once")?;
@@ -110,13 +115,13 @@ pub(super) fn load_nd(op: OpRef<'_>) -> Result<()> {
     if desc.array_length > 1 {
         tile.insert(0, desc.array_length);
     }
-    block_value(op, &tile)
+    block_value(op, desc, &tile)
 }
 
 pub(super) fn store_nd(op: OpRef<'_>) -> Result<()> {
     let desc = descriptor(op, memory_type(op), false)?;
     op.ensure(desc.array_length == 1, "stores one block at a time")?;
-    block_value(op, &desc.shape)
+    block_value(op, desc, &desc.shape)
 }
 
 /// The shape of the offsets and the mask that go with a scattered descriptor.

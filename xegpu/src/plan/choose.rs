@@ -6,7 +6,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use laneflow_ir::dialects::vector;
-use laneflow_ir::{Body, Op, OpRef, Use, Value};
+use laneflow_ir::{Body, Op, OpRef, Type, Use, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -39,6 +39,25 @@ struct Chooser<'a, 'b> {
     recent: Vec<Layout>,
     /// What the users of an undecided tile need, and how urgently.
     wanted: FxHashMap<Value, (Cost, Layout)>,
+}
+
+/// The layout and type of each tile if there is nothing to choose, as after an earlier propagation.
+pub(super) fn fixed_layouts(rules: &Rules<'_>, body: &Body) -> Option<SecondaryMap<Value, Option<(Layout, Type)>>> {
+    let mut tiles = SecondaryMap::new();
+    for op in std::iter::once(body.root()).chain(body.walk()).map(|op| body.op(rules.cx, op)) {
+        let rule = rules.rule(op);
+        if rule == Rule::Scalar {
+            continue;
+        }
+        for tile in edges::defined_values(body, op.id).filter(|&value| rules.cx.vector_shape(body.ty(value)).is_some())
+        {
+            let result = Some(edges::representative(body, tile)).filter(|&value| body.defining_op(value).is_some())?;
+            let layout = rules.fixed(op, rule, result)?;
+            tiles.resize(body.value_count());
+            tiles[tile] = Some((layout, body.ty(tile)));
+        }
+    }
+    Some(tiles)
 }
 
 pub(super) fn layouts<'a>(rules: Rules<'a>, body: &Body, demands: &[DemandSet]) -> Plan<'a> {
@@ -105,6 +124,10 @@ impl<'a, 'b> Chooser<'a, 'b> {
             };
         // Demands come first, so that a tie keeps their packing.
         let all = demands.clone().map(|demand| demand.layout).chain(candidates.iter().copied());
+        let first = all.clone().next()?;
+        if all.clone().skip(1).all(|layout| layout == first) {
+            return Some(first);
+        }
         all.min_by_key(|layout| making(layout) + demands.clone().map(|demand| serving(layout, demand)).sum::<Cost>())
     }
 

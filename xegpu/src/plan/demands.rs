@@ -1,8 +1,8 @@
 //! Layout propagation: the backward analysis from anchors to the values that feed them.
 
 use laneflow_analysis::{self as engine, Backward, Demands, Func, Lattice};
-use laneflow_ir::flow::Program;
-use laneflow_ir::{BodyId, Op};
+use laneflow_ir::flow::{LoneFunction, Program};
+use laneflow_ir::{BodyId, Op, OpRef};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -78,39 +78,56 @@ impl Backward<Program<'_>> for Propagation<'_> {
     }
 
     fn transfer(&self, program: &Program<'_>, func: Func, op: engine::Op, cx: &mut Demands<'_, DemandSet>) {
-        let (op, rules) = (program.op(func, op), &self.rules[self.positions[&func.into()]]);
-        let rule = rules.rule(op);
+        self.rules[self.positions[&func.into()]].make_demands(func, program.op(func, op), cx);
+    }
+}
+
+impl Backward<LoneFunction<'_>> for Rules<'_> {
+    type Fact = DemandSet;
+
+    fn unknown(&self, _: &LoneFunction<'_>, _: Func, _: engine::Value) -> DemandSet {
+        DemandSet::bottom()
+    }
+
+    fn transfer(&self, function: &LoneFunction<'_>, func: Func, op: engine::Op, cx: &mut Demands<'_, DemandSet>) {
+        self.make_demands(func, function.op(op), cx);
+    }
+}
+
+impl Rules<'_> {
+    fn make_demands(&self, func: Func, op: OpRef<'_>, cx: &mut Demands<'_, DemandSet>) {
+        let rule = self.rule(op);
         if matches!(rule, Rule::Scalar | Rule::Source | Rule::Load) {
             return;
         }
-        let Some(lead) = rules.lead(op) else { return };
+        let Some(lead) = self.lead(op) else { return };
         let loop_depth = edges::loop_depth(op.body, op.id);
         let own = |layout, is_firm| Demand { layout, is_firm, loop_depth, anchor: (func.into(), op.id) };
 
         // What is asked of the lead, by the op itself or by those after it.
-        let fixed = rules
+        let fixed = self
             .fixed(op, rule, lead)
             .filter(|_| op.results().next() == Some(lead))
-            .or_else(|| rules.pins.operands.get(&(op.id, 0)).copied().filter(|_| rule == Rule::Scattered));
+            .or_else(|| self.pins.operands.get(&(op.id, 0)).copied().filter(|_| rule == Rule::Scattered));
         let mut asked = cx.results().next().filter(|_| fixed.is_none()).cloned().unwrap_or_default();
         if let Some(layout) = fixed {
             asked.insert(own(layout, true));
         } else if matches!(rule, Rule::Store | Rule::Scattered) {
-            asked.insert(own(rules.prefers(op, rule, lead), false));
+            asked.insert(own(self.prefers(op, rule, lead), false));
         }
 
         for (operand, &value) in
             op.operands().iter().enumerate().filter(|(_, value)| op.cx.vector_shape(op.body.ty(**value)).is_some())
         {
             let mut set = DemandSet::bottom();
-            if let Some(layout) = rules.needs(op, rule, operand, None) {
+            if let Some(layout) = self.needs(op, rule, operand, None) {
                 set.insert(own(layout, true));
             } else {
                 for demand in asked.demands() {
                     let layout = if value == lead {
                         Some(demand.layout)
                     } else {
-                        rules.needs(op, rule, operand, Some(demand.layout))
+                        self.needs(op, rule, operand, Some(demand.layout))
                     };
                     layout.into_iter().for_each(|layout| _ = set.insert(Demand { layout, ..*demand }));
                 }

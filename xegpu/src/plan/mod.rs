@@ -15,7 +15,7 @@ mod signatures;
 
 use cranelift_entity::SecondaryMap;
 use laneflow_analysis::{Func, Solution, Solver};
-use laneflow_ir::flow::Program;
+use laneflow_ir::flow::{LoneFunction, Program};
 use laneflow_ir::{Body, BodyId, Context, Module, Result, Type, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -71,6 +71,16 @@ impl<'a> Plan<'a> {
 pub(crate) struct Planned<'a> {
     pub plans: Vec<Plan<'a>>,
     pub demands: Solution<DemandSet>,
+}
+
+/// Plans a normalized function that passes no tile to or from another.
+pub(crate) fn plan_alone<'a>(cx: &'a Context, body: &Body, owners: Owners<'a>) -> Result<Plan<'a>> {
+    let rules = Rules::new(cx, body, owners)?;
+    if let Some(tiles) = choose::fixed_layouts(&rules, body) {
+        return Ok(Plan { rules, tiles });
+    }
+    let demands = Solver::new(&LoneFunction { cx, body }).serial().backward(&rules);
+    Ok(choose::layouts(rules, body, demands.facts(Func(0))))
 }
 
 /// Plans some normalized functions, each for its own owners. Changes nothing.

@@ -189,6 +189,11 @@ impl<'a> Parser<'a> {
         if CLASSES[self.peek() as usize] & WORD_START == 0 { "" } else { &self.text[self.at..self.run(self.at, WORD)] }
     }
 
+    #[inline]
+    pub(super) fn suffix_end(&self, from: usize) -> usize {
+        self.run(from, SUFFIX)
+    }
+
     /// The offset after the identifier, or the name with a `!`, that is next.
     #[inline]
     pub(super) fn name_end(&self) -> usize {

@@ -41,6 +41,14 @@ impl<'a> Parser<'a> {
         Ok((loc, late))
     }
 
+    /// Gives an op that starts at `start` the location that is next, if one is.
+    pub(super) fn locate(&mut self, op: Op, start: usize) -> Result<()> {
+        let (loc, late) = self.trailing_location(start)?;
+        self.frame.body.set_loc(op, loc);
+        self.frame.late_locations.extend(late.map(|alias| (Located::Op(op), alias)));
+        Ok(())
+    }
+
     pub(super) fn resolve_late_locations(&mut self) -> Result<()> {
         for (located, alias) in std::mem::take(&mut self.frame.late_locations) {
             let (stated, body) = (Some(self.location_alias(alias)?), &mut self.frame.body);

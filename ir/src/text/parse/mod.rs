@@ -9,6 +9,7 @@ mod location;
 mod name_map;
 mod op;
 mod properties;
+mod repeat;
 mod scope;
 mod types;
 
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 use alias::{Aliases, Expansion};
 pub(crate) use cursor::is_suffix_byte;
 pub use declarative::Draft;
+use repeat::Templates;
 use scope::Frame;
 pub use scope::{Argument, Operand};
 
@@ -54,6 +56,7 @@ pub struct Parser<'a> {
     type_cache: FxHashMap<&'a str, Type>,
     /// With its quotes. Locations name one file many times in a row.
     last_string: Option<(&'a str, Name)>,
+    templates: Templates,
     frame: Frame<'a>,
     outline: Option<Outline<'a>>,
     spare_drafts: Vec<Draft>,
@@ -111,7 +114,7 @@ fn assemble(frames: PrimaryMap<BodyId, Frame<'_>>, top: BodyId, file_metadata: S
 
 impl<'a> Parser<'a> {
     fn new(cx: &'a Context, source: &'a Source, text: &'a str, aliases: Arc<Aliases<'a>>) -> Self {
-        let (expansion, type_cache, last_string, frame, spare_drafts) = Default::default();
+        let (expansion, type_cache, last_string, templates, frame, spare_drafts) = Default::default();
         Self {
             cx,
             source,
@@ -122,6 +125,7 @@ impl<'a> Parser<'a> {
             expansion,
             type_cache,
             last_string,
+            templates,
             frame,
             outline: None,
             spare_drafts,

@@ -17,25 +17,37 @@ impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
         let mut names = SmallVec::<[ResultName<'a>; 2]>::new();
         if self.peek() == b'%' {
-            self.separated(|parser| parser.result_name().map(|name| names.push(name)))?;
+            names.push(self.result_name()?);
+            while self.eat(",") {
+                names.push(self.result_name()?);
+            }
             self.expect("=")?;
         }
-        let start = self.at;
-        let (def, generic_name) = self.op_name()?;
-        let op = if self.frame.holds_bodies && def.has(Traits::OWNS_BODY) {
-            self.op_with_own_body(def, generic_name, start)?
-        } else if def.has(Traits::ISOLATED) && def.groups().operand_groups == 0 {
-            let outer = std::mem::take(&mut self.frame.values);
-            let op = self.op_after_name(def, generic_name, start)?;
-            self.frame.values = outer;
-            op
-        } else {
-            self.op_after_name(def, generic_name, start)?
+        let op = match self.repeated_op()? {
+            Some(op) => op,
+            None => self.new_op()?,
         };
         self.frame.body.place(op, Point::End(block));
         self.name_results(op, &names)
     }
 
+    #[inline(never)]
+    fn new_op(&mut self) -> Result<Op> {
+        let start = self.at;
+        let (def, generic_name) = self.op_name()?;
+        if self.frame.holds_bodies && def.has(Traits::OWNS_BODY) {
+            self.op_with_own_body(def, generic_name, start)
+        } else if def.has(Traits::ISOLATED) && def.groups().operand_groups == 0 {
+            let outer = std::mem::take(&mut self.frame.values);
+            let op = self.op_after_name(def, generic_name, start)?;
+            self.frame.values = outer;
+            Ok(op)
+        } else {
+            self.op_after_name(def, generic_name, start)
+        }
+    }
+
+    #[inline(always)]
     fn result_name(&mut self) -> Result<ResultName<'a>> {
         if self.peek() != b'%' {
             return Err(self.expected("a result such as `%name`"));
@@ -105,11 +117,14 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn op_after_name(&mut self, def: &'static OpDef, generic_name: Option<Name>, start: usize) -> Result<Op> {
-        let mut new = NewOp::new(def);
+        let (mut new, expansion) = (NewOp::new(def), self.expansion);
         match (generic_name, def.custom) {
             (Some(name), _) => self.generic_op(name, &mut new, start)?,
             (None, Some((parse, _))) => parse(self, &mut new)?,
             (None, None) => self.declarative_op(&mut new, start)?,
+        }
+        if self.expansion == expansion {
+            self.remember_op(&new, start);
         }
         let (loc, late) = self.trailing_location(start)?;
         if generic_name.is_none() && !def.regions.is_empty() {

@@ -110,6 +110,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The value that the `%name` or `%name#2` at `start` stands for if it is defined already, and the offset after that.
+    #[inline]
+    pub(super) fn known_value_at(&self, start: usize) -> Option<(Value, usize)> {
+        let name_end = self.suffix_end(start + 1);
+        let binding = self.frame.values.get(&self.text[start..name_end])?;
+        if self.byte(name_end) != b'#' {
+            return Some((binding.first, name_end));
+        }
+        let end = self.digits_end(name_end + 1, u8::is_ascii_digit);
+        let number = self.text[name_end + 1..end].parse::<u32>().ok().filter(|&number| number < binding.count)?;
+        // Otherwise the number might be the start of a longer token.
+        (!super::is_suffix_byte(self.byte(end))).then(|| (Value::new(binding.first.index() + number as usize), end))
+    }
+
     #[cold]
     fn stand_in(&mut self, name: &'a str, number: u32, offset: usize) -> Value {
         let uses = self.frame.awaited.entry(name).or_default();
