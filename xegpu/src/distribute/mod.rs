@@ -21,11 +21,8 @@ pub(crate) use self::lane::LaneFunctions;
 use self::registers::Share;
 use crate::access::Descriptors;
 use crate::build::reshape;
-use crate::plan::{Plan, Rule, annotate};
+use crate::plan::{MAX_REGISTERS, Plan, Rule, annotate};
 use crate::{Layout, Target, edges, ops};
-
-/// The most elements of one tile that a lane may hold.
-const MAX_REGISTERS: usize = 1 << 13;
 
 struct Distributor<'a, 'b> {
     b: Builder<'b>,

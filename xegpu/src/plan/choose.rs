@@ -128,7 +128,9 @@ impl<'a, 'b> Chooser<'a, 'b> {
         if all.clone().skip(1).all(|layout| layout == first) {
             return Some(first);
         }
-        all.min_by_key(|layout| making(layout) + demands.clone().map(|demand| serving(layout, demand)).sum::<Cost>())
+        let cost =
+            |layout: &Layout| making(layout) + demands.clone().map(|demand| serving(layout, demand)).sum::<Cost>();
+        all.min_by_key(|layout| (!self.rules.owners.can_hold(shape, layout), cost(layout)))
     }
 
     /// The forward step. Returns whether it changed a layout that earlier ops may have seen.

@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 
 pub use demands::Demand;
 pub(crate) use demands::DemandSet;
-pub(crate) use owners::{Owners, matrix_instruction};
+pub(crate) use owners::{MAX_REGISTERS, Owners, matrix_instruction};
 pub(crate) use rules::{MAX_TILE, Rule, Rules};
 pub(crate) use signatures::{Signature, Signatures};
 

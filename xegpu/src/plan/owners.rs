@@ -7,6 +7,9 @@ use crate::{Access, Layout, Level, MatrixInstruction, Target, blocks};
 /// A rough count of a lane's instructions, times how often they run.
 pub(crate) type Cost = u64;
 
+/// The most elements of one tile that a lane may hold.
+pub(crate) const MAX_REGISTERS: usize = 1 << 13;
+
 /// What one register costs to get from another lane: a few shuffles and the selects around them.
 const SHUFFLED: Cost = 12;
 /// What one register costs to load or store without a block instruction: its address, its mask and the access.
@@ -45,6 +48,11 @@ impl<'a> Owners<'a> {
 
     pub fn replicated(self) -> Layout {
         Layout::replicated(self.count())
+    }
+
+    /// Whether each owner has room for its share.
+    pub fn can_hold(self, shape: &[i64], layout: &Layout) -> bool {
+        matches!(self, Self::Subgroups(_)) || layout.registers(shape) <= MAX_REGISTERS
     }
 
     /// The layout of a tile that nothing has a wish about.

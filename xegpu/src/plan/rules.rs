@@ -182,7 +182,9 @@ impl<'a> Rules<'a> {
             Rule::Reindex if operand == 1 => lead,
             Rule::Reindex => lead
                 .filter(|_| self.cx.vector_shape(op.result_type()).is_some())
-                .and_then(|result| Reindex::of(op).source_layout(&result)),
+                .and_then(|result| Reindex::of(op).source_layout(&result))
+                // Copies of a small slice are no reason for copies of a tile that is too large for them.
+                .filter(|source| self.owners.can_hold(shape(op.operand_type(0)), source)),
             Rule::Bitcast => {
                 let (source, result) = (shape(op.operand_type(0)), shape(op.result_type()));
                 lead?.rescaled(source.len() - 1, *result.last()?, *source.last()?)
