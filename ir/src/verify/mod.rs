@@ -29,14 +29,14 @@ pub fn verify(cx: &Context, module: &Module) -> Result<()> {
     let bodies = module.bodies(module.top());
     // A call is checked against its callee only once every function is known to be well-formed.
     let calls = module.map_each(&bodies, check)?;
-    let check_symbols = |(id, (calls, symbol_users)): (BodyId, (Vec<_>, Vec<(Op, VerifySymbolsFn)>))| {
+    let jobs = bodies.into_par_iter().zip(calls).with_min_len(BODIES_PER_TASK);
+    let outcomes = jobs.map(|(id, (calls, symbol_users))| {
         calls
             .into_iter()
             .try_for_each(|(call, callee)| control::call(module[id].op(cx, call), module.root(cx, callee)))?;
         let resolve = |name| symbols.resolve(cx, id, name).map(|symbol| module[symbol.body].op(cx, symbol.op));
         symbol_users.into_iter().try_for_each(|(op, verify)| verify(module[id].op(cx, op), &resolve))
-    };
-    let outcomes = bodies.into_par_iter().zip(calls).with_min_len(BODIES_PER_TASK).map(check_symbols);
+    });
     outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
 }
 
