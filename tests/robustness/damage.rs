@@ -7,8 +7,7 @@ use laneflow::CheckError;
 
 use crate::survive;
 
-const FAR: &str = "4294967296";
-const NUMBERS: [&str; 4] = ["0", "3", "17", FAR];
+const NUMBERS: [&str; 4] = ["0", "3", "17", "4294967296"];
 
 /// Some bytes of a text, and what takes their place.
 pub struct Damage<'a> {
@@ -41,8 +40,7 @@ impl Damage<'_> {
         if !survive::reading(&text) {
             return false;
         }
-        // An offset past 32 bits may wrap on Intel, as `docs/limits.md` says.
-        for error in survive::checking(&text).into_iter().filter(|_| self.patch != FAR) {
+        for error in survive::checking(&text) {
             assert!(matches!(error, CheckError::Invalid(_) | CheckError::NotChecked(_)), "{self}: {error}");
         }
         survive::compiling(&text) > 0

@@ -118,6 +118,20 @@ fn block_1d(s: &mut Selector<'_>, access: &Access<'_>, length: i64) -> Result<Ne
     })
 }
 
+/// An offset in the hardware's 32 bits. One that is too large must not wrap into the surface, so it is clamped; the
+/// range analysis later removes the bounds that it can never pass.
+fn coordinate(b: &mut Builder<'_>, offset: Value) -> Value {
+    // Far outside any surface, aligned, and with room to add a block's extent.
+    const FARTHEST: i64 = 1 << 30;
+    if let Some(known) = b.as_int(offset) {
+        return b.int(known.clamp(-FARTHEST, FARTHEST), Type::I32);
+    }
+    let [least, most] = [-FARTHEST, FARTHEST].map(|bound| b.index(bound));
+    let raised = b.binary(&arith::MAXSI, offset, least);
+    let clamped = b.binary(&arith::MINSI, raised, most);
+    b.cast_int(clamped, Type::I32)
+}
+
 fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -> Result<NewOp> {
     let Access { op, ref memory, bits, .. } = *access;
     let cx = op.cx;
@@ -136,14 +150,9 @@ fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -
     };
     let mut block = Block2d { action, bits: bits.into(), rows, columns, count: access.descriptor.array_length };
     let (rank, bytes) = (memory.sizes.len(), i64::from(bits / 8));
-    let numbers = [
-        memory.sizes[rank - 1],
-        memory.sizes[rank - 2],
-        memory.strides[rank - 2],
-        access.offsets[1],
-        access.offsets[0],
-    ];
-    let [width, height, pitch, mut x, y] = numbers.map(|number| b.cast_int(number, Type::I32));
+    let extents = [memory.sizes[rank - 1], memory.sizes[rank - 2], memory.strides[rank - 2]];
+    let [width, height, pitch] = extents.map(|extent| b.cast_int(extent, Type::I32));
+    let [mut x, y] = [1, 0].map(|dim| coordinate(b, access.offsets[dim]));
     if action == Action::ReadTransposed && bits < 32 && columns * bytes % 4 == 0 {
         // A lane gets a whole row either way, so narrow elements are transposed as the words that hold them.
         block = Block2d { bits: 32, columns: columns * bytes / 4, ..block };
