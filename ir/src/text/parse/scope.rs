@@ -1,14 +1,12 @@
 //! The names of values and blocks, and the regions that scope them.
 
-use std::collections::hash_map::Entry;
-
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::location::{LateAlias, Located};
-use super::name_map::NameMap;
+use super::name_map::ValueNames;
 use crate::row::Traits;
 use crate::{Attr, Block, Body, Def, Loc, Op, OpDef, Region, Result, Type, Value};
 
@@ -61,7 +59,7 @@ struct Deferred<'a> {
 #[derive(Default)]
 pub(super) struct Frame<'a> {
     pub body: Body,
-    pub values: NameMap<'a, Binding>,
+    pub values: ValueNames<'a, Binding>,
     /// The names in `values`, in the order of definition.
     defined: Vec<&'a str>,
     /// Values that were used before their definition: the number after `#`, the stand-in, and the first use.
@@ -198,15 +196,12 @@ impl<'a> Parser<'a> {
     /// Lets `name`, written at `offset`, stand for `count` values from `first`.
     #[inline]
     pub(super) fn define(&mut self, name: &'a str, offset: usize, first: Value, count: u32) -> Result<()> {
-        match self.frame.values.entry(name) {
-            Entry::Vacant(slot) => slot.insert(Binding { first, count }),
-            Entry::Occupied(earlier) => {
-                let earlier = Loc { pos: self.frame.body.name(earlier.get().first), stated: None };
-                return Err(self
-                    .error_at(offset, format!("redefinition of `{name}`"))
-                    .note(earlier, "it was first defined here"));
-            }
-        };
+        if let Err(earlier) = self.frame.values.try_insert(name, Binding { first, count }) {
+            let earlier = Loc { pos: self.frame.body.name(earlier.first), stated: None };
+            return Err(self
+                .error_at(offset, format!("redefinition of `{name}`"))
+                .note(earlier, "it was first defined here"));
+        }
         self.frame.defined.push(name);
         for value in (first.index()..first.index() + count as usize).map(Value::new) {
             self.frame.body.set_name(value, Some(self.source.pos(offset)));
