@@ -1,10 +1,16 @@
 //! The `laneflow` program.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod cli;
 
-/// Passes make and drop many small tables for each function, which this does faster than the system's allocator.
+#[cfg(target_os = "linux")]
+use allocator::Allocator;
+#[cfg(not(target_os = "linux"))]
+use mimalloc::MiMalloc as Allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::main()
