@@ -15,14 +15,14 @@ pub(crate) fn keeps_constants(body: &Body, op: Op) -> bool {
 
 /// Moves each constant to the start of its function, and merges equal ones.
 pub(crate) fn share(body: &mut Body) {
-    share_observed(body, constants_and_homes(body, |_| {}), |_| {});
+    share_observed(body, |_| {}, |_| {});
 }
 
-/// [`share`] for the `constants` of a body. Tells of each op that it gives another operand.
-pub(super) fn share_observed(body: &mut Body, constants: Vec<(Op, Block)>, mut observe: impl FnMut(Op)) {
+/// [`share`], which shows every op to `visit` beforehand, and to `observe` each that it gives another operand.
+pub(super) fn share_observed(body: &mut Body, visit: impl FnMut(Op), mut observe: impl FnMut(Op)) {
     let mut shared = FxHashMap::default();
     let mut last_placed: FxHashMap<Block, Op> = FxHashMap::default();
-    for (op, home) in constants {
+    for (op, home) in constants_and_homes(body, visit) {
         let value = body.result(op, 0);
         match shared.entry((
             home,
@@ -45,7 +45,7 @@ pub(super) fn share_observed(body: &mut Body, constants: Vec<(Op, Block)>, mut o
 }
 
 /// Each constant, in the order of the text, with the block that it belongs in. Shows every op to `visit`.
-pub(super) fn constants_and_homes(body: &Body, mut visit: impl FnMut(Op)) -> Vec<(Op, Block)> {
+fn constants_and_homes(body: &Body, mut visit: impl FnMut(Op)) -> Vec<(Op, Block)> {
     let mut homes = vec![body.entry(); body.region_count()];
     let mut found = Vec::new();
     for op in body.walk() {

@@ -9,7 +9,6 @@ use laneflow_ir::rewrite::{Rewriter, greedily_from};
 use laneflow_ir::{Body, Context, Op, OpRef, Value};
 use smallvec::SmallVec;
 
-use self::constants::{constants_and_homes, share_observed};
 pub(crate) use self::constants::{keeps_constants, share as share_constants};
 use crate::fold::{Folded, fold, materialize};
 
@@ -34,7 +33,7 @@ pub(crate) fn simplify_with(
     // Unreachable code may use its own results, which no pattern expects.
     blocks::remove_unreachable(body);
     let mut pending = Vec::with_capacity(body.op_count());
-    share_observed(body, constants_and_homes(body, |op| pending.push(op)), |_| {});
+    constants::share_observed(body, |op| pending.push(op), |_| {});
     for _ in 0..rounds {
         greedily_from(cx, body, &pending, |rewriter, op| {
             if is_pinned(rewriter.body.op(cx, op)) {
@@ -44,7 +43,7 @@ pub(crate) fn simplify_with(
         });
         pending.clear();
         let changed_blocks = tidy_blocks(cx, body);
-        share_observed(body, constants_and_homes(body, |_| {}), |user| pending.push(user));
+        constants::share_observed(body, |_| {}, |user| pending.push(user));
         if changed_blocks {
             pending = body.walk().collect();
         } else if pending.is_empty() {
