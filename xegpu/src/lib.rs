@@ -16,6 +16,7 @@ mod layout;
 mod legalize;
 mod normalize;
 mod order;
+pub mod own_ops;
 mod plan;
 mod reindex;
 mod scratch;
