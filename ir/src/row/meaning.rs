@@ -38,6 +38,8 @@ bitflags::bitflags! {
         const PER_LANE = 1 << 14;
         /// Its result is the lane's number plus a uniform multiple of the lane count. This includes `PER_LANE`.
         const LANE_INDEX = 1 << 15 | Self::PER_LANE.bits();
+        /// Its result is a descriptor of memory in the buffer that its first operand points into.
+        const VIEW = 1 << 16;
     }
 }
 

@@ -53,13 +53,13 @@ ops! {
              attr-dict `:` type($source) `->` type($result)",
         )
         .props(&[OFFSETS.optional(), Prop::ints("const_shape", Type::I64).optional(), Prop::ints("const_strides", Type::I64).optional()])
-        .pure().verify(verify::create_nd_tdesc);
+        .pure().with(Traits::VIEW).verify(verify::create_nd_tdesc);
     /// Moves a block descriptor.
     UPDATE_ND_OFFSET = "xegpu.update_nd_offset" OpDef::new(
             "memory: T=!xegpu.tensor_desc, offsets: index* -> result: T",
             "$memory `,` mixed($offsets, $const_offsets) attr-dict `:` type($result)",
         )
-        .props(&[OFFSETS]).pure().verify(verify::block_offsets);
+        .props(&[OFFSETS]).pure().with(Traits::VIEW).verify(verify::block_offsets);
     /// Reads a block. What lies outside the surface reads as zero.
     LOAD_ND = "xegpu.load_nd" collective(
             "memory: !xegpu.tensor_desc, offsets: index* -> value: vector",
@@ -88,13 +88,13 @@ ops! {
             "source: memref|int, offsets: vector -> result: !xegpu.tensor_desc",
             "$source `,` $offsets attr-dict `:` type($source) `,` type($offsets) `->` type($result)",
         )
-        .pure().verify(verify::scattered_descriptor);
+        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
     /// Moves each chunk of a scattered descriptor.
     UPDATE_OFFSET = "xegpu.update_offset" OpDef::new(
             "memory: T=!xegpu.tensor_desc, offsets: vector -> result: T",
             "$memory `,` $offsets attr-dict `:` type($memory) `,` type($offsets)",
         )
-        .pure().verify(verify::scattered_descriptor);
+        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
     /// Gathers a chunk from each offset that the mask lets through.
     LOAD = "xegpu.load" OpDef::new(
             "memory: !xegpu.tensor_desc|memref|int, offsets: vector|index?, mask: bools -> value: any",
@@ -125,7 +125,7 @@ ops! {
     /// Views a buffer of shared memory as a matrix.
     CREATE_MEM_DESC = "xegpu.create_mem_desc"
         OpDef::new("source: memref -> result: !xegpu.mem_desc", "$source attr-dict `:` type($source) `->` type($result)")
-        .pure().verify(verify::create_mem_desc);
+        .pure().with(Traits::VIEW).verify(verify::create_mem_desc);
     /// Reads a part of a matrix in shared memory.
     LOAD_MATRIX = "xegpu.load_matrix" OpDef::new(
             "memory: !xegpu.mem_desc, offsets: index* -> value: any",
