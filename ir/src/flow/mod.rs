@@ -12,6 +12,7 @@ mod lanes;
 mod lone;
 mod openness;
 mod others;
+mod pointers;
 pub(crate) mod seeds;
 
 use cranelift_entity::EntityRef;
@@ -21,6 +22,7 @@ pub use index::Index;
 pub use integers::int_op;
 pub use laneflow_analysis::int::IntRange;
 pub use lone::LoneFunction;
+pub use pointers::{Buffer, Buffers, Number, Pointer, Pointers, Space, Strided};
 
 use crate::row::Traits;
 use crate::{Block, Body, BodyId, Context, Module, Op, OpRef, Result, Symbols, Value};
