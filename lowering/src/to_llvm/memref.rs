@@ -100,6 +100,9 @@ impl<'a> Converter<'a> {
             def if def == &memref::ALLOC && named_space(op.cx, op.result_type()) == Some(SHARED) => {
                 self.allocate(op.result(), op.int("alignment"), op.loc())
             }
+            def if def == &memref::DISTINCT_OBJECTS => {
+                op.results().zip(op.operands()).try_for_each(|(result, &memref)| self.define(result, self.regs(memref)))
+            }
             def if def == &memref::DEALLOC && named_space(op.cx, op.operand_type(0)) == Some(SHARED) => Ok(()),
             _ if op.operands().is_empty() || self.descriptor_length(op.operand_type(0)).is_none() => {
                 Err(self.unsupported(op))

@@ -1,5 +1,6 @@
 //! The `gpu` dialect.
 
+mod block_size;
 mod function;
 mod host;
 mod ids;
@@ -8,6 +9,7 @@ mod launch;
 mod matrix;
 mod sparse;
 
+pub use block_size::*;
 pub use function::*;
 pub use host::*;
 pub use ids::*;
