@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{arith, gpu, llvm};
 use laneflow_ir::{Attr, Builder, Field, NewOp, OpRef, Record, Result, Signedness, Type, TypeKind, Value};
-use laneflow_xegpu::{Surface, TensorDesc, ops};
+use laneflow_xegpu::{Surface, TensorDesc, ops, own_ops};
 
 use super::block::{Action, Block2d};
 use super::dpas::Dpas;
@@ -19,8 +19,11 @@ impl Instructions for Xe {
                 let scope = if op.case("fence_scope") == Some("gpu") { "device" } else { "workgroup" };
                 let space = if op.case("memory_kind") == Some("slm") { "shared" } else { "global" };
                 let (scope, space) = op.attr(ops::WITHIN_SUBGROUP).map_or((scope, space), |_| ("subgroup", "generic"));
-                let fence = NewOp::new(&xevm::MEMFENCE).prop("scope", xevm::MEM_SCOPE.case(op.cx, scope));
-                s.b.op(fence.prop("addrspace", xevm::ADDR_SPACE.case(op.cx, space)));
+                fence(&mut s.b, scope, space);
+                Ok(None)
+            }
+            def if def == &own_ops::SUBGROUP_BARRIER => {
+                fence(&mut s.b, "subgroup", "generic");
                 Ok(None)
             }
             _ => Err(not_lane_code(op)),
@@ -34,6 +37,11 @@ impl Instructions for Xe {
     fn has_atomic(&self, _: &str, ty: Type) -> bool {
         matches!(ty, Type::I32 | Type::I64 | Type::F32)
     }
+}
+
+fn fence(b: &mut Builder<'_>, scope: &str, space: &str) {
+    let fence = NewOp::new(&xevm::MEMFENCE).prop("scope", xevm::MEM_SCOPE.case(b.cx, scope));
+    b.op(fence.prop("addrspace", xevm::ADDR_SPACE.case(b.cx, space)));
 }
 
 /// The cache control nearest to an op's hints. Xe's last cache is XeGPU's L3; its L2 is left alone.

@@ -6,7 +6,7 @@ mod scattered;
 use laneflow_ir::dialects::{arith, llvm, memref};
 use laneflow_ir::rewrite::remove_dead_ops;
 use laneflow_ir::{Body, Builder, Context, OpRef, Point, Result, Type, Value};
-use laneflow_xegpu::{MemDesc, Surface, ops};
+use laneflow_xegpu::{MemDesc, Surface, ops, own_ops};
 use rustc_hash::FxHashMap;
 
 use crate::Chip;
@@ -70,7 +70,10 @@ pub(crate) fn select(cx: &Context, body: &mut Body, chip: Chip) -> Result<()> {
     replace_each(
         cx,
         body,
-        |op| is_access(op) || op.is(&memref::ATOMIC_RMW) || op.is(&ops::CREATE_MEM_DESC),
+        |op| {
+            is_access(op)
+                || [&memref::ATOMIC_RMW, &ops::CREATE_MEM_DESC, &own_ops::SUBGROUP_BARRIER].contains(&op.def())
+        },
         |s, op| match op.def() {
             def if def == &ops::LOAD || def == &ops::STORE => s.scattered(op),
             def if def == &ops::LOAD_MATRIX || def == &ops::STORE_MATRIX => s.matrix(op),

@@ -324,6 +324,12 @@ impl<'a> Dissolver<'a> {
                 let like = chunk
                     .into_iter()
                     .fold(like, |like, chunk| like.prop("chunk_size", cx.int_attr(chunk.into(), Type::I64)));
+                // An address has no element type, so a prefetch says what its offsets count.
+                let counted = desc.filter(|_| op.is(&ops::PREFETCH) && cx.int_width(self.b.ty(source)).is_some());
+                let like = match counted.map(|desc| element_bytes(cx, desc.element)) {
+                    Some(bytes) => like.prop("offset_align_byte", cx.int_attr(bytes.into(), Type::I64)),
+                    None => like,
+                };
                 Ok(like.operands(value).operands([source, offsets]).operands(mask))
             }
         }
