@@ -157,6 +157,13 @@ pub(crate) struct Jump {
 }
 
 impl Control {
+    /// Makes it ready for another op.
+    pub(crate) fn clear(&mut self) {
+        self.jumps.clear();
+        self.arguments.clear();
+        self.effect = Effect::Plain;
+    }
+
     /// Adds one of the ways in which control leaves the op. It does not fall through unless it jumps behind itself.
     ///
     /// The arguments fill the target's last parameters; any before them are unknown.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::graph::{Cell, Node};
+use crate::graph::{Cell, Graph, Node};
 use crate::solve::{Functions, Reach, Solved};
 use crate::{Block, Func, Lattice, Op, Value};
 
@@ -22,14 +22,20 @@ pub struct Solution<F> {
 pub struct Reachability(Vec<Option<Reach>>);
 
 impl Reachability {
-    pub(crate) fn of(&self, func: Func) -> Option<&Reach> {
-        self.0.get(func.0 as usize)?.as_ref()
+    /// `None` if the function was not solved, or had another shape then.
+    pub(crate) fn of(&self, func: Func, graph: &Graph) -> Option<&Reach> {
+        let reach = self.0.get(func.0 as usize)?.as_ref()?;
+        (reach.segments.len() == graph.segments.len() && reach.edges.len() == graph.edges.len()).then_some(reach)
     }
 }
 
 impl<F: Lattice> Solution<F> {
     pub(crate) fn new(functions: Functions<F>, backward: bool) -> Self {
         Self { functions, backward, bottom: F::bottom() }
+    }
+
+    pub(crate) fn bottom(&self) -> &F {
+        &self.bottom
     }
 
     pub(crate) fn function(&self, func: Func) -> Option<&Solved<F>> {
@@ -103,13 +109,19 @@ impl<F: Lattice> Solution<F> {
         self.running_block(func, block).is_some()
     }
 
+    /// How many loops of its function are around an op, whether they are structured or made of branches. It is zero for
+    /// an op that cannot run.
+    pub fn loop_depth(&self, func: Func, op: Op) -> u32 {
+        self.running(func, op).map_or(0, |(solved, node)| solved.graph.segments[node.segment as usize].loop_depth)
+    }
+
     /// Drops the solution on rayon's threads.
     #[doc(hidden)]
     pub fn discard(self) {
         self.functions.into_par_iter().with_min_len(64).for_each(drop);
     }
 
-    /// Which code can run, for a backward analysis to use.
+    /// Which code can run, for a backward or a dense analysis to use.
     pub fn reachability(&self) -> Reachability {
         Reachability(self.functions.iter().map(|solved| solved.as_ref().map(|s| s.state.reach.clone())).collect())
     }

@@ -90,12 +90,14 @@ impl Graph {
             let merge_count = if id == 0 { 0 } else { parameters.len() as u32 };
             self.nodes.extend_from_slice(&body.nodes[body.segments[id as usize].range()]);
             let mut incoming = self.incoming.of(id as usize).iter().map(|&edge| &self.edges[edge as usize]);
+            let outer_depth = self.segments.get(placed.outer as usize).map_or(0, |head| head.loop_depth);
             self.segments.push(Segment {
                 nodes: Span::new(first, self.nodes.len()),
                 merge_count,
                 innermost: if placed.loop_end.is_some() { id } else { placed.outer },
                 outer: placed.outer,
                 loop_end: 0,
+                loop_depth: outer_depth + u32::from(placed.loop_end.is_some()),
                 irreducible: incoming.any(|edge| edge.from >= id && !edge.repeats),
                 time: dominators.times[id as usize],
             });

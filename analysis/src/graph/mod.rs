@@ -92,6 +92,8 @@ pub(crate) struct Segment {
     pub outer: u32,
     /// The end of the loop's nodes, if it is a head.
     pub loop_end: u32,
+    /// How many loops hold it.
+    pub loop_depth: u32,
     /// Whether it heads a loop that can also be entered elsewhere.
     pub irreducible: bool,
     /// Its place in a preorder walk of the dominator tree.

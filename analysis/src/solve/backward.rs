@@ -25,10 +25,8 @@ impl<H: Host, A: Backward<H>> Direction for Backwards<'_, H, A> {
         let mut everything = Reach::nothing(graph);
         everything.segments.insert_range(..);
         everything.edges.insert_range(..);
-        let given = self.reachability.and_then(|reachability| reachability.of(func));
-        let fits =
-            |reach: &&Reach| reach.segments.len() == graph.segments.len() && reach.edges.len() == graph.edges.len();
-        Some(given.filter(fits).map_or(everything, Reach::clone))
+        let given = self.reachability.and_then(|reachability| reachability.of(func, graph));
+        Some(given.map_or(everything, Reach::clone))
     }
 
     #[inline]

@@ -20,8 +20,12 @@ use crate::{Func, Lattice, Options};
 /// By function; `None` for those that are not solved.
 pub(crate) type Functions<F> = Vec<Option<Box<Solved<F>>>>;
 
-/// Maps in order, on rayon's threads if asked.
-pub(crate) fn map<T: Send, U: Send>(parallel: bool, items: Vec<T>, f: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+/// Maps on rayon's threads if asked.
+pub(crate) fn map_in_order<T: Send, U: Send>(
+    parallel: bool,
+    items: Vec<T>,
+    f: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
     if parallel && items.len() > 1 {
         items.into_par_iter().map(f).collect()
     } else {
@@ -72,7 +76,7 @@ pub(crate) fn solve<D: Direction>(
 ) {
     let groups = roots.iter().map(|&root| take_group(functions, root)).filter(|group| !group.is_empty()).collect();
     let solve_group = |members| Group { direction, options, parallel, members, recursive: OnceCell::new() }.solve();
-    for member in map(parallel, groups, solve_group).into_iter().flatten() {
+    for member in map_in_order(parallel, groups, solve_group).into_iter().flatten() {
         functions[member.func.0 as usize] = member.solved;
     }
 }

@@ -5,12 +5,16 @@ use smallvec::SmallVec;
 use super::schedule::Worklist;
 use super::state::{Direction, Reach, State, Summary};
 use crate::graph::{Cell, Graph, Guard, Kind, Node, Refinement};
-use crate::{Block, Bounds, Facts, Forward, Func, Host, Lattice, Op, Options, Test};
+use crate::{Block, Bounds, Facts, Forward, Func, Host, Lattice, Op, Options, Reachability, Test};
 
 pub(crate) struct Forwards<'a, H, A> {
     pub host: &'a H,
     pub analysis: &'a A,
     pub options: &'a Options,
+    /// No edge is taken that this rules out.
+    pub reachability: Option<&'a Reachability>,
+    /// Whether an open function also gets what its known callers pass, which `unknown` then need not cover.
+    pub joins_callers: bool,
 }
 
 impl<H: Host, A: Forward<H>> Direction for Forwards<'_, H, A> {
@@ -70,6 +74,15 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
                 self.set(outputs[0], sums.unwrap_or_else(|| sum.clone()));
             }
             Kind::Entry if !self.state.open => self.receive(outputs, |state| &state.from_callers),
+            Kind::Entry if self.context.joins_callers => {
+                for (index, &cell) in outputs.iter().enumerate() {
+                    let mut fact = self.unknown(cell);
+                    if let Some(passed) = self.state.from_callers.as_ref().and_then(|facts| facts.get(index)) {
+                        fact.join(passed);
+                    }
+                    self.set(cell, fact);
+                }
+            }
             Kind::Entry | Kind::Outside => outputs.iter().for_each(|&cell| self.set(cell, self.unknown(cell))),
             Kind::Call(_, callee) => {
                 self.state.to_report.push(id as u32);
@@ -148,9 +161,11 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
         let (edge, analysis) = (&self.graph.edges[id], self.context.analysis);
         let (inputs, output) = (self.graph.inputs(self.node), self.graph.outputs(self.node).first());
         let assume = |test| analysis.assume(self.fact(inputs[0]), test);
+        let given = self.context.reachability.and_then(|given| given.of(self.state.func, self.graph));
+        let is_ruled_out = given.is_some_and(|reach| !reach.edges[id]);
         // `None` if the edge cannot be taken.
         let fact = match edge.guard {
-            _ if !source_runs => None,
+            _ if !source_runs || is_ruled_out => None,
             Guard::Always => Some(A::Fact::bottom()),
             Guard::Is(case) => assume(Test::Is(case)),
             Guard::IsNot(cases) => assume(Test::IsNot(&self.graph.cases[cases.range()])),

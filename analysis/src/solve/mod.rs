@@ -7,7 +7,7 @@ mod forward;
 mod schedule;
 mod state;
 
-pub(crate) use calls::Functions;
+pub(crate) use calls::{Functions, map_in_order};
 pub use check::Violation;
 pub(crate) use state::{Reach, Solved};
 
@@ -29,9 +29,9 @@ pub fn backward<H: Host, A: Backward<H>>(host: &H, analysis: &A) -> Solution<A::
 /// Runs analyses with chosen settings, brings their solutions up to date, and checks them.
 #[must_use]
 pub struct Solver<'a, H> {
-    host: &'a H,
+    pub(crate) host: &'a H,
     options: Options,
-    parallel: bool,
+    pub(crate) parallel: bool,
     provenance: bool,
     chosen: Option<&'a [Func]>,
     reachability: Option<&'a Reachability>,
@@ -63,7 +63,7 @@ impl<'a, H: Host> Solver<'a, H> {
         Self { chosen: Some(functions), ..self }
     }
 
-    /// Makes backward analyses ignore the code that a forward analysis of the same program found dead.
+    /// Makes backward and dense analyses ignore the code that a forward analysis of the same program found dead.
     pub fn assuming(self, reachability: &'a Reachability) -> Self {
         Self { reachability: Some(reachability), ..self }
     }
@@ -111,7 +111,18 @@ impl<'a, H: Host> Solver<'a, H> {
     }
 
     fn forwards<'s, A>(&'s self, analysis: &'s A) -> Forwards<'s, H, A> {
-        Forwards { host: self.host, analysis, options: &self.options }
+        Forwards { host: self.host, analysis, options: &self.options, reachability: None, joins_callers: false }
+    }
+
+    /// The same settings, for another host with the same functions, blocks and jumps.
+    pub(crate) fn on<'s, Other>(&'s self, host: &'s Other) -> Solver<'s, Other> {
+        let Self { ref options, parallel, chosen, reachability, .. } = *self;
+        Solver { host, options: options.clone(), parallel, provenance: false, chosen, reachability }
+    }
+
+    /// [`Self::forward`] as a dense analysis needs it.
+    pub(crate) fn forward_states<A: Forward<H>>(&self, analysis: &A) -> Solution<A::Fact> {
+        self.solve(&Forwards { reachability: self.reachability, joins_callers: true, ..self.forwards(analysis) })
     }
 
     fn backwards<'s, A>(&'s self, analysis: &'s A) -> Backwards<'s, H, A> {
@@ -139,7 +150,7 @@ impl<'a, H: Host> Solver<'a, H> {
     fn solve<D: Direction>(&self, direction: &D) -> Solution<D::Fact> {
         let scope = self.scope();
         let all = (0..scope.len() as u32).map(Func).collect();
-        let mut functions = calls::map(self.parallel, all, |func| self.snapshot(direction, func, &scope));
+        let mut functions = map_in_order(self.parallel, all, |func| self.snapshot(direction, func, &scope));
         let callers = functions.iter().flatten().filter(|solved| !solved.graph.callees.is_empty());
         let callers: Vec<Func> = callers.map(|solved| solved.state.func).collect();
         callers.iter().for_each(|&caller| calls::link(&mut functions, caller, true));
@@ -163,7 +174,7 @@ impl<'a, H: Host> Solver<'a, H> {
             let (old, mut new) = (solution.function(func)?, self.snapshot(direction, func, &scope)?);
             Some((answers_alike(direction, old, &mut new), new))
         };
-        let (redone, mut stale) = (calls::map(self.parallel, edited, redo), Vec::new());
+        let (redone, mut stale) = (map_in_order(self.parallel, edited, redo), Vec::new());
         for (alike, mut new) in redone.into_iter().flatten() {
             let (func, functions) = (new.state.func, &mut solution.functions);
             calls::link(functions, func, false);

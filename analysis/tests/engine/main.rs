@@ -1,6 +1,7 @@
 //! Tests of the engine and its domains, on a toy IR.
 
 mod behaviour;
+mod dense;
 mod domains;
 mod four_bits;
 mod lanes;

@@ -1,0 +1,293 @@
+//! A host in which the state of a dense analysis is an SSA value.
+//!
+//! It has the blocks and the jumps of the original, so both give graphs with the same segments and edges. Each block has
+//! one parameter, its state on entry. Its ops are *steps*.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::graph::{IdMap, Span};
+use crate::host::Effect;
+use crate::solve::map_in_order;
+use crate::{Block, Control, Func, Host, Op, Solver, Target, Value, When};
+
+/// What a step does to its states.
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    /// Crosses some of [`Steps::ops`]. If it `may_enter` blocks, the last of them does.
+    Run {
+        ops: Span,
+        may_enter: Span,
+    },
+    /// Ends a block whose last op neither jumps nor returns.
+    DeadEnd,
+    /// Makes the state for one way out of an op.
+    Edge(Op, Target),
+    /// Hands one state to each of some [`Steps::targets`].
+    Jump(Span),
+    /// Gives the state of the callee's entry, and the one that bypasses the callee.
+    BeforeCall(Op),
+    Call(Func),
+    /// Takes the state of the callee's returns, and the one that bypassed the callee.
+    AfterCall(Op),
+    BeforeReturn(Op),
+    Return,
+}
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub action: Action,
+    pub inputs: SmallVec<[Value; 2]>,
+    pub outputs: Range<u32>,
+}
+
+/// Where an op's states are.
+#[derive(Clone)]
+pub(super) enum Place {
+    /// In this step, which is a run.
+    InRun(Op),
+    /// A jump, call or return: the first of its steps, and the states behind it.
+    Control { first: Op, after: Range<u32> },
+}
+
+impl Place {
+    pub fn first_step(&self) -> Op {
+        match *self {
+            Place::InRun(first) | Place::Control { first, .. } => first,
+        }
+    }
+}
+
+/// One function in threaded form. A step's id is its place in `steps`.
+#[derive(Clone, Default)]
+pub(super) struct Steps {
+    pub steps: Vec<Step>,
+    /// The original ops, block by block.
+    pub ops: Vec<Op>,
+    /// For each of `ops`.
+    pub places: Vec<Place>,
+    /// The place of each original op in `ops`.
+    pub positions: IdMap,
+    /// In terms of the original ops.
+    targets: Vec<Target>,
+    /// The parameter and the steps of each block.
+    blocks: Vec<(Value, Span)>,
+    block_positions: IdMap,
+    /// The [`Action::Jump`] of each original op that jumps.
+    jumps: IdMap,
+    state_count: u32,
+}
+
+impl Steps {
+    fn new<H: Host>(host: &H, func: Func, entry: Block, solved: &[bool]) -> Self {
+        let mut steps = Self::default();
+        let mut pending = vec![entry];
+        while let Some(block) = pending.pop() {
+            if steps.block_positions.get(block.0).is_none() {
+                let known = steps.targets.len();
+                steps.add_block(host, func, block, solved);
+                pending.extend(steps.targets[known..].iter().filter_map(|target| match target {
+                    Target::Block(block) => Some(block),
+                    Target::After(_) => None,
+                }));
+            }
+        }
+        steps
+    }
+
+    fn add_block<H: Host>(&mut self, host: &H, func: Func, block: Block, solved: &[bool]) {
+        let first_step = self.steps.len();
+        let parameter = Value(self.new_states(1).start);
+        let mut state = parameter;
+        let mut control = Control::default();
+        let mut falls_off = true;
+        let mut ops = host.ops(func, block).peekable();
+        while let Some(op) = ops.next() {
+            control.clear();
+            host.control(func, op, &mut control);
+            let targets = Span::append(&mut self.targets, control.jumps.iter().map(|jump| jump.target));
+            self.positions.set(op.0, self.ops.len());
+            self.ops.push(op);
+            falls_off = !matches!(control.effect, Effect::Jump | Effect::Return);
+            state = match control.effect {
+                Effect::Jump => {
+                    let is_followed = ops.peek().is_some() || host.results(func, op).next().is_some();
+                    falls_off = is_followed;
+                    self.add_jump(op, state, targets, is_followed)
+                }
+                Effect::Return => self.add_return(op, state),
+                Effect::Call(callee) if solved.get(callee.index()) == Some(&true) => self.add_call(op, callee, state),
+                Effect::Call(_) | Effect::Plain => self.add_to_run(first_step, state, targets),
+            };
+        }
+        if falls_off {
+            self.add(Action::DeadEnd, [state], 0);
+        }
+        self.block_positions.set(block.0, self.blocks.len());
+        self.blocks.push((parameter, Span::new(first_step, self.steps.len())));
+    }
+
+    fn new_states(&mut self, count: u32) -> Range<u32> {
+        self.state_count += count;
+        self.state_count - count..self.state_count
+    }
+
+    fn next_step(&self) -> Op {
+        Op::new(self.steps.len())
+    }
+
+    /// Adds a step, and returns its first output.
+    fn add(&mut self, action: Action, inputs: impl IntoIterator<Item = Value>, output_count: u32) -> Value {
+        let outputs = self.new_states(output_count);
+        let first = Value(outputs.start);
+        self.steps.push(Step { action, inputs: inputs.into_iter().collect(), outputs });
+        first
+    }
+
+    /// Puts the newest of `ops` in a run. Like the other `add_` methods, it returns the state for the next op.
+    fn add_to_run(&mut self, first_step: usize, mut state: Value, entered: Span) -> Value {
+        let end = self.ops.len();
+        match self.steps[first_step..].last_mut().map(|step| &mut step.action) {
+            Some(Action::Run { ops, may_enter }) if may_enter.len() == 0 => {
+                ops.end = end as u32;
+                *may_enter = entered;
+            }
+            _ => state = self.add(Action::Run { ops: Span::new(end - 1, end), may_enter: entered }, [state], 1),
+        }
+        self.places.push(Place::InRun(Op::new(self.steps.len() - 1)));
+        state
+    }
+
+    fn add_jump(&mut self, op: Op, state: Value, targets: Span, is_followed: bool) -> Value {
+        let first = self.next_step();
+        let first_state = self.state_count;
+        for target in targets.range() {
+            self.add(Action::Edge(op, self.targets[target]), [state], 1);
+        }
+        let after = first_state..self.state_count;
+        self.places.push(Place::Control { first, after: after.clone() });
+        self.jumps.set(op.0, self.steps.len());
+        self.add(Action::Jump(targets), after.map(Value), is_followed.into())
+    }
+
+    fn add_call(&mut self, op: Op, callee: Func, state: Value) -> Value {
+        let first = self.next_step();
+        let entering = self.add(Action::BeforeCall(op), [state], 2);
+        let bypass = Value(entering.0 + 1);
+        let returned = self.add(Action::Call(callee), [entering], 1);
+        let after = self.add(Action::AfterCall(op), [returned, bypass], 1);
+        self.places.push(Place::Control { first, after: after.0..after.0 + 1 });
+        after
+    }
+
+    fn add_return(&mut self, op: Op, state: Value) -> Value {
+        let first = self.next_step();
+        let after = self.add(Action::BeforeReturn(op), [state], 1);
+        self.add(Action::Return, [after], 0);
+        self.places.push(Place::Control { first, after: after.0..after.0 + 1 });
+        after
+    }
+
+    /// The state at the start of a block.
+    pub fn parameter(&self, block: Block) -> Option<Value> {
+        Some(self.blocks[self.block_positions.get(block.0)?].0)
+    }
+
+    fn control(&self, step: &Step, control: &mut Control) {
+        match step.action {
+            Action::Run { may_enter, .. } => {
+                for &target in &self.targets[may_enter.range()] {
+                    if let Target::Block(block) = target {
+                        control.may_enter(block);
+                    }
+                }
+            }
+            Action::Jump(targets) => {
+                for (&target, &state) in self.targets[targets.range()].iter().zip(&step.inputs) {
+                    let target = match target {
+                        Target::Block(_) => target,
+                        // No op stands behind one that is not known to jump, as none does behind a step past the last.
+                        Target::After(op) => Target::After(self.jumps.get(op.0).map_or(self.next_step(), Op::new)),
+                    };
+                    control.jump(target, When::Always, [state]);
+                }
+            }
+            Action::Call(callee) => control.call(callee),
+            Action::Return => control.returns(),
+            _ => {}
+        }
+    }
+}
+
+/// The functions of `original` that are to be solved, in threaded form.
+pub(super) struct Threaded<'a, H> {
+    pub original: &'a H,
+    /// A function that is not solved has no steps.
+    functions: Vec<Steps>,
+}
+
+impl<'a, H: Host> Threaded<'a, H> {
+    pub fn new(solver: &Solver<'a, H>) -> Self {
+        let original = solver.host;
+        let scope = solver.scope();
+        let thread = |func: Func| match original.entry(func).filter(|_| scope[func.index()]) {
+            Some(entry) => Steps::new(original, func, entry, &scope),
+            None => Steps::default(),
+        };
+        let all = (0..scope.len()).map(Func::new).collect();
+        Self { original, functions: map_in_order(solver.parallel, all, thread) }
+    }
+
+    pub fn steps(&self, func: Func) -> &Steps {
+        &self.functions[func.index()]
+    }
+
+    pub fn step(&self, func: Func, step: Op) -> &Step {
+        &self.steps(func).steps[step.index()]
+    }
+
+    pub fn into_steps(self) -> Vec<Steps> {
+        self.functions
+    }
+}
+
+impl<H: Host> Host for Threaded<'_, H> {
+    fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    fn entry(&self, func: Func) -> Option<Block> {
+        self.original.entry(func)
+    }
+
+    fn is_open(&self, func: Func) -> bool {
+        self.original.is_open(func)
+    }
+
+    fn parameters(&self, func: Func, block: Block) -> impl Iterator<Item = Value> {
+        self.steps(func).parameter(block).into_iter()
+    }
+
+    fn ops(&self, func: Func, block: Block) -> impl Iterator<Item = Op> {
+        let steps = self.steps(func);
+        let position = steps.block_positions.get(block.0);
+        position.into_iter().flat_map(|position| steps.blocks[position].1.range()).map(Op::new)
+    }
+
+    fn operands(&self, func: Func, op: Op) -> impl Iterator<Item = Value> {
+        self.step(func, op).inputs.iter().copied()
+    }
+
+    fn results(&self, func: Func, op: Op) -> impl Iterator<Item = Value> {
+        self.step(func, op).outputs.clone().map(Value)
+    }
+
+    fn control(&self, func: Func, op: Op, control: &mut Control) {
+        self.steps(func).control(self.step(func, op), control);
+    }
+
+    fn size_hint(&self, func: Func) -> usize {
+        self.steps(func).steps.len()
+    }
+}

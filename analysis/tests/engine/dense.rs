@@ -1,0 +1,386 @@
+//! The dense solver.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use laneflow_analysis::int::{IntOp, Ranges};
+use laneflow_analysis::{
+    Block, Control, Dense, Func, Host, Lattice, Op, Solver, Target, Value, dense_backward, dense_forward, forward,
+};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::programs::{FUNCTIONS, Interpreter};
+use crate::random::any_program;
+use crate::toy::{Code, Program, Writer};
+
+type Site = (Func, Op);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Sites(BTreeSet<Site>);
+
+/// Stands for code that the analysis cannot see.
+const UNSEEN: Site = (Func(u32::MAX), Op(0));
+/// Stands for the caller of an open function.
+const CALLER: Site = (Func(u32::MAX), Op(1));
+
+impl Lattice for Sites {
+    fn bottom() -> Self {
+        Self::default()
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        let before = self.0.len();
+        self.0.extend(&other.0);
+        self.0.len() > before
+    }
+}
+
+fn sites<const N: usize>(sites: [Site; N]) -> Sites {
+    Sites(sites.into())
+}
+
+/// The prints that may be the nearest: the last one going forward, and the next one going backward.
+struct NearestPrint;
+
+impl<H: Host + AsRef<Program>> Dense<H> for NearestPrint {
+    type State = Sites;
+
+    fn unknown(&self, _: &H, _: Func) -> Sites {
+        sites([UNSEEN])
+    }
+
+    fn boundary(&self, _: &H, _: Func) -> Sites {
+        sites([CALLER])
+    }
+
+    fn transfer(&self, host: &H, func: Func, op: Op, state: &mut Sites) {
+        match host.as_ref().op(func, op).code {
+            Code::Print => *state = sites([(func, op)]),
+            Code::Call(_) => _ = state.0.insert(UNSEEN),
+            _ => {}
+        }
+    }
+}
+
+impl AsRef<Program> for Program {
+    fn as_ref(&self) -> &Program {
+        self
+    }
+}
+
+fn print(writer: &mut Writer, value: Value) -> Op {
+    writer.push::<0>(Code::Print, &[value]).0
+}
+
+/// Each op that runs from a call of the first function, and whether that call returns.
+fn trace(program: &Program, arguments: Vec<u64>) -> (Vec<Site>, bool) {
+    let mut ops = Vec::new();
+    let result =
+        Interpreter { program, fuel: 300, observe: &mut |func, op, _| ops.push((func, op)) }.call(Func(0), arguments);
+    (ops, result.is_some())
+}
+
+fn states_before(program: &Program, solution: &laneflow_analysis::DenseSolution<Sites>) -> BTreeMap<Site, Sites> {
+    let mut states = BTreeMap::new();
+    for func in (0..FUNCTIONS).map(Func) {
+        solution.replay(program, &NearestPrint, func, |op, before, after| {
+            assert!(states.insert((func, op), before.clone()).is_none(), "{op} is visited twice");
+            assert_eq!(solution.before(program, &NearestPrint, func, op), *before);
+            assert_eq!(solution.after(program, &NearestPrint, func, op), *after);
+        });
+    }
+    states
+}
+
+proptest! {
+    #[test]
+    fn states_cover_every_run(program in any_program(), a in 0..16u64, b in 0..16u64, skips_dead_code: bool) {
+        let reachability = forward(&program, &Ranges).reachability();
+        let solver = Solver::new(&program);
+        let solver = if skips_dead_code { solver.assuming(&reachability) } else { solver };
+        let is_print = |&(func, op): &Site| matches!(program.op(func, op).code, Code::Print);
+        let (ran, has_returned) = trace(&program, vec![a, b]);
+
+        let states = states_before(&program, &solver.dense_forward(&NearestPrint));
+        let mut last = CALLER;
+        for site in &ran {
+            prop_assert!(states[site].0.contains(&last), "{last:?} comes before {site:?}");
+            last = if is_print(site) { *site } else { last };
+        }
+
+        let states = states_before(&program, &solver.dense_backward(&NearestPrint));
+        let mut next = has_returned.then_some(CALLER);
+        for site in ran.iter().rev() {
+            next = if is_print(site) { Some(*site) } else { next };
+            prop_assert!(next.is_none_or(|next| states[site].0.contains(&next)), "{next:?} comes after {site:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(8))]
+
+    #[test]
+    fn parallel_equals_serial(parts in vec(any_program(), 30)) {
+        let program = Program { width: 8, functions: parts.into_iter().flat_map(|part| part.functions).collect() };
+        let serial = Solver::new(&program).serial();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+        prop_assert!(pool.install(|| dense_forward(&program, &NearestPrint)) == serial.dense_forward(&NearestPrint));
+        prop_assert!(pool.install(|| dense_backward(&program, &NearestPrint)) == serial.dense_backward(&NearestPrint));
+    }
+}
+
+#[test]
+fn a_loop_joins_exactly_its_ways() {
+    let (mut writer, [n]) = Writer::new(true);
+    let first = print(&mut writer, n);
+    let mut inner = first;
+    let result = writer.counted([n, n, n, n], |writer, counter, carried| {
+        inner = print(writer, counter);
+        carried
+    });
+    let last = print(&mut writer, result);
+    let program = Program { width: 8, functions: vec![writer.finish(result)] };
+    let site = |op| (Func(0), op);
+
+    let earlier = dense_forward(&program, &NearestPrint);
+    let before = |op| earlier.before(&program, &NearestPrint, Func(0), op);
+    assert_eq!(before(first), sites([CALLER]));
+    assert_eq!(before(inner), sites([site(first), site(inner)]));
+    assert_eq!(before(last), sites([site(first), site(inner)]));
+    assert_eq!(*earlier.at_start(Func(0), Block(1)), before(inner));
+
+    let later = dense_backward(&program, &NearestPrint);
+    let after = |op| later.after(&program, &NearestPrint, Func(0), op);
+    assert_eq!(after(first), sites([site(inner), site(last)]));
+    assert_eq!(after(inner), sites([site(inner), site(last)]));
+    assert_eq!(after(last), sites([CALLER]));
+
+    let ranges = forward(&program, &Ranges);
+    assert_eq!([first, inner, last].map(|op| ranges.loop_depth(Func(0), op)), [0, 1, 0]);
+}
+
+#[test]
+fn dead_code_adds_nothing_if_the_solver_is_told() {
+    let (mut writer, [n]) = Writer::new(true);
+    let first = print(&mut writer, n);
+    let (dead, []) = writer.block();
+    let (end, []) = writer.block();
+    let never = writer.constant(0);
+    writer.branch(never, (dead, &[]), (end, &[]));
+    writer.at = dead;
+    let skipped = print(&mut writer, n);
+    writer.jump(end, &[]);
+    writer.at = end;
+    let program = Program { width: 8, functions: vec![writer.finish(n)] };
+
+    let everything = dense_forward(&program, &NearestPrint);
+    assert_eq!(*everything.at_start(Func(0), end), sites([(Func(0), first), (Func(0), skipped)]));
+    let reachability = forward(&program, &Ranges).reachability();
+    let live = Solver::new(&program).assuming(&reachability).dense_forward(&NearestPrint);
+    assert_eq!(*live.at_start(Func(0), end), sites([(Func(0), first)]));
+    assert!(everything.reaches(Func(0), skipped) && !live.reaches(Func(0), skipped));
+}
+
+/// [`NearestPrint`] within each function: calls are bypassed.
+struct NearestOwnPrint;
+
+impl Dense<Program> for NearestOwnPrint {
+    type State = Sites;
+
+    fn unknown(&self, _: &Program, _: Func) -> Sites {
+        Sites::default()
+    }
+
+    fn transfer(&self, program: &Program, func: Func, op: Op, state: &mut Sites) {
+        NearestPrint.transfer(program, func, op, state);
+    }
+
+    fn enter_call(&self, _: &Program, _: Func, _: Op, state: &mut Sites) {
+        state.0.clear();
+    }
+
+    fn leave_call(&self, _: &Program, _: Func, _: Op, bypass: &Sites, state: &mut Sites) {
+        state.clone_from(bypass);
+    }
+}
+
+#[test]
+fn calls_share_a_summary_unless_the_state_bypasses_them() {
+    let (mut writer, [n]) = Writer::new(true);
+    let first = print(&mut writer, n);
+    let (first_call, [_]) = writer.push(Code::Call(Func(1)), &[n]);
+    let second = print(&mut writer, n);
+    let (second_call, [_]) = writer.push(Code::Call(Func(1)), &[n]);
+    let (callee, [x]) = Writer::new(false);
+    let program = Program { width: 8, functions: vec![writer.finish(n), callee.finish(x)] };
+    let site = |op| (Func(0), op);
+
+    let shared = dense_forward(&program, &NearestPrint);
+    assert_eq!(shared.after(&program, &NearestPrint, Func(0), first_call), sites([site(first), site(second)]));
+    let alone = Solver::new(&program).only(&[Func(0)]).dense_forward(&NearestPrint);
+    assert_eq!(alone.after(&program, &NearestPrint, Func(0), first_call), sites([site(first), UNSEEN]));
+
+    let earlier = dense_forward(&program, &NearestOwnPrint);
+    assert_eq!(earlier.after(&program, &NearestOwnPrint, Func(0), second_call), sites([site(second)]));
+    assert!(earlier.at_start(Func(1), Block(0)).is_bottom());
+    let later = dense_backward(&program, &NearestOwnPrint);
+    assert_eq!(later.before(&program, &NearestOwnPrint, Func(0), first_call), sites([site(second)]));
+    assert!(later.at_start(Func(1), Block(0)).is_bottom());
+}
+
+/// Collects the jumps and returns that it crosses.
+struct Crossed;
+
+impl Dense<Program> for Crossed {
+    type State = Sites;
+
+    fn unknown(&self, _: &Program, _: Func) -> Sites {
+        Sites::default()
+    }
+
+    fn transfer(&self, _: &Program, _: Func, _: Op, _: &mut Sites) {}
+
+    fn jump(&self, _: &Program, func: Func, op: Op, target: Target, state: &mut Sites) {
+        if target == Target::Block(Block(1)) {
+            state.0.insert((func, op));
+        }
+    }
+
+    fn returns(&self, _: &Program, func: Func, op: Op, state: &mut Sites) {
+        state.0.insert((func, op));
+    }
+}
+
+#[test]
+fn each_way_out_of_a_branch_has_its_own_state() {
+    let (mut writer, [n]) = Writer::new(true);
+    let (yes, []) = writer.block();
+    let (no, []) = writer.block();
+    let branch = writer.branch(n, (yes, &[]), (no, &[]));
+    writer.at = yes;
+    let (end, []) = writer.push(Code::Return, &[n]);
+    writer.at = no;
+    let program = Program { width: 8, functions: vec![writer.finish(n)] };
+
+    let earlier = dense_forward(&program, &Crossed);
+    assert_eq!(*earlier.at_start(Func(0), yes), sites([(Func(0), branch)]));
+    assert!(earlier.at_start(Func(0), no).is_bottom());
+    assert_eq!(*dense_backward(&program, &Crossed).at_start(Func(0), yes), sites([(Func(0), end)]));
+}
+
+/// The toy IR, in which a select is an unknown op with block 1 as its region.
+struct WithUnknownRegion(Program);
+
+impl AsRef<Program> for WithUnknownRegion {
+    fn as_ref(&self) -> &Program {
+        &self.0
+    }
+}
+
+impl Host for WithUnknownRegion {
+    fn function_count(&self) -> usize {
+        self.0.function_count()
+    }
+    fn entry(&self, func: Func) -> Option<Block> {
+        self.0.entry(func)
+    }
+    fn is_open(&self, func: Func) -> bool {
+        self.0.is_open(func)
+    }
+    fn parameters(&self, func: Func, block: Block) -> impl Iterator<Item = Value> {
+        self.0.parameters(func, block)
+    }
+    fn ops(&self, func: Func, block: Block) -> impl Iterator<Item = Op> {
+        self.0.ops(func, block)
+    }
+    fn operands(&self, func: Func, op: Op) -> impl Iterator<Item = Value> {
+        self.0.operands(func, op)
+    }
+    fn results(&self, func: Func, op: Op) -> impl Iterator<Item = Value> {
+        self.0.results(func, op)
+    }
+    fn control(&self, func: Func, op: Op, control: &mut Control) {
+        match self.0.op(func, op).code {
+            Code::Int(IntOp::Select) => control.may_enter(Block(1)),
+            _ => self.0.control(func, op, control),
+        }
+    }
+}
+
+#[test]
+fn an_unknown_region_starts_and_ends_in_the_unknown_state() {
+    let (mut writer, [n]) = Writer::new(true);
+    let (region, []) = writer.block();
+    writer.int(IntOp::Select, &[n, n, n]);
+    let outer = print(&mut writer, n);
+    writer.at = region;
+    let inner = print(&mut writer, n);
+    writer.at = Block(0);
+    let host = WithUnknownRegion(Program { width: 8, functions: vec![writer.finish(n)] });
+
+    let earlier = dense_forward(&host, &NearestPrint);
+    assert_eq!(earlier.before(&host, &NearestPrint, Func(0), inner), sites([UNSEEN]));
+    assert_eq!(earlier.before(&host, &NearestPrint, Func(0), outer), sites([CALLER]));
+    assert_eq!(dense_backward(&host, &NearestPrint).after(&host, &NearestPrint, Func(0), inner), sites([UNSEEN]));
+}
+
+/// The most prints on a way to or from a point, with `u32::MAX` for any number.
+#[derive(Clone, Debug, PartialEq)]
+struct Most(u32);
+
+impl Lattice for Most {
+    fn bottom() -> Self {
+        Most(0)
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        let grows = other.0 > self.0;
+        self.0 = self.0.max(other.0);
+        grows
+    }
+
+    fn widen(&mut self, _: &Self, _: &[&Self]) {
+        self.0 = u32::MAX;
+    }
+}
+
+struct CountPrints;
+
+impl Dense<Program> for CountPrints {
+    type State = Most;
+
+    fn unknown(&self, _: &Program, _: Func) -> Most {
+        Most(0)
+    }
+
+    fn transfer(&self, program: &Program, func: Func, op: Op, most: &mut Most) {
+        most.0 = most.0.saturating_add(matches!(program.op(func, op).code, Code::Print).into());
+    }
+}
+
+#[test]
+fn loops_are_widened_and_long_chains_need_no_stack() {
+    const BLOCKS: u32 = 50_000;
+    let (mut writer, [n]) = Writer::new(true);
+    for _ in 0..BLOCKS {
+        print(&mut writer, n);
+        let (next, []) = writer.block();
+        writer.jump(next, &[]);
+        writer.at = next;
+    }
+    let last_link = writer.at;
+    let result = writer.counted([n, n, n, n], |writer, counter, carried| {
+        print(writer, counter);
+        carried
+    });
+    let last = print(&mut writer, result);
+    let program = Program { width: 8, functions: vec![writer.finish(result)] };
+
+    let earlier = dense_forward(&program, &CountPrints);
+    assert_eq!(*earlier.at_start(Func(0), last_link), Most(BLOCKS));
+    assert_eq!(earlier.before(&program, &CountPrints, Func(0), last), Most(u32::MAX));
+    let later = dense_backward(&program, &CountPrints);
+    assert_eq!(later.before(&program, &CountPrints, Func(0), last), Most(1));
+    assert_eq!(*later.at_start(Func(0), Block(0)), Most(u32::MAX));
+}
