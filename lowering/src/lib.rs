@@ -25,12 +25,14 @@ pub use steps::{LlvmOptions, PASSES};
 #[doc(hidden)]
 pub use to_llvm::DYNAMIC_BYTES;
 
-/// Makes the `xegpu`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.
+/// Makes the `xegpu`, `laneflow`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.
 pub fn register_dialects(cx: &mut laneflow_ir::Context) {
     if cx.intrinsics().is_none() {
         intrinsics::Registry::default().install(cx);
     }
-    for dialect in [&laneflow_xegpu::DIALECT, &intel::xevm::DIALECT, &laneflow_nvvm::DIALECT] {
+    for dialect in
+        [&laneflow_xegpu::DIALECT, &laneflow_xegpu::own_ops::DIALECT, &intel::xevm::DIALECT, &laneflow_nvvm::DIALECT]
+    {
         cx.register(dialect);
     }
 }

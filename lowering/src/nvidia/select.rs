@@ -3,7 +3,7 @@
 use laneflow_ir::dialects::vector;
 use laneflow_ir::{Builder, NewOp, OpRef, Result, Signedness, Type, TypeKind, Value};
 use laneflow_nvvm::{Mma, ops as nvvm};
-use laneflow_xegpu::ops;
+use laneflow_xegpu::{ops, own_ops};
 
 use super::Cuda;
 use crate::build::Llvm;
@@ -14,10 +14,10 @@ impl Instructions for Cuda {
         if op.is(&ops::DPAS) {
             return dpas(&mut s.b, op).map(Some);
         }
-        if !op.is(&ops::FENCE) {
+        if !op.is(&ops::FENCE) && !op.is(&own_ops::SUBGROUP_BARRIER) {
             return Err(not_lane_code(op));
         }
-        if op.attr(ops::WITHIN_SUBGROUP).is_none() {
+        if op.is(&ops::FENCE) {
             let scope = if op.case("fence_scope") == Some("gpu") { "gpu" } else { "cta" };
             s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
         }

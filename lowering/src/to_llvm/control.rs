@@ -164,6 +164,12 @@ impl<'a> Converter<'a> {
         (block, op.body.arguments(block))
     }
 
+    /// Jumps back to the header of the loop `op`. LLVM reads a loop's hints from this branch.
+    fn go_round(&mut self, op: OpRef<'a>, header: Block, arguments: Vec<Value>) {
+        let hints = self.cx.with_entry(None, "loop_annotation", op.attr("loop_annotation"));
+        self.b.op(NewOp::new(&llvm::BR).successor(header, arguments).attrs(hints));
+    }
+
     fn counted_loop(&mut self, op: OpRef<'a>) -> Result<()> {
         let (old_body, arguments) = self.only_block(op, 0);
         let [lower, upper, step] = [0, 1, 2].map(|index| self.whole(op.operand(index)));
@@ -179,7 +185,7 @@ impl<'a> Converter<'a> {
         self.scoped(|this| {
             let yielded = this.straight_line(old_body)?.operands();
             let next = [vec![this.b.binary(&llvm::ADD, counter, step)], this.flatten(yielded)].concat();
-            this.b.jump(header, next);
+            this.go_round(op, header, next);
             Ok(())
         })?;
         self.enter(exit, []);
@@ -203,7 +209,7 @@ impl<'a> Converter<'a> {
         self.scoped(|this| {
             let yielded = this.straight_line(after)?.operands();
             let next = this.flatten(yielded);
-            this.b.jump(header, next);
+            this.go_round(op, header, next);
             Ok(())
         })?;
         self.enter(exit, []);
