@@ -1,12 +1,14 @@
 //! The `vector` dialect. Moving elements to static places only renames registers.
 
+use std::rc::Rc;
+
 use laneflow_ir::dialects::{llvm, vector};
 use laneflow_ir::row::{IntPredicate, Scalar};
 use laneflow_ir::{OpRef, Result, Shape, Type, Value};
 
 use super::Converter;
 use super::elementwise::{Apply, combiner};
-use super::regs::Reg;
+use super::regs::{Reg, Regs};
 use crate::build::Llvm;
 
 /// The step of each dimension in row-major order.
@@ -95,11 +97,29 @@ impl<'a> Converter<'a> {
         })
     }
 
+    /// The registers that an insertion writes into. Its last user takes them over, so that a chain of insertions does
+    /// not copy the vector at each step.
+    fn destination(&mut self, op: OpRef<'a>) -> Regs {
+        let vector = op.operand(1);
+        let regs = self.regs(vector);
+        let is_converted = |user| {
+            let is_plain = op.body.regions(user).is_empty();
+            is_plain && op.body.results(user).next().is_some_and(|result| self.values[result].is_some())
+        };
+        if op.body.users(vector).all(|user| user == op.id || is_converted(user)) {
+            self.values[vector] = None;
+        }
+        regs
+    }
+
     fn insert_slice(&mut self, op: OpRef<'a>, offsets: &[i64]) -> Result<()> {
         let (shape, steps) = (shape_of(op, op.operand(0)), steps(shape_of(op, op.result())));
-        let (start, mut regs) = (dot(offsets.iter().copied(), &steps), self.regs(op.operand(1)).to_vec());
-        for (position, &reg) in self.regs(op.operand(0)).iter().enumerate() {
-            regs[start + place(shape, position, &steps[steps.len() - shape.len()..])] = reg;
+        let start = dot(offsets.iter().copied(), &steps);
+        let part = self.regs(op.operand(0));
+        let mut regs = self.destination(op);
+        let places = Rc::make_mut(&mut regs);
+        for (position, &reg) in part.iter().enumerate() {
+            places[start + place(shape, position, &steps[steps.len() - shape.len()..])] = reg;
         }
         self.define(op.result(), regs)
     }
@@ -149,9 +169,9 @@ impl<'a> Converter<'a> {
 
     fn insert_part(&mut self, op: OpRef<'a>) -> Result<()> {
         let (part, element) = (self.regs(op.operand(0)), self.element(op.result_type()));
-        let mut regs = self.regs(op.operand(1)).to_vec();
+        let mut regs = self.destination(op);
         for (start, condition) in self.candidates(op, op.result()) {
-            for (old, &new) in regs[start..].iter_mut().zip(part.iter()) {
+            for (old, &new) in Rc::make_mut(&mut regs)[start..].iter_mut().zip(part.iter()) {
                 *old = self.replaced_if(condition, new, *old, element);
             }
         }
