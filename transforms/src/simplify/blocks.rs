@@ -1,7 +1,8 @@
 //! Removing and merging blocks.
 
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Control;
-use laneflow_ir::{Block, Body, Context, Op, Point, Region};
+use laneflow_ir::{Block, Body, Context, NewOp, Op, Point, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -40,8 +41,9 @@ pub(crate) fn is_branch(body: &Body, op: Op) -> bool {
 pub(crate) fn put_in_order(body: &mut Body, region: Region) {
     keep_reachable(body, region);
     let order = body.reachable_blocks(region);
-    body.take_blocks(region);
-    order.into_iter().for_each(|block| body.push_block(region, block));
+    let reachable: FxHashSet<Block> = order.iter().copied().collect();
+    let tagged = body.take_blocks(region).into_iter().filter(|block| !reachable.contains(block));
+    order.into_iter().chain(tagged).for_each(|block| body.push_block(region, block));
 }
 
 /// Removes the blocks that no path reaches. Tells whether there were any.
@@ -51,10 +53,30 @@ pub(crate) fn remove_unreachable(body: &mut Body) -> bool {
 }
 
 fn keep_reachable(body: &mut Body, region: Region) -> bool {
-    let reachable: FxHashSet<Block> = body.reachable_blocks(region).into_iter().collect();
-    let changed = reachable.len() < body.blocks(region).len();
-    body.retain_blocks(region, |block| reachable.contains(&block));
+    let mut kept: FxHashSet<Block> = body.reachable_blocks(region).into_iter().collect();
+    let unreachable: Vec<Block> = body.blocks(region).iter().copied().filter(|block| !kept.contains(block)).collect();
+    kept.extend(unreachable.into_iter().filter_map(|block| holder_of_tags(body, region, block)).collect::<Vec<_>>());
+    let changed = kept.len() < body.blocks(region).len();
+    body.retain_blocks(region, |block| kept.contains(&block));
     changed
+}
+
+/// The tags by which `llvm.blockaddress` names a block.
+fn tags(body: &Body, block: Block) -> impl Iterator<Item = Op> {
+    body.ops(block).filter(|&op| body.is(op, &llvm::BLOCKTAG))
+}
+
+/// The address of an unreachable block may still be taken. Gives a block that holds its tags and nothing else.
+fn holder_of_tags(body: &mut Body, region: Region, block: Block) -> Option<Block> {
+    let tags: Vec<Op> = tags(body, block).collect();
+    let loc = body.loc(*tags.first()?);
+    if body.ops(block).all(|op| body.is(op, &llvm::BLOCKTAG) || body.is(op, &llvm::UNREACHABLE)) {
+        return Some(block);
+    }
+    let holder = body.append_block(region, &[], loc);
+    let end = body.create(&NewOp::new(&llvm::UNREACHABLE), loc);
+    tags.into_iter().chain([end]).for_each(|op| body.place(op, Point::End(holder)));
+    Some(holder)
 }
 
 /// Removes unreachable blocks, and merges each block into a predecessor that is its only way in and goes nowhere else.
@@ -69,6 +91,7 @@ fn merge(body: &mut Body, region: Region) -> bool {
     for block in body.reachable_blocks(region) {
         while let Some(branch) = body.last_op(block).filter(|&last| body.def(last).control == Control::Branch)
             && let Some((next, passed)) = only_successor(body, branch).filter(|(next, _)| edges[next].len() == 1)
+            && tags(body, next).next().is_none()
         {
             body.erase(branch);
             for (position, value) in passed.into_iter().enumerate() {
