@@ -89,7 +89,12 @@ pub(crate) fn to_lane_code(
     verify_each: bool,
 ) -> Result<()> {
     chip.attach(cx, module, scope);
+    if let Chip::Sm(sm) = chip {
+        // An op that the chip lacks is the input's fault, and must not be laid on a step.
+        nvidia::PtxFloor::of(cx, module, scope, sm)?;
+    }
     for step in STEPS {
+        ir::dialects::llvm::share_declarations(cx, module);
         (step.run)(chip, cx, module, scope)?;
         if verify_each {
             ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;

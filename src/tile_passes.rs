@@ -2,8 +2,8 @@
 
 use crate::Chip;
 use crate::ir::pass::{Options, Pass, PassError, PassInfo, WholeModule, defined_functions};
-use crate::ir::{BodyId, Context, Module, Result};
-use crate::lowering::chip_of;
+use crate::ir::{BodyId, Context, Module, Result, refuse_unknown_properties};
+use crate::lowering::attached_chip;
 use crate::xegpu::{self, Target};
 
 type TileStep = fn(&Context, &mut Module, &[BodyId], &dyn Target) -> Result<()>;
@@ -50,7 +50,8 @@ fn propagation(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
 
 fn pass(step: TileStep) -> Result<Box<dyn Pass>, PassError> {
     Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
-        by_chip(cx, module, scopes)
+        refuse_unknown_properties(cx, module, scopes)?;
+        by_chip(cx, module, scopes)?
             .into_iter()
             .try_for_each(|(chip, functions)| step(cx, module, &functions, chip.target()))
     })))
@@ -67,14 +68,14 @@ impl Pass for PrintLayouts {
 }
 
 /// The functions in `scopes`, by chip. Where no target is attached, XeGPU means Intel's.
-pub(crate) fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Vec<(Chip, Vec<BodyId>)> {
+pub(crate) fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Result<Vec<(Chip, Vec<BodyId>)>> {
     let mut groups: Vec<(Chip, Vec<BodyId>)> = Vec::new();
     for functions in defined_functions(module, scopes).chunk_by(|&a, &b| module.parent(a) == module.parent(b)) {
-        let chip = chip_of(cx, module, functions[0]).unwrap_or(Chip::Pvc);
+        let chip = attached_chip(cx, module, functions[0])?.unwrap_or(Chip::Pvc);
         match groups.iter_mut().find(|group| group.0 == chip) {
             Some(group) => group.1.extend(functions),
             None => groups.push((chip, functions.to_vec())),
         }
     }
-    groups
+    Ok(groups)
 }

@@ -10,7 +10,7 @@ use crate::intern::Interner;
 use crate::row::EnumDef;
 use crate::source::Sources;
 use crate::text::Parser;
-use crate::{Attr, AttrKind, OpDef, Result, Type, TypeKind, dialects};
+use crate::{Attr, AttrKind, Module, OpDef, Result, Type, TypeKind, dialects};
 
 /// How to read one of a dialect's types or attributes.
 pub struct Syntax<T> {
@@ -27,12 +27,13 @@ pub struct Dialect {
     pub(crate) enums: &'static [&'static EnumDef],
     pub(crate) types: &'static [Syntax<Type>],
     pub(crate) attrs: &'static [Syntax<Attr>],
+    pub(crate) verify: Option<fn(&Context, &Module) -> Result<()>>,
 }
 
 impl Dialect {
     /// A dialect with these tables of ops, each made by [`ops!`](crate::ops).
     pub const fn new(name: &'static str, ops: &'static [&'static [&'static OpDef]]) -> Self {
-        Self { name, ops, enums: &[], types: &[], attrs: &[] }
+        Self { name, ops, enums: &[], types: &[], attrs: &[], verify: None }
     }
 
     /// Adds the enumerations that are written as attributes of this dialect.
@@ -48,6 +49,12 @@ impl Dialect {
     /// Adds attributes.
     pub const fn attrs(self, attrs: &'static [Syntax<Attr>]) -> Self {
         Self { attrs, ..self }
+    }
+
+    /// Adds a check of what no op can see from its own body, such as the module that it stands in. It runs once every
+    /// op has passed its other checks.
+    pub const fn verify(self, verify: fn(&Context, &Module) -> Result<()>) -> Self {
+        Self { verify: Some(verify), ..self }
     }
 
     /// The prefix of the dialect's ops.
@@ -73,6 +80,8 @@ pub struct Context {
     pub(crate) unused_distinct: AtomicU64,
     /// Until this is set, the printer need not search ops for debug attributes.
     pub(crate) has_debug_nodes: OnceLock<()>,
+    /// Until this is set, no op has an unknown property.
+    pub(crate) has_unknown_properties: OnceLock<()>,
     dialects: Vec<&'static Dialect>,
     ops: FxHashMap<&'static str, &'static OpDef>,
     intrinsics: Option<Arc<dyn Intrinsics>>,
@@ -88,6 +97,7 @@ impl Context {
             sources: Sources::default(),
             unused_distinct: AtomicU64::new(0),
             has_debug_nodes: OnceLock::new(),
+            has_unknown_properties: OnceLock::new(),
             dialects: Vec::new(),
             ops: FxHashMap::default(),
             intrinsics: None,

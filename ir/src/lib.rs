@@ -28,6 +28,7 @@ pub mod row;
 mod source;
 pub mod text;
 mod types;
+mod unknown;
 mod verify;
 
 pub use attrs::{Attr, AttrKind, Dense, Name};
@@ -44,6 +45,7 @@ pub use record::{Field, Record};
 pub use row::OpDef;
 pub use source::{Pos, Source};
 pub use types::{DYNAMIC, Shape, Signedness, Type, TypeKind};
+pub use unknown::refuse_unknown_properties;
 pub use verify::{Dominators, verify};
 
 /// Runs one level of a recursion over nested IR, on a fresh stack segment if the thread's own is nearly used up.

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::pass::{Options, Pass, PassError, WholeModule};
-use laneflow_ir::{Attr, BodyId, Context, Custom, Field, Module, Record};
+use laneflow_ir::{Attr, BodyId, Context, Custom, Diagnostic, Field, Module, OpRef, Record, Result};
 use laneflow_nvvm::ops as nvvm;
 use regex_lite::Regex;
 
@@ -11,13 +11,65 @@ use crate::{Chip, Vendor};
 
 /// The first known chip among the targets of the `gpu.module` that is, or encloses, the body `id`.
 pub fn chip_of(cx: &Context, module: &Module, id: BodyId) -> Option<Chip> {
+    let mut targets = records(enclosing_module(cx, module, id)?);
+    targets.find_map(|(vendor, target)| known(vendor, target.text(cx, "chip").unwrap_or(default_chip(vendor))))
+}
+
+/// Like [`chip_of`], but `None` only where no target is attached. It is an error if none is a known chip.
+pub fn attached_chip(cx: &Context, module: &Module, id: BodyId) -> Result<Option<Chip>> {
+    let Some(root) = enclosing_module(cx, module, id) else { return Ok(None) };
+    let Some(&first) = cx.items(root.prop("targets")).first() else { return Ok(None) };
+    let name = records(root).next().map(|(vendor, target)| target.text(cx, "chip").unwrap_or(default_chip(vendor)));
+    chip_of(cx, module, id).map(Some).ok_or_else(|| unknown_chip(root, name.unwrap_or(cx.attr_text(first))))
+}
+
+/// An error at the first `gpu.module` among or within `scopes` that names chips, of which none is known.
+///
+/// Its code may count on what such a chip has, so it is not compiled for another in silence.
+pub fn refuse_unknown_chips(cx: &Context, module: &Module, scopes: &[BodyId]) -> Result<()> {
+    for id in gpu_modules(module, scopes).into_iter().filter(|&id| chip_of(cx, module, id).is_none()) {
+        let root = module.root(cx, id);
+        if let Some(name) = records(root).find_map(|(_, target)| target.text(cx, "chip")) {
+            return Err(unknown_chip(root, name));
+        }
+    }
+    Ok(())
+}
+
+fn enclosing_module<'a>(cx: &'a Context, module: &'a Module, id: BodyId) -> Option<OpRef<'a>> {
     let mut enclosing = std::iter::successors(Some(id), |&id| module.parent(id)).map(|id| module.root(cx, id));
-    let targets = enclosing.find(|root| root.is(&gpu::MODULE))?.prop("targets");
-    cx.items(targets).iter().find_map(|&target| {
-        let target = cx.attr_as::<Record>(target)?;
-        let default = (target.name() == xevm::TARGET).then_some(Chip::Bmg.name());
-        target.text(cx, "chip").or(default)?.parse().ok()
+    enclosing.find(|root| root.is(&gpu::MODULE))
+}
+
+/// The targets of a `gpu.module` that are Intel's or NVIDIA's.
+fn records(root: OpRef<'_>) -> impl Iterator<Item = (Vendor, &Record)> {
+    let targets = root.cx.items(root.prop("targets")).iter();
+    targets.filter_map(|&target| root.cx.attr_as::<Record>(target)).filter_map(|target| match target.name() {
+        xevm::TARGET => Some((Vendor::Intel, target)),
+        nvvm::TARGET => Some((Vendor::Nvidia, target)),
+        _ => None,
     })
+}
+
+/// The chip of a target that names none.
+fn default_chip(vendor: Vendor) -> &'static str {
+    match vendor {
+        Vendor::Intel => Chip::Bmg.name(),
+        Vendor::Nvidia => laneflow_nvvm::DEFAULT_CHIP,
+    }
+}
+
+fn known(vendor: Vendor, name: &str) -> Option<Chip> {
+    name.parse::<Chip>().ok().filter(|chip| chip.vendor() == vendor)
+}
+
+fn unknown_chip(root: OpRef<'_>, name: &str) -> Diagnostic {
+    let names = |vendor| Chip::all().filter(|chip| chip.vendor() == vendor).map(Chip::name).collect::<Vec<_>>();
+    Diagnostic::error(root.loc(), format!("this module's target, `{name}`, is no known chip")).help(format!(
+        "an Intel target takes {}, and an NVIDIA target {}",
+        names(Vendor::Intel).join(", "),
+        names(Vendor::Nvidia).join(", ")
+    ))
 }
 
 impl Chip {
@@ -46,14 +98,14 @@ struct Attachment {
 
 impl Attachment {
     fn read(vendor: Vendor, options: &mut Options<'_>) -> Result<Self, PassError> {
-        let (triple, chip, tool) = match vendor {
-            Vendor::Intel => ("spirv64-unknown-unknown", "bmg", "cmd-options"),
-            Vendor::Nvidia => ("nvptx64-nvidia-cuda", "sm_50", "ptxas-cmd-options"),
+        let (triple, tool) = match vendor {
+            Vendor::Intel => ("spirv64-unknown-unknown", "cmd-options"),
+            Vendor::Nvidia => ("nvptx64-nvidia-cuda", "ptxas-cmd-options"),
         };
         let mut read = Self {
             level: options.take("O")?.filter(|&level| level != 2),
             triple: options.take("triple")?.filter(|given| given != triple),
-            chip: options.take("chip")?.filter(|given| given != chip),
+            chip: options.take("chip")?.filter(|given| given != default_chip(vendor)),
             tool_options: options.take::<String>(tool)?.filter(|given| !given.is_empty()).map(|given| (tool, given)),
             libraries: options.list("l")?,
             ..Self::default()
@@ -103,13 +155,17 @@ pub(crate) fn pass(vendor: Vendor, options: &mut Options<'_>) -> Result<Box<dyn 
             let root = module.root(cx, id);
             let mut targets = cx.items(root.prop("targets")).to_vec();
             let is_chosen = names.as_ref().is_none_or(|names| names.is_match(root.str("sym_name").unwrap_or("")));
+            if let Some(name) = attachment.chip.as_deref().filter(|name| is_chosen && known(vendor, name).is_none()) {
+                return Err(unknown_chip(root, name));
+            }
             if is_chosen && !targets.contains(&target) {
                 targets.push(target);
                 let root = root.id;
                 module[id].set_prop(root, "targets", cx.array_attr(targets));
             }
         }
-        Ok(())
+        // A chip may lack an op of the module. That is the input's fault, so it is not left to the check after the pass.
+        if vendor == Vendor::Nvidia { laneflow_ir::verify(cx, module) } else { Ok(()) }
     })))
 }
 

@@ -19,7 +19,7 @@ pub mod spirv;
 mod steps;
 mod to_llvm;
 
-pub use attach::chip_of;
+pub use attach::{attached_chip, chip_of, refuse_unknown_chips};
 pub use chip::{Chip, UnknownChip, Vendor};
 pub use steps::{LlvmOptions, PASSES};
 #[doc(hidden)]

@@ -128,8 +128,12 @@ pub fn matrix_shape(cx: &Context, m: i64, n: i64) -> laneflow_ir::Attr {
 pub(crate) static RECORDS: &[Syntax<laneflow_ir::Attr>] = &[
     Syntax { mnemonic: "shape", parse: |p| Record::parse(p, SHAPE, &["m", "n", "k"], 3) },
     Syntax { mnemonic: "ld_st_matrix_shape", parse: |p| Record::parse(p, MATRIX_SHAPE, &["m", "n"], 2) },
-    Syntax {
-        mnemonic: "target",
-        parse: |p| Record::parse(p, TARGET, &["O", "triple", "chip", "features", "flags", "link", "verifyTarget"], 0),
-    },
+    Syntax { mnemonic: "target", parse: parse_target },
 ];
+
+fn parse_target(p: &mut laneflow_ir::text::Parser<'_>) -> laneflow_ir::Result<laneflow_ir::Attr> {
+    let start = p.offset();
+    let attr = Record::parse(p, TARGET, &["O", "triple", "chip", "features", "flags", "link", "verifyTarget"], 0)?;
+    let flaw = p.cx.attr_as::<Record>(attr).and_then(|target| crate::target::flaw(p.cx, target));
+    flaw.map_or(Ok(attr), |flaw| Err(p.error_at(start, flaw)))
+}

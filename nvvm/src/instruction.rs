@@ -71,7 +71,13 @@ pub enum Argument {
 impl Instruction {
     /// The instruction of an op whose operands and properties fit its row. Fails if PTX has none.
     pub fn of(op: OpRef<'_>) -> Result<Self> {
-        crate::ops::selector(op.def()).ok_or_else(|| op.error("is no op of the `nvvm` dialect"))?(op)
+        op.refuse_unknown_properties()?;
+        Self::select(op)
+    }
+
+    /// The instruction that the op's known properties ask for.
+    pub(crate) fn select(op: OpRef<'_>) -> Result<Self> {
+        crate::ops::selector(op.def().declared()).ok_or_else(|| op.error("is no op of the `nvvm` dialect"))?(op)
     }
 
     pub(crate) fn new(form: Form) -> Self {

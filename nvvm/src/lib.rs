@@ -13,6 +13,7 @@ mod mma;
 mod needs;
 pub mod ops;
 mod query;
+mod target;
 
 pub use chips::{PtxVersion, Sm};
 #[doc(hidden)]
@@ -21,3 +22,5 @@ pub use instruction::{Argument, Form, Instruction};
 pub use mma::Mma;
 pub use needs::Needs;
 pub use ops::DIALECT;
+#[doc(hidden)]
+pub use target::DEFAULT_CHIP;

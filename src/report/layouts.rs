@@ -10,7 +10,7 @@ use crate::xegpu::{self, Layout, Level};
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
     let (cx, module) = (subject.program.cx, subject.program.module);
-    for (chip, functions) in subject.by_chip() {
+    for (chip, functions) in subject.by_chip()? {
         for tiles in explain::layouts(cx, module, &functions, chip.target())? {
             if let Some(function) = listing.position_of(tiles.function.into()) {
                 listing.functions[function].shown.target = Some(chip.to_string());

@@ -40,9 +40,9 @@ impl Subject for Mlir<'_> {
 
 impl Mlir<'_> {
     /// The functions, by the chip that they are reported for.
-    pub fn by_chip(&self) -> Vec<(Chip, Vec<BodyId>)> {
+    pub fn by_chip(&self) -> Result<Vec<(Chip, Vec<BodyId>)>> {
         match self.target {
-            Some(chip) => vec![(chip, defined_functions(self.program.module, self.scopes))],
+            Some(chip) => Ok(vec![(chip, defined_functions(self.program.module, self.scopes))]),
             None => by_chip(self.program.cx, self.program.module, self.scopes),
         }
     }

@@ -16,7 +16,7 @@ type Divergences = FxHashMap<(Func, engine::Value), Divergence>;
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
     let (program, mut divergences) = (&subject.program, Divergences::default());
-    for (chip, functions) in subject.by_chip() {
+    for (chip, functions) in subject.by_chip()? {
         let levels = xegpu::code_levels(program.cx, program.module, &functions)?;
         let (mut on_tiles, mut on_lanes) = (Vec::new(), Vec::new());
         for (function, level) in functions.into_iter().zip(levels) {

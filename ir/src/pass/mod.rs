@@ -176,6 +176,9 @@ impl PassManager {
         module: &mut Module,
         mut observe: impl FnMut(Finished<'_>),
     ) -> Result<String> {
+        if !self.steps.is_empty() {
+            crate::unknown::refuse_in_control_flow(cx, module)?;
+        }
         let mut report = String::new();
         for (index, step) in self.steps.iter().enumerate() {
             let start = Instant::now();

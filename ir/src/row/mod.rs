@@ -116,6 +116,8 @@ pub struct OpDef {
     pub(crate) generic_props: Option<GenericPropsFn>,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     compiled: Option<&'static Compiled>,
+    /// The row that this one is the [opaque](Self::opaque) twin of.
+    twin_of: Option<&'static OpDef>,
 }
 
 /// A row's signature and syntax, parsed on first use.
@@ -124,11 +126,12 @@ pub struct OpDef {
 pub struct Compiled {
     signature: OnceLock<signature::Signature>,
     format: OnceLock<format::Format>,
+    opaque: OnceLock<Box<OpDef>>,
 }
 
 impl Compiled {
     pub const fn new() -> Self {
-        Self { signature: OnceLock::new(), format: OnceLock::new() }
+        Self { signature: OnceLock::new(), format: OnceLock::new(), opaque: OnceLock::new() }
     }
 }
 
@@ -156,6 +159,7 @@ impl OpDef {
             refine_effects: None,
             generic_props: None,
             compiled: None,
+            twin_of: None,
         }
     }
 
@@ -292,6 +296,32 @@ impl OpDef {
     /// If either is malformed.
     pub fn validate(&self) {
         self.format();
+    }
+
+    /// The row for an op of this kind that has an unknown property. It is verified alike, but is another row to
+    /// passes: one that has no meaning and may have any effect.
+    pub(crate) fn opaque(&'static self) -> &'static Self {
+        self.compiled().opaque.get_or_init(|| {
+            Box::new(Self {
+                traits: self.traits & (Traits::EQUAL_GROUPS | Traits::PER_LANE) | Traits::CONVERGENT,
+                effects: Effects::all(),
+                speculation: Speculation::Never,
+                meaning: None,
+                range: None,
+                refine_effects: None,
+                twin_of: Some(self),
+                ..*self
+            })
+        })
+    }
+
+    pub(crate) fn is_opaque(&self) -> bool {
+        self.twin_of.is_some()
+    }
+
+    /// The row that a dialect declares. It is this one, unless the op has an unknown property. For verifiers.
+    pub fn declared(&'static self) -> &'static Self {
+        self.twin_of.unwrap_or(self)
     }
 
     #[inline]

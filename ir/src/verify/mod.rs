@@ -37,7 +37,8 @@ pub fn verify(cx: &Context, module: &Module) -> Result<()> {
         let resolve = |name| symbols.resolve(cx, id, name).map(|symbol| module[symbol.body].op(cx, symbol.op));
         symbol_users.into_iter().try_for_each(|(op, verify)| verify(module[id].op(cx, op), &resolve))
     });
-    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
+    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
+    cx.dialects().iter().filter_map(|dialect| dialect.verify).try_for_each(|verify| verify(cx, module))
 }
 
 /// Checks the ops of a large body against their rows in parallel. The walk that follows finds the first that fails.

@@ -21,6 +21,8 @@ mod entry;
 mod read;
 mod show;
 mod types;
+#[cfg(feature = "llvm")]
+pub(crate) mod variadic;
 
 use std::any::Any;
 use std::sync::{Arc, LazyLock};

@@ -17,7 +17,7 @@ macro_rules! instructions {
     ($($(#[$doc:meta])* $ident:ident = $name:literal $row:expr => $select:expr;)*) => {
         laneflow_ir::ops! {
             pub(super) OPS;
-            $($(#[$doc])* $ident = $name $row.verify(|op| crate::Instruction::of(op).map(drop));)*
+            $($(#[$doc])* $ident = $name $row.verify(|op| crate::Instruction::select(op).map(drop));)*
         }
         pub(super) static SELECTORS: &[super::Select] = &[$($select),*];
     };
@@ -28,7 +28,7 @@ macro_rules! families {
         $(pub use $family::*;)*
 
         /// The `nvvm` dialect.
-        pub static DIALECT: Dialect = Dialect::new("nvvm", &[$($family::OPS),*]).enums(ENUMS).attrs(RECORDS);
+        pub static DIALECT: Dialect = Dialect::new("nvvm", &[$($family::OPS),*]).enums(ENUMS).attrs(RECORDS).verify(crate::target::verify_module);
 
         pub(crate) fn selector(def: &'static OpDef) -> Option<Select> {
             static BY_ROW: LazyLock<HashMap<&OpDef, Select>> = LazyLock::new(|| {

@@ -5,7 +5,7 @@
 // RUN: laneflow opt --mlir-print-op-generic %s | mlir-opt | diff - %t
 
 func.func @properties(%i: i32, %n: index, %block: !xegpu.tensor_desc<16xf32>) {
-  // A name that is no property is dropped.
+  // `mlir-opt` drops a name that is no property, so it must stay among the properties.
   "llvm.udiv"(%i, %i) <{exact}> : (i32, i32) -> i32
   xegpu.prefetch_nd %block <{mode = "vc"}> : !xegpu.tensor_desc<16xf32>
   "arith.constant"() <{value = 1 : i32, other = 2}> : () -> i32

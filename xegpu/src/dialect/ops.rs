@@ -31,6 +31,9 @@ const L3: Prop = Prop::case("l3_hint", &CACHE_HINT).optional();
 const CHUNK_SIZE: Prop = Prop::int("chunk_size", Type::I64).optional();
 const LAYOUT: Prop = Prop::any("layout").optional();
 const OFFSETS: Prop = Prop::ints("const_offsets", Type::I64);
+/// A promise of MLIR 23, which is safe to make no use of.
+const CONTIGUITY: Prop = Prop::any("contiguity").optional();
+const GATHER_PROPS: &[Prop] = &[CHUNK_SIZE, L1, L2, L3, LAYOUT, CONTIGUITY];
 const MATRIX_PROPS: &[Prop] = &[OFFSETS, Prop::unit("subgroup_block_io"), LAYOUT];
 
 /// The family of ops that a subgroup executes together.
@@ -100,13 +103,13 @@ ops! {
             "memory: !xegpu.tensor_desc|memref|int, offsets: vector|index?, mask: bools -> value: any",
             "$memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands) `->` type($value)",
         )
-        .props(&[CHUNK_SIZE, L1, L2, L3, LAYOUT]).effects(Effects::READ).verify(verify::scattered_access);
+        .props(GATHER_PROPS).effects(Effects::READ).verify(verify::scattered_access);
     /// Scatters a chunk to each offset that the mask lets through.
     STORE = "xegpu.store" OpDef::new(
             "value: any, memory: !xegpu.tensor_desc|memref|int, offsets: vector|index?, mask: bools ->",
             "$value `,` $memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands)",
         )
-        .props(&[CHUNK_SIZE, L1, L2, L3, LAYOUT]).effects(Effects::WRITE).verify(verify::scattered_access);
+        .props(GATHER_PROPS).effects(Effects::WRITE).verify(verify::scattered_access);
     /// Brings scattered chunks into the cache.
     PREFETCH = "xegpu.prefetch" OpDef::new(
             "memory: !xegpu.tensor_desc|memref|int, offsets: vector|index? ->",

@@ -114,5 +114,5 @@ fn verify_application(op: OpRef<'_>) -> Result<()> {
     let map = required_map(op, "map")?;
     op.ensure(map.inputs() == op.operands().len(), format_args!("needs {} operands for its map", map.inputs()))?;
     op.ensure(!map.results().is_empty(), "needs a map with a result")?;
-    op.ensure(!op.is(&APPLY) || map.results().len() == 1, "needs a map with just one result")
+    op.ensure(*op.def().declared() != APPLY || map.results().len() == 1, "needs a map with just one result")
 }

@@ -60,7 +60,9 @@ impl Behaviour {
         }
         let listed = op.cx.intrinsics().and_then(|table| table.behaviour(op));
         let declared = op.prop("callee").and_then(|callee| op.body.callees.as_ref()?.get(&callee).copied());
-        let known = listed.into_iter().chain(declared).fold(Self::stated(op), Self::and);
+        let mut known = listed.into_iter().chain(declared).fold(Self::stated(op), Self::and);
+        // Until the declarations have been shared, the callee's may say so.
+        known.is_convergent |= op.body.callees.is_none() && listed.is_none() && op.prop("callee").is_some();
         // A bundle may give a call effects that its callee does not have.
         Some(if operand_bundles(op).next().is_some() { Self { memory: MemoryEffects::ANY, ..known } } else { known })
     }
@@ -114,8 +116,9 @@ pub(super) fn call_effects(op: OpRef<'_>) -> Effects {
 
 /// Tells each function what the `llvm.func`s beside it say of themselves, since a pass sees one body at a time.
 ///
-/// A [`PassManager`](crate::pass::PassManager) does this before each pass.
-pub(crate) fn share_declarations(cx: &Context, module: &mut Module) {
+/// A [`PassManager`](crate::pass::PassManager) does this before each pass. Without it, every call of a function counts
+/// as convergent.
+pub fn share_declarations(cx: &Context, module: &mut Module) {
     let scopes =
         module.bodies(module.top()).into_iter().filter(|&id| module.root(cx, id).def().has(Traits::SYMBOL_TABLE));
     for scope in scopes.collect::<Vec<_>>() {
@@ -125,7 +128,7 @@ pub(crate) fn share_declarations(cx: &Context, module: &mut Module) {
         let telling = stated.filter(|(_, known)| known.memory != MemoryEffects::ANY || known.is_convergent);
         let callees: FxHashMap<_, _> =
             telling.filter_map(|(op, known)| Some((cx.symbol_attr(op.str("sym_name")?), known))).collect();
-        let callees = (!callees.is_empty()).then(|| Arc::new(callees));
+        let callees = Some(Arc::new(callees));
         children.into_iter().for_each(|id| module[id].callees.clone_from(&callees));
     }
 }

@@ -6,12 +6,14 @@ use crate::row::{Effects, Prop, Traits};
 use crate::{OpDef, OpRef, Result, ops};
 
 const UPDATES: Effects = Effects::READ.union(Effects::WRITE);
+/// A promise of MLIR 23, which is safe to make no use of.
+const INVARIANT: Prop = Prop::any("invariant").optional();
 
 ops! {
     pub(super) OPS;
     LOAD = "memref.load"
         OpDef::new("memref: T=memref, indices: index* -> result: elem(T)", "$memref `[` $indices `]` attr-dict `:` type($memref)")
-        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::READ).verify(verify_indices);
+        .props(&[NONTEMPORAL, ALIGNMENT, INVARIANT]).effects(Effects::READ).verify(verify_indices);
     STORE = "memref.store"
         OpDef::new("value: elem(T), memref: T=memref, indices: index* ->", "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
         .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::WRITE).verify(verify_indices);

@@ -118,13 +118,13 @@ fn verify_transfer(op: OpRef<'_>, vector: Type) -> Result<()> {
     let rank = transfer_rank(cx, base, vector);
     let fits = (map.dims(), map.symbols(), map.results().len()) == (dims(op, base).len(), 0, rank);
     op.ensure(fits, format_args!("needs a `{MAP}` from the dimensions of its base to the {rank} of its vector"))?;
-    let is_broadcast = |result: &&AffineExpr| result.as_constant() == Some(0) && op.is(&TRANSFER_READ);
+    let is_broadcast = |result: &&AffineExpr| result.as_constant() == Some(0) && *op.def().declared() == TRANSFER_READ;
     let stepped = AffineMap::new(map.dims(), 0, map.results().iter().filter(|result| !is_broadcast(result)).cloned());
     op.ensure(stepped.as_projection().is_some(), format_args!("needs a `{MAP}` that gives distinct dimensions"))?;
     let in_bounds = cx.items(op.prop("in_bounds"));
     let are_flags = in_bounds.len() == rank && in_bounds.iter().all(|&flag| flag == Attr::TRUE || flag == Attr::FALSE);
     op.ensure(are_flags, format_args!("needs `in_bounds` to be {rank} of `true` and `false`"))?;
-    let writes_tensor = op.is(&TRANSFER_WRITE) && matches!(cx[base], TypeKind::Tensor { .. });
+    let writes_tensor = *op.def().declared() == TRANSFER_WRITE && matches!(cx[base], TypeKind::Tensor { .. });
     op.ensure(!writes_tensor || op.results().len() == 1, "writes a tensor, so it needs a result")?;
     op.group("mask").iter().try_for_each(|&mask| has_type(op, "the mask", op.body.ty(mask), mask_type(op, map, vector)))
 }

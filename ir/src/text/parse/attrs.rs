@@ -157,6 +157,9 @@ impl Parser<'_> {
         let mut seen = rustc_hash::FxHashSet::default();
         self.list("{", "}", |parser| {
             let (start, name) = (parser.at, parser.word_or_string()?);
+            if parser.cx[name].is_empty() {
+                return Err(parser.error_at(start, "an attribute needs a name"));
+            }
             if !seen.insert(name) {
                 return Err(parser.error_at(start, format!("`{}` is given twice", &parser.cx[name])));
             }

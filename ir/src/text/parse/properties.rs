@@ -3,32 +3,43 @@
 use super::Parser;
 use crate::dialects::llvm;
 use crate::row::PropKind;
-use crate::{Attr, Name, NewOp, Result};
+use crate::{Attr, Name, NewOp, Result, unknown};
 
-/// The properties by which the generic form deals its operands to groups and successors.
+/// The properties by which the generic form deals its operands and results to groups and successors.
 const SEGMENTS: [&str; 4] =
     ["operandSegmentSizes", "operand_segment_sizes", "case_operand_segments", "indbr_operand_segments"];
+/// It says nothing that the types of the results do not.
+const RESULT_SEGMENTS: &str = "resultSegmentSizes";
 
 impl Parser<'_> {
-    /// Reads `<{...}>` if it is next, and returns the entries that are still to be given to the op. As in MLIR, a name
-    /// that is no property of the op is dropped.
+    /// Reads `<{...}>` if it is next, and returns the entries that are still to be given to the op.
     pub(super) fn prop_dict(&mut self, new: &mut NewOp) -> Result<Vec<(Name, Attr)>> {
         if !self.eat("<") {
             return Ok(Vec::new());
         }
-        let (cx, def, mut entries) = (self.cx, new.def, self.dictionary()?);
-        entries.retain(|&(name, value)| {
-            let name = &cx[name];
-            let Some(prop) = def.prop_index(name).map(|index| &def.props[index]) else {
-                return SEGMENTS.contains(&name)
-                    || def.dialect() == "llvm" && llvm::KEPT_AS_ATTRIBUTES.split(' ').any(|kept| kept == name);
-            };
-            if let (true, PropKind::Enum(cases)) = (prop.is_native, prop.kind) {
-                let bits = llvm::OVERFLOW_ATTR.read(cx, value).or_else(|| cx.as_int(value)?.try_into().ok());
-                new.set_prop(name, prop.unless_default(cx, bits.map_or(value, |bits| cases.attr(cx, bits))));
+        let cx = self.cx;
+        let mut entries = Vec::new();
+        let mut unknown = Vec::new();
+        for (key, value) in self.dictionary()? {
+            let name = &cx[key];
+            match new.def.prop_index(name).map(|index| &new.def.props[index]) {
+                Some(prop) if let (true, PropKind::Enum(cases)) = (prop.is_native, prop.kind) => {
+                    let bits = llvm::OVERFLOW_ATTR.read(cx, value).or_else(|| cx.as_int(value)?.try_into().ok());
+                    new.set_prop(name, prop.unless_default(cx, bits.map_or(value, |bits| cases.attr(cx, bits))));
+                }
+                Some(_) => entries.push((key, value)),
+                None if name == RESULT_SEGMENTS => {}
+                None if SEGMENTS.contains(&name) || is_kept_as_attribute(new, name) => entries.push((key, value)),
+                None => unknown.push((key, value)),
             }
-            !prop.is_native
-        });
+        }
+        if !unknown.is_empty() {
+            unknown::attach(cx, new, unknown);
+        }
         self.expect(">").map(|()| entries)
     }
+}
+
+fn is_kept_as_attribute(new: &NewOp, name: &str) -> bool {
+    new.def.dialect() == "llvm" && llvm::KEPT_AS_ATTRIBUTES.split(' ').any(|kept| kept == name)
 }

@@ -214,7 +214,8 @@ pub(super) fn props<'a>(op: OpRef<'a>, wanted: impl Fn(usize) -> bool) -> Entrie
 
 pub(super) fn attrs_and_props<'a>(op: OpRef<'a>, wanted: impl Fn(usize) -> bool) -> Entries<'a> {
     let mut entries = props(op, wanted);
-    entries.extend(op.cx.entries(op.body.attrs(op.id)).iter().map(|&(name, attr)| (&op.cx[name], attr)));
+    let attrs = op.cx.entries(op.body.attrs(op.id)).iter().map(|&(name, attr)| (&op.cx[name], attr));
+    entries.extend(attrs.filter(|&(name, _)| name != crate::unknown::ENTRY));
     entries
 }
 
@@ -233,7 +234,9 @@ impl Printer<'_> {
                 self.text(":").int(count as i64).text(" = ");
             }
         }
-        if self.options.generic || def.custom.is_none() && def.syntax.is_empty() {
+        // Few custom forms have a place for properties.
+        let has_custom_form = (def.custom.is_some() || !def.syntax.is_empty()) && op.unknown_properties().is_empty();
+        if self.options.generic || !has_custom_form {
             self.generic_op(op);
         } else {
             let has_dot = def.name.as_bytes().get(self.default_dialect.len()) == Some(&b'.');
@@ -256,6 +259,7 @@ impl Printer<'_> {
         }
         if !op.is(&builtin::UNREGISTERED) {
             let mut entries = props(op, |index| !op.def().props[index].in_dictionary);
+            entries.extend(op.unknown_properties().iter().map(|&(name, attr)| (&cx[name], attr)));
             entries.extend(segment_sizes(op));
             entries.extend(op.def().generic_props.into_iter().flat_map(|implied| implied(op)));
             self.entries(" <", entries, ">");
