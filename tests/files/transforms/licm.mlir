@@ -25,7 +25,7 @@ func.func @levels(%m: memref<?xindex>, %a: index, %n: index) {
 // CHECK: index.remu
 // CHECK: scf.for
 // CHECK-NEXT: arith.divsi
-func.func @proved_by_range(%m: memref<?xindex>, %x: index, %n: index) {
+func.func @proved_by_range(%m: memref<?xindex>, %x: index {llvm.noundef}, %n: index {llvm.noundef}) {
   %one = arith.constant 1 : index
   scf.for %i = %x to %n step %one {
     %d = arith.maxui %n, %one : index
@@ -79,7 +79,7 @@ func.func @guarded_by_the_loop(%m: memref<i32>, %x: i32, %d: i32) {
 // CHECK: arith.remui
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: arith.divui
-func.func @poison(%m: memref<?xi32>, %x: i32, %byte: i8, %a: index, %n: index) {
+func.func @poison(%m: memref<?xi32>, %x: i32 {llvm.noundef}, %byte: i8 {llvm.noundef}, %a: index, %n: index) {
   %one = arith.constant 1 : i32
   %small = arith.extui %byte : i8 to i32
   %risky = arith.addi %x, %one overflow<nuw> : i32
@@ -99,7 +99,7 @@ func.func @poison(%m: memref<?xi32>, %x: i32, %byte: i8, %a: index, %n: index) {
 // CHECK: scf.for
 // CHECK-NEXT: scf.if
 // CHECK-NEXT: gpu.subgroup_reduce
-func.func private @regions(%m: memref<?xi32>, %c: i1, %x: i32, %a: index, %n: index) {
+func.func private @regions(%m: memref<?xi32>, %c: i1, %x: i32 {llvm.noundef}, %a: index, %n: index) {
   %one = arith.constant 1 : i32
   %d = arith.maxui %x, %one : i32
   scf.for %i = %a to %n step %a {
@@ -125,7 +125,7 @@ func.func private @regions(%m: memref<?xi32>, %c: i1, %x: i32, %a: index, %n: in
 // CHECK: scf.while
 // CHECK: scf.if
 // CHECK: arith.divui
-func.func @poison_outside_the_guard(%m: memref<i8>, %c: i1, %x: i8) {
+func.func @poison_outside_the_guard(%m: memref<i8>, %c: i1, %x: i8 {llvm.noundef}) {
   %one = arith.constant 1 : i8
   %ten = arith.constant 10 : i8
   %d = arith.maxui %x, %one : i8
@@ -176,7 +176,7 @@ func.func @dimensions_and_maps(%m: memref<?x?xindex>, %a: index, %n: index) {
 // CHECK: llvm.srem
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: llvm.sdiv
-func.func @minus_one(%m: memref<?xvector<2xi32>>, %x: vector<2xi32>, %bytes: vector<2xi8>, %a: index, %n: index) {
+func.func @minus_one(%m: memref<?xvector<2xi32>>, %x: vector<2xi32>, %bytes: vector<2xi8> {llvm.noundef}, %a: index, %n: index) {
   %d = llvm.mlir.constant(dense<[3, -1]> : vector<2xi32>) : vector<2xi32>
   %small = llvm.sext %bytes : vector<2xi8> to vector<2xi32>
   scf.for %i = %a to %n step %a {

@@ -44,7 +44,7 @@ func.func @carried(%n: i128) -> i1 {
 // LICM-LABEL: func @quotient(
 // LICM: arith.divsi
 // LICM-NEXT: scf.for
-func.func @quotient(%m: memref<i256>, %x: i32, %a: index, %n: index) {
+func.func @quotient(%m: memref<i256>, %x: i32 {llvm.noundef}, %a: index, %n: index) {
   %one = arith.constant 1 : i256
   %wide = arith.extui %x : i32 to i256
   %d = arith.addi %wide, %one : i256

@@ -1,9 +1,9 @@
 //! The walk that moves ops. An op's depth is the number of regions around it, the function's own not counted.
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::scf;
+use laneflow_ir::dialects::{llvm, scf};
 use laneflow_ir::row::Control;
-use laneflow_ir::{Block, Body, Op, Point};
+use laneflow_ir::{Block, Body, NewOp, Op, Point, Type};
 
 use super::safety::{Mobility, Safety};
 
@@ -37,7 +37,7 @@ struct Hoister<'a> {
     unproved: Vec<Op>,
 }
 
-/// Hoists what `safety` allows, and says whether fresh ranges may allow more.
+/// Hoists what `safety` allows, and says whether fresh proofs may allow more.
 pub(super) fn hoist<'a>(body: &'a mut Body, safety: Safety<'a>) -> bool {
     let (root, depths) = (body.root(), SecondaryMap::with_capacity(body.block_count()));
     let mut hoister = Hoister { body, safety, depths, frames: Vec::new(), steps: Vec::new(), unproved: Vec::new() };
@@ -48,7 +48,7 @@ pub(super) fn hoist<'a>(body: &'a mut Body, safety: Safety<'a>) -> bool {
             Step::Leave => hoister.leave(),
         }
     }
-    hoister.safety.wants_ranges()
+    hoister.safety.wants_proofs()
 }
 
 fn is_loop(body: &Body, op: Op) -> bool {
@@ -99,7 +99,11 @@ impl Hoister<'_> {
             Mobility::Free | Mobility::NeedsProof => self.target(op, captures, first_unproved),
         };
         if target < depth {
-            self.body.place(op, Point::Before(self.frames[target + 1].op));
+            let place = self.frames[target + 1].op;
+            self.body.place(op, Point::Before(place));
+            if self.safety.must_freeze(self.body, op, place) {
+                self.freeze_condition(op);
+            }
             self.safety.note_moved(op);
         }
         let frame = &mut self.frames[target];
@@ -107,19 +111,29 @@ impl Hoister<'_> {
         frame.is_movable &= mobility != Mobility::Fixed;
     }
 
+    /// Lets a branch that would have been on poison go either way. It has no effect, so that is harmless.
+    fn freeze_condition(&mut self, branch: Op) {
+        let freeze = NewOp::new(&llvm::FREEZE).operand(self.body.operands(branch)[0]).result(Type::I1);
+        let freeze = self.body.create(&freeze, self.body.loc(branch));
+        self.body.place(freeze, Point::Before(branch));
+        self.body.set_operand(branch, 0, self.body.result(freeze, 0));
+        self.safety.note_moved(freeze);
+    }
+
     /// The least depth at which all that the op uses is defined, and every op in it is safe.
     fn target(&mut self, op: Op, captures: u64, first_unproved: usize) -> usize {
         let depth = self.frames.len() - 1;
         let levels = if captures == 0 { depth } else { captures.trailing_zeros() as usize };
         let outermost = depth.saturating_sub(levels).max(self.frames[depth].floor);
-        if outermost == depth || !self.safety.steers_safely(self.body, op) {
+        if outermost == depth {
             return depth;
         }
         let is_safe = |&target: &usize| {
             let place = self.frames[target + 1].op;
-            let is_defined = |value| self.body.defining_block(value).is_some_and(|b| self.depths[b] as usize <= target);
+            let is_available = |value| self.body.defining_block(value).is_some_and(|b| self.depths[b] as usize <= target);
             let mut unproved = self.unproved[first_unproved..].iter();
-            unproved.all(|&op| self.safety.is_proved(self.body, op, place, is_defined))
+            unproved.all(|&op| self.safety.is_proved(self.body, op, place, is_available))
+                && self.safety.steers_safely(self.body, op, place, is_available)
         };
         (outermost..depth).find(is_safe).unwrap_or(depth)
     }

@@ -1,18 +1,21 @@
 //! Loop-invariant code motion.
 //!
-//! One walk moves each op straight to the outermost place that it may have. Ranges are solved only for the functions
-//! in which that walk leaves a division that they might prove safe.
+//! One walk moves each op straight to the outermost place that it may have. Ranges and poison are solved only for
+//! the functions in which that walk leaves a division or a branch that they might prove safe.
 
 mod hoist;
 mod poison;
 mod safety;
 
+use laneflow_analysis::forward;
+use laneflow_analysis::int::Ranges;
+use laneflow_ir::flow::Program;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::{Body, BodyId, Context, Module, Result};
 
 use self::hoist::hoist;
-use self::safety::Safety;
-use crate::ranges::{FunctionRanges, solve};
+use self::poison::Poison;
+use self::safety::{Proofs, Safety};
 
 /// A divisor that comes from a hoisted division has no range until the next solve. This bounds the cost of chains.
 const MAX_SOLVES: usize = 8;
@@ -31,14 +34,16 @@ pub fn hoist_loop_invariants(cx: &Context, module: &mut Module, scopes: &[BodyId
         if waiting.is_empty() {
             break;
         }
-        let solution = solve(cx, module, &waiting)?;
-        waiting =
-            round(module, &waiting, |id, body| hoist(body, Safety::new(cx, Some(FunctionRanges::new(&solution, id)))))?;
+        let program = Program::within(cx, module, &waiting)?;
+        let ranges = forward(&program, &Ranges);
+        let poison = forward(&program, &Poison { ranges: &ranges });
+        let proofs = |function| Proofs { ranges: &ranges, poison: &poison, function };
+        waiting = round(module, &waiting, |id, body| hoist(body, Safety::new(cx, Some(proofs(id)))))?;
     }
     Ok(())
 }
 
-/// Edits each body, and gives those in which fresh ranges may let more move.
+/// Edits each body, and gives those in which fresh proofs may let more move.
 fn round(module: &mut Module, ids: &[BodyId], edit: impl Fn(BodyId, &mut Body) -> bool + Sync) -> Result<Vec<BodyId>> {
     Ok(module.edit_each(ids, |id, body| Ok(edit(id, body).then_some(id)))?.into_iter().flatten().collect())
 }

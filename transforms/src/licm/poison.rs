@@ -1,83 +1,146 @@
-//! Which values a function's own ops may make poison. What it is passed, and what it loads, is taken to be defined.
+//! Which values may be poison, as a forward analysis.
+//!
+//! A range describes a value only if it is not poison, and dividing by poison or branching on it is undefined. So
+//! neither may be speculated on a range alone. A value is *defined* only if something proves it:
+//!
+//! - it is a constant, a thread's id, a loop's counter or the result of `llvm.freeze`;
+//! - it is a parameter, or the result of a call, that is marked `llvm.noundef`;
+//! - an op that makes no poison computes it from defined values;
+//! - a branch has been taken on it, or on a value that would be poison if it were.
+//!
+//! Everything else may be poison: any other parameter of an open function, a load, the result of an unknown op.
 
-use cranelift_entity::EntitySet;
-use laneflow_analysis::int::{Binary, IntOp};
-use laneflow_ir::dialects::{llvm, ub};
-use laneflow_ir::flow::{IntRange, int_op};
-use laneflow_ir::row::{Control, Scalar, Traits};
-use laneflow_ir::{Body, Context, Op, OpRef, Value};
+use laneflow_analysis::int::{Binary, IntFact, IntOp};
+use laneflow_analysis::{self as engine, Bounds, Facts, Forward, Func, Lattice, Role, Solution, Test};
+use laneflow_ir::dialects::{llvm, memref, ub};
+use laneflow_ir::flow::{IntRange, Program, int_op};
+use laneflow_ir::row::{Control, Scalar};
+use laneflow_ir::{Def, OpRef, Value};
 
 use crate::ranges::FunctionRanges;
 
-/// The values that may be poison. `ranges` gives the facts that still hold at an op.
-pub(super) fn may_be_poison<'a>(
-    cx: &Context,
-    body: &Body,
-    ranges: impl Fn(Op) -> Option<FunctionRanges<'a>>,
-) -> EntitySet<Value> {
-    let sources = body.walk().filter(|&op| makes_poison(body.op(cx, op), ranges(op)));
-    let mut pending: Vec<Value> = sources.flat_map(|op| body.results(op)).collect();
-    let (mut poison, mut reached) = (EntitySet::new(), EntitySet::new());
-    while let Some(value) = pending.pop() {
-        if !poison.insert(value) {
-            continue;
-        }
-        for user in body.users(value).filter(|&user| !body.is(user, &llvm::FREEZE)) {
-            let leaves = body.def(user).has(Traits::TERMINATOR) && body.successors(user).len() == 0;
-            let op = body.parent(user).filter(|_| leaves).unwrap_or(user);
-            if op != body.root() && reached.insert(op) {
-                pending.extend(outputs(body, op));
-            }
+/// What is known of a value. Each case covers those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Definedness {
+    NeverComputed,
+    Defined,
+    MaybePoison,
+}
+
+impl Lattice for Definedness {
+    fn bottom() -> Self {
+        Self::NeverComputed
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        let grows = *other > *self;
+        *self = (*self).max(*other);
+        grows
+    }
+}
+
+/// The analysis. Ranges rule out overflows and shifts that go too far.
+pub(super) struct Poison<'a> {
+    pub ranges: &'a Solution<IntFact>,
+}
+
+impl Forward<Program<'_>> for Poison<'_> {
+    type Fact = Definedness;
+
+    fn unknown(&self, host: &Program<'_>, func: Func, value: engine::Value) -> Definedness {
+        if is_marked_defined(host, func, value.into()) { Definedness::Defined } else { Definedness::MaybePoison }
+    }
+
+    fn transfer(&self, host: &Program<'_>, func: Func, op: engine::Op, cx: &mut Facts<'_, Definedness>) {
+        let op = host.op(func, op);
+        let fact = if op.is(&llvm::FREEZE) {
+            Definedness::Defined
+        } else if keeps_defined(op, FunctionRanges::new(self.ranges, func.into())) {
+            // The engine gives a parameter what its callers pass, whatever it is marked.
+            let unmarked = cx.operands().zip(op.operands()).filter(|&(_, &value)| !is_marked_defined(host, func, value));
+            unmarked.fold(Definedness::Defined, |all, (&fact, _)| all.max(fact))
+        } else {
+            return;
+        };
+        (0..cx.result_count()).for_each(|index| cx.set(index, fact));
+    }
+
+    fn assume(&self, fact: &Definedness, _: Test<'_>) -> Option<Definedness> {
+        Some((*fact).min(Definedness::Defined))
+    }
+
+    fn role(&self, host: &Program<'_>, func: Func, op: engine::Op) -> Role {
+        // These are poison if any operand is. A select is not: it ignores the arm that it does not choose.
+        match int_op(host.op(func, op)) {
+            Some(IntOp::Binary(_) | IntOp::Compare(_) | IntOp::ResizeSigned | IntOp::ResizeUnsigned) => Role::Test,
+            _ => Role::Plain,
         }
     }
-    poison
+
+    fn refine(&self, _: &Program<'_>, _: Func, _: engine::Op, result: &Definedness, cx: &mut Facts<'_, Definedness>) {
+        for (index, &operand) in cx.operands().enumerate() {
+            cx.set(index, operand.min(*result));
+        }
+    }
+
+    fn counter(&self, _: Bounds<&Definedness>) -> Option<Definedness> {
+        Some(Definedness::Defined)
+    }
 }
 
-/// Every value that an operand of the op may flow into.
-fn outputs(body: &Body, op: Op) -> impl Iterator<Item = Value> {
-    let entries = body.regions(op).iter().filter_map(|&region| body.blocks(region).first().copied());
-    let blocks = entries.chain(body.successors(op).map(|(block, _)| block));
-    let counters = usize::from(body.def(op).control == Control::For);
-    body.results(op).chain(blocks.flat_map(move |block| body.arguments(block).iter().skip(counters).copied()))
+/// Whether entry `position` of an op's `arg_attrs` or `res_attrs` has `llvm.noundef`.
+pub(super) fn has_noundef(op: OpRef<'_>, list: &str, position: usize) -> bool {
+    op.cx.entry(op.cx.items(op.attr(list)).get(position).copied(), "llvm.noundef").is_some()
 }
 
-/// Whether the op may give poison, or an undefined value, when no operand is one.
-fn makes_poison(op: OpRef<'_>, ranges: Option<FunctionRanges<'_>>) -> bool {
-    let operands = || ranges.and_then(|ranges| ranges.operand(op.id, 0).zip(ranges.operand(op.id, 1)));
+/// Whether the value is a parameter, or the result of a call, that is marked `llvm.noundef`.
+fn is_marked_defined(host: &Program<'_>, func: Func, value: Value) -> bool {
+    let body = host.body(func);
+    let position = body.position(value);
+    match body.value_def(value) {
+        Def::Argument(block) => {
+            body.entry() == Some(block) && has_noundef(body.op(host.cx, body.root()), "arg_attrs", position)
+        }
+        Def::Result(call) if body.def(call).control == Control::Call || body.is(call, &llvm::CALL_INTRINSIC) => {
+            let callee = host.symbols().callee(host.cx, host.module, func.into(), call);
+            let declaration = callee.map(|callee| host.module.root(host.cx, callee));
+            declaration.into_iter().chain([body.op(host.cx, call)]).any(|op| has_noundef(op, "res_attrs", position))
+        }
+        Def::Result(_) => false,
+    }
+}
+
+/// Whether the op is known to give defined results for defined operands.
+fn keeps_defined(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> bool {
     let promises = |name| op.prop(name).is_some_and(|value| op.cx.as_int(value) != Some(0));
     let has_flags = |name, flags: [&str; 2]| flags.iter().any(|flag| op.has_flag(name, flag));
-    if ["isExact", "isDisjoint", "nonNeg", "is_zero_poison", "is_int_min_poison"].into_iter().any(promises) {
-        return true;
+    if ["isExact", "isDisjoint", "nonNeg", "is_zero_poison", "is_int_min_poison"].into_iter().any(promises)
+        || ["fastmath", "fastmathFlags"].into_iter().any(|name| has_flags(name, ["nnan", "ninf"]))
+    {
+        return false;
     }
     if op.is(&llvm::CALL_INTRINSIC) {
         // A result with a range is a register that the hardware keeps within it.
-        let is_defined = |call: llvm::Behaviour| call.never_makes_poison || call.range.is_some();
-        return !llvm::Behaviour::of_call(op).is_some_and(is_defined) || has_flags("fastmathFlags", ["nnan", "ninf"]);
+        return llvm::Behaviour::of_call(op).is_some_and(|call| call.never_makes_poison || call.range.is_some());
     }
     match (int_op(op), op.def().meaning) {
-        (Some(IntOp::Binary(binary)), _) => !is_total(binary, operands(), constant_amount(op)),
-        (_, Some(Scalar::FloatToSigned | Scalar::FloatToUnsigned)) => true,
-        (_, Some(_)) => {
-            has_flags("overflowFlags", ["nsw", "nuw"])
-                || ["fastmath", "fastmathFlags"].into_iter().any(|name| has_flags(name, ["nnan", "ninf"]))
-        }
+        (Some(IntOp::Binary(binary)), _) => is_total(binary, ranges.operand(op.id, 0).zip(ranges.operand(op.id, 1))),
+        (_, Some(Scalar::FloatToSigned | Scalar::FloatToUnsigned)) => false,
+        (_, Some(_)) => !has_flags("overflowFlags", ["nsw", "nuw"]),
         (Some(IntOp::Rearrange(sources)), _) => {
             let picks_nothing = |name| op.ints(name).is_some_and(|positions| positions.contains(&-1));
-            op.operands().len() > sources as usize || picks_nothing("mask") || picks_nothing("static_position")
+            op.operands().len() <= sources as usize && !picks_nothing("mask") && !picks_nothing("static_position")
         }
-        _ => op.is(&ub::POISON) || op.is(&llvm::POISON) || op.is(&llvm::UNDEF),
+        _ if op.is(&ub::POISON) || op.is(&llvm::POISON) || op.is(&llvm::UNDEF) => false,
+        // What depends on nothing is a constant or an id.
+        _ if op.operands().is_empty() => op.body.regions(op.id).is_empty() && op.def().effects.is_empty(),
+        _ => op.is(&memref::DIM),
     }
-}
-
-/// Whether the second operand is a constant below the width.
-fn constant_amount(op: OpRef<'_>) -> bool {
-    let amount = op.operands().get(1).and_then(|&amount| op.cx.as_int(op.body.constant(amount)?));
-    amount.is_some_and(|amount| op.cx.int_width(op.operand_type(1)).is_some_and(|w| (0..w.into()).contains(&amount)))
 }
 
 /// Whether an op gives no poison for any operands within the ranges.
-fn is_total(op: Binary, operands: Option<(IntRange, IntRange)>, has_small_amount: bool) -> bool {
-    let shifts_within = || has_small_amount || operands.is_some_and(|(a, b)| b.unsigned_max() < a.width().into());
+fn is_total(op: Binary, operands: Option<(IntRange, IntRange)>) -> bool {
+    let shifts_within = || operands.is_some_and(|(a, b)| b.unsigned_max() < a.width().into());
     let wrap = match op {
         Binary::Shl(_) | Binary::ShrS | Binary::ShrU if !shifts_within() => return false,
         Binary::Add(wrap) | Binary::Sub(wrap) | Binary::Mul(wrap) | Binary::Shl(wrap) if wrap.nsw() || wrap.nuw() => {

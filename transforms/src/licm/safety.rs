@@ -1,14 +1,16 @@
 //! Whether an op may run where the program would not have run it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use laneflow_analysis::Solution;
 use laneflow_analysis::int::IntFact;
 use laneflow_ir::dialects::affine::{self, AffineOp, Node};
 use laneflow_ir::dialects::llvm::Behaviour;
 use laneflow_ir::dialects::memref;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
-use laneflow_ir::{AttrKind, Body, Context, Def, Footprint, Op, OpRef, Value};
+use laneflow_ir::{AttrKind, Body, BodyId, Context, Def, Footprint, Op, OpRef, Value};
 
-use super::poison::may_be_poison;
+use super::poison::{Definedness, has_noundef};
+use crate::fold::constant_value;
 use crate::ranges::FunctionRanges;
 
 /// How an op may move, leaving aside what its regions hold.
@@ -24,45 +26,46 @@ pub(super) enum Mobility {
     Fixed,
 }
 
+/// What has been solved of a function as it stood before a walk.
+#[derive(Clone, Copy)]
+pub(super) struct Proofs<'a> {
+    pub ranges: &'a Solution<IntFact>,
+    pub poison: &'a Solution<Definedness>,
+    pub function: BodyId,
+}
+
 /// What one walk over one body knows.
 pub(super) struct Safety<'a> {
     cx: &'a Context,
-    ranges: Option<FunctionRanges<'a>>,
+    proofs: Option<Proofs<'a>>,
     /// The facts of their results are void.
     moved: EntitySet<Op>,
-    /// The values that may be poison where they stand.
-    poison_in_place: Option<EntitySet<Value>>,
-    /// The values that may be poison once they have left their guards.
-    poison_anywhere: Option<EntitySet<Value>>,
     /// By parameter: whether anything could give it a range.
     is_tested: SecondaryMap<Value, Option<bool>>,
-    wants_ranges: bool,
+    wants_proofs: bool,
     /// By loop: the memory that the ops in it write.
     written: SecondaryMap<Op, Option<Footprint>>,
 }
 
 impl<'a> Safety<'a> {
-    pub fn new(cx: &'a Context, ranges: Option<FunctionRanges<'a>>) -> Self {
-        let (moved, is_tested) = (EntitySet::new(), SecondaryMap::new());
+    pub fn new(cx: &'a Context, proofs: Option<Proofs<'a>>) -> Self {
         Self {
             cx,
-            ranges,
-            moved,
-            poison_in_place: None,
-            poison_anywhere: None,
-            is_tested,
+            proofs,
+            moved: EntitySet::new(),
+            is_tested: SecondaryMap::new(),
             written: SecondaryMap::new(),
-            wants_ranges: false,
+            wants_proofs: false,
         }
     }
 
-    /// Whether a division stayed for want of a range that a new solve may find.
-    pub fn wants_ranges(&self) -> bool {
-        self.wants_ranges
+    /// Whether an op stayed for want of a fact that a new solve may find.
+    pub fn wants_proofs(&self) -> bool {
+        self.wants_proofs
     }
 
     pub fn note_moved(&mut self, op: Op) {
-        if self.ranges.is_some() {
+        if self.proofs.is_some() {
             self.moved.insert(op);
         }
     }
@@ -71,6 +74,9 @@ impl<'a> Safety<'a> {
         let op = body.op(self.cx, op);
         let def = op.def();
         if Behaviour::of_call(op).is_some_and(|call| call.is_speculatable) && !op.has_side_effect() {
+            if needs_defined_arguments(op) {
+                return Mobility::Fixed;
+            }
             return if op.reads().is_empty() { Mobility::Free } else { Mobility::NeedsProof };
         }
         if op.is_convergent() || !op.own_effects().is_empty() {
@@ -94,33 +100,62 @@ impl<'a> Safety<'a> {
         }
     }
 
-    /// Whether no branch of the op, or of one in it, can be on poison.
-    pub fn steers_safely(&mut self, body: &Body, op: Op) -> bool {
-        let steering = |op: Op| match body.def(op).control {
-            Control::For => &body.operands(op)[..3],
-            Control::If | Control::IndexSwitch => body.operands(op),
-            _ => &[],
-        };
-        body.regions(op).is_empty() || {
-            let poison = self.poison_anywhere.get_or_insert_with(|| may_be_poison(self.cx, body, |_| None));
-            !std::iter::once(op).chain(body.walk_within(op)).flat_map(steering).any(|&value| poison.contains(value))
+    /// Whether no branch of the op, or of one in it, can be on poison if it runs just before the loop `place`.
+    ///
+    /// The condition of an `scf.if` itself is left out, since it can be [frozen](Self::must_freeze).
+    pub fn steers_safely(&mut self, body: &Body, op: Op, place: Op, is_available: impl Fn(Value) -> bool) -> bool {
+        if body.regions(op).is_empty() {
+            return true;
         }
+        let can_freeze = body.def(op).control == Control::If;
+        if can_freeze && self.proofs.is_none() {
+            // Whether it needs freezing is not known yet.
+            self.wants_proofs = true;
+            return false;
+        }
+        let branches = (!can_freeze).then_some(op).into_iter().chain(body.walk_within(op));
+        branches.flat_map(|op| steering(body, op)).all(|&value| {
+            let is_counter = body.defining_op(value).is_none() && counts_a_loop(body, value);
+            let is_defined = is_counter || self.is_defined_before(body, place, value, is_available(value));
+            self.wants_proofs |= !is_defined && is_available(value) && self.proofs_of(body, value).is_none();
+            is_defined
+        })
+    }
+
+    /// Whether the op is an `scf.if` whose condition may be poison just before the loop `place`.
+    pub fn must_freeze(&self, body: &Body, op: Op, place: Op) -> bool {
+        body.def(op).control == Control::If && !self.is_defined_before(body, place, body.operands(op)[0], true)
+    }
+
+    fn is_defined_before(&self, body: &Body, place: Op, value: Value, is_available: bool) -> bool {
+        let is_proved = |proofs: Proofs<'_>| {
+            *proofs.poison.fact_before(proofs.function.into(), place.into(), value.into()) == Definedness::Defined
+        };
+        // If a bound of the loop is poison, the program is undefined at this place anyway.
+        steering(body, place).contains(&value)
+            || constant_value(self.cx, body, value).is_some()
+            || is_available && self.proofs_of(body, value).is_some_and(is_proved)
+    }
+
+    /// The proofs, unless they are void for this value.
+    fn proofs_of(&self, body: &Body, value: Value) -> Option<Proofs<'a>> {
+        self.proofs.filter(|_| !body.defining_op(value).is_some_and(|op| self.moved.contains(op)))
     }
 
     /// Whether an op that [needs proof](Mobility::NeedsProof) may run just before the loop `place`.
-    pub fn is_proved(&mut self, body: &Body, op: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
+    pub fn is_proved(&mut self, body: &Body, op: Op, place: Op, is_available: impl Fn(Value) -> bool) -> bool {
         let (cx, read) = (self.cx, body.op(self.cx, op).reads());
         if read.is_empty() {
-            return self.divides_safely(body, op, place, is_defined);
+            return self.divides_safely(body, op, place, is_available);
         }
         let find = || body.walk_within(place).map(|inner| body.op(cx, inner).writes()).collect();
         !self.written[place].get_or_insert_with(find).intersects(read)
     }
 
     /// Whether a division is sure to be defined just before `place`.
-    fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_defined: impl Fn(Value) -> bool) -> bool {
+    fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_available: impl Fn(Value) -> bool) -> bool {
         let (dividend, divisor) = (body.operands(division)[0], body.operands(division)[1]);
-        let mut range = |value| is_defined(value).then(|| self.range_before(body, place, value))?;
+        let mut range = |value| is_available(value).then(|| self.range_before(body, place, value))?;
         let Some(divisor) = range(divisor).filter(|divisor| !may_be(divisor, |_| 0)) else { return false };
         body.def(division).speculation == Speculation::UnsignedDivision
             || !may_be(divisor, |_| -1)
@@ -129,14 +164,12 @@ impl<'a> Safety<'a> {
 
     /// A range that holds of whatever the value is at `place`, so none if it may be poison.
     fn range_before(&mut self, body: &Body, place: Op, value: Value) -> Option<&'a IntFact> {
-        let has_moved = body.defining_op(value).is_some_and(|op| self.moved.contains(op));
-        match self.ranges.filter(|_| !has_moved) {
-            Some(ranges) => Some(ranges.fact_before(place, value)).filter(|_| !self.may_be_poison(body, value)),
-            None => {
-                self.wants_ranges = self.wants_ranges || self.may_have_range(body, value);
-                None
-            }
-        }
+        let Some(proofs) = self.proofs_of(body, value) else {
+            self.wants_proofs = self.wants_proofs || self.may_have_range(body, value);
+            return None;
+        };
+        let range = FunctionRanges::new(proofs.ranges, proofs.function).fact_before(place, value);
+        self.is_defined_before(body, place, value, true).then_some(range)
     }
 
     /// Only a test or an attribute can bound a parameter. Most divisors are parameters with neither.
@@ -151,11 +184,26 @@ impl<'a> Safety<'a> {
             || body.prop(body.root(), "arg_attrs").is_some()
             || *self.is_tested[value].get_or_insert_with(|| body.users(value).any(tests))
     }
+}
 
-    fn may_be_poison(&mut self, body: &Body, value: Value) -> bool {
-        let ranges = |op| self.ranges.filter(|_| !self.moved.contains(op));
-        self.poison_in_place.get_or_insert_with(|| may_be_poison(self.cx, body, ranges)).contains(value)
+/// The operands that an op with regions branches on.
+fn steering(body: &Body, op: Op) -> &[Value] {
+    match body.def(op).control {
+        Control::For => &body.operands(op)[..3],
+        Control::If | Control::IndexSwitch => body.operands(op),
+        _ => &[],
     }
+}
+
+/// Whether a block argument is the counter of an `scf.for`.
+fn counts_a_loop(body: &Body, argument: Value) -> bool {
+    let owner = body.defining_block(argument).and_then(|block| body.block_owner(block));
+    body.position(argument) == 0 && owner.is_some_and(|owner| body.def(owner).control == Control::For)
+}
+
+/// Whether a call is undefined for an argument that is poison, whatever its callee allows.
+fn needs_defined_arguments(call: OpRef<'_>) -> bool {
+    (0..call.operands().len()).any(|at| has_noundef(call, "arg_attrs", at) || has_noundef(call, "res_attrs", 0))
 }
 
 /// Whether the fact allows a signed number, which depends on the width.

@@ -1,6 +1,6 @@
 //! Runs integer programs, and records what they pass to functions without a body.
 
-use laneflow_ir::dialects::ub;
+use laneflow_ir::dialects::{llvm, ub};
 use laneflow_ir::row::Control;
 use laneflow_ir::{AttrKind, Block, BodyId, Context, Module, OpRef, Symbols};
 
@@ -23,7 +23,6 @@ pub struct Machine<'a> {
     module: &'a Module,
     symbols: Symbols,
     fuel: u32,
-    may_pass_poison: bool,
     seen: Vec<Number>,
 }
 
@@ -36,19 +35,14 @@ impl<'a> Machine<'a> {
     /// A machine that gives up after `fuel` ops.
     pub fn new(cx: &'a Context, module: &'a Module, fuel: u32) -> Self {
         let symbols = Symbols::new(cx, module).unwrap();
-        Self { cx, module, symbols, fuel, may_pass_poison: true, seen: Vec::new() }
-    }
-
-    /// Makes it undefined to pass or return poison between functions, as hoisting assumes.
-    pub fn refusing_passed_poison(self) -> Self {
-        Self { may_pass_poison: false, ..self }
+        Self { cx, module, symbols, fuel, seen: Vec::new() }
     }
 
     /// What `@main` shows for these arguments.
-    pub fn run(mut self, arguments: [u128; 3]) -> Run {
+    pub fn run(mut self, arguments: [Number; 3]) -> Run {
         let is_main = |&id: &BodyId| self.module.root(self.cx, id).str("sym_name") == Some("main");
         let main = self.module.functions(self.module.top()).into_iter().find(is_main).unwrap();
-        let results = self.call(main, arguments.map(Some).to_vec())?;
+        let results = self.call(main, arguments.to_vec())?;
         Ok([self.seen, results].concat())
     }
 
@@ -58,10 +52,7 @@ impl<'a> Machine<'a> {
             self.seen.extend(arguments);
             return Ok(Vec::new());
         };
-        let passes_poison = arguments.contains(&None);
-        let results = self.region(&mut Frame { function, values: vec![None; body.value_count()] }, entry, arguments)?;
-        let is_refused = !self.may_pass_poison && (passes_poison || results.contains(&None));
-        if is_refused { Err(Stop::Undefined) } else { Ok(results) }
+        self.region(&mut Frame { function, values: vec![None; body.value_count()] }, entry, arguments)
     }
 
     /// Runs up to the op that leaves the region, and gives its operands.
@@ -102,6 +93,7 @@ impl<'a> Machine<'a> {
             (Control::Execute, _) => self.region(frame, entry(0).unwrap(), Vec::new()),
             (Control::For, _) => self.count(frame, op, operands),
             (Control::While, _) => self.repeat(frame, [0, 1].map(|index| entry(index).unwrap()), operands),
+            _ if op.is(&llvm::FREEZE) => Ok(vec![operands[0].or(Some(0))]),
             _ if op.is(&ub::POISON) => Ok(vec![None]),
             _ => match op.body.constant(op.result()).map(|constant| &self.cx[constant]) {
                 Some(&AttrKind::Int(n, ty)) => Ok(vec![Some(n as u128 & ones(self.cx.int_width(ty).unwrap()))]),

@@ -19,7 +19,7 @@ pub fn check(bytes: &[u8]) -> usize {
     let parse = || text::parse(&cx, source).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
     let original = parse();
     laneflow_ir::verify(&cx, &original).unwrap_or_else(|error| panic!("{error:?} in\n{text}"));
-    let run = |row: [u128; 3]| Some((row, Machine::new(&cx, &original, 400).refusing_passed_poison().run(row).ok()?));
+    let run = |row: [Number; 3]| Some((row, Machine::new(&cx, &original, 400).run(row).ok()?));
     let runs: Vec<_> = rows(width).filter_map(run).collect();
 
     let mut registry = PassRegistry::default();
@@ -54,9 +54,9 @@ fn refines(before: &[Number], after: &Result<Vec<Number>, Stop>) -> bool {
     after.as_ref().is_ok_and(|after| before.len() == after.len() && before.iter().zip(after).all(agree))
 }
 
-/// Arguments in which each pair of a few telling numbers meets.
-fn rows(width: u32) -> impl Iterator<Item = [u128; 3]> {
+/// Arguments in which each pair of a few telling numbers, and poison, meets.
+fn rows(width: u32) -> impl Iterator<Item = [Number; 3]> {
     let ones = scalars::ones(width);
-    let numbers = [0, 1, 6, ones, ones >> 1, !(ones >> 1) & ones];
-    (0..36).map(move |row| [row / 6, row % 6, (row / 6 + row) % 6].map(|index| numbers[index]))
+    let numbers = [Some(0), Some(1), Some(6), Some(ones), Some(ones >> 1), Some(!(ones >> 1) & ones), None];
+    (0..49).map(move |row| [row / 7, row % 7, (row / 7 + row) % 7].map(|index| numbers[index]))
 }
