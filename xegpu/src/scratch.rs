@@ -1,7 +1,7 @@
 //! The shared memory that the compiler adds to a kernel.
 
 use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Op, Result, Type, TypeKind, Value};
+use laneflow_ir::{Body, Builder, Context, NewOp, Op, Result, Type, TypeKind, Value};
 
 /// One buffer, which a kernel's exchanges and staged tiles use in turn.
 #[derive(Default)]
@@ -10,13 +10,27 @@ pub(crate) struct Scratch {
     bytes: i64,
 }
 
-fn shared_bytes(cx: &Context, bytes: i64) -> Type {
+/// The type of a buffer of shared memory.
+pub(crate) fn shared_bytes(cx: &Context, bytes: i64) -> Type {
     cx.ty(TypeKind::MemRef {
         shape: Some([bytes][..].into()),
         element: Type::I8,
         layout: None,
         space: Some(cx.int_attr(3, Type::I64)),
     })
+}
+
+/// A buffer of shared memory: an attribution in a `gpu.func`, and an allocation in a function that can have none.
+fn declare(b: &mut Builder<'_>, bytes: i64) -> Result<Value> {
+    let function = b.body.op(b.cx, b.body.root());
+    let entry = b.body.entry().ok_or_else(|| function.error("needs a body"))?;
+    let ty = shared_bytes(b.cx, bytes);
+    if function.is(&gpu::FUNC) {
+        return Ok(b.body.add_argument(entry, ty, b.loc));
+    }
+    let allocation = b.body.create(&NewOp::new(&memref::ALLOCA).group([]).group([]).result(ty), b.loc);
+    b.body.place(allocation, b.body.start(entry));
+    Ok(b.body.result(allocation, 0))
 }
 
 impl Scratch {
@@ -37,19 +51,21 @@ impl Scratch {
 
     /// Builds a view of `bytes` of what has been reserved, from the `index` `start` on.
     pub fn view(&mut self, b: &mut Builder<'_>, start: Value, bytes: i64) -> Result<Value> {
-        let (cx, loc) = (b.cx, b.loc);
-        let Some(entry) = b.body.entry().filter(|_| b.body.is(b.body.root(), &gpu::FUNC)) else {
-            let message = "this tile must move between subgroups, through shared memory that only a kernel has";
-            return Err(Diagnostic::error(loc, message).help("run `--inline` first"));
+        let cx = b.cx;
+        let buffer = match self.buffer {
+            Some(buffer) => buffer,
+            None => *self.buffer.insert(declare(b, bytes)?),
         };
-        let buffer = *self.buffer.get_or_insert_with(|| b.body.add_argument(entry, shared_bytes(cx, bytes), loc));
         Ok(b.value(NewOp::new(&memref::VIEW).operands([buffer, start]).result(shared_bytes(cx, bytes))))
     }
 
-    /// Gives the buffer its size, and makes it the kernel's last workgroup attribution.
+    /// Gives the buffer its size. In a `gpu.func`, it becomes the last workgroup attribution.
     pub fn attach(self, cx: &Context, body: &mut Body) {
         let (Some(buffer), Some(entry), root) = (self.buffer, body.entry(), body.root()) else { return };
         body.set_type(buffer, shared_bytes(cx, self.bytes));
+        if body.defining_op(buffer).is_some() {
+            return;
+        }
         let (workgroup, private) = gpu::attributions(body.op(cx, root));
         let (count, private) = (workgroup.len() + 1, private[..private.len() - 1].to_vec());
         let first_private = body.position(buffer) - private.len();

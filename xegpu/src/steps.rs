@@ -6,14 +6,14 @@ use laneflow_ir::dialects::gpu;
 use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
-use crate::code_level::{Evidence, survey};
+use crate::code_level::{Evidence, separate, survey};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
 use crate::{
     CodeLevel, Staging, Target, blocking, distribute, divergence, legalize, normalize, order, split, stage, warp,
 };
 
 /// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
-const XE_LANES: i64 = 16;
+const XE_LANES: u32 = 16;
 
 type Surveyed = (BodyId, Evidence);
 
@@ -30,6 +30,18 @@ pub(crate) fn at_level(
         .zip(survey(cx, module, functions)?)
         .filter(|(_, evidence)| is_wanted(evidence.level()))
         .collect())
+}
+
+/// Like [`at_level`], once each helper has been given a single level.
+fn separated_at_level(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    is_wanted: impl Fn(CodeLevel) -> bool,
+) -> Result<Vec<Surveyed>> {
+    let mut surveyed = separate(cx, module, functions)?;
+    surveyed.retain(|(_, evidence)| is_wanted(evidence.level()));
+    Ok(surveyed)
 }
 
 pub(crate) fn is_tile_code(level: CodeLevel) -> bool {
@@ -124,7 +136,8 @@ fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], t
 /// Gives every tile a layout, as an attribute: over subgroups in workgroup code, and over lanes in subgroup code.
 /// Where users disagree, the value is computed twice or converted.
 pub fn propagate_layouts(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    annotate_layouts(cx, module, &at_level(cx, module, functions, is_tile_code)?, target)
+    let functions = separated_at_level(cx, module, functions, is_tile_code)?;
+    annotate_layouts(cx, module, &functions, target)
 }
 
 /// [`propagate_layouts`] for workgroup code only.
@@ -134,7 +147,8 @@ pub fn propagate_subgroup_layouts(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    annotate_layouts(cx, module, &at_level(cx, module, functions, is_workgroup_code)?, target)
+    let functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
+    annotate_layouts(cx, module, &functions, target)
 }
 
 /// Writes as `inst_data` the sizes that [`cut_to_instructions`] would use.
@@ -144,7 +158,7 @@ pub fn infer_instruction_sizes(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    let functions = at_level(cx, module, functions, is_tile_code)?;
+    let functions = separated_at_level(cx, module, functions, is_tile_code)?;
     normalize_tiles(cx, module, &functions, target)?;
     edit_all(module, &ids(&functions), |body| blocking::annotate(cx, body, target))
 }
@@ -152,14 +166,14 @@ pub fn infer_instruction_sizes(
 /// Cuts the products, block accesses and elementwise ops of subgroup code to their `inst_data`, or else to the size of
 /// the target's matrix instruction.
 pub fn cut_to_instructions(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    let functions = at_level(cx, module, functions, |level| level == CodeLevel::Subgroup)?;
+    let functions = separated_at_level(cx, module, functions, |level| level == CodeLevel::Subgroup)?;
     normalize_tiles(cx, module, &functions, target)?;
     module.edit_each(&ids(&functions), |_, body| blocking::function(cx, body, target)).map(drop)
 }
 
 /// Propagates layouts, and moves the body of each subgroup-level `gpu.func` into a `gpu.warp_execute_on_lane_0`.
 pub fn wrap_in_warp_op(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    let mut functions = at_level(cx, module, functions, is_tile_code)?;
+    let mut functions = separated_at_level(cx, module, functions, is_tile_code)?;
     split_workgroups(cx, module, &mut functions, target, None)?;
     annotate_layouts(cx, module, &functions, target)?;
     edit_all(module, &ids(&functions), |body| warp::wrap(cx, body, target.lanes()))
@@ -172,7 +186,8 @@ pub fn split_over_subgroups(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    split_workgroups(cx, module, &mut at_level(cx, module, functions, is_workgroup_code)?, target, None)
+    let mut functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
+    split_workgroups(cx, module, &mut functions, target, None)
 }
 
 /// Splits those of the functions that are workgroup code, and notes that they no longer are.
@@ -192,34 +207,59 @@ fn split_workgroups(
         candidates = stage::candidates(cx, module, &ids(&workgroups), (target, staging))?;
     }
     with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, (id, _)| {
-        require_block_size(cx, body, i64::from(plan.rules.owners.count() * target.lanes()))?;
+        require_block_size(cx, body, plan.rules.owners.count() * target.lanes())?;
         split::function(plan, body, candidates.get(&id).unwrap_or(&Default::default()))
     })
 }
 
-fn block_size(cx: &Context, body: &Body) -> Option<i64> {
-    Some(body.op(cx, body.root()).ints("known_block_size")?.iter().fold(1, |all, &size| size.saturating_mul(all)))
-}
-
-fn require_block_size(cx: &Context, body: &mut Body, threads: i64) -> Result<()> {
-    let kernel = body.op(cx, body.root());
-    match block_size(cx, body) {
-        None if kernel.is(&gpu::FUNC) && gpu::is_kernel(kernel) => {
-            body.set_prop(body.root(), "known_block_size", cx.i32s_attr(&[threads, 1, 1]))
-        }
-        Some(known) if known != threads => {
-            return Err(kernel
-                .error(format_args!("has a `known_block_size` of {known} threads, but its layouts need {threads}")));
+fn require_block_size(cx: &Context, body: &mut Body, threads: u32) -> Result<()> {
+    let function = body.op(cx, body.root());
+    match gpu::block_size(function)?.map(gpu::block_threads) {
+        None if gpu::is_kernel(function) => gpu::set_block_size(cx, body, Some([threads, 1, 1])),
+        Some(known) if known != threads.into() => {
+            let complaint = format_args!("has a `known_block_size` of {known} threads, but its layouts need {threads}");
+            return Err(function.error(complaint));
         }
         _ => {}
     }
     Ok(())
 }
 
+/// The threads of the subgroups that a block of this size has with Intel's lanes, if each has `lanes`.
+fn whole_subgroups(size: [u32; 3], lanes: u32) -> [u32; 3] {
+    // Any chip refuses a block of this many.
+    const TOO_MANY_THREADS: u64 = 1 << 20;
+    let threads = gpu::block_threads(size).min(TOO_MANY_THREADS) as u32;
+    [threads.div_ceil(XE_LANES) * lanes, 1, 1]
+}
+
+/// Rounds the block sizes of tile code up to whole subgroups of Intel's lanes, all of which hold a share of a tile.
+fn fill_subgroups(cx: &Context, module: &mut Module, functions: &[Surveyed]) -> Result<()> {
+    for &(id, evidence) in functions {
+        let function = module.root(cx, id);
+        let Some(size) = gpu::block_size(function)? else { continue };
+        let threads = gpu::block_threads(size);
+        let is_on_tiles = is_tile_code(evidence.level());
+        if threads.is_multiple_of(XE_LANES.into()) || !(is_on_tiles || evidence.collective.is_some()) {
+            continue;
+        }
+        // More threads would each do their own part, which the program does not ask for.
+        if !is_on_tiles || evidence.tells_lanes_apart() {
+            let complaint = format_args!("has a block of {threads} threads, but its XeGPU ops need whole subgroups");
+            return Err(function.error(complaint).help(format!("make the block size a multiple of {XE_LANES}")));
+        }
+        gpu::set_block_size(cx, &mut module[id], Some(whole_subgroups(size, XE_LANES)));
+    }
+    Ok(())
+}
+
 /// Refuses code that is written for Intel's lanes on a target that has others, and counts block sizes in its lanes.
 fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
-    let lanes = i64::from(target.lanes());
-    for (id, evidence) in functions.iter().filter(|_| !target.runs_xe_lane_code()) {
+    if target.runs_xe_lane_code() {
+        return fill_subgroups(cx, module, functions);
+    }
+    let lanes = target.lanes();
+    for (id, evidence) in functions {
         let refuse = |(id, op): (BodyId, _), what: &str| {
             module[id].op(cx, op).error(format_args!("{what} Intel's {XE_LANES} lanes, but this target has {lanes}"))
         };
@@ -231,12 +271,12 @@ fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], t
             return Err(refuse(site, "reads a thread id, which makes tile code assume")
                 .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
         }
-        let (body, subgroups) = (&mut module[*id], evidence.workgroup.map(|(_, count)| count));
-        if let Some(threads) = block_size(cx, body).filter(|&threads| {
-            subgroups.is_none_or(|count| count * lanes != threads) && body.is(body.root(), &gpu::FUNC)
-        }) {
-            let scaled = (threads.min(1 << 20) + XE_LANES - 1) / XE_LANES * lanes;
-            body.set_prop(body.root(), "known_block_size", cx.i32s_attr(&[scaled, 1, 1]));
+        let body = &mut module[*id];
+        let stated = gpu::block_size(body.op(cx, body.root()))?;
+        // Workgroup code may also state the threads that its layouts need on this target.
+        let needed = evidence.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
+        if let Some(size) = stated.filter(|&size| Some(gpu::block_threads(size)) != needed) {
+            gpu::set_block_size(cx, body, Some(whole_subgroups(size, lanes)));
         }
     }
     Ok(())
@@ -266,8 +306,8 @@ fn distribute(
     }
     let signatures: Signatures<'_> = outlined.iter().map(|warp| (warp.function, &warp.signature)).collect();
     let all: Vec<BodyId> = functions.iter().copied().chain(outlined.iter().map(|warp| warp.function)).collect();
-    let mut surveyed: Vec<Surveyed> = all.iter().copied().zip(survey(cx, module, &all)?).collect();
-    for (id, evidence) in &mut surveyed[functions.len()..] {
+    let mut surveyed = separate(cx, module, &all)?;
+    for (id, evidence) in &mut surveyed[functions.len()..all.len()] {
         evidence.tile = evidence.tile.or(Some((*id, module[*id].root())));
     }
     surveyed.retain(|(_, evidence)| evidence.level() != CodeLevel::Plain);
@@ -309,9 +349,14 @@ pub fn expand_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], 
 
 /// Takes every function in `scope`, whatever its level, to legal lane code.
 pub fn lower_to_lanes(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Target) -> Result<()> {
-    normalize::inline_where_needed(cx, module, &laneflow_ir::pass::defined_functions(module, &[scope]))?;
-    let all = laneflow_ir::pass::defined_functions(module, &[scope]);
-    distribute(cx, module, &all, target, true)?;
+    let functions = |module: &Module| laneflow_ir::pass::defined_functions(module, &[scope]);
+    let written = functions(module);
+    if !written.iter().all(|&id| gpu::is_kernel(module.root(cx, id))) {
+        separate(cx, module, &written)?;
+        normalize::inline_where_needed(cx, module, &functions(module))?;
+    }
+    distribute(cx, module, &functions(module), target, true)?;
+    let all = functions(module);
     legalize_accesses(cx, module, &all, target)?;
     edit_all(module, &all, |body| order::drop_needless(cx, body))
 }

@@ -1,15 +1,15 @@
 //! Moving a tile between two layouts of subgroups, through shared memory.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Builder, Diagnostic, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
+use laneflow_ir::row::{Effects, IntPredicate};
+use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
 use crate::access::{self, Offset};
 use crate::build::{branch, extract_slice, insert_slice, reshape};
 use crate::layout::gcd;
-use crate::surface::element_bytes;
+use crate::surface::{element_bytes, is_shared};
 use crate::{Layout, MemDesc, ops};
 
 /// The shared memory that a kernel has on every target.
@@ -18,6 +18,15 @@ const SHARED_BYTES: i64 = 48 << 10;
 /// The most accesses of one exchange. Each part of a share has one for each band.
 const MOST_ACCESSES: usize = 1 << 14;
 
+/// The shared memory that a function declares, as attributions or allocations.
+pub(super) fn declared_bytes(cx: &Context, body: &Body) -> i64 {
+    let allocations = body.walk().filter(|&op| body.def(op).effects == Effects::ALLOCATE);
+    let allocated = allocations.flat_map(|op| body.results(op)).filter(|&buffer| is_shared(cx, body.ty(buffer)));
+    let buffers = gpu::attributions(body.op(cx, body.root())).0.iter().copied().chain(allocated);
+    let bytes = |ty: Type| cx.element_count(ty).unwrap_or(0).saturating_mul(element_bytes(cx, cx.element(ty)));
+    buffers.map(|buffer| bytes(body.ty(buffer))).fold(0, i64::saturating_add)
+}
+
 impl Splitter<'_, '_> {
     pub(super) fn relayout(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
         if from.agrees_with(&to) { Ok(share) } else { self.exchange(share, shape, from, to) }
@@ -25,10 +34,8 @@ impl Splitter<'_, '_> {
 
     /// How many of a tile's rows are exchanged at a time: as many as fit beside the kernel's own shared memory.
     fn band(&self, [rows, columns]: [i64; 2], element: Type) -> i64 {
-        let (cx, root) = (self.b.cx, self.view(self.b.body.root()));
-        let bytes = |ty: Type| cx.element_count(ty).unwrap_or(0).saturating_mul(element_bytes(cx, cx.element(ty)));
-        let own = if root.is(&gpu::FUNC) { gpu::attributions(root).0 } else { &[] };
-        let left = own.iter().fold(SHARED_BYTES, |left, &buffer| left.saturating_sub(bytes(self.b.ty(buffer))));
+        let cx = self.b.cx;
+        let left = SHARED_BYTES.saturating_sub(self.declared_bytes);
         let most = left.max(SHARED_BYTES / 16) / (columns * element_bytes(cx, element));
         (1..=most.min(rows)).rev().find(|band| rows % band == 0).unwrap_or(1)
     }

@@ -28,6 +28,8 @@ struct Splitter<'a, 'b> {
     shares: SecondaryMap<Value, PackedOption<Value>>,
     descriptors: Descriptors,
     scratch: Scratch,
+    /// The shared memory that the function had before.
+    declared_bytes: i64,
     candidates: &'b Candidates<'a>,
     /// The candidates that have been split.
     loads: Vec<stage::Load>,
@@ -40,12 +42,14 @@ pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, candidates: &Candid
     let ops: Vec<(Op, Rule)> =
         std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
     hazards::insert_barriers(plan, body);
+    let declared_bytes = exchange::declared_bytes(cx, body);
     let mut b = Builder::new(cx, body, entry);
     (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
     let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);
     let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).prop("upper_bound", bound).result(Type::INDEX));
     let (shares, descriptors, scratch, loads, replaced) = Default::default();
-    let mut splitter = Splitter { b, plan, id, shares, descriptors, scratch, candidates, loads, replaced };
+    let mut splitter =
+        Splitter { b, plan, id, shares, descriptors, scratch, declared_bytes, candidates, loads, replaced };
     splitter.in_place(root);
     ops[1..].iter().try_for_each(|&(op, rule)| splitter.op(op, rule))?;
     let Splitter { mut b, mut scratch, loads, replaced, .. } = splitter;

@@ -1,11 +1,12 @@
 //! Telling workgroup, subgroup and lane code apart.
 
+mod calls;
+
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Symbols, Value};
-use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Value};
 
+pub(crate) use self::calls::{separate, survey};
 use crate::layout::MAX_OWNERS;
 use crate::{Level, TensorDesc, blocks, ops};
 
@@ -38,6 +39,10 @@ pub(crate) struct Evidence {
     pub has_calls: bool,
     /// Whether a vendor's op tells the lanes apart.
     reads_lane_register: bool,
+    /// Whether an op may tell the subgroups of a workgroup apart, though not the lanes of one.
+    reads_subgroup_register: bool,
+    /// An XeGPU op that needs all of a subgroup's lanes to exist.
+    pub collective: Option<Site>,
     /// An op that no lane can run on its own. Lane code too may have a layout, or what looks like a small tile.
     whole_tile: Option<Site>,
     /// An access to one element or one run, which is a lane's unless the code has whole tiles and no thread ids.
@@ -56,6 +61,10 @@ impl Evidence {
 
     pub fn tells_lanes_apart(&self) -> bool {
         self.lane_id.is_some() || self.reads_lane_register
+    }
+
+    pub fn tells_subgroups_apart(&self) -> bool {
+        self.tells_lanes_apart() || self.reads_subgroup_register
     }
 
     fn settled(self) -> Self {
@@ -91,6 +100,8 @@ impl Evidence {
             lane_id: self.lane_id.or(other.lane_id),
             has_calls: self.has_calls || other.has_calls,
             reads_lane_register: self.reads_lane_register || other.reads_lane_register,
+            reads_subgroup_register: self.reads_subgroup_register || other.reads_subgroup_register,
+            collective: self.collective.or(other.collective),
             whole_tile: self.whole_tile.or(other.whole_tile),
             small_access: self.small_access.or(other.small_access),
         };
@@ -171,7 +182,13 @@ fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evi
             None if [&gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID].contains(&op.def()) => {
                 all.lane_id = all.lane_id.or(site)
             }
-            None => all.reads_lane_register |= op.def().has(Traits::PER_LANE),
+            None => {
+                all.reads_lane_register |= op.def().has(Traits::PER_LANE);
+                all.reads_subgroup_register |= op.is(&gpu::SUBGROUP_ID) || op.def().has(Traits::UNIFORM);
+            }
+        }
+        if is_ours && op.def().has(Traits::CONVERGENT) && !op.is(&ops::FENCE) {
+            all.collective = all.collective.or(site);
         }
         if !is_ours && body.attrs(op.id).is_none() {
             continue;
@@ -190,27 +207,10 @@ fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evi
     Ok((Evidence { has_calls: !calls.is_empty(), ..all }, calls))
 }
 
-/// The evidence for each function, shared among those that calls connect.
-pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<Evidence>> {
-    let found = module.map_each(functions, |id, body| gather(cx, module, id, body))?;
-    if found.iter().all(|(_, calls)| calls.is_empty()) {
-        return Ok(found.into_iter().map(|(evidence, _)| evidence.settled()).collect());
-    }
-    let (symbols, mut groups) = (Symbols::new(cx, module)?, UnionFind::<usize>::new(functions.len()));
-    let positions: FxHashMap<BodyId, usize> = functions.iter().copied().zip(0..).collect();
-    for (caller, (_, calls)) in found.iter().enumerate() {
-        for callee in
-            calls.iter().filter_map(|&call| positions.get(&symbols.callee(cx, module, functions[caller], call)?))
-        {
-            groups.union(caller, *callee);
-        }
-    }
-    let (groups, mut merged) = (groups.into_labeling(), vec![Evidence::default(); functions.len()]);
-    found.into_iter().zip(&groups).try_for_each(|((evidence, _), &group)| merged[group].merge(evidence, module))?;
-    Ok(groups.into_iter().map(|group| merged[group].settled()).collect())
-}
-
-/// The level of each of some functions. Those that call each other have the same.
+/// The level of each of some functions.
+///
+/// A kernel's follows from all that it runs, and a helper has that of the kernels that call it. If those differ, it has
+/// the level of its own ops and callees, and distribution makes a copy of it for each kind of caller.
 pub fn code_levels(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<CodeLevel>> {
     Ok(survey(cx, module, functions)?.iter().map(Evidence::level).collect())
 }

@@ -1,0 +1,199 @@
+//! The levels of functions that call each other.
+//!
+//! A kernel's level follows from all that it runs, so evidence goes up from callees to callers. A helper then runs at
+//! the level of the kernel that calls it. One that kernels of several levels call needs a copy for each.
+
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::{AttrKind, BodyId, Context, Module, Op, Result, Symbols};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{CodeLevel, Evidence, gather};
+
+/// All that decides how a function is compiled. Callers that agree on it can share a helper.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Mode {
+    level: CodeLevel,
+    tells_lanes_apart: bool,
+    tells_subgroups_apart: bool,
+}
+
+impl Mode {
+    fn of(evidence: &Evidence) -> Self {
+        let level = evidence.level();
+        Self {
+            level,
+            tells_lanes_apart: level != CodeLevel::Plain && evidence.tells_lanes_apart(),
+            tells_subgroups_apart: matches!(level, CodeLevel::Workgroup(_)) && evidence.tells_subgroups_apart(),
+        }
+    }
+}
+
+/// A function among some that are surveyed together.
+struct Function {
+    id: BodyId,
+    /// That of its own ops and of all that it calls.
+    evidence: Evidence,
+    /// Each call, and the position of its callee.
+    calls: Vec<(Op, usize)>,
+    /// For each mode in which it runs, the evidence of the first kernel that runs it so. A kernel's own comes first.
+    runs: SmallVec<[Evidence; 1]>,
+}
+
+impl Function {
+    fn run_in(&self, mode: Mode) -> Option<usize> {
+        self.runs.iter().position(|run| Mode::of(run) == mode)
+    }
+
+    fn add_run(&mut self, evidence: Evidence) {
+        if self.run_in(Mode::of(&evidence)).is_none() {
+            self.runs.push(evidence);
+        }
+    }
+}
+
+fn trace(cx: &Context, module: &Module, ids: &[BodyId]) -> Result<Vec<Function>> {
+    let found = module.map_each(ids, |id, body| gather(cx, module, id, body))?;
+    let new = |(&id, &(evidence, _)): (&BodyId, &(Evidence, _))| Function {
+        id,
+        evidence,
+        calls: Vec::new(),
+        runs: SmallVec::new(),
+    };
+    let mut functions: Vec<Function> = ids.iter().zip(&found).map(new).collect();
+    if found.iter().all(|(_, calls)| calls.is_empty()) {
+        functions.iter_mut().for_each(|function| function.runs.push(function.evidence.settled()));
+        return Ok(functions);
+    }
+    let symbols = Symbols::new(cx, module)?;
+    let positions: FxHashMap<BodyId, usize> = ids.iter().copied().zip(0..).collect();
+    for (function, (_, calls)) in functions.iter_mut().zip(found) {
+        let callee = |call: Op| Some((call, *positions.get(&symbols.callee(cx, module, function.id, call)?)?));
+        function.calls = calls.into_iter().filter_map(callee).collect();
+    }
+    let cycles = cycles(&functions);
+    cycles.iter().try_for_each(|cycle| gather_from_callees(module, &mut functions, cycle))?;
+    cycles.iter().rev().for_each(|cycle| hand_to_callees(cx, module, &mut functions, cycle));
+    Ok(functions)
+}
+
+/// The groups of functions that are recursive together, callees first. Most hold one function.
+fn cycles(functions: &[Function]) -> Vec<Vec<usize>> {
+    let mut graph = DiGraph::<(), ()>::new();
+    functions.iter().for_each(|_| _ = graph.add_node(()));
+    for (caller, function) in functions.iter().enumerate() {
+        graph.extend_with_edges(function.calls.iter().map(|&(_, callee)| (caller as u32, callee as u32)));
+    }
+    let positions = |cycle: Vec<NodeIndex>| cycle.into_iter().map(NodeIndex::index).collect();
+    petgraph::algo::kosaraju_scc(&graph).into_iter().map(positions).collect()
+}
+
+fn gather_from_callees(module: &Module, functions: &mut [Function], cycle: &[usize]) -> Result<()> {
+    let mut all = Evidence::default();
+    for &member in cycle {
+        all.merge(functions[member].evidence, module)?;
+        for &(_, callee) in &functions[member].calls {
+            all.merge(functions[callee].evidence, module)?;
+        }
+    }
+    cycle.iter().for_each(|&member| functions[member].evidence = all);
+    Ok(())
+}
+
+fn hand_to_callees(cx: &Context, module: &Module, functions: &mut [Function], cycle: &[usize]) {
+    let given: Vec<Evidence> = cycle.iter().flat_map(|&member| functions[member].runs.clone()).collect();
+    // What nothing calls is compiled for its own sake, as a kernel is.
+    let is_entered =
+        given.is_empty() || cycle.iter().any(|&member| gpu::is_kernel(module.root(cx, functions[member].id)));
+    let own = functions[cycle[0]].evidence.settled();
+    let own = Evidence { has_calls: own.has_calls || !given.is_empty(), ..own };
+    let first = &mut functions[cycle[0]];
+    first.runs.clear();
+    is_entered.then_some(own).into_iter().chain(given).for_each(|run| first.add_run(run));
+    let runs = first.runs.clone();
+    cycle.iter().for_each(|&member| functions[member].runs.clone_from(&runs));
+    for &member in cycle {
+        for call in 0..functions[member].calls.len() {
+            let callee = functions[member].calls[call].1;
+            runs.iter().for_each(|&run| functions[callee].add_run(run));
+        }
+    }
+}
+
+/// The evidence for each function. A helper that runs at several levels has that of itself and its callees.
+pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<Evidence>> {
+    let evidence = |function: Function| match function.runs[..] {
+        [only] => only,
+        _ => Evidence { has_calls: true, ..function.evidence.settled() },
+    };
+    Ok(trace(cx, module, functions)?.into_iter().map(evidence).collect())
+}
+
+/// Copies helpers until each runs at one level. Returns the functions and then the copies, each with its evidence.
+pub(crate) fn separate(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<Vec<(BodyId, Evidence)>> {
+    let functions = trace(cx, module, functions)?;
+    let mut surveyed: Vec<_> = functions.iter().map(|function| (function.id, function.runs[0])).collect();
+    if functions.iter().all(|function| function.runs.len() == 1) {
+        return Ok(surveyed);
+    }
+    let mut copier = Copier { cx, symbols: Symbols::new(cx, module)?, new_names: FxHashSet::default() };
+    // By function, then by run.
+    let mut versions: Vec<Vec<BodyId>> = Vec::new();
+    for function in &functions {
+        let copies: Vec<BodyId> = function.runs[1..].iter().map(|_| copier.copy(module, function.id)).collect();
+        surveyed.extend(copies.iter().copied().zip(function.runs[1..].iter().copied()));
+        versions.push([&[function.id], &copies[..]].concat());
+    }
+    for (function, own_versions) in functions.iter().zip(&versions) {
+        for (run, &caller) in function.runs.iter().zip(own_versions) {
+            for &(call, callee) in &function.calls {
+                let version = functions[callee].run_in(Mode::of(run)).expect("a callee runs in its caller's modes");
+                redirect(cx, module, (caller, call), versions[callee][version]);
+            }
+        }
+    }
+    Ok(surveyed)
+}
+
+struct Copier<'a> {
+    cx: &'a Context,
+    symbols: Symbols,
+    new_names: FxHashSet<String>,
+}
+
+impl Copier<'_> {
+    /// Adds a private copy of a function beside it. Its ops have the ids of the original's.
+    fn copy(&mut self, module: &mut Module, original: BodyId) -> BodyId {
+        let cx = self.cx;
+        let stem = module.root(cx, original).str("sym_name").unwrap_or_default();
+        let is_free =
+            |name: &String| self.symbols.find(original, cx.name(name)).is_none() && !self.new_names.contains(name);
+        let name = (1..).map(|number| format!("{stem}_{number}")).find(is_free).expect("some name is free");
+        let mut copy = module[original].clone();
+        let root = copy.root();
+        let changes = [
+            ("sym_name", Some(cx.str_attr(&name))),
+            ("sym_visibility", Some(cx.str_attr("private"))),
+            ("gpu.kernel", None),
+        ];
+        for (key, value) in changes {
+            match copy.def(root).prop_index(key) {
+                Some(_) => copy.set_prop(root, key, value),
+                None => copy.set_attrs(root, cx.with_entry(copy.attrs(root), key, value)),
+            }
+        }
+        self.new_names.insert(name);
+        module.add(module.parent(original).unwrap_or(module.top()), copy)
+    }
+}
+
+/// Makes a call run `callee`, which lies beside the function that it ran.
+fn redirect(cx: &Context, module: &mut Module, (caller, call): (BodyId, Op), callee: BodyId) {
+    let name = cx.name(module.root(cx, callee).str("sym_name").unwrap_or_default());
+    let Some(AttrKind::SymbolRef(path)) = module[caller].prop(call, "callee").map(|attr| &cx[attr]) else {
+        return;
+    };
+    let path = path[..path.len() - 1].iter().copied().chain([name]).collect();
+    module[caller].set_prop(call, "callee", cx.attr(AttrKind::SymbolRef(path)));
+}
