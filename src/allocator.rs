@@ -1,4 +1,4 @@
-//! The program's allocator: mimalloc, with huge pages under large tables.
+//! The program's allocator: mimalloc, with huge pages under large tables, and no abort when memory runs out.
 
 #![expect(unsafe_code, reason = "an allocator stands between Rust and the system")]
 
@@ -14,23 +14,41 @@ pub struct Allocator;
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        prefer_huge_pages(unsafe { MiMalloc.alloc(layout) }, layout.size())
+        prefer_huge_pages(survive_refusal(unsafe { MiMalloc.alloc(layout) }), layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        prefer_huge_pages(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size())
+        prefer_huge_pages(survive_refusal(unsafe { MiMalloc.alloc_zeroed(layout) }), layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        prefer_huge_pages(unsafe { MiMalloc.realloc(block, layout, size) }, size)
+        prefer_huge_pages(survive_refusal(unsafe { MiMalloc.realloc(block, layout, size) }), size)
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         unsafe { MiMalloc.dealloc(block, layout) }
     }
+}
+
+/// Where a refused allocation is not turned into an error, Rust aborts. This makes that an exit like any other failure's.
+#[inline]
+fn survive_refusal(block: *mut u8) -> *mut u8 {
+    extern "C" fn exit(_signal: libc::c_int) {
+        const MESSAGE: &[u8] = b"error: out of memory\n";
+        // SAFETY: both calls are allowed in a signal handler, and the message has that many bytes.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+            libc::_exit(1)
+        }
+    }
+    if block.is_null() {
+        // SAFETY: the handler has the signature that `signal` calls it with.
+        unsafe { libc::signal(libc::SIGABRT, exit as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+    }
+    block
 }
 
 /// Small blocks go without: each thread has its own, partly filled, and huge pages would raise the peak for each.

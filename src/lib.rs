@@ -27,6 +27,7 @@ pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
 pub use launch::{
     Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions, check, run,
+    run_printing,
 };
 pub use lowering::Chip;
 pub use nvvm::PtxVersion;

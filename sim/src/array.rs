@@ -5,6 +5,7 @@ use std::fmt;
 use laneflow_ir::{Context, FloatFormat, Type};
 
 use crate::float::Float;
+use crate::room;
 
 /// The low `bits` bits, from 1 to 64.
 pub(crate) fn mask(bits: u32) -> u64 {
@@ -129,13 +130,29 @@ impl Array {
     }
 
     /// The array whose element number `i` has the bits `bits(i)`.
-    pub fn from_fn(element: Element, shape: &[usize], mut bits: impl FnMut(usize) -> u64) -> Self {
-        let (size, kept) = (element.bytes(), mask(element.bits()));
-        let mut bytes = vec![0; shape.iter().product::<usize>() * size];
-        for (number, place) in bytes.chunks_exact_mut(size).enumerate() {
+    pub fn from_fn(element: Element, shape: &[usize], bits: impl FnMut(usize) -> u64) -> Self {
+        let bytes = vec![0; shape.iter().product::<usize>() * element.bytes()];
+        Self { element, shape: shape.to_vec(), bytes }.filled(bits)
+    }
+
+    /// Like [`Self::from_fn`]. `None` if there is not enough memory.
+    pub fn try_from_fn(element: Element, shape: &[usize], bits: impl FnMut(usize) -> u64) -> Option<Self> {
+        let size = shape.iter().try_fold(element.bytes(), |size, &length| size.checked_mul(length))?;
+        Some(Self { element, shape: shape.to_vec(), bytes: room::filled(0, size).ok()? }.filled(bits))
+    }
+
+    fn filled(mut self, mut bits: impl FnMut(usize) -> u64) -> Self {
+        let size = self.element.bytes();
+        let kept = mask(self.element.bits());
+        for (number, place) in self.bytes.chunks_exact_mut(size).enumerate() {
             place.copy_from_slice(&(bits(number) & kept).to_le_bytes()[..size]);
         }
-        Self { element, shape: shape.to_vec(), bytes }
+        self
+    }
+
+    /// A copy. `None` if there is not enough memory.
+    pub fn try_clone(&self) -> Option<Self> {
+        Some(Self { element: self.element, shape: self.shape.clone(), bytes: room::copy(&self.bytes).ok()? })
     }
 
     /// The type of each element.

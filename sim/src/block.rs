@@ -29,8 +29,8 @@ enum Pause {
     Finished,
 }
 
-/// Runs a block with one file of registers for each subgroup.
-pub(crate) fn run(program: &Program, machine: &mut Machine<'_>, files: &mut [Vec<u64>]) -> Result<(), Stop> {
+/// Runs a block with one file of registers for each subgroup, and gives the steps that it took.
+pub(crate) fn run(program: &Program, machine: &mut Machine<'_>, files: &mut [Vec<u64>]) -> Result<u64, Stop> {
     let start = |_| Progress { pc: program.entries[0], waiting: Waiting::new(), frames: Vec::new() };
     let (mut subgroups, mut steps): (Vec<_>, u64) = ((0..files.len()).map(start).collect(), 0);
     loop {
@@ -44,10 +44,10 @@ pub(crate) fn run(program: &Program, machine: &mut Machine<'_>, files: &mut [Vec
             let pause = pause.map_err(|fault| Stop { fault, pc: progress.pc as u32, subgroup })?;
             agree(*first.get_or_insert(pause), pause, subgroup)?;
         }
-        if first == Some(Pause::Finished) {
-            return Ok(());
+        let Some(Pause::AtBarrier(pc)) = first else { return Ok(steps) };
+        if let Action::Barrier(spaces) = program.code[pc].action {
+            machine.memory.barrier(spaces);
         }
-        machine.memory.barrier();
     }
 }
 
@@ -134,7 +134,7 @@ impl Progress {
                 }
                 Action::Return if self.take_earliest(machine) => {}
                 Action::Return => return Ok(Pause::Finished),
-                Action::Barrier => {
+                Action::Barrier(_) => {
                     machine.meet()?;
                     self.pc += 1;
                     return Ok(Pause::AtBarrier(pc));

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use laneflow_ir::{Diagnostic, OpRef};
+use laneflow_ir::{Diagnostic, Loc, OpRef};
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,10 +24,12 @@ pub enum FailureKind {
     Division,
     /// A block took more steps than its launch allows.
     StepLimit,
-    /// A misaligned access, a failed assertion, or another broken rule of an instruction.
+    /// A misaligned access, a failed assertion, a promise about memory that does not hold, or another broken rule of an instruction.
     Illegal,
     /// Shared memory would serve an instruction in more turns than it must, and the launch forbids that.
     BankConflict,
+    /// This machine has too little memory for the launch.
+    OutOfMemory,
 }
 
 /// Why a kernel did not run to its end.
@@ -41,6 +43,19 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub(crate) fn launch(loc: Loc, message: impl Display) -> Self {
+        Self { kind: FailureKind::Launch, diagnostic: Diagnostic::error(loc, message.to_string()) }
+    }
+
+    pub(crate) fn illegal(loc: Loc, message: impl Display) -> Self {
+        Self { kind: FailureKind::Illegal, diagnostic: Diagnostic::error(loc, message.to_string()) }
+    }
+
+    pub(crate) fn out_of_memory(loc: Loc, bytes: usize) -> Self {
+        let diagnostic = Diagnostic::error(loc, format!("out of memory: cannot allocate {bytes} bytes for this"));
+        Self { kind: FailureKind::OutOfMemory, diagnostic }
+    }
+
     pub(crate) fn unsupported(op: OpRef<'_>, why: impl Display) -> Self {
         Self { kind: FailureKind::Unsupported, diagnostic: op.error(format_args!("cannot be simulated: {why}")) }
     }
@@ -83,6 +98,11 @@ impl Fault {
         Box::new(Self { kind, complaint: complaint.to_string(), lane, other: None, help: None })
     }
 
+    #[cold]
+    pub fn out_of_memory() -> Box<Self> {
+        Self::new(FailureKind::OutOfMemory, None, "runs the simulator out of memory").help("try a smaller launch")
+    }
+
     pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {
         self.lane = Some(lane);
         self
@@ -105,4 +125,11 @@ pub(crate) struct Stop {
     pub fault: Box<Fault>,
     pub pc: u32,
     pub subgroup: usize,
+}
+
+impl Stop {
+    /// It is told at the kernel's first instruction, since no other is to blame.
+    pub fn out_of_memory() -> Self {
+        Self { fault: Fault::out_of_memory(), pc: 0, subgroup: 0 }
+    }
 }

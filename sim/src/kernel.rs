@@ -1,14 +1,12 @@
 //! A kernel that is ready to run, and a launch of it.
 
-use std::fmt::Display;
-
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module};
 
 use crate::failure::{Fault, Stop};
-use crate::grid::Grid;
-use crate::machine::{Program, Runner};
-use crate::memory::{Buffer, Variable};
-use crate::{Array, Failure, FailureKind, Parameter, Passing, decode};
+use crate::grid::{Grid, Halt};
+use crate::machine::{Program, Runner, Slots};
+use crate::memory::{Buffer, GARBAGE, Variable};
+use crate::{Arguments, Array, Failure, Parameter, Passing, Value, decode, room};
 
 const MOST_THREADS: u32 = 1024;
 /// The most words in the registers of one block.
@@ -56,10 +54,21 @@ impl Launch {
     }
 }
 
+/// What a launch leaves.
+#[non_exhaustive]
+pub struct Finished {
+    /// The arguments, with what the kernel wrote.
+    pub arguments: Arguments,
+    /// The most steps that a block took.
+    pub steps: u64,
+}
+
 /// A decoded kernel.
 pub struct Kernel {
     program: Program,
     parameters: Vec<Parameter>,
+    /// Whether a memref arrives as the kernel ABI has it, with an allocated pointer before its other fields.
+    unpacks_memrefs: bool,
     loc: Loc,
     lanes: u32,
     subgroups: Option<u32>,
@@ -82,7 +91,24 @@ impl Kernel {
             // Tile code states its block size in Intel's lanes on any target.
             _ => threads.map(|threads| threads.div_ceil(if program.is_tile_code { 16 } else { lanes })),
         };
-        Ok(Self { program, parameters, loc: root.loc(), lanes, subgroups })
+        Ok(Self { program, parameters, unpacks_memrefs: false, loc: root.loc(), lanes, subgroups })
+    }
+
+    /// Has an `llvm.func` take the parameters of the lane code that it was made from, by the kernel ABI.
+    pub fn with_parameters(self, parameters: Vec<Parameter>) -> Result<Self, Failure> {
+        let count = |parameter: &Parameter| match &parameter.passing {
+            Passing::Memref(_, shape) => 3 + 2 * shape.len(),
+            _ => 1,
+        };
+        let passed: usize = parameters.iter().map(count).sum();
+        let taken: usize = self.program.parameters.iter().map(|slots| slots.count).sum();
+        if passed != taken {
+            return Err(Failure::illegal(
+                self.loc,
+                format_args!("the kernel takes {taken} values, but is passed {passed}"),
+            ));
+        }
+        Ok(Self { parameters, unpacks_memrefs: true, ..self })
     }
 
     /// Its parameters, in order.
@@ -95,53 +121,79 @@ impl Kernel {
         self.subgroups
     }
 
-    /// Runs it on the caller's `rayon` pool, and tells which arguments it wrote. A failure leaves them all as they were.
+    /// Runs it on arrays in their default positions, and tells which it wrote. A failure leaves them all as they were.
     ///
-    /// `on_block` hears how many blocks are done. The count may start again.
+    /// See [`Self::execute`], which also gives what the kernel prints.
     pub fn run(
         &self,
         launch: &Launch,
-        arguments: &mut [Array],
+        arrays: &mut [Array],
         on_block: &(dyn Fn(u64) + Sync),
     ) -> Result<Vec<bool>, Failure> {
-        self.admit(launch, arguments.len())?;
-        let (mut image, mut buffers, mut placed) = (self.program.image.clone(), Vec::new(), Vec::new());
-        for (position, (parameter, array)) in self.parameters.iter().zip(&*arguments).enumerate() {
-            if !parameter.takes(array) {
-                let given: String = array.shape().iter().map(|size| format!("{size}x")).collect();
-                let message = format_args!(
-                    "`%{}` is a `{}`, but is given {given}{}",
-                    parameter.name,
-                    parameter.ty,
-                    array.element()
-                );
-                return Err(refusal(parameter.loc, message));
-            }
-            let mut fields: Vec<u64> = array.bits().take(1).collect();
-            if parameter.is_in_memory(array) {
-                let placement = parameter.placement(array);
-                let placement =
-                    placement.ok_or_else(|| refusal(parameter.loc, "these strides are negative or too wide"))?;
-                fields = vec![Buffer::address(buffers.len())];
-                if let Passing::Memref(..) = parameter.passing {
-                    let numbers = [&[placement.offset()], array.shape(), placement.strides()].concat();
-                    fields.extend(numbers.into_iter().map(|number| number as u64));
-                }
-                buffers.push(Buffer::new(format!("`%{}`", parameter.name), placement.spread(array)));
-                placed.push((position, placement));
-            }
-            for (register, field) in self.program.parameters[position].each().zip(fields) {
-                image[register.words()].fill(field);
-            }
-        }
+        let before = Arguments::new(&self.parameters, arrays, &[])?;
+        let after = self.execute(launch, &before, on_block, &mut String::new())?.arguments;
+        let results = (0..arrays.len()).map(|number| after.array(number)).collect::<Result<Vec<_>, _>>()?;
+        arrays.iter_mut().zip(results).for_each(|(array, result)| *array = result);
+        Ok((0..arrays.len()).map(|number| after.is_written(number)).collect())
+    }
+
+    /// Runs it on the caller's `rayon` pool, with arguments that were laid out for its parameters.
+    ///
+    /// `on_block` hears how many blocks are done. The count may start again. What the kernel prints, up to its end or its
+    /// fault, is added to `printed`: block after block, subgroup after subgroup between barriers, and lane after lane.
+    pub fn execute(
+        &self,
+        launch: &Launch,
+        arguments: &Arguments,
+        on_block: &(dyn Fn(u64) + Sync),
+        printed: &mut String,
+    ) -> Result<Finished, Failure> {
+        self.admit(launch, arguments.values().len())?;
+        let image = self.image(arguments)?;
         let grid = Grid { program: &self.program, image: &image, launch, on_block };
-        let buffers = grid.run(buffers).map_err(|(block, stop)| self.explain(launch, block, stop))?;
-        let mut written = vec![false; arguments.len()];
-        for ((position, placement), buffer) in placed.into_iter().zip(buffers) {
-            written[position] = buffer.is_written;
-            placement.collect(buffer.bytes, &mut arguments[position]);
+        let (buffers, steps) = grid.run(&arguments.buffers, printed).map_err(|halt| match halt {
+            Halt::Block(block, stop) => self.explain(launch, block, stop),
+            Halt::Launch(failure) => failure,
+        })?;
+        let arguments = arguments.with_buffers(buffers);
+        arguments.check_exclusive(&self.parameters)?;
+        Ok(Finished { arguments, steps })
+    }
+
+    /// The registers at the start, with the arguments.
+    fn image(&self, arguments: &Arguments) -> Result<Vec<u64>, Failure> {
+        let mut words = Vec::new();
+        for (parameter, value) in self.parameters.iter().zip(arguments.values()) {
+            let pointer = match value {
+                &Value::Scalar(bits) => {
+                    words.push(bits);
+                    continue;
+                }
+                Value::Pointer(pointer) => pointer,
+            };
+            let address = Buffer::address(pointer.buffer) + pointer.start as u64;
+            if !address.is_multiple_of(parameter.alignment.max(1)) {
+                let Parameter { name, alignment, .. } = parameter;
+                let message =
+                    format_args!("`%{name}` is given an address that is no multiple of its {alignment} bytes");
+                return Err(Failure::illegal(parameter.loc, message));
+            }
+            if !matches!(parameter.passing, Passing::Memref(..)) {
+                words.push(address);
+                continue;
+            }
+            // No kernel may use the allocated pointer.
+            words.extend(self.unpacks_memrefs.then_some(GARBAGE));
+            let placement = &pointer.placement;
+            let numbers = [&[placement.offset()], placement.shape(), placement.strides()].concat();
+            words.extend([address].into_iter().chain(numbers.into_iter().map(|number| number as u64)));
         }
-        Ok(written)
+        let image = &self.program.image[..];
+        let mut image = room::copy(image).map_err(|_| Failure::out_of_memory(self.loc, size_of_val(image)))?;
+        for (register, word) in self.program.parameters.iter().copied().flat_map(Slots::each).zip(words) {
+            image[register.words()].fill(word);
+        }
+        Ok(image)
     }
 
     fn admit(&self, launch: &Launch, arguments: usize) -> Result<(), Failure> {
@@ -162,7 +214,7 @@ impl Kernel {
             }
             _ => return Ok(()),
         };
-        Err(refusal(self.loc, message))
+        Err(Failure::launch(self.loc, message))
     }
 
     fn explain(&self, launch: &Launch, block: u64, Stop { fault, pc, subgroup }: Stop) -> Failure {
@@ -185,8 +237,4 @@ impl Kernel {
         }
         Failure { kind, diagnostic: help.into_iter().fold(diagnostic, Diagnostic::help) }
     }
-}
-
-fn refusal(loc: Loc, message: impl Display) -> Failure {
-    Failure { kind: FailureKind::Launch, diagnostic: Diagnostic::error(loc, message.to_string()) }
 }

@@ -1,10 +1,12 @@
-//! Runs GPU kernels on the CPU: tile code, and lane code with `xegpu`, `xevm` or `nvvm` ops.
+//! Runs GPU kernels on the CPU: tile code, lane code with `xegpu`, `xevm` or `nvvm` ops, and the `llvm` dialect that those
+//! become.
 //!
 //! - A [`Kernel`] is decoded once into flat code. Each instruction works on all lanes of a subgroup at a time.
 //! - Blocks run in parallel, and neither the results nor the first [`Failure`] depend on the number of threads.
 //! - This crate does not know how the compiler chooses layouts. Where an instruction spreads a matrix over lanes, it
 //!   follows the vendor's document, so that a fault in the compiler's tables shows as a difference.
 
+mod arguments;
 mod array;
 mod block;
 mod decode;
@@ -15,8 +17,12 @@ mod kernel;
 mod machine;
 mod memory;
 mod parameter;
+mod placement;
+mod room;
 
+pub use arguments::{Arguments, Pointer, Value};
 pub use array::{Array, Element};
 pub use failure::{Failure, FailureKind};
-pub use kernel::{Kernel, Launch};
-pub use parameter::{Parameter, Passing, Placement};
+pub use kernel::{Finished, Kernel, Launch};
+pub use parameter::{Parameter, Passing};
+pub use placement::{Placement, Position};

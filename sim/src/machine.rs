@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Launch;
 use crate::failure::{FailureKind, Fault, Outcome};
-use crate::memory::{Memory, Variable};
+use crate::memory::{Memory, Spaces, Variables};
 
 /// Consecutive registers. A register has a 64-bit word for each lane, which holds one zero-extended element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,8 @@ pub(crate) enum Action {
     /// Calls the function with this number.
     Call(usize),
     Return,
-    Barrier,
+    /// Waits for the block, and orders its accesses of some memory.
+    Barrier(Spaces),
 }
 
 /// The op that an instruction is part of.
@@ -75,7 +76,7 @@ pub(crate) struct Instruction {
 /// Who runs one copy of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Runner {
-    /// A workgroup of this many subgroups.
+    /// A workgroup of this many subgroups. Where it tells them apart, each is a lane of the registers.
     Workgroup(u32),
     Subgroup,
     Lane,
@@ -90,7 +91,7 @@ pub(crate) struct Program {
     /// The registers at the start, which hold the constants.
     pub image: Vec<u64>,
     pub parameters: Vec<Slots>,
-    pub variables: Vec<Variable>,
+    pub variables: Variables,
     /// The threads of a block along each axis, if the kernel states them.
     pub block_size: Option<[u32; 3]>,
     pub runner: Runner,
@@ -135,6 +136,8 @@ pub(crate) struct Machine<'a> {
     pub memory: Memory<'a>,
     /// Room that an instruction may use while it runs.
     pub scratch: Vec<u64>,
+    /// What the block has printed.
+    pub printed: String,
 }
 
 impl Machine<'_> {
@@ -160,12 +163,16 @@ impl Machine<'_> {
         }
     }
 
+    /// Fails unless the lanes of a mask are running.
+    pub fn require(&self, members: u32) -> Outcome {
+        let Some(absent) = Lanes(members & !self.active).next() else { return Ok(()) };
+        let complaint = format_args!("needs its lanes to run it together, but lane {absent} does not reach it");
+        Err(Fault::new(FailureKind::Divergence, Some(self.first_lane()), complaint))
+    }
+
     /// Starts a collective of the lanes of a mask.
     pub fn meet_among(&mut self, members: u32) -> Outcome {
-        if let Some(absent) = Lanes(members & !self.active).next() {
-            let complaint = format_args!("needs its lanes to run it together, but lane {absent} does not reach it");
-            return Err(Fault::new(FailureKind::Divergence, Some(self.first_lane()), complaint));
-        }
+        self.require(members)?;
         self.memory.lanes_meet();
         Ok(())
     }

@@ -31,6 +31,9 @@ pub struct Check {
     /// The relative error to allow in floats [default: none, unless compiling or the GPU may change a rounding]
     #[arg(long, value_name = "ERROR", value_parser = tolerance)]
     tolerance: Option<f64>,
+    /// The most launches to try after the first, with odd and zero sizes, skewed buffers and overlapping arguments
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::TRIALS)]
+    trials: usize,
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
@@ -48,7 +51,9 @@ impl Check {
         }
         let Prepared { source, options: run, .. } = self.launch.prepare(self.target)?;
         let mut options = CheckOptions::default();
-        (options.run, options.tolerance) = (run, self.tolerance);
+        options.run = run;
+        options.tolerance = self.tolerance;
+        options.trials = Some(self.trials);
         options.against = self.against.as_deref().map(files::read).transpose()?;
         let checked = laneflow::check(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
         drop(options);
@@ -66,6 +71,10 @@ impl Check {
                 },
             )
         };
-        Output::open(Path::new(STANDARD_STREAM))?.write(report)?.finish()
+        Output::open(Path::new(STANDARD_STREAM))?.write(report)?.finish()?;
+        for Checked { kernel, trials, left_out, .. } in checked.iter().filter(|_| self.trials > 0) {
+            super::tell(format_args!("note: @{kernel}: trials that agree too: {trials}; left out: {left_out}\n"));
+        }
+        Ok(())
     }
 }

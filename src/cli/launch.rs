@@ -19,7 +19,8 @@ pub struct LaunchArgs {
     /// MLIR text that holds kernels; its host code is ignored
     #[arg(default_value = STANDARD_STREAM)]
     pub file: PathBuf,
-    /// One for each parameter: a .npy file, a number, `random` or `zeros`; `random:8x16` gives a shape
+    /// One for each parameter: a .npy file, a number, `random` or `zeros`; `random:8x16` gives a shape, and `%x` or `%x+8`
+    /// the memory of the parameter `%x`
     #[arg(value_name = "ARG", allow_negative_numbers = true)]
     arguments: Vec<OsString>,
     /// What runs the compiled code: the simulator, or the first NVIDIA GPU
@@ -67,6 +68,10 @@ fn grid(text: &str) -> Result<[u32; 3], &'static str> {
 
 /// The argument that a word spells out, if it is no file's name.
 fn literal(word: &str) -> Option<Argument> {
+    if let Some(place) = word.strip_prefix('%').filter(|_| !word.ends_with(".npy")) {
+        let (name, elements) = place.split_once('+').unwrap_or((place, "0"));
+        return Some(Argument::Within(name.into(), elements.parse().ok()?));
+    }
     let (name, shape) = match word.split_once(':') {
         Some((name, shape)) => (name, Some(shape.split('x').map(|size| size.parse().ok()).collect::<Option<_>>()?)),
         None => (word, None),

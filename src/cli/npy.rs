@@ -20,13 +20,30 @@ fn element(ty: &TypeStr) -> Option<Element> {
     })
 }
 
+/// The start of a file, which holds the type in its header, and whether that is `float8_e5m2`.
+///
+/// `ml_dtypes` saves that as a float of one byte, which numpy itself cannot read back. It is made raw data here.
+fn start(file: &mut impl Read) -> io::Result<(Vec<u8>, bool)> {
+    const E5M2: &[u8] = b"{'descr': '<f1'";
+    let mut start = Vec::new();
+    file.take(32).read_to_end(&mut start)?;
+    let found = start.windows(E5M2.len()).position(|text| text == E5M2);
+    if let Some(at) = found {
+        start[at..][..E5M2.len()].copy_from_slice(b"{'descr': '|V1'");
+    }
+    Ok((start, found.is_some()))
+}
+
 /// The array in a file, and its numpy type.
 pub fn read(path: &Path) -> io::Result<(Array, TypeStr)> {
     let mut file = BufReader::new(File::open(path)?);
+    let (start, is_e5m2) = start(&mut file)?;
+    let mut file = start.as_slice().chain(file);
     let header = NpyHeader::from_reader(&mut file)?;
     let numbers = if let DType::Plain(ty) = header.dtype() { element(&ty).map(|element| (element, ty)) } else { None };
     let (element, ty) =
         numbers.ok_or_else(|| io::Error::other(format!("no kernel takes {}", header.dtype().descr())))?;
+    let element = if is_e5m2 { Element::Float(FloatFormat::F8E5M2) } else { element };
     let (shape, mut bytes): (Vec<_>, _) = (header.shape().iter().map(|&size| size as usize).collect(), Vec::new());
     file.read_to_end(&mut bytes)?;
     if ty.endianness() == Endianness::Big {

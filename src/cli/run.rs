@@ -31,8 +31,15 @@ impl Run {
     pub fn run(self) -> Result<(), Failure> {
         self.launch.admit(&self.launch.file, self.target)?;
         let Prepared { source, options, types } = self.launch.prepare(self.target)?;
-        let outputs = laneflow::run(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
+        let mut printed = String::new();
+        let outputs = laneflow::run_printing(source, &options, &mut printed);
         drop(options);
+        if !printed.is_empty() {
+            // The paths that follow start on a line of their own.
+            let ending = if printed.ends_with('\n') { "" } else { "\n" };
+            Output::open(Path::new(STANDARD_STREAM))?.write(|out| write!(out, "{printed}{ending}"))?.finish()?;
+        }
+        let outputs = outputs.map_err(|error| Failure::Input(format!("{error}\n")))?;
 
         let folder = self.output.unwrap_or_default();
         std::fs::create_dir_all(&folder)

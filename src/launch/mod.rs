@@ -2,20 +2,20 @@
 
 mod arguments;
 mod check;
-mod compare;
+mod code;
 mod cuda;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use arguments::Argument;
-pub use check::{CheckError, CheckOptions, Checked, check};
-pub use compare::Difference;
+pub use check::{CheckError, CheckOptions, Checked, Difference, check};
+use code::Code;
 
-use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, OpRef, Result, text};
+use crate::ir::{Context, Diagnostic, Loc, OpRef, Result};
 use crate::manifest::Manifest;
-use crate::sim::{Array, Failure, FailureKind, Kernel, Launch, Parameter};
-use crate::{Chip, Error, device, pipeline};
+use crate::sim::{Arguments, Array, Failure, FailureKind, Kernel, Launch, Parameter, Position};
+use crate::{Chip, Error};
 
 /// Hears how many blocks of a launch are done, and of how many. It is called from several threads.
 pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
@@ -67,6 +67,8 @@ pub struct RunOptions {
     pub subgroups: Option<u32>,
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// Where each argument lies in memory. Those past the end of the list are dense and aligned.
+    pub positions: Vec<Position>,
     /// What random arguments are made from.
     pub seed: u64,
     /// See [`Launch::step_limit`].
@@ -89,6 +91,7 @@ impl Default for RunOptions {
             grid: None,
             subgroups: None,
             arguments: Vec::new(),
+            positions: Vec::new(),
             seed: 0,
             step_limit: Launch::STEP_LIMIT,
             dynamic_shared_bytes: None,
@@ -124,7 +127,7 @@ pub struct Output {
 
 /// Runs a kernel of some MLIR text, in the simulator or on a card, and gives each argument as it is afterwards.
 ///
-/// It prints nothing, and works on the caller's `rayon` pool.
+/// It prints nothing, and works on the caller's `rayon` pool. [`run_printing`] also gives what the kernel prints.
 ///
 /// ```
 /// use laneflow::{Argument, RunOptions};
@@ -143,16 +146,39 @@ pub struct Output {
 /// # Ok::<(), laneflow::Error>(())
 /// ```
 pub fn run(source: impl Into<String>, options: &RunOptions) -> Result<Vec<Output>, Error> {
-    let cx = crate::context();
-    run_in(&cx, source.into(), options).map_err(|error| Error::new(&cx, &error))
+    run_printing(source, options, &mut String::new())
 }
 
-fn run_in(cx: &Context, source: String, options: &RunOptions) -> Result<Vec<Output>> {
+/// Like [`run`], and adds to `printed` what the kernel prints in the simulator, also if it then faults.
+///
+/// ```
+/// let source = r#"gpu.module @m { gpu.func @greet() kernel {
+///     %block = gpu.block_id x
+///     gpu.printf "block %d\n", %block : index
+///     gpu.return
+/// } }"#;
+/// let mut options = laneflow::RunOptions::default();
+/// options.grid = Some([2, 1, 1]);
+/// let mut printed = String::new();
+/// laneflow::run_printing(source, &options, &mut printed)?;
+/// assert_eq!(printed, "block 0\n".repeat(16) + &"block 1\n".repeat(16));
+/// # Ok::<(), laneflow::Error>(())
+/// ```
+pub fn run_printing(
+    source: impl Into<String>,
+    options: &RunOptions,
+    printed: &mut String,
+) -> Result<Vec<Output>, Error> {
+    let cx = crate::context();
+    run_in(&cx, source.into(), options, printed).map_err(|error| Error::new(&cx, &error))
+}
+
+fn run_in(cx: &Context, source: String, options: &RunOptions, printed: &mut String) -> Result<Vec<Output>> {
     if let Some(manifest) = options.ptx_manifest()? {
         let card = cuda::Card::open()?;
         let program = card.load(cx, cx.add_source(&options.source_name, source)?, manifest.clone())?;
         let kernel = program.kernel(options.kernel.as_deref(), None)?;
-        return options.run(kernel.loc, kernel.parameters.clone(), None, &Runnable::Loaded(kernel));
+        return options.run(kernel.loc, kernel.parameters.clone(), None, &Runnable::Loaded(kernel), printed);
     }
     let mut code = Code::read(cx, &options.source_name, source)?;
     let name = code.only_kernel(options.kernel.as_deref())?;
@@ -162,13 +188,13 @@ fn run_in(cx: &Context, source: String, options: &RunOptions) -> Result<Vec<Outp
     if options.device == Device::Cuda {
         let card = cuda::Card::open()?;
         let program = card.compile(code, options.target)?;
-        return options.run(loc, parameters, grid, &Runnable::Loaded(program.kernel(Some(&name), Some(loc))?));
+        return options.run(loc, parameters, grid, &Runnable::Loaded(program.kernel(Some(&name), Some(loc))?), printed);
     }
     if let Some(chip) = options.target {
         code.compile(chip)?;
     }
     let kernel = code.kernel(&name, code.lanes(options.target)).map_err(|failure| failure.diagnostic)?;
-    options.run(loc, parameters, grid, &Runnable::Simulated(&kernel))
+    options.run(loc, parameters, grid, &Runnable::Simulated(&kernel), printed)
 }
 
 fn known_grid(kernel: OpRef<'_>) -> Option<[u32; 3]> {
@@ -179,6 +205,15 @@ fn known_grid(kernel: OpRef<'_>) -> Option<[u32; 3]> {
 enum Runnable<'a> {
     Simulated(&'a Kernel),
     Loaded(cuda::Kernel<'a>),
+}
+
+impl Runnable<'_> {
+    fn parameters(&self) -> &[Parameter] {
+        match self {
+            Self::Simulated(kernel) => kernel.parameters(),
+            Self::Loaded(kernel) => &kernel.parameters,
+        }
+    }
 }
 
 /// Why a kernel did not run to its end, on either device.
@@ -210,12 +245,20 @@ impl RunOptions {
         parameters: Vec<Parameter>,
         known_grid: Option<[u32; 3]>,
         kernel: &Runnable<'_>,
+        printed: &mut String,
     ) -> Result<Vec<Output>> {
-        let mut arrays = arguments::make(loc, &parameters, &self.arguments, self.seed, arguments::Style::FIRST)?;
+        let given = arguments::make(loc, &parameters, &self.arguments, self, arguments::Style::FIRST)?;
+        let before = Arguments::new(kernel.parameters(), &given.arrays, &given.positions);
+        let before = before.map_err(|failure| failure.diagnostic)?;
+        drop(given);
         let launch = self.launch(kernel, (known_grid.unwrap_or([1; 3]), 1));
-        let written = self.execute(kernel, &launch, &mut arrays).map_err(|stop| stop.diagnostic)?;
-        let outputs = parameters.into_iter().zip(arrays).zip(written);
-        Ok(outputs.map(|((parameter, array), is_written)| Output { name: parameter.name, array, is_written }).collect())
+        let (after, _) = self.execute(kernel, &launch, &before, printed).map_err(|stop| stop.diagnostic)?;
+        drop(before);
+        let output = |(number, Parameter { name, .. })| {
+            let array = after.array(number).map_err(|failure| failure.diagnostic)?;
+            Ok(Output { name, array, is_written: after.is_written(number) })
+        };
+        parameters.into_iter().enumerate().map(output).collect()
     }
 
     /// The launch that is asked for, or else the one that the kernel needs, or else the one given.
@@ -230,83 +273,21 @@ impl RunOptions {
         launch
     }
 
-    fn execute(&self, kernel: &Runnable<'_>, launch: &Launch, arrays: &mut [Array]) -> Result<Vec<bool>, Stop> {
+    /// Gives the arguments as the kernel leaves them, and the most steps that a block took in the simulator.
+    fn execute(
+        &self,
+        kernel: &Runnable<'_>,
+        launch: &Launch,
+        arguments: &Arguments,
+        printed: &mut String,
+    ) -> Result<(Arguments, u64), Stop> {
         let report = |done| self.progress.iter().for_each(|hear| hear(done, launch.blocks()));
         match kernel {
-            Runnable::Simulated(kernel) => Ok(kernel.run(launch, arrays, &report)?),
-            Runnable::Loaded(kernel) => kernel.run(self, launch, arrays),
+            Runnable::Simulated(kernel) => {
+                let finished = kernel.execute(launch, arguments, &report, printed)?;
+                Ok((finished.arguments, finished.steps))
+            }
+            Runnable::Loaded(kernel) => Ok((kernel.run(self, launch, arguments)?, 0)),
         }
-    }
-}
-
-/// The device code of a file.
-#[derive(Clone)]
-struct Code<'a> {
-    cx: &'a Context,
-    module: Module,
-    scope: BodyId,
-    /// Whether the file says that it is for NVIDIA.
-    is_for_warps: bool,
-}
-
-impl<'a> Code<'a> {
-    fn read(cx: &'a Context, name: &str, source: String) -> Result<Self> {
-        let mut module = text::parse(cx, cx.add_source(name, source)?)?;
-        ir::verify(cx, &module)?;
-        let names_nvvm = |id| {
-            let (body, targets) = (&module[id], cx.items(module.root(cx, id).prop("targets")));
-            targets.iter().any(|&target| cx.attr_text(target).starts_with("#nvvm."))
-                || body.walk().any(|op| body.def(op).dialect() == "nvvm")
-        };
-        let is_for_warps = module.bodies(module.top()).into_iter().any(names_nvvm);
-        let scope = device::isolate(cx, &mut module)?;
-        Ok(Self { cx, module, scope, is_for_warps })
-    }
-
-    fn compile(&mut self, chip: Chip) -> Result<()> {
-        pipeline::to_lane_code(self.cx, &mut self.module, self.scope, chip, true)
-    }
-
-    fn lanes(&self, target: Option<Chip>) -> u32 {
-        target.map_or(if self.is_for_warps { 32 } else { 16 }, Chip::lanes)
-    }
-
-    fn kernels(&self) -> impl Iterator<Item = (BodyId, &str)> {
-        let name = |id| (id, self.module.root(self.cx, id).str("sym_name").unwrap_or_default());
-        device::kernels(self.cx, &self.module, self.scope).map(name)
-    }
-
-    fn choice(&self, message: String) -> Diagnostic {
-        let names: Vec<_> = self.kernels().map(|(_, name)| name).collect();
-        Diagnostic::error(self.module.root(self.cx, self.scope).loc(), message)
-            .help(format!("name one of: {}", names.join(", ")))
-    }
-
-    fn only_kernel(&self, named: Option<&str>) -> Result<String> {
-        match (named, &self.kernels().collect::<Vec<_>>()[..]) {
-            (Some(name), _) | (None, &[(_, name)]) => Ok(name.into()),
-            _ => Err(self.choice("there are several kernels".into())),
-        }
-    }
-
-    fn find(&self, name: &str) -> Result<BodyId> {
-        let found = self.kernels().find(|kernel| kernel.1 == name);
-        found.map(|(id, _)| id).ok_or_else(|| self.choice(format!("there is no kernel `@{name}`")))
-    }
-
-    fn root(&self, name: &str) -> Result<OpRef<'_>> {
-        Ok(self.module.root(self.cx, self.find(name)?))
-    }
-
-    /// # Panics
-    /// If there is no such kernel.
-    fn kernel(&self, name: &str, lanes: u32) -> Result<Kernel, Failure> {
-        Kernel::new(self.cx, &self.module, self.find(name).expect("the kernel was found before"), lanes)
-    }
-
-    /// Every op of the device code.
-    fn ops(&self) -> impl Iterator<Item = OpRef<'_>> {
-        let bodies = self.module.functions(self.scope).into_iter().map(|id| &self.module[id]);
-        bodies.flat_map(|body| body.walk().map(|op| body.op(self.cx, op)))
     }
 }

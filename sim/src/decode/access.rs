@@ -1,5 +1,6 @@
 //! Accesses in which each lane has addresses of its own.
 
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{OpRef, Type};
 use rustc_hash::FxHashMap;
@@ -10,13 +11,43 @@ use crate::FailureKind;
 use crate::array::mask;
 use crate::failure::{Fault, Outcome};
 use crate::machine::{Machine, Slots};
-use crate::memory::aligned;
+use crate::memory::{Space, aligned};
 
 /// The bytes of one element in memory. A truth value takes one.
 pub(super) fn element_bytes(op: OpRef<'_>, ty: Type) -> Result<usize> {
     match element(op, ty)?.bits() {
         bits @ (1 | 8 | 16 | 32 | 64) => Ok(bits.div_ceil(8) as usize),
         _ => Err(no_such_type(op, ty)),
+    }
+}
+
+/// Which way an access moves its data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Load,
+    Store,
+}
+
+impl Direction {
+    /// An access with a result is a load.
+    pub fn of(op: OpRef<'_>) -> Self {
+        if op.results().len() > 0 { Self::Load } else { Self::Store }
+    }
+}
+
+/// The elements of an access, and what it demands of their addresses.
+#[derive(Clone, Copy)]
+pub(super) struct Elements {
+    bits: u32,
+    /// That of the first chunk, and that of the others.
+    alignments: [u64; 2],
+    space: Option<Space>,
+}
+
+impl Elements {
+    /// They may lie anywhere that is aligned to their size.
+    pub fn natural(bits: u32) -> Self {
+        Self { bits, alignments: [bits.div_ceil(8).into(); 2], space: None }
     }
 }
 
@@ -50,28 +81,44 @@ impl Chunks {
 impl Decoder<'_> {
     /// Loads the op's result, where what is masked off is zero, or else stores its first operand.
     pub(super) fn transfer(&mut self, op: OpRef<'_>, chunks: Chunks) -> Result {
-        let is_load = op.results().len() > 0;
-        let (data, ty) = if is_load {
-            (self.place(op, op.result())?, op.result_type())
-        } else {
-            (self.operand(op, 0), op.operand_type(0))
+        let direction = Direction::of(op);
+        let (data, ty) = match direction {
+            Direction::Load => (self.place(op, op.result())?, op.result_type()),
+            Direction::Store => (self.operand(op, 0), op.operand_type(0)),
         };
-        let (size, kept, count) = (element_bytes(op, ty)?, mask(element(op, ty)?.bits()), chunks.addresses.count);
-        let stated =
-            op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two() && count == 1);
-        let (alignment, length) = (stated.unwrap_or(size as u64), data.count / count.max(1));
+        let size = element_bytes(op, ty)?;
+        let count = chunks.addresses.count;
+        let length = data.count / count.max(1);
         if length * count != data.count || chunks.mask.is_some_and(|mask| mask.count != count) {
             return unknown(op);
         }
-        if !is_load && op.name() == "xegpu.store" && count > 1 {
+        if op.name() == "xegpu.store" && count > 1 {
             self.emit(data.count, move |m| distinct_targets(m, chunks, data, (length, size)));
         }
+        let mut elements = Elements { space: pointer_space(op), ..Elements::natural(element(op, ty)?.bits()) };
+        if let Some(stated) = op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two()) {
+            // A scattered access states it of each chunk, and any other of its first row.
+            let others = if op.def().dialect() == "xegpu" { stated } else { stated.min(size as u64) };
+            elements.alignments = [stated, others];
+        }
+        self.move_chunks(chunks, data, elements, direction);
+        Ok(())
+    }
+
+    /// Loads chunks into some registers, or stores them from there.
+    pub(super) fn move_chunks(&mut self, chunks: Chunks, data: Slots, elements: Elements, direction: Direction) {
+        let count = chunks.addresses.count;
+        let length = data.count / count.max(1);
+        let size = elements.bits.div_ceil(8) as usize;
+        let kept = mask(elements.bits);
+        let is_load = direction == Direction::Load;
         self.emit(2 * data.count, move |m| {
             for (lane, chunk) in m.lanes().flat_map(|lane| (0..count).map(move |chunk| (lane, chunk))) {
                 let (who, part) = (chunks.accessor(lane), data.part(chunk * length, length));
                 match chunks.address(m, chunk, lane) {
                     Some(address) => {
-                        aligned(who, address, alignment)?;
+                        aligned(who, address, elements.alignments[chunk.min(1)])?;
+                        elements.space.map_or(Ok(()), |space| space.check(who, address))?;
                         if is_load {
                             m.memory.load(who, address, (length, size), |at, bits| {
                                 m.regs[part.at(at, lane)] = bits & kept
@@ -86,7 +133,6 @@ impl Decoder<'_> {
             }
             Ok(())
         });
-        Ok(())
     }
 
     /// Combines each of `values` with the element at its address, lane by lane, and defines what was there.
@@ -111,6 +157,12 @@ impl Decoder<'_> {
         });
         Ok(())
     }
+}
+
+/// The memory that the pointer of an access names. Only in an `llvm.func` is that final.
+fn pointer_space(op: OpRef<'_>) -> Option<Space> {
+    let pointer = op.operands().last().filter(|_| op.body.is(op.body.root(), &llvm::FUNC))?;
+    Space::numbered(llvm::address_space(op.cx, op.body.ty(*pointer))?)
 }
 
 /// By the keyword of `arith` or of `llvm`.

@@ -201,8 +201,10 @@ impl<'a> Decoder<'a> {
 
     fn call(&mut self, op: OpRef<'a>) -> Result {
         let callee = self.symbols.callee(self.cx, self.module, self.functions[self.function].body, op.id);
-        let callee = callee.filter(|&callee| self.module[callee].entry().is_some());
-        let number = self.callee(callee.ok_or_else(|| Failure::unsupported(op, "its callee has no body here"))?)?;
+        let Some(callee) = callee.filter(|&callee| self.module[callee].entry().is_some()) else {
+            return self.builtin(op);
+        };
+        let number = self.callee(callee)?;
         let Callee { parameters, results, .. } = self.functions[number].clone();
         self.moves(&self.all(op.operands()), &parameters);
         self.act(Action::Call(number));
@@ -242,6 +244,8 @@ impl<'a> Decoder<'a> {
         self.moves(&[&given[..1], &given[3..]].concat(), &carried);
         let (bits, is_unsigned) = (element(op, op.operand_type(0))?.bits(), op.prop("unsignedCmp").is_some());
         let number = move |word| if is_unsigned { i128::from(word) } else { signed(word, bits).into() };
+        let is_positive = self.map2(step, step, move |step, _| (number(step) > 0).into());
+        self.assert(is_positive, "needs a positive step".into());
         let top = self.here();
         let goes_on = self.map2(counter, upper, move |counter, upper| (number(counter) < number(upper)).into());
         let exit = self.act(Action::Unless(goes_on, LATER));

@@ -64,6 +64,17 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    /// Decodes a call of a builtin or an intrinsic that computes a scalar function.
+    pub(super) fn call_function(&mut self, op: OpRef<'_>, function: Scalar) -> Result {
+        self.expect(op, op.operands().len().clamp(1, 3), 1)?;
+        // Some have a flag as their last operand.
+        let typical = op.operand_type(if function == Scalar::PowFI { op.operands().len() - 1 } else { 0 });
+        let types = (element(op, typical)?, element(op, op.result_type())?);
+        let Some(map) = scalar::of(op, function, types, 0) else { return unknown(op) };
+        let slots = self.map(map, &self.all(op.operands()));
+        self.define(op, slots)
+    }
+
     fn check_division(&mut self, function: Scalar, bits: u32, operands: &[Slots]) {
         use Scalar::*;
         let may_overflow = matches!(function, DivS | CeilDivS | FloorDivS);

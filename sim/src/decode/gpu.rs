@@ -3,11 +3,11 @@
 use laneflow_ir::OpRef;
 
 use super::vector::combining;
-use super::{Decoder, Result, element, unknown};
+use super::{Decoder, Result, element, scalar, unknown};
 use crate::array::mask;
 use crate::failure::{Fault, Outcome};
 use crate::machine::{Action, Lanes, Machine, Runner, Slots};
-use crate::memory::GARBAGE;
+use crate::memory::{GARBAGE, Spaces};
 use crate::{Failure, FailureKind};
 
 /// An id or a size, for a lane of the running subgroup.
@@ -50,14 +50,14 @@ impl Decoder<'_> {
                 });
                 self.define(op, out)
             }
-            "printf" => Ok(()),
+            "printf" => self.printf(op),
             _ => self.id(op, name, op.enum_value("dimension").unwrap_or(0) as usize),
         }
     }
 
     pub(super) fn barrier(&mut self) {
         if !self.is_in_warp_op {
-            self.act(Action::Barrier);
+            self.act(Action::Barrier(Spaces::ALL));
             return;
         }
         // The other lanes wait at the end of the region, and lane 0 stands for them.
@@ -65,7 +65,7 @@ impl Decoder<'_> {
             m.active = m.full;
             Ok(())
         });
-        self.act(Action::Barrier);
+        self.act(Action::Barrier(Spaces::ALL));
         self.emit(0, |m| {
             m.active = 1;
             Ok(())
@@ -88,6 +88,9 @@ impl Decoder<'_> {
             "block_dim" => Box::new(move |m, _| threads(m)),
             "num_subgroups" => Box::new(|m, _| m.launch.subgroups.into()),
             "subgroup_size" => Box::new(move |_, _| lanes),
+            "subgroup_id" if self.program.runner == Runner::Workgroup(self.program.width as u32) => {
+                Box::new(|_, subgroup| subgroup)
+            }
             "subgroup_id" | "thread_id" | "global_id" | "lane_id"
                 if matches!(self.program.runner, Runner::Workgroup(_)) =>
             {
@@ -127,6 +130,49 @@ impl Decoder<'_> {
         });
     }
 
+    /// Defines the result as the value of the lane that `source` names. That is garbage if the lane is not running.
+    pub(super) fn read_lanes(
+        &mut self,
+        op: OpRef<'_>,
+        from: Slots,
+        source: impl Fn(&Machine<'_>, usize) -> Outcome<usize> + Send + Sync + 'static,
+    ) -> Result {
+        let garbage = GARBAGE & mask(element(op, op.result_type())?.bits());
+        let to = self.place(op, op.result())?;
+        if to.count != from.count {
+            return unknown(op);
+        }
+        self.emit(to.count, move |m| {
+            m.memory.lanes_meet();
+            for lane in m.lanes() {
+                let source = Some(source(m, lane)?).filter(|&source| source < to.lanes && m.active >> source & 1 == 1);
+                for register in 0..to.count {
+                    m.regs[to.at(register, lane)] = source.map_or(garbage, |source| m.regs[from.at(register, source)]);
+                }
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// Defines the result of a collective, whose first element is a number for each lane that is running.
+    pub(super) fn define_by_lane(
+        &mut self,
+        op: OpRef<'_>,
+        number: impl Fn(&Machine<'_>, usize) -> Outcome<u64> + Send + Sync + 'static,
+    ) -> Result {
+        let kept = mask(element(op, op.result_type())?.bits());
+        let out = self.place(op, op.result())?;
+        self.emit(1, move |m| {
+            m.memory.lanes_meet();
+            for lane in m.lanes() {
+                m.regs[out.at(0, lane)] = number(m, lane)? & kept;
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
     /// A lane whose source lies past the width gets garbage, and hears that it is not valid.
     fn shuffle(&mut self, op: OpRef<'_>) -> Result {
         let (from, mode, garbage) =
@@ -153,19 +199,34 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// A butterfly within each cluster.
+    /// A butterfly within each cluster, over the lanes that are running. With `uniform`, those must be all.
     fn subgroup_reduce(&mut self, op: OpRef<'_>) -> Result {
-        let (mut total, stride) = (self.operand(op, 0), op.int("cluster_stride").unwrap_or(1) as usize);
-        let span = op.int("cluster_size").map_or(total.lanes, |size| (size as usize).saturating_mul(stride));
-        if span > total.lanes {
-            return Err(Failure::unsupported(op, format_args!("it spans {span} lanes of {}", total.lanes)));
+        let from = self.operand(op, 0);
+        let stride = op.int("cluster_stride").unwrap_or(1) as usize;
+        let span = op.int("cluster_size").map_or(from.lanes, |size| (size as usize).saturating_mul(stride));
+        if span > from.lanes || self.program.runner != Runner::Lane {
+            return Err(Failure::unsupported(op, format_args!("it spans {span} lanes of {}", from.lanes)));
         }
-        self.emit(0, |m| m.meet());
-        for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
-            let others = self.fresh(total.count);
-            self.exchange(total, others, move |_, lane| Ok(Some(lane ^ distance)));
-            total = self.map(combining(op, "op")?, &[total, others]);
-        }
-        self.define(op, total)
+        let combine = combining(op, "op")?;
+        let is_uniform = op.prop("uniform").is_some();
+        let to = self.place(op, op.result())?;
+        self.emit(5 * to.count, move |m| {
+            m.meet_among(if is_uniform { m.full } else { m.active })?;
+            for register in 0..to.count {
+                let own = |lane: usize| (m.active >> lane & 1 == 1).then(|| m.regs[from.at(register, lane)]);
+                let mut totals: [Option<u64>; 32] = std::array::from_fn(own);
+                for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
+                    totals = std::array::from_fn(|lane| match (totals[lane], totals[lane ^ distance]) {
+                        (Some(own), Some(other)) => Some(scalar::apply(&combine, own, other)),
+                        (own, other) => own.or(other),
+                    });
+                }
+                for lane in m.lanes() {
+                    m.regs[to.at(register, lane)] = totals[lane].expect("a lane that is running has its own number");
+                }
+            }
+            Ok(())
+        });
+        Ok(())
     }
 }

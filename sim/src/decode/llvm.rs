@@ -1,4 +1,4 @@
-//! The ops of the `llvm` dialect that lane code reaches memory and the vendors' instructions with.
+//! The ops of the `llvm` dialect that have no scalar function.
 
 use laneflow_ir::dialects::llvm::{ArrayType, gep_indices, struct_fields};
 use laneflow_ir::{OpRef, Type};
@@ -29,6 +29,14 @@ impl Decoder<'_> {
                 let slots = self.map(scalar::unary(move |address| address & kept), &operands);
                 self.define(op, slots)
             }
+            "call_intrinsic" => self.intrinsic(op),
+            "alloca" => {
+                let count = op.body.constant(op.operand(0)).and_then(|count| op.cx.as_int(count));
+                let Some((count, ty)) = count.zip(op.type_prop("elem_type")) else { return unknown(op) };
+                let bytes = stride(op, ty)?.saturating_mul(count as usize);
+                let address = self.declare(op, "a private buffer".into(), Some(bytes), false)?;
+                self.fill(op, address)
+            }
             "getelementptr" => self.element_address(op),
             "load" => self.transfer(op, Chunks::at(operands[0])),
             "store" => self.transfer(op, Chunks::at(operands[1])),
@@ -38,9 +46,10 @@ impl Decoder<'_> {
             "shufflevector" => self.shuffle_rows(op, 1),
             "extractelement" | "insertelement" => {
                 let (position, whole) = (op.operand(operands.len() - 1), operands[0]);
+                let known = op.body.constant(position).and_then(|position| op.cx.as_int(position));
                 self.at_position(
                     op,
-                    &[Err(position)],
+                    &[known.filter(|at| (0..whole.count as i64).contains(at)).ok_or(position)],
                     whole,
                     &[whole.count],
                     (operands.len() == 3).then(|| operands[1]),

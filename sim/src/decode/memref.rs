@@ -9,10 +9,10 @@ use super::{Decoder, Result, shape, unknown};
 use crate::array::each_position;
 use crate::failure::Fault;
 use crate::machine::Slots;
-use crate::memory::Variable;
+use crate::memory::{Variable, Variables};
 use crate::{Failure, FailureKind};
 
-/// What both vendors align a variable to.
+/// What the compiler aligns a memref that a kernel declares to.
 const LEAST_ALIGNMENT: i64 = 16;
 
 /// Whether a type is a memref in the memory that a workgroup shares.
@@ -66,7 +66,9 @@ impl Decoder<'_> {
                 self.define_static(op, op.result(), address)
             }
             "dealloc" => Ok(()),
-            "cast" | "memory_space_cast" | "assume_alignment" => self.define(op, self.operand(op, 0)),
+            "cast" | "memory_space_cast" => self.define(op, self.operand(op, 0)),
+            "assume_alignment" => self.assume_alignment(op),
+            "distinct_objects" => self.distinct_objects(op),
             _ if op.operands().first().is_some_and(|&source| op.cx.strides(op.body.ty(source)).is_some()) => {
                 self.derive(op, name, View::of(self.operand(op, 0)))
             }
@@ -225,16 +227,13 @@ impl Decoder<'_> {
         bytes: Option<usize>,
         is_shared: bool,
     ) -> Result<u64> {
-        let (most, most_bytes, number) = (Variable::MOST, Variable::MOST_BYTES, self.program.variables.len());
-        if number >= most || bytes > Some(most_bytes) {
-            return Err(Failure::unsupported(
-                op,
-                format_args!("a kernel declares at most {most} buffers of {most_bytes} bytes"),
-            ));
-        }
-        let alignment = op.int("alignment").unwrap_or(0).clamp(LEAST_ALIGNMENT, 1 << 16) as u64;
-        self.program.variables.push(Variable { name, bytes, alignment, is_shared });
-        Ok(self.program.variables[number].address(number))
+        let least = if op.def().dialect() == "llvm" && op.int("alignment").is_some() { 1 } else { LEAST_ALIGNMENT };
+        let alignment = op.int("alignment").unwrap_or(0).clamp(least, 1 << 16) as u64;
+        self.program.variables.add(Variable { name, bytes, alignment }, is_shared).ok_or_else(|| {
+            let limit =
+                format!("{} shared buffers, and none of over {} bytes", Variables::MOST_SHARED, Variable::MOST_BYTES);
+            Failure::unsupported(op, format_args!("a kernel declares at most {limit}"))
+        })
     }
 
     pub(super) fn symbol(&self, op: OpRef<'_>, prop: &str) -> Result<Symbol> {

@@ -9,23 +9,28 @@ mod blocks;
 mod control;
 mod elementwise;
 mod gpu;
+mod intrinsics;
 mod llvm;
 mod memref;
 mod nvvm;
+mod opencl;
+mod print;
 mod product;
+mod promises;
 mod scalar;
 mod vector;
 mod xegpu;
 mod xevm;
 
 use laneflow_ir::{BodyId, Context, Module, OpRef, Symbol, Symbols, Type, TypeKind, Value};
-use laneflow_xegpu::{CodeLevel, MemDesc, TensorDesc, code_levels};
+use laneflow_xegpu::{CodeLevel, MemDesc, TensorDesc, code_levels, own_ops};
 use rustc_hash::FxHashMap;
 
 pub(crate) use memref::is_shared;
 
 use crate::failure::Outcome;
 use crate::machine::{Action, Instruction, Machine, Origin, Program, Runner, Slots};
+use crate::memory::Spaces;
 use crate::{Element, Failure, FailureKind};
 
 /// The most elements in one value.
@@ -76,6 +81,11 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         CodeLevel::Subgroup => (Runner::Subgroup, true),
         _ => (Runner::Lane, false),
     };
+    let width = match runner {
+        Runner::Lane => lanes,
+        Runner::Workgroup(subgroups @ ..=32) if ops().any(|op| op.name() == "gpu.subgroup_id") => subgroups as usize,
+        _ => 1,
+    };
     let root = module.root(cx, kernel);
     let mut decoder = Decoder {
         cx,
@@ -86,10 +96,10 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
             entries: Vec::new(),
             image: Vec::new(),
             parameters: Vec::new(),
-            variables: Vec::new(),
-            block_size: block_size(root),
+            variables: Default::default(),
+            block_size: laneflow_ir::dialects::gpu::block_size(root).map_err(invalid)?,
             runner,
-            width: if runner == Runner::Lane { lanes } else { 1 },
+            width,
             is_tile_code,
             has_atomics: false,
         },
@@ -109,12 +119,6 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         decoder.function += 1;
     }
     Ok(Program { parameters: decoder.functions.swap_remove(0).parameters, ..decoder.program })
-}
-
-fn block_size(kernel: OpRef<'_>) -> Option<[u32; 3]> {
-    let spellings = ["known_block_size", "gpu.known_block_size", "nvvm.reqntid", "reqd_work_group_size"];
-    let sizes = spellings.into_iter().find_map(|name| kernel.ints(name))?;
-    Some([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size as u32)))
 }
 
 /// A kernel, and the functions with bodies that it may call.
@@ -194,10 +198,22 @@ impl<'a> Decoder<'a> {
             ("gpu", name) => self.gpu(op, name),
             ("llvm", name) => self.llvm(op, name),
             ("xegpu", name) => self.xegpu(op, name),
+            _ if op.is(&own_ops::SUBGROUP_BARRIER) => {
+                self.fence(Spaces::ALL);
+                Ok(())
+            }
             ("xevm", name) => self.xevm(op, name),
             ("nvvm", name) => self.nvvm(op, name),
             _ => self.other_scalar_op(op),
         }
+    }
+
+    /// Fails unless a call has as many operands and results as what it calls, none of them empty.
+    fn expect(&self, op: OpRef<'_>, operands: usize, results: usize) -> Result {
+        let counts =
+            op.operands().iter().copied().chain(op.results()).map(|value| register_count(op, op.body.ty(value)));
+        let is_filled = !counts.collect::<Result<Vec<_>>>()?.contains(&0);
+        if is_filled && op.operands().len() == operands && op.results().len() == results { Ok(()) } else { unknown(op) }
     }
 
     fn get(&self, value: Value) -> Slots {

@@ -2,20 +2,44 @@
 //!
 //! In a matrix fragment, four neighbouring lanes are a group that shares one line of a matrix.
 
-use laneflow_ir::{OpRef, Record};
+use laneflow_ir::{OpRef, Record, Value};
 
 use super::product::{Kind, Matrix, Packed, Product};
 use super::{Decoder, Result, element, unknown};
 use crate::FailureKind;
 use crate::failure::Fault;
 use crate::machine::Slots;
-use crate::memory::{aligned, banks};
+use crate::memory::{Space, Spaces, aligned, banks};
 
 pub(super) const LANES: usize = 32;
 
 /// The lane that has the element at `position` of a line, where a register holds `each`.
 pub(super) fn owner(line: usize, position: usize, each: usize) -> usize {
     line % 8 * 4 + position / each % 4
+}
+
+/// An `mma.sync` of shape m16n8, with A in rows and B in columns.
+pub(super) struct Mma<'a> {
+    pub depth: usize,
+    /// The elements of A and of B.
+    pub inputs: [Kind; 2],
+    /// The registers of A, of B and of C.
+    pub operands: [&'a [Value]; 3],
+    pub saturates: bool,
+}
+
+impl<'a> Mma<'a> {
+    fn of(op: OpRef<'a>) -> Option<Self> {
+        let shape = op.cx.attr_as::<Record>(op.prop("shape")?)?;
+        let form = (shape.int("m")?, shape.int("n")?, op.case("layoutA")?, op.case("layoutB")?);
+        let factor = |prop| Kind::named(op.case(prop).unwrap_or("f16"));
+        Some(Self {
+            depth: shape.int("k").filter(|k| form == (16, 8, "row", "col") && (1..=64).contains(k))? as usize,
+            inputs: [factor("multiplicandAPtxType")?, factor("multiplicandBPtxType")?],
+            operands: ["operandA", "operandB", "operandC"].map(|group| op.group(group)),
+            saturates: op.case("intOverflowBehavior") == Some("satfinite"),
+        })
+    }
 }
 
 impl Decoder<'_> {
@@ -33,21 +57,20 @@ impl Decoder<'_> {
             return id.zip("xyz".find(axis)).map_or_else(|| unknown(op), |((_, id), axis)| self.id(op, id, axis));
         }
         match name {
-            "mma.sync" => return self.mma_sync(op),
-            "ldmatrix" => return self.load_matrices(op),
-            "cp.async.shared.global" => return self.start_copies(op),
+            "mma.sync" => return self.mma_sync(op, Mma::of(op)),
+            "ldmatrix" if op.case("eltType").is_none_or(|ty| ty == "b16") => {
+                return self.load_matrices(op, op.int("num"), op.case("layout") == Some("col"));
+            }
+            "cp.async.shared.global" => return self.start_copies(op, op.int("size")),
             "cp.async.commit.group" => self.emit(1, |m| {
                 m.lanes().for_each(|lane| m.memory.commit_copies(lane));
                 Ok(())
             }),
-            "cp.async.wait.group" => {
-                let newest = op.int("n").unwrap_or(0) as u64;
-                self.emit(1, move |m| m.lanes().try_for_each(|lane| m.memory.wait_for_copies(lane, newest)));
-            }
+            "cp.async.wait.group" => self.wait_for_copies(op.int("n").unwrap_or(0) as u64),
             "bar.warp.sync" => {
                 let members = self.operand(op, 0);
                 self.emit(0, move |m| {
-                    m.memory.fence();
+                    m.memory.fence(Spaces::ALL);
                     m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] as u32))
                 });
             }
@@ -58,31 +81,25 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// The registers of a group of operands, for elements of one kind.
-    fn fragment(&mut self, op: OpRef<'_>, group: &str, kind: Kind) -> Option<Packed> {
-        let register_bits = element(op, op.body.ty(*op.group(group).first()?)).ok()?.bits();
-        Some(Packed { slots: self.join(self.all(op.group(group))), register_bits, bits: kind.bits() })
+    /// The registers of some operands, for elements of one kind.
+    fn fragment(&mut self, op: OpRef<'_>, values: &[Value], kind: Kind) -> Option<Packed> {
+        let register_bits = element(op, op.body.ty(*values.first()?)).ok()?.bits();
+        Some(Packed { slots: self.join(self.all(values)), register_bits, bits: kind.bits() })
     }
 
-    fn mma_sync(&mut self, op: OpRef<'_>) -> Result {
+    pub(super) fn mma_sync(&mut self, op: OpRef<'_>, mma: Option<Mma<'_>>) -> Result {
         let out = self.place(op, op.result())?;
-        let product = self.m16n8(op, out);
+        let product = mma.and_then(|mma| self.m16n8(op, mma, out));
         self.product(op, product, out, false)
     }
 
     /// A register of A is 8 rows of a quarter of 128 bits: rows 8 to 15 come second, and then the next 128 bits of K.
-    fn m16n8(&mut self, op: OpRef<'_>, out: Slots) -> Option<Product> {
-        let shape = op.cx.attr_as::<Record>(op.prop("shape")?)?;
-        let form = (shape.int("m")?, shape.int("n")?, op.case("layoutA")?, op.case("layoutB")?);
-        let k = shape.int("k").filter(|k| form == (16, 8, "row", "col") && (1..=64).contains(k))? as usize;
-        let factor = |prop| Kind::named(op.case(prop).unwrap_or("f16"));
-        let (left, right) = (factor("multiplicandAPtxType")?, factor("multiplicandBPtxType")?);
-        let sums = Kind { element: element(op, op.body.ty(*op.group("operandC").first()?)).ok()?, is_unsigned: false };
-        let (a, b, c) = (
-            self.fragment(op, "operandA", left)?,
-            self.fragment(op, "operandB", right)?,
-            self.fragment(op, "operandC", sums)?,
-        );
+    fn m16n8(&mut self, op: OpRef<'_>, mma: Mma<'_>, out: Slots) -> Option<Product> {
+        let Mma { depth: k, inputs: [left, right], operands: [a, b, c], saturates } = mma;
+        let sums = Kind { element: element(op, op.body.ty(*c.first()?)).ok()?, is_unsigned: false };
+        let a = self.fragment(op, a, left)?;
+        let b = self.fragment(op, b, right)?;
+        let c = self.fragment(op, c, sums)?;
         let each = 32 / left.bits() as usize;
         let a = a.matrix([16, k], |row, depth| {
             (owner(row, depth, each), (row / 8 + depth / (4 * each) * 2) * each + depth % each)
@@ -101,16 +118,15 @@ impl Decoder<'_> {
             b: Matrix { kind: right, places: b },
             c: Some(of_sums(c)?),
             d: of_sums(Packed { slots: out, ..c })?,
-            saturates: op.case("intOverflowBehavior") == Some("satfinite"),
+            saturates,
         })
     }
 
     /// Lanes `8i` to `8i + 7` give the rows of matrix `i`, which are eight 16-bit elements each.
-    fn load_matrices(&mut self, op: OpRef<'_>) -> Result {
-        let (rows, out, is_transposed) =
-            (self.operand(op, 0), self.place(op, op.result())?, op.case("layout") == Some("col"));
-        if op.case("eltType").is_some_and(|ty| ty != "b16") || op.int("num") != Some(out.count as i64) || out.count > 4
-        {
+    pub(super) fn load_matrices(&mut self, op: OpRef<'_>, count: Option<i64>, is_transposed: bool) -> Result {
+        let rows = self.operand(op, 0);
+        let out = self.place(op, op.result())?;
+        if count != Some(out.count as i64) || out.count > 4 {
             return unknown(op);
         }
         self.emit(4 * out.count, move |m| {
@@ -119,6 +135,7 @@ impl Decoder<'_> {
             for giver in 0..8 * out.count {
                 let (address, matrix, row) = (m.regs[rows.at(0, giver)], giver / 8, giver % 8);
                 aligned(Some(giver), address, 16)?;
+                Space::Shared.check(Some(giver), address)?;
                 let take = |column, bits| {
                     let (line, position) = if is_transposed { (column, row) } else { (row, column) };
                     m.regs[out.at(matrix, owner(line, position, 2))] |= bits << (position % 2 * 16);
@@ -134,8 +151,12 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn start_copies(&mut self, op: OpRef<'_>) -> Result {
-        let Some(length @ (4 | 8 | 16)) = op.int("size").map(|size| size as usize) else { return unknown(op) };
+    pub(super) fn wait_for_copies(&mut self, newest: u64) {
+        self.emit(1, move |m| m.lanes().try_for_each(|lane| m.memory.wait_for_copies(lane, newest)));
+    }
+
+    pub(super) fn start_copies(&mut self, op: OpRef<'_>, size: Option<i64>) -> Result {
+        let Some(length @ (4 | 8 | 16)) = size.map(|size| size as usize) else { return unknown(op) };
         let (ends, read) = ([0, 1].map(|index| self.operand(op, index)), self.all(op.operands()).get(2).copied());
         self.emit(8, move |m| {
             for lane in m.lanes() {

@@ -65,7 +65,11 @@ pub(super) fn of(op: OpRef<'_>, function: Scalar, (from, to): (Element, Element)
         (CastF, F(from), F(to)) => convert(Float::new(from), Float::new(to), op.case("roundingmode"))?,
         (PowFI, I(bits), F(to)) => {
             let float = Float::new(to);
-            binary(move |a, b| float.encode(libm::pow(float.decode(a), signed(b, bits) as f64)))
+            binary(move |a, b| {
+                // An `f64` rounds a large exponent to an even one, so the sign is taken from the integer.
+                let magnitude = libm::pow(float.decode(a).abs(), signed(b, bits) as f64);
+                float.encode(if b & 1 == 1 { magnitude.copysign(float.decode(a)) } else { magnitude })
+            })
         }
         (IsNan | IsInf | IsFinite | IsNormal, F(from), _) => {
             let float = Float::new(from);

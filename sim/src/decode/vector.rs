@@ -89,7 +89,7 @@ impl Decoder<'_> {
             "reduction" => self.reduce(op, &from, &[0]),
             "multi_reduction" => self.reduce(op, &from, &numbers(op, "reduction_dims")),
             "load" | "store" => self.memref_access(op, "base"),
-            "print" => Ok(()),
+            "print" => self.print_vector(op),
             _ => unknown(op),
         }
     }

@@ -17,6 +17,7 @@ use crate::FailureKind;
 use crate::array::{each_position, linear};
 use crate::failure::Fault;
 use crate::machine::{Runner, Slots};
+use crate::memory::Spaces;
 
 /// What an access loads or stores.
 fn data(op: OpRef<'_>) -> Value {
@@ -127,7 +128,7 @@ impl Decoder<'_> {
             "dpas" => self.dpas(op),
             "convert_layout" => self.define(op, self.operand(op, 0)),
             "fence" => {
-                self.fence();
+                self.fence(Spaces::ALL);
                 Ok(())
             }
             "prefetch" | "prefetch_nd" => Ok(()),
@@ -182,7 +183,7 @@ impl Decoder<'_> {
             None
         };
         let Some(places) = places else { return unknown(op) };
-        let is_clipped = desc.checks_bounds && block.len() > 1;
+        let is_clipped = desc.checks_bounds;
         let block = Block { shape: block, bits: registers.bits, is_clipped, is_collective: !is_on_tile, places };
         self.move_block(block, loaded, move |m| {
             let axis = |axis: &[Slots]| {

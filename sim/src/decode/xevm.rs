@@ -4,12 +4,14 @@
 use laneflow_ir::{OpRef, Record};
 use smallvec::smallvec;
 
+use super::access::Direction;
 use super::blocks::{Axis, Block, Surface};
 use super::product::{Kind, Matrix, Packed, Place, Product};
 use super::{Decoder, Result, element, unknown};
 use crate::FailureKind;
 use crate::failure::{Fault, Outcome};
-use crate::memory::aligned;
+use crate::machine::{Machine, Slots};
+use crate::memory::{Space, Spaces, aligned};
 
 pub(super) const LANES: usize = 16;
 
@@ -31,6 +33,23 @@ pub(super) struct Block2d {
 }
 
 impl Block2d {
+    /// The block of an `xevm` op, and the bits of its elements.
+    fn of(op: OpRef<'_>) -> Option<(Self, usize)> {
+        let [bits, rows, columns, count] = ["elem_size_in_bits", "tile_height", "tile_width", "v_blocks"]
+            .map(|prop| op.int(prop).unwrap_or(1) as usize);
+        let [is_transposed, is_packed] =
+            ["transpose", "pack_register"].map(|prop| op.int(prop).is_some_and(|flag| flag != 0));
+        let packing = if is_packed { 32usize.checked_div(bits)?.max(1) } else { 1 };
+        let block = Self { rows, columns, count, is_transposed, packing };
+        block.is_plausible(bits).then_some((block, bits))
+    }
+
+    /// Whether its sizes are of the order of the hardware's.
+    pub fn is_plausible(self, bits: usize) -> bool {
+        matches!(bits, 8 | 16 | 32 | 64)
+            && [self.rows, self.columns, self.count].iter().all(|size| (1..=64).contains(size))
+    }
+
     /// Where each element goes: the blocks follow each other, and a lane takes its values of each in row-major order.
     pub fn places(self, data: Packed) -> Option<Vec<(u32, Place)>> {
         let Self { rows, columns, count, is_transposed, packing } = self;
@@ -72,8 +91,15 @@ pub(super) fn dpas([m, k]: [usize; 2], [a, b, d]: [(Kind, Packed); 3], c: Option
     Some(Product { shape: [m, LANES, k], a, b: by_column(b, k)?, c, d: by_column(d, m)?, saturates: false })
 }
 
-/// The rules that the extensions give the surface of a 2D block.
-fn check_surface(address: u64, [width, height, pitch, x]: [i64; 4], bytes: i64) -> Outcome {
+/// The registers of a 2D block's address, its surface's width, height and pitch, and its x and y.
+pub(super) type SurfaceOperands = [Slots; 6];
+
+/// The surface of a 2D block, if it keeps the rules that the extensions give.
+fn surface(m: &Machine<'_>, operands: SurfaceOperands, bytes: i64) -> Outcome<Surface> {
+    let address = m.uniform(operands[0])?;
+    let number = |index: usize| m.uniform(operands[index]).map(|word| i64::from(word as i32));
+    let [width, height, pitch, x, y] = [number(1)?, number(2)?, number(3)?, number(4)?, number(5)?];
+    Space::Global.check(None, address)?;
     aligned(None, address, 64)?;
     let complaint = match () {
         () if !(64..=1 << 24).contains(&width) || width % bytes.max(4) != 0 => {
@@ -86,7 +112,11 @@ fn check_surface(address: u64, [width, height, pitch, x]: [i64; 4], bytes: i64) 
         () if x * bytes % 4 != 0 => {
             format!("needs its block to start at a whole word, not at byte {} of a row", x * bytes)
         }
-        () => return Ok(()),
+        () => {
+            let rows = Axis { size: height, stride: pitch, offset: y };
+            let columns = Axis { size: width / bytes, stride: bytes, offset: x };
+            return Ok(Surface { address, axes: smallvec![rows, columns] });
+        }
     };
     Err(Fault::new(FailureKind::Illegal, None, complaint))
 }
@@ -96,10 +126,9 @@ impl Decoder<'_> {
         match name {
             _ if self.program.width != LANES => return unknown(op),
             "blockload" | "blockstore" => return self.block_1d(op),
-            "blockload2d" | "blockstore2d" => return self.block_2d(op),
+            "blockload2d" | "blockstore2d" | "blockprefetch2d" => return self.block_2d_op(op),
             "mma" => return self.mma(op),
-            "blockprefetch2d" => self.emit(0, |m| m.meet()),
-            "memfence" => self.fence(),
+            "memfence" => self.fence(Spaces::ALL),
             "prefetch" => {}
             _ => return unknown(op),
         }
@@ -107,10 +136,10 @@ impl Decoder<'_> {
     }
 
     /// Orders the accesses of a subgroup's lanes, all of which must reach it.
-    pub(super) fn fence(&mut self) {
+    pub(super) fn fence(&mut self, spaces: Spaces) {
         let is_collective = !self.is_in_warp_op;
         self.emit(0, move |m| {
-            m.memory.fence();
+            m.memory.fence(spaces);
             if is_collective { m.meet() } else { Ok(()) }
         });
     }
@@ -124,7 +153,7 @@ impl Decoder<'_> {
         Ok(Packed::plain(slots, element(op, op.body.ty(value))?.bits()))
     }
 
-    fn block_1d(&mut self, op: OpRef<'_>) -> Result {
+    pub(super) fn block_1d(&mut self, op: OpRef<'_>) -> Result {
         let (pointer, data, is_load) = (self.operand(op, 0), self.data(op)?, op.results().len() > 0);
         let (length, bits) = (data.slots.count * LANES, data.bits);
         let Some(places) = linear_places(length, data).filter(|_| bits >= 8 && bits.is_power_of_two()) else {
@@ -133,44 +162,48 @@ impl Decoder<'_> {
         let block = Block { shape: vec![length], bits, is_clipped: false, is_collective: true, places };
         self.move_block(block, is_load.then_some(data.slots), move |m| {
             let address = m.uniform(pointer)?;
-            aligned(None, address, if is_load { 4 } else { 16 })?;
+            let is_global = Space::Global.check(None, address).is_ok();
+            if !is_global {
+                Space::Shared.check(None, address)?;
+            }
+            aligned(None, address, if is_load && is_global { 4 } else { 16 })?;
             Ok(Surface { address, axes: smallvec![Axis { size: length as i64, stride: (bits / 8).into(), offset: 0 }] })
         });
         Ok(())
     }
 
-    fn block_2d(&mut self, op: OpRef<'_>) -> Result {
-        let [bits, rows, columns, count] = ["elem_size_in_bits", "tile_height", "tile_width", "v_blocks"]
-            .map(|prop| op.int(prop).unwrap_or(1) as usize);
-        let [is_transposed, is_packed] =
-            ["transpose", "pack_register"].map(|prop| op.int(prop).is_some_and(|flag| flag != 0));
-        if !matches!(bits, 8 | 16 | 32 | 64) || ![rows, columns, count].iter().all(|size| (1..=64).contains(size)) {
-            return unknown(op);
+    fn block_2d_op(&mut self, op: OpRef<'_>) -> Result {
+        let Some((block, bits)) = Block2d::of(op) else { return unknown(op) };
+        let operands = std::array::from_fn(|index| self.operand(op, index));
+        if op.name() == "xevm.blockprefetch2d" {
+            self.prefetch_2d(operands, bits);
+            return Ok(());
         }
         let data = Packed { bits: bits as u32, ..self.data(op)? };
-        let packing = if is_packed { (32 / bits).max(1) } else { 1 };
-        let Some(places) = (Block2d { rows, columns, count, is_transposed, packing }).places(data) else {
-            return unknown(op);
-        };
-        let block = Block {
-            shape: vec![rows, columns * count],
-            bits: data.bits,
-            is_clipped: true,
-            is_collective: true,
-            places,
-        };
-        let (operands, bytes) = (self.all(op.operands()), bits as i64 / 8);
-        self.move_block(block, op.results().next().map(|_| data.slots), move |m| {
-            let (address, number) =
-                (m.uniform(operands[0])?, |index: usize| m.uniform(operands[index]).map(|word| i64::from(word as i32)));
-            let [width, height, pitch, x, y] = [number(1)?, number(2)?, number(3)?, number(4)?, number(5)?];
-            check_surface(address, [width, height, pitch, x], bytes)?;
-            let axes = smallvec![
-                Axis { size: height, stride: pitch, offset: y },
-                Axis { size: width / bytes, stride: bytes, offset: x }
-            ];
-            Ok(Surface { address, axes })
+        self.block_2d(op, block, operands, data, Direction::of(op))
+    }
+
+    /// It moves nothing, but has the rules of a load.
+    pub(super) fn prefetch_2d(&mut self, operands: SurfaceOperands, bits: usize) {
+        self.emit(0, move |m| {
+            m.meet()?;
+            surface(m, operands, bits as i64 / 8).map(drop)
         });
+    }
+
+    pub(super) fn block_2d(
+        &mut self,
+        op: OpRef<'_>,
+        block: Block2d,
+        operands: SurfaceOperands,
+        data: Packed,
+        direction: Direction,
+    ) -> Result {
+        let Some(places) = block.places(data) else { return unknown(op) };
+        let shape = vec![block.rows, block.columns * block.count];
+        let block = Block { shape, bits: data.bits, is_clipped: true, is_collective: true, places };
+        let loaded = (direction == Direction::Load).then_some(data.slots);
+        self.move_block(block, loaded, move |m| surface(m, operands, i64::from(data.bits / 8)));
         Ok(())
     }
 

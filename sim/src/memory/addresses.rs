@@ -1,23 +1,29 @@
 //! Where buffers and variables lie.
 //!
-//! Each is alone in the middle of a wide window, so an address names its owner, also when it is out of bounds. Variables
-//! lie below 2^32. Each start is as aligned as the kernel may assume, and no more.
+//! Each is alone in the middle of a wide window, so an address names its owner, also when it is out of bounds. Shared
+//! variables lie below 2^32. A variable is as aligned as it is declared, and no more.
 
-use super::{Deed, LINE, Memory};
-use crate::failure::{FailureKind, Fault};
+use laneflow_ir::Loc;
+
+use super::{Deed, Memory};
+use crate::failure::{FailureKind, Fault, Outcome};
+use crate::{Failure, room};
 
 const BUFFER_WINDOW: u32 = 48;
-const BUFFER_START: u64 = (1 << (BUFFER_WINDOW - 1)) + LINE as u64;
+const BUFFER_START: u64 = 1 << (BUFFER_WINDOW - 1);
+const PRIVATE_START: u64 = 1 << 40;
 const VARIABLE_WINDOW: u32 = 22;
 
 /// Recording the reads of a buffer up to this size costs less than a second start.
 const ALWAYS_WATCHED: usize = 16 << 10;
 
-/// The memory of an argument.
-#[derive(Clone)]
+/// The memory of an argument, or of several that overlap.
 pub(crate) struct Buffer {
     pub name: String,
+    pub loc: Loc,
     pub bytes: Vec<u8>,
+    /// The first byte that may be accessed. Those before it skew the buffer.
+    pub start: usize,
     /// Whether reads are recorded.
     pub is_watched: bool,
     pub is_written: bool,
@@ -26,8 +32,19 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
-    pub fn new(name: String, bytes: Vec<u8>) -> Self {
-        Self { name, is_watched: bytes.len() <= ALWAYS_WATCHED, bytes, is_written: false, is_skimmed: false }
+    pub fn new(name: String, loc: Loc, bytes: Vec<u8>, start: usize) -> Self {
+        let is_watched = bytes.len() <= ALWAYS_WATCHED;
+        Self { name, loc, bytes, start, is_watched, is_written: false, is_skimmed: false }
+    }
+
+    /// A buffer in the same place, which nothing has accessed.
+    pub fn holding(&self, bytes: Vec<u8>) -> Self {
+        Self::new(self.name.clone(), self.loc, bytes, self.start)
+    }
+
+    pub fn copy(&self) -> Result<Self, Failure> {
+        let bytes = room::copy(&self.bytes).map_err(|_| Failure::out_of_memory(self.loc, self.bytes.len()))?;
+        Ok(self.holding(bytes))
     }
 
     pub fn address(number: usize) -> u64 {
@@ -46,15 +63,47 @@ pub(crate) struct Variable {
     /// `None` for the shared memory whose size the launch gives.
     pub bytes: Option<usize>,
     pub alignment: u64,
-    pub is_shared: bool,
 }
 
 impl Variable {
-    pub const MOST: usize = (1 << (32 - VARIABLE_WINDOW)) - 1;
     pub const MOST_BYTES: usize = 1 << (VARIABLE_WINDOW - 2);
 
-    pub fn address(&self, number: usize) -> u64 {
+    /// Its distance from the start of its kind of memory.
+    fn offset(&self, number: usize) -> u64 {
         ((number as u64 + 1) << VARIABLE_WINDOW) + (1 << (VARIABLE_WINDOW - 1)) + self.alignment
+    }
+}
+
+/// All the memory that a kernel declares.
+#[derive(Default)]
+pub(crate) struct Variables {
+    shared: Vec<Variable>,
+    private: Vec<Variable>,
+}
+
+impl Variables {
+    pub const MOST_SHARED: usize = (1 << (32 - VARIABLE_WINDOW)) - 1;
+    const MOST_PRIVATE: usize = 1 << 24;
+
+    /// The address of a new variable. `None` if there is no room for it.
+    pub fn add(&mut self, variable: Variable, is_shared: bool) -> Option<u64> {
+        let (all, start, most) = match is_shared {
+            true => (&mut self.shared, 0, Self::MOST_SHARED),
+            false => (&mut self.private, PRIVATE_START, Self::MOST_PRIVATE),
+        };
+        let address = start + variable.offset(all.len());
+        (all.len() < most && variable.bytes <= Some(Variable::MOST_BYTES)).then(|| all.push(variable))?;
+        Some(address)
+    }
+
+    /// The variable whose window holds an address, and the distance from its start.
+    fn at(&self, address: u64) -> Option<(&Variable, Region, i64)> {
+        let is_private = address >= PRIVATE_START;
+        let (all, offset) = if is_private { (&self.private, address - PRIVATE_START) } else { (&self.shared, address) };
+        let number = ((offset >> VARIABLE_WINDOW) as usize).checked_sub(1)?;
+        let variable = all.get(number)?;
+        let region = if is_private { Region::Private(number) } else { Region::Shared };
+        Some((variable, region, offset.wrapping_sub(variable.offset(number)) as i64))
     }
 }
 
@@ -63,7 +112,37 @@ pub(super) enum Region {
     /// Its number, and the offset in it.
     Buffer(usize, usize),
     Shared,
-    Private,
+    /// The number of the variable.
+    Private(usize),
+}
+
+/// The memory that an instruction reaches, where it does not reach all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Global,
+    Shared,
+}
+
+impl Space {
+    /// By the number that both vendors give it.
+    pub fn numbered(number: u32) -> Option<Self> {
+        match number {
+            1 => Some(Self::Global),
+            3 => Some(Self::Shared),
+            _ => None,
+        }
+    }
+
+    /// Fails unless an address lies in it.
+    #[inline]
+    pub fn check(self, lane: Option<usize>, address: u64) -> Outcome {
+        let complaint = match self {
+            Self::Global if address >> BUFFER_WINDOW == 0 => "needs an address in global memory",
+            Self::Shared if address >= PRIVATE_START => "needs an address in shared memory",
+            _ => return Ok(()),
+        };
+        Err(Fault::new(FailureKind::Illegal, lane, complaint))
+    }
 }
 
 /// The number of the buffer whose window holds an address, and the distance from its start.
@@ -73,42 +152,32 @@ pub(super) fn buffer_at(address: u64) -> Option<(usize, i64)> {
     Some((number, address.wrapping_sub(Buffer::address(number)) as i64))
 }
 
-/// A key for one thread's copy of a private address, which is no other address.
-pub(super) fn private_key(address: u64, thread: u64) -> u64 {
-    address | (thread + 1) << 32
-}
-
 /// The memory that holds all of an access.
 #[inline]
 pub(super) fn locate(memory: &Memory<'_>, address: u64, length: usize, deed: Deed) -> Option<Region> {
     // A narrow atomic works on the aligned word around it, and allocations are whole words.
-    let within = |offset: i64, size: usize| {
-        let size = if deed == Deed::Atomic { size.next_multiple_of(4) } else { size };
-        usize::try_from(offset).ok().filter(|offset| offset + length <= size)
+    let unit = if deed == Deed::Atomic { 4 } else { 1 };
+    let within = |offset: i64, start: usize, end: usize| {
+        let offset = usize::try_from(offset).ok()?;
+        (start / unit * unit <= offset && offset + length <= end.next_multiple_of(unit)).then_some(offset)
     };
     if let Some((number, offset)) = buffer_at(address) {
-        return Some(Region::Buffer(number, within(offset, memory.buffers.get(number)?.bytes.len())?));
+        let buffer = memory.buffers.get(number)?;
+        return Some(Region::Buffer(number, within(offset, buffer.start, buffer.bytes.len())?));
     }
-    let (variable, offset, size) = memory.variable_at(address)?;
-    within(offset, size).map(|_| if variable.is_shared { Region::Shared } else { Region::Private })
+    let (variable, region, offset) = memory.variables.at(address)?;
+    within(offset, 0, variable.bytes.unwrap_or(memory.dynamic_bytes)).map(|_| region)
 }
 
 impl Memory<'_> {
-    fn variable_at(&self, address: u64) -> Option<(&Variable, i64, usize)> {
-        let number = ((address >> VARIABLE_WINDOW) as usize).checked_sub(1)?;
-        let variable = self.variables.get(number)?;
-        let offset = address.wrapping_sub(variable.address(number)) as i64;
-        Some((variable, offset, variable.bytes.unwrap_or(self.dynamic_bytes)))
-    }
-
     /// The name and size of what owns an address, and the distance from its start.
     fn owner(&self, address: u64) -> Option<(&str, i64, usize)> {
-        match buffer_at(address) {
-            Some((number, offset)) => {
-                self.buffers.get(number).map(|buffer| (&*buffer.name, offset, buffer.bytes.len()))
-            }
-            None => self.variable_at(address).map(|(variable, offset, size)| (&*variable.name, offset, size)),
+        if let Some((number, offset)) = buffer_at(address) {
+            let Buffer { name, bytes, start, .. } = self.buffers.get(number)?;
+            return Some((name, offset - *start as i64, bytes.len() - start));
         }
+        let (variable, _, offset) = self.variables.at(address)?;
+        Some((&variable.name, offset, variable.bytes.unwrap_or(self.dynamic_bytes)))
     }
 
     pub(super) fn describe(&self, address: u64) -> String {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Deed, Memory, aligned};
+use super::{Deed, Memory, Space, aligned};
 use crate::failure::Outcome;
 
 struct Copy {
@@ -33,7 +33,9 @@ impl Memory<'_> {
     pub fn start_copy(&mut self, lane: usize, [target, source]: [u64; 2], read: usize, length: usize) -> Outcome {
         let mut data = [0; 16];
         aligned(Some(lane), target, length as u64)?;
+        Space::Shared.check(Some(lane), target)?;
         if read > 0 {
+            Space::Global.check(Some(lane), source)?;
             aligned(Some(lane), source, length as u64)?;
             self.load(Some(lane), source, (read, 1), |index, byte| data[index] = byte as u8)?;
         }

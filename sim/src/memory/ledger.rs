@@ -78,6 +78,7 @@ impl Ledger {
             buffer.is_written |= written;
             buffer.is_skimmed |= skimmed;
         }
+        self.0.try_reserve(log.lines.len()).map_err(|_| Stop::out_of_memory())?;
         for line in &log.lines {
             let buffer = &mut buffers[line.buffer];
             let writes = line.touches.iter().filter(|touch| touch.stamp.deed != Deed::Read);
@@ -90,7 +91,7 @@ impl Ledger {
             let claims = self.0.entry((line.buffer, line.offset)).or_default();
             for &touch in &line.touches {
                 if let Some((position, claim)) = claims.conflict(touch, differing) {
-                    let (stamp, byte) = (touch.stamp, line.offset + position as usize);
+                    let (stamp, byte) = (touch.stamp, (line.offset + position as usize).saturating_sub(buffer.start));
                     let complaint = format_args!("{} byte {byte} of {} in a race", stamp.deed.verb(), buffer.name);
                     // A claim stands for every lane that ran its instruction.
                     let other = crate::failure::Other { lane: None, ..claim.touch.stamp.as_other(Some(claim.block)) };

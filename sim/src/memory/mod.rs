@@ -5,14 +5,17 @@ pub(crate) mod banks;
 mod copies;
 mod ledger;
 mod order;
+mod private;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use addresses::{Buffer, Variable};
+pub(crate) use addresses::{Buffer, Space, Variable, Variables};
 use addresses::{Region, locate};
 use copies::Copies;
 pub(crate) use ledger::{Ledger, Log};
+pub(crate) use order::Spaces;
 use order::{Cell, Clock, Deed, Stamp};
+use private::Private;
 
 use crate::Launch;
 use crate::array::word;
@@ -36,7 +39,7 @@ pub(crate) struct Memory<'a> {
     /// The instruction that is running.
     pub pc: u32,
     buffers: &'a [Buffer],
-    variables: &'a [Variable],
+    variables: &'a Variables,
     dynamic_bytes: usize,
     /// Which buffers the block has written, and which it has read with no record.
     written: Vec<bool>,
@@ -45,6 +48,7 @@ pub(crate) struct Memory<'a> {
     line_numbers: FxHashMap<u64, usize>,
     clock: Clock,
     copies: Copies,
+    private: Private,
 }
 
 impl<'a> Memory<'a> {
@@ -60,6 +64,7 @@ impl<'a> Memory<'a> {
             line_numbers: FxHashMap::default(),
             clock: Clock::new(launch.subgroups as usize, program.is_tile_code),
             copies: Copies::default(),
+            private: Private::default(),
         }
     }
 
@@ -69,13 +74,13 @@ impl<'a> Memory<'a> {
     }
 
     /// Orders all earlier accesses of the block before all later ones.
-    pub fn barrier(&mut self) {
-        self.clock.barrier();
+    pub fn barrier(&mut self, spaces: Spaces) {
+        self.clock.barrier(spaces);
     }
 
     /// Orders all earlier accesses of the subgroup before its later ones.
-    pub fn fence(&mut self) {
-        self.clock.fence();
+    pub fn fence(&mut self, spaces: Spaces) {
+        self.clock.fence(spaces);
     }
 
     /// Notes that the lanes have run a collective, which their earlier reads are complete for.
@@ -101,15 +106,23 @@ impl<'a> Memory<'a> {
             bytes.chunks_exact(size).enumerate().for_each(|(index, bytes)| take(index, word(bytes)));
             return Ok(());
         }
-        let (stamp, is_shared) = (self.clock.stamp(self.pc, lane, Deed::Read), matches!(region, Region::Shared));
         let (mut index, mut filled, mut bits) = (0, 0, 0);
-        self.each_byte(region, address, count * size, stamp, |clock, cell, byte| {
-            cell.read(clock, stamp, is_shared)?;
-            (filled, bits) = (filled + 1, bits | u64::from(*byte) << (8 * filled));
+        let mut gather = |byte: u8| {
+            (filled, bits) = (filled + 1, bits | u64::from(byte) << (8 * filled));
             if filled == size {
                 take(index, bits);
                 (index, filled, bits) = (index + 1, 0, 0);
             }
+        };
+        if let Region::Private(variable) = region {
+            let owner = self.private.owner(variable, (self.clock.subgroup, lane));
+            self.private.each_byte(owner, address, count * size, |byte| gather(*byte));
+            return Ok(());
+        }
+        let stamp = self.clock.stamp(self.pc, lane, Deed::Read);
+        self.each_byte(region, address, count * size, stamp, |clock, cell, byte| {
+            cell.read(clock, stamp, clock.is_in_shared)?;
+            gather(*byte);
             Ok(())
         })
     }
@@ -123,14 +136,30 @@ impl<'a> Memory<'a> {
         give: impl Fn(usize) -> u64,
     ) -> Outcome {
         let region = self.locate(lane, address, count * size, Deed::Write)?;
-        let bytes = (0..count).flat_map(|index| give(index).to_le_bytes().into_iter().take(size));
-        self.put(region, address, count * size, self.clock.stamp(self.pc, lane, Deed::Write), bytes)
+        let bytes = || (0..count).flat_map(|index| give(index).to_le_bytes().into_iter().take(size));
+        let Region::Private(variable) = region else {
+            return self.put(region, address, count * size, self.clock.stamp(self.pc, lane, Deed::Write), bytes());
+        };
+        let own = self.private.owner(variable, (self.clock.subgroup, lane));
+        // Tile code may yet read the variable as a tile.
+        let common = (self.clock.is_in_step && own.1.is_some()).then_some((self.clock.subgroup, None));
+        for owner in [own].into_iter().chain(common) {
+            let mut bytes = bytes();
+            self.private.each_byte(owner, address, count * size, |byte| *byte = bytes.next().unwrap_or(0));
+        }
+        Ok(())
     }
 
     /// Atomically replaces an element with what `update` makes of it, and gives what it was.
     pub fn update(&mut self, lane: usize, address: u64, size: usize, update: impl FnOnce(u64) -> u64) -> Outcome<u64> {
         aligned(Some(lane), address, size as u64)?;
         let region = self.locate(Some(lane), address, size, Deed::Atomic)?;
+        if let Region::Private(_) = region {
+            let mut old = 0;
+            self.load(Some(lane), address, (1, size), |_, bits| old = bits)?;
+            let new = update(old);
+            return self.store(Some(lane), address, (1, size), |_| new).map(|()| old);
+        }
         let (stamp, mut old) =
             (self.clock.stamp(self.pc, Some(lane), Deed::Atomic), smallvec::SmallVec::<[u8; 8]>::new());
         let mut is_written = !matches!(region, Region::Shared);
@@ -178,9 +207,10 @@ impl<'a> Memory<'a> {
         stamp: Stamp,
         mut visit: impl FnMut(&Clock, &mut Cell, &mut u8) -> Result<(), order::Clash>,
     ) -> Outcome {
+        self.clock.is_in_shared = matches!(region, Region::Shared);
         let (mut next, end) = (address, address + length as u64);
         while next < end {
-            let (number, first) = (self.line(region, next, stamp), next as usize % LINE);
+            let (number, first) = (self.line(next)?, next as usize % LINE);
             let line = &mut self.lines[number];
             let bytes = line.cells[first..].iter_mut().zip(&mut line.data[first..]).take((end - next) as usize);
             for (cell, byte) in bytes {
@@ -194,17 +224,22 @@ impl<'a> Memory<'a> {
     }
 
     /// The number of the line that holds an address, which is made if it is new.
-    fn line(&mut self, region: Region, address: u64, stamp: Stamp) -> usize {
-        let start = address & !(LINE as u64 - 1);
-        let key = if let Region::Private = region { addresses::private_key(start, stamp.thread()) } else { start };
-        *self.line_numbers.entry(key).or_insert_with(|| {
-            let mut data = [GARBAGE as u8; LINE];
-            if let Some((number, offset)) = addresses::buffer_at(start) {
-                data.iter_mut().zip(&self.buffers[number].bytes[offset as usize..]).for_each(|(to, &from)| *to = from);
-            }
-            self.lines.push(Line { key, data, cells: [Cell::default(); LINE] });
-            self.lines.len() - 1
-        })
+    fn line(&mut self, address: u64) -> Outcome<usize> {
+        let key = address & !(LINE as u64 - 1);
+        if let Some(&number) = self.line_numbers.get(&key) {
+            return Ok(number);
+        }
+        self.lines
+            .try_reserve(1)
+            .and_then(|()| self.line_numbers.try_reserve(1))
+            .map_err(|_| Fault::out_of_memory())?;
+        let mut data = [GARBAGE as u8; LINE];
+        if let Some((number, offset)) = addresses::buffer_at(key) {
+            data.iter_mut().zip(&self.buffers[number].bytes[offset as usize..]).for_each(|(to, &from)| *to = from);
+        }
+        self.line_numbers.insert(key, self.lines.len());
+        self.lines.push(Line { key, data, cells: [Cell::default(); LINE] });
+        Ok(self.lines.len() - 1)
     }
 
     #[cold]

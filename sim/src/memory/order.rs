@@ -43,11 +43,6 @@ impl Stamp {
         (self.lane != WHOLE_SUBGROUP).then_some(self.lane.into())
     }
 
-    /// A number for the thread that made it.
-    pub fn thread(self) -> u64 {
-        u64::from(self.subgroup) * 32 + self.lane().unwrap_or(0) as u64
-    }
-
     pub fn as_other(self, block: Option<u64>) -> Other {
         let deed = match self.deed {
             Deed::Read => "reads it",
@@ -59,30 +54,58 @@ impl Stamp {
     }
 }
 
-/// When the block, and each subgroup, last came together.
+/// The memory that a barrier or a fence orders.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spaces {
+    pub global: bool,
+    pub shared: bool,
+}
+
+impl Spaces {
+    pub const ALL: Self = Self { global: true, shared: true };
+
+    /// Notes a time for those of global and shared memory that are among these.
+    fn mark(self, times: &mut [u64; 2], now: u64) {
+        for (time, is_ordered) in times.iter_mut().zip([self.global, self.shared]) {
+            *time = if is_ordered { now } else { *time };
+        }
+    }
+}
+
+/// When the block, and each subgroup, last came together. Barriers and fences have a time for global and for shared memory.
 pub(super) struct Clock {
     pub subgroup: usize,
+    /// Whether the access at hand is of shared memory.
+    pub is_in_shared: bool,
     /// Whether the accesses of a subgroup are always in order.
-    is_in_step: bool,
+    pub is_in_step: bool,
     now: u64,
-    barrier: u64,
-    fences: Vec<u64>,
+    barrier: [u64; 2],
+    fences: Vec<[u64; 2]>,
     meetings: Vec<u64>,
 }
 
 impl Clock {
     pub fn new(subgroups: usize, is_in_step: bool) -> Self {
-        Self { subgroup: 0, is_in_step, now: 1, barrier: 1, fences: vec![0; subgroups], meetings: vec![0; subgroups] }
+        Self {
+            subgroup: 0,
+            is_in_shared: false,
+            is_in_step,
+            now: 1,
+            barrier: [1; 2],
+            fences: vec![[0; 2]; subgroups],
+            meetings: vec![0; subgroups],
+        }
     }
 
-    pub fn barrier(&mut self) {
+    pub fn barrier(&mut self, spaces: Spaces) {
         self.now += 1;
-        self.barrier = self.now;
+        spaces.mark(&mut self.barrier, self.now);
     }
 
-    pub fn fence(&mut self) {
+    pub fn fence(&mut self, spaces: Spaces) {
         self.meet();
-        self.fences[self.subgroup] = self.now;
+        spaces.mark(&mut self.fences[self.subgroup], self.now);
     }
 
     pub fn meet(&mut self) {
@@ -97,11 +120,15 @@ impl Clock {
 
     #[inline]
     fn orders(&self, earlier: Stamp, later: Stamp) -> bool {
+        let space = usize::from(self.is_in_shared);
         let within_subgroup = || {
-            let since = if earlier.deed == Deed::Read { &self.meetings } else { &self.fences };
-            earlier.lane == later.lane || self.is_in_step || earlier.time < since[self.subgroup]
+            let since = match earlier.deed {
+                Deed::Read => self.meetings[self.subgroup],
+                _ => self.fences[self.subgroup][space],
+            };
+            earlier.lane == later.lane || self.is_in_step || earlier.time < since
         };
-        earlier.time < self.barrier || earlier.subgroup == later.subgroup && within_subgroup()
+        earlier.time < self.barrier[space] || earlier.subgroup == later.subgroup && within_subgroup()
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Code, RunOptions, Stop};
 use crate::ir::{Context, Diagnostic, Loc, Result, Source};
 use crate::lowering::Vendor;
 use crate::manifest::{self, Manifest, Role};
-use crate::sim::{Array, FailureKind, Launch, Parameter};
+use crate::sim::{Arguments, FailureKind, Launch, Parameter, Value};
 use crate::{Chip, Emit, Options};
 
 pub(super) const LANES: u32 = 32;
@@ -135,40 +135,37 @@ impl Kernel<'_> {
         self.stated.block_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul).div_ceil(LANES))
     }
 
-    /// Runs it to its end, and tells which arguments it changed.
-    pub fn run(&self, options: &RunOptions, launch: &Launch, arrays: &mut [Array]) -> Result<Vec<bool>, Stop> {
+    /// Runs it to its end, and gives its arguments as it leaves them.
+    pub fn run(&self, options: &RunOptions, launch: &Launch, arguments: &Arguments) -> Result<Arguments, Stop> {
         let card = &self.program.card.0;
         let stop = |kind, loc, message| Stop { kind, diagnostic: Diagnostic::error(loc, message) };
         let refuse = |message| stop(FailureKind::Launch, self.loc, message);
         let sizes = self.sizes(launch, options.dynamic_shared_bytes).map_err(refuse)?;
-        let (taken, given) = (self.parameters.len(), arrays.len());
-        if taken != given {
-            return Err(refuse(format!("the compiled kernel takes {taken} arguments, but is given {given}")));
-        }
 
-        let (mut words, mut buffers) = (Vec::new(), Vec::new());
-        for (position, (parameter, array)) in self.parameters.iter().zip(&*arrays).enumerate() {
-            let Parameter { name, ty, .. } = parameter;
-            let unfit =
-                || refuse(format!("the compiled kernel's `%{name}` is a `{ty}`, which cannot take its argument"));
-            if !parameter.takes(array) {
-                return Err(unfit());
-            }
-            if !parameter.is_in_memory(array) {
-                words.extend(array.bits());
-                continue;
-            }
-            let placement = parameter.placement(array).ok_or_else(unfit)?;
-            let buffer = card.upload(&placement.spread(array));
-            let buffer = buffer.map_err(|why| refuse(format!("cannot copy `%{name}` to the {}: {why}", card.name)))?;
-            let (mut shape, mut strides) = (array.shape().iter(), placement.strides().iter());
-            words.extend(self.stated.parameters[position].arguments.iter().map(|argument| match argument.role {
-                Role::Value | Role::Allocation | Role::Data => buffer.address,
-                Role::Offset => placement.offset() as u64,
+        let mut words = Vec::new();
+        let upload = |(number, bytes)| {
+            let lies_there = |value: &Value| matches!(value, Value::Pointer(pointer) if pointer.buffer == number);
+            let name =
+                &self.parameters[arguments.values().position(lies_there).expect("a buffer has an argument")].name;
+            card.upload(bytes).map_err(|why| refuse(format!("cannot copy `%{name}` to the {}: {why}", card.name)))
+        };
+        let buffers = arguments.buffers().enumerate().map(upload).collect::<Result<Vec<_>, _>>()?;
+        for (value, stated) in arguments.values().zip(&self.stated.parameters) {
+            let pointer = match value {
+                &Value::Scalar(bits) => {
+                    words.push(bits);
+                    continue;
+                }
+                Value::Pointer(pointer) => pointer,
+            };
+            let mut shape = pointer.placement.shape().iter();
+            let mut strides = pointer.placement.strides().iter();
+            words.extend(stated.arguments.iter().map(|argument| match argument.role {
+                Role::Value | Role::Allocation | Role::Data => buffers[pointer.buffer].address + pointer.start as u64,
+                Role::Offset => pointer.placement.offset() as u64,
                 Role::Size => *shape.next().expect("the roles fit the rank") as u64,
                 Role::Stride => *strides.next().expect("the roles fit the rank") as u64,
             }));
-            buffers.push((position, placement, buffer));
         }
 
         let launched = self.program.module.launch(&self.name, &sizes, &words);
@@ -178,13 +175,8 @@ impl Kernel<'_> {
             Stop { kind: FailureKind::Illegal, diagnostic: error.help("the simulator can name the op and the lane") }
         };
         card.finish().map_err(fault)?;
-        let mut changed = vec![false; given];
-        for (position, placement, buffer) in buffers {
-            let before = arrays[position].clone();
-            placement.collect(buffer.download().map_err(fault)?, &mut arrays[position]);
-            changed[position] = arrays[position] != before;
-        }
-        Ok(changed)
+        let all = buffers.iter().map(|buffer| buffer.download().map_err(fault)).collect::<Result<_, _>>()?;
+        Ok(arguments.with_bytes(all))
     }
 
     /// What the driver would refuse with a bare `invalid argument` is refused here, with its reason.

@@ -7,9 +7,9 @@ gpu.module @kernels {
   }
 
   gpu.func @faulty(%x: memref<16xf32>) kernel {
-    %desc = xegpu.create_nd_tdesc %x : memref<16xf32> -> !xegpu.tensor_desc<16xf32>
+    %desc = xegpu.create_nd_tdesc %x : memref<16xf32> -> !xegpu.tensor_desc<16xf32, #xegpu.block_tdesc_attr<boundary_check = false>>
     // CHECK: :[[@LINE+1]]:{{.*}} not checked: in the source, `xegpu.load_nd` is out of bounds: elements 8..24 of dimension 0
-    %tile = xegpu.load_nd %desc[8] : !xegpu.tensor_desc<16xf32> -> vector<16xf32>
+    %tile = xegpu.load_nd %desc[8] : !xegpu.tensor_desc<16xf32, #xegpu.block_tdesc_attr<boundary_check = false>> -> vector<16xf32>
     gpu.return
   }
 

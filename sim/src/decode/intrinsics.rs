@@ -1,0 +1,165 @@
+//! The intrinsics that NVIDIA's code calls, as LLVM's language reference and the PTX ISA describe them.
+
+use laneflow_ir::OpRef;
+use laneflow_ir::row::Scalar;
+
+use super::nvvm::{LANES, Mma};
+use super::product::Kind;
+use super::{Decoder, Result, unknown};
+use crate::FailureKind;
+use crate::failure::{Fault, Outcome};
+use crate::machine::{Lanes, Machine, Slots};
+
+/// The function of one of LLVM's own intrinsics.
+fn function(name: &str) -> Option<Scalar> {
+    use Scalar::*;
+    #[rustfmt::skip]
+    let function = match name {
+        "sqrt" => Sqrt, "fma" => Fma, "fabs" => AbsF, "copysign" => CopySign, "tanh" => Tanh,
+        "ceil" => Ceil, "floor" => Floor, "round" => Round, "roundeven" => RoundEven, "trunc" => Trunc,
+        "maximum" => Maximum, "minimum" => Minimum, "maxnum" => MaxNum, "minnum" => MinNum,
+        "smax" => MaxS, "smin" => MinS, "umax" => MaxU, "umin" => MinU, "abs" => AbsI,
+        "ctpop" => CountOnes, "ctlz" => LeadingZeros, "cttz" => TrailingZeros,
+        _ => return None,
+    };
+    Some(function)
+}
+
+/// The function that an instruction approximates.
+fn approximated(name: &str) -> Option<Scalar> {
+    Some(match name {
+        "ex2" => Scalar::Exp2,
+        "lg2" => Scalar::Log2,
+        "rsqrt" => Scalar::Rsqrt,
+        "sqrt" => Scalar::Sqrt,
+        "sin" => Scalar::Sin,
+        "cos" => Scalar::Cos,
+        _ => return None,
+    })
+}
+
+/// The lanes that a lane names as its partners in a collective. It must be among them, and all must be running.
+fn members(m: &Machine<'_>, mask: Slots, lane: usize) -> Outcome<u32> {
+    let members = m.regs[mask.at(0, lane)] as u32;
+    if members >> lane & 1 == 0 {
+        return Err(Fault::new(FailureKind::Illegal, Some(lane), "is run by a lane that its mask leaves out"));
+    }
+    m.require(members).map(|()| members)
+}
+
+/// The lane that `shfl.sync` reads from, given its operands `b` and `c`.
+fn source_lane(mode: &str, lane: usize, b: u64, c: u64) -> usize {
+    let [lane, offset, clamp, segment] = [lane as u64, b, c, c >> 8].map(|number| (number & 31) as i32);
+    let bound = lane & segment | clamp & !segment;
+    let source = match mode {
+        "up" => lane - offset,
+        "down" => lane + offset,
+        "bfly" => lane ^ offset,
+        _ => lane & segment | offset & !segment,
+    };
+    let is_within = if mode == "up" { source >= bound } else { source <= bound };
+    (if is_within { source } else { lane }) as usize
+}
+
+impl Decoder<'_> {
+    pub(super) fn intrinsic(&mut self, op: OpRef<'_>) -> Result {
+        let name = op.str("intrin").unwrap_or_default();
+        if let Some(name) = name.strip_prefix("llvm.nvvm.") {
+            return if self.program.width == LANES { self.nvvm_intrinsic(op, name) } else { unknown(op) };
+        }
+        match name.split('.').nth(1) {
+            Some("assume") => {
+                self.expect(op, 1, 0)?;
+                self.assert(self.operand(op, 0), "is given false".into());
+                Ok(())
+            }
+            name => name.and_then(function).map_or_else(|| unknown(op), |function| self.call_function(op, function)),
+        }
+    }
+
+    fn nvvm_intrinsic(&mut self, op: OpRef<'_>, name: &str) -> Result {
+        let first_constant = op.operands().first().and_then(|&value| op.cx.as_int(op.body.constant(value)?));
+        match (&name.split('.').collect::<Vec<_>>()[..], first_constant) {
+            (["read", "ptx", "sreg", ..], _) | (["cp", "async", "commit", "group"], _) => {
+                self.expect(op, 0, usize::from(name.starts_with("read")))?;
+                self.nvvm(op, name)
+            }
+            (["bar", "warp", "sync"], _) => self.expect(op, 1, 0).and_then(|()| self.nvvm(op, name)),
+            (["barrier", "cta", "sync", "all"] | ["barrier", "cta", "sync", "aligned", "all"], Some(0)) => {
+                self.barrier();
+                self.expect(op, 1, 0)
+            }
+            (["membar" | "prefetch" | "prefetchu", ..], _) => self.expect(op, op.operands().len(), 0),
+            (&["cp", "async", "ca" | "cg", "shared", "global", size, ref partial @ ..], _) => {
+                self.expect(op, 2 + partial.len(), 0)?;
+                self.start_copies(op, size.parse().ok())
+            }
+            (["cp", "async", "wait", "group"], Some(newest)) => {
+                self.wait_for_copies(newest as u64);
+                self.expect(op, 1, 0)
+            }
+            (&["ldmatrix", "sync", "aligned", "m8n8", count, ref rest @ ..], _) if rest.contains(&"b16") => {
+                self.expect(op, 1, 1)?;
+                let count = count.strip_prefix('x').and_then(|count| count.parse().ok());
+                self.load_matrices(op, count, rest.contains(&"trans"))
+            }
+            (&["mma", shape, "row", "col", ref types @ ..], _) => self.mma_intrinsic(op, shape, types),
+            (&["shfl", "sync", mode @ ("up" | "down" | "bfly" | "idx"), "i32" | "f32"], _) => self.shfl(op, mode),
+            (["activemask"], _) => {
+                self.expect(op, 0, 1)?;
+                self.define_by_lane(op, |m, _| Ok(m.active.into()))
+            }
+            (&["vote", mode @ ("ballot" | "all" | "any"), "sync"], _) => self.vote(op, mode),
+            (&[name, "approx", ..], _) if let Some(function) = approximated(name) => self.call_function(op, function),
+            _ => Err(crate::Failure::unsupported(op, format_args!("the simulator does not have `llvm.nvvm.{name}`"))),
+        }
+    }
+
+    fn shfl(&mut self, op: OpRef<'_>, mode: &str) -> Result {
+        self.expect(op, 4, 1)?;
+        let [mask, value, b, c] = [0, 1, 2, 3].map(|index| self.operand(op, index));
+        let mode = mode.to_owned();
+        self.read_lanes(op, value, move |m, lane| {
+            let source = source_lane(&mode, lane, m.regs[b.at(0, lane)], m.regs[c.at(0, lane)]);
+            // What comes from a lane outside the mask is undefined.
+            Ok(if members(m, mask, lane)? >> source & 1 == 1 { source } else { LANES })
+        })
+    }
+
+    fn vote(&mut self, op: OpRef<'_>, mode: &str) -> Result {
+        self.expect(op, 2, 1)?;
+        let [mask, predicate] = [0, 1].map(|index| self.operand(op, index));
+        let verdict: fn(u32, u32) -> u32 = match mode {
+            "all" => |ayes, members| (ayes == members).into(),
+            "any" => |ayes, _| (ayes != 0).into(),
+            _ => |ayes, _| ayes,
+        };
+        self.define_by_lane(op, move |m, lane| {
+            let members = members(m, mask, lane)?;
+            let ayes =
+                Lanes(members).fold(0, |ayes, voter| ayes | (m.regs[predicate.at(0, voter)] as u32 & 1) << voter);
+            Ok(verdict(ayes, members).into())
+        })
+    }
+
+    /// The registers of A, B and C follow each other. The name gives the types of the sums only where they can vary.
+    fn mma_intrinsic(&mut self, op: OpRef<'_>, shape: &str, types: &[&str]) -> Result {
+        self.expect(op, op.operands().len(), 1)?;
+        let saturates = types.first() == Some(&"satfinite");
+        let inputs = match types[usize::from(saturates)..] {
+            ["f16" | "f32", _] => ["f16"; 2],
+            [both] => [both; 2],
+            [a, b] | [_, a, b, _] => [a, b],
+            _ => return unknown(op),
+        };
+        let described = || {
+            let depth = shape.strip_prefix("m16n8k")?.parse().ok().filter(|depth| (1..=64).contains(depth))?;
+            let inputs = [Kind::named(inputs[0])?, Kind::named(inputs[1])?];
+            let registers = |lines: usize, kind: Kind| lines * depth * kind.bits() as usize / (32 * LANES);
+            let (a, rest) = op.operands().split_at_checked(registers(16, inputs[0]))?;
+            let (b, c) = rest.split_at_checked(registers(8, inputs[1]))?;
+            Some(Mma { depth, inputs, operands: [a, b, c], saturates })
+        };
+        self.mma_sync(op, described())
+    }
+}

@@ -1,0 +1,155 @@
+//! Whether two runs agree.
+
+use std::fmt;
+
+use crate::sim::{Arguments, Array, Element, Failure, Parameter, Pointer, Value};
+
+/// Where the results of two runs first differ.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The parameter's name, without the `%`.
+    pub parameter: String,
+    /// The coordinates of the first element that differs, in row-major order. There are none if it lies between or
+    /// beside the parameter's elements.
+    pub position: Vec<usize>,
+    /// The type of the elements.
+    pub element: Element,
+    /// The bits that the source leaves there.
+    pub expected: u64,
+    /// The bits that the other code leaves there.
+    pub found: u64,
+    /// How many of the parameter's elements differ.
+    pub count: usize,
+    /// Its distance in bytes from the parameter's pointer, if it is none of the parameter's elements.
+    pub stray_byte: Option<isize>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { parameter, position, element, .. } = self;
+        let [expected, found] = [self.expected, self.found].map(|bits| element.show(bits));
+        match self.stray_byte {
+            None => write!(f, "`%{parameter}{position:?}` is {found}")?,
+            Some(byte) => write!(f, "byte {byte} from `%{parameter}`, which is none of its elements, is {found}")?,
+        }
+        write!(f, ", but the source gives {expected}")
+    }
+}
+
+/// What a run made of its arguments.
+pub(super) struct Results {
+    pub after: Arguments,
+    /// Each argument before and after. There is none for one that is not to be compared by its elements.
+    arrays: Vec<Option<[Array; 2]>>,
+}
+
+impl Results {
+    pub fn new(before: &Arguments, after: Arguments) -> Result<Self, Failure> {
+        let arrays = (0..before.values().len()).map(|number| Ok(Some([before.array(number)?, after.array(number)?])));
+        Ok(Self { arrays: arrays.collect::<Result<_, _>>()?, after })
+    }
+
+    /// How many elements changed.
+    pub fn changed(&self) -> usize {
+        self.arrays.iter().flatten().map(|arrays| changes(arrays).count()).sum()
+    }
+
+    /// The first argument that changed, and only to numbers of some kind.
+    pub fn only_changes_to(&self, is_of_kind: impl Fn(f64) -> bool) -> Option<usize> {
+        self.arrays.iter().position(|arrays| {
+            arrays.as_ref().is_some_and(|arrays| changes(arrays).next().is_some() && changes(arrays).all(&is_of_kind))
+        })
+    }
+
+    /// Where one argument overlaps a `written` one of another type, has only the written one compared by its elements.
+    /// Equal floats may differ in their bits, which the other would show as different numbers.
+    pub fn leave_out_other_types(&mut self, written: &[bool]) {
+        let kind = |number: usize| Some((self.pointer(number)?.buffer, self.arrays[number].as_ref()?[0].element()));
+        let kinds: Vec<_> = (0..written.len()).map(kind).collect();
+        let targets: Vec<_> =
+            kinds.iter().zip(written).filter_map(|(&kind, &is_written)| kind.filter(|_| is_written)).collect();
+        for (number, &(buffer, element)) in kinds.iter().enumerate().filter_map(|(at, kind)| Some((at, kind.as_ref()?)))
+        {
+            if !written[number] && targets.iter().any(|target| target.0 == buffer && target.1 != element) {
+                self.arrays[number] = None;
+            }
+        }
+    }
+
+    fn pointer(&self, number: usize) -> Option<&Pointer> {
+        match self.after.values().nth(number)? {
+            Value::Pointer(pointer) => Some(pointer),
+            Value::Scalar(_) => None,
+        }
+    }
+}
+
+/// The elements that differ from what they were.
+fn changes([before, after]: &[Array; 2]) -> impl Iterator<Item = f64> {
+    let changed = before.bits().zip(after.bits()).filter(|(before, after)| before != after);
+    changed.map(|(_, bits)| after.element().decode(bits))
+}
+
+/// The first argument in which two runs differ, in more than `spared` elements or outside its elements.
+pub(super) fn runs(
+    parameters: &[Parameter],
+    expected: &Results,
+    mut found: Results,
+    tolerance: f64,
+    spared: usize,
+) -> Option<(usize, Difference)> {
+    for (number, parameter) in parameters.iter().enumerate() {
+        let (Some(arrays), Some([_, other])) = (&expected.arrays[number], &found.arrays[number]) else { continue };
+        match difference(&parameter.name, arrays, other, tolerance) {
+            Some(difference) if difference.count > spared => return Some((number, difference)),
+            _ => found.after.set_array(number, &arrays[1]),
+        }
+    }
+    // All elements are alike now, so what differs lies between them. Another file may lay them out otherwise.
+    let buffers = expected.after.buffers().zip(found.after.buffers()).enumerate();
+    let mut buffers = buffers.filter(|_| expected.after.values().eq(found.after.values()));
+    let (buffer, (own, other)) = buffers.find(|(_, (own, other))| own != other)?;
+    let mut differing = (0..own.len()).filter(|&byte| own[byte] != other[byte]);
+    let byte = differing.next()?;
+    let number = (0..parameters.len()).find(|&at| expected.pointer(at).is_some_and(|it| it.buffer == buffer))?;
+    let difference = Difference {
+        parameter: parameters[number].name.clone(),
+        position: Vec::new(),
+        element: Element::Int(8),
+        expected: own[byte].into(),
+        found: other[byte].into(),
+        count: 1 + differing.count(),
+        stray_byte: Some(byte as isize - expected.pointer(number)?.start as isize),
+    };
+    Some((number, difference))
+}
+
+/// Integers must be equal. A float may be off by `tolerance` times its own magnitude plus the median one of the results,
+/// which allows for sums that cancel. Zeros of either sign are alike, and so are all NaNs.
+fn difference(parameter: &str, arrays: &[Array; 2], found: &Array, tolerance: f64) -> Option<Difference> {
+    let expected = Some(&arrays[1]).filter(|&expected| expected != found)?;
+    let element = expected.element();
+    let mut sizes: Vec<f64> = changes(arrays).map(f64::abs).filter(|size| size.is_normal()).collect();
+    let middle = sizes.len() / 2;
+    let typical = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
+    let is_close = |a: f64, b: f64| {
+        a == b || a.is_nan() && b.is_nan() || a.is_finite() && (a - b).abs() <= tolerance * (a.abs() + typical)
+    };
+    let agree = |a, b| a == b || matches!(element, Element::Float(_)) && is_close(element.decode(a), element.decode(b));
+    let mut differing = expected.bits().zip(found.bits()).enumerate().filter(|&(_, (a, b))| !agree(a, b));
+    let (mut number, (expected_bits, found)) = differing.next()?;
+    let mut position = expected.shape().to_vec();
+    for size in position.iter_mut().rev() {
+        (*size, number) = (number % *size, number / *size);
+    }
+    Some(Difference {
+        parameter: parameter.into(),
+        position,
+        element,
+        expected: expected_bits,
+        found,
+        count: 1 + differing.count(),
+        stray_byte: None,
+    })
+}

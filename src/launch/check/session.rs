@@ -1,0 +1,284 @@
+//! Checking one kernel: finding a launch that its source runs, and holding the compiled code to that and to its variants.
+
+use super::compare::{self, Results};
+use super::tolerance::{self, Liberty};
+use super::trials::{Base, Trial};
+use super::{CheckError, CheckOptions, Checked, invalid, prefixed};
+use crate::Error;
+use crate::ir::{Context, Diagnostic, OpRef};
+use crate::launch::arguments::{self, Given, Style};
+use crate::launch::{Argument, Runnable, Stop, known_grid};
+use crate::sim::{Arguments, FailureKind, Kernel, Launch};
+
+/// A trial's source may take this many times the steps of the first launch. With a size of zero, a loop may never end.
+const STEP_FACTOR: u64 = 64;
+/// It may take this many in any case.
+const FEW_STEPS: u64 = 100_000;
+
+/// NVIDIA's formulas round otherwise than the simulator's math functions, and a tolerance for that would hide other
+/// faults. So a kernel with such a function is checked in two exact steps: the source against the lane code, and the lane
+/// code with the formulas written out against the final code.
+pub(super) struct Formulas {
+    pub lane_code: Kernel,
+    pub written_out: Kernel,
+}
+
+/// One kernel, before and after it is compiled.
+pub(super) struct Session<'a> {
+    pub cx: &'a Context,
+    pub options: &'a CheckOptions,
+    pub root: OpRef<'a>,
+    /// Of the source, with the functions that it calls.
+    pub ops: &'a [OpRef<'a>],
+    pub source: &'a Kernel,
+    pub compiled: &'a Runnable<'a>,
+    pub formulas: Option<Formulas>,
+    pub card: Option<&'a str>,
+}
+
+/// A launch that the source has a defined result for.
+struct Reference {
+    launch: Launch,
+    given: Given,
+    results: Results,
+    steps: u64,
+}
+
+impl Session<'_> {
+    pub fn check(&self) -> Result<Checked, CheckError> {
+        let all_random = vec![Argument::Random(None); self.source.parameters().len()];
+        let given = if self.options.run.arguments.is_empty() { &all_random } else { &self.options.run.arguments };
+        let (first, style) = self.first_reference(given)?;
+        self.hold_to(&first, "")?;
+
+        let written: Vec<_> = (0..given.len()).map(|number| first.results.after.is_written(number)).collect();
+        let base = Base {
+            parameters: self.source.parameters(),
+            given,
+            arrays: &first.given.arrays,
+            positions: &first.given.positions,
+            style,
+            written: &written,
+            mixes_types: self.tolerance() == 0.0 && self.formulas.is_none(),
+            // The simulator holds a launch to the promises of the kernel's own parameters only.
+            may_overlap: !self.ops.iter().any(|&op| !std::ptr::eq(op.body, self.root.body) && has_noalias(op)),
+        };
+        let mut checked = Checked {
+            kernel: self.root.str("sym_name").unwrap_or_default().into(),
+            card: self.card.map(str::to_owned),
+            grid: first.launch.grid,
+            subgroups: first.launch.subgroups,
+            changed: first.results.changed(),
+            tolerance: self.tolerance(),
+            trials: 0,
+            left_out: 0,
+        };
+        for trial in base.trials(self.options.trials.unwrap_or(CheckOptions::TRIALS)) {
+            match self.trial_reference(given, &trial, &first, &written)? {
+                Some(reference) => {
+                    self.hold_to(&reference, &format!(" with {}", trial.description))?;
+                    checked.trials += 1;
+                }
+                None => checked.left_out += 1,
+            }
+        }
+        Ok(checked)
+    }
+
+    fn tolerance(&self) -> f64 {
+        let liberty = if self.card.is_some() { Liberty::Products } else { Liberty::Order };
+        self.options.tolerance.unwrap_or_else(|| tolerance::of(self.ops, liberty))
+    }
+
+    fn make(&self, given: &[Argument], style: Style) -> Result<Given, Diagnostic> {
+        arguments::make(self.root.loc(), self.source.parameters(), given, &self.options.run, style)
+    }
+
+    /// The launches to try first, in order.
+    fn launches(&self) -> Vec<Launch> {
+        let width = |name: &str, axis| {
+            let reads =
+                |op: &OpRef<'_>| op.name() == name && op.case("dimension") == axis && op.body.is_used(op.result());
+            1 + u32::from(self.ops.iter().any(reads))
+        };
+        let grid = ["x", "y", "z"].map(|axis| width("gpu.block_id", Some(axis)));
+        let counts: &[u32] = if width("gpu.subgroup_id", None) > 1 { &[2, 1, 4, 8] } else { &[1] };
+        let grids = [grid, [1; 3]].map(|grid| known_grid(self.root).unwrap_or(grid));
+        let sizes = grids.into_iter().flat_map(|grid| counts.iter().map(move |&subgroups| (grid, subgroups)));
+        let mut launches = Vec::<Launch>::new();
+        for launch in sizes.map(|sizes| self.options.run.launch(self.compiled, sizes)) {
+            if !launches.iter().any(|known| (known.grid, known.subgroups) == (launch.grid, launch.subgroups)) {
+                launches.push(launch);
+            }
+        }
+        launches
+    }
+
+    /// Runs a kernel, and gives its results and the most steps that a block took.
+    fn run(&self, kernel: &Runnable<'_>, launch: &Launch, given: &Given) -> Result<(Results, u64), Stop> {
+        let before = Arguments::new(kernel.parameters(), &given.arrays, &given.positions)?;
+        let (after, steps) = self.options.run.execute(kernel, launch, &before, &mut String::new())?;
+        Ok((Results::new(&before, after)?, steps))
+    }
+
+    /// Finds a launch and arguments with which the source runs, and gives results that could be wrong.
+    fn first_reference(&self, given: &[Argument]) -> Result<(Reference, Style), CheckError> {
+        let launches = self.launches();
+        let mut tried = Vec::new();
+        let mut first_failure = None;
+        let mut only_nans = None;
+        let mut infinite = None;
+        for style in Style::ALL {
+            for floats in Style::FLOATS {
+                let style = Style { floats, is_coarse: self.tolerance() > 0.0, ..style };
+                let given = self.make(given, style).map_err(invalid(self.cx))?;
+                if given.arrays == tried && !tried.is_empty() {
+                    continue;
+                }
+                let (launch, results, steps) = match self.first_launch(&launches, &given) {
+                    Ok(Some(found)) => found,
+                    outcome => {
+                        first_failure = first_failure.or(outcome.err());
+                        tried = given.arrays;
+                        break;
+                    }
+                };
+                tried.clone_from(&given.arrays);
+                let nans = results.only_changes_to(f64::is_nan);
+                let is_finite = results.only_changes_to(|number| !number.is_finite()).is_none();
+                let reference = (Reference { launch, given, results, steps }, style);
+                match nans {
+                    Some(number) => only_nans = only_nans.or(Some(number)),
+                    None if is_finite => return Ok(reference),
+                    None => infinite = infinite.or(Some(reference)),
+                }
+            }
+            if let Some(reference) = infinite {
+                return Ok(reference);
+            }
+        }
+        let (loc, cause, advice) = match (only_nans.map(|number| &self.source.parameters()[number]), first_failure) {
+            (Some(parameter), _) => {
+                (parameter.loc, format!("every result in `%{}` is NaN", parameter.name), "give arguments that suit it")
+            }
+            (None, Some(failure)) => return Err(in_source(self.cx, failure)),
+            (None, None) => (
+                self.root.loc(),
+                "the kernel changes none of its arguments".into(),
+                "give arguments and a grid that it has work with",
+            ),
+        };
+        let error = Diagnostic::error(loc, format!("not checked: {cause}")).help(advice);
+        Err(CheckError::NotChecked(Error::new(self.cx, &error)))
+    }
+
+    /// The first launch that the source runs, unless it changes nothing in that.
+    fn first_launch(&self, launches: &[Launch], given: &Given) -> Result<Option<(Launch, Results, u64)>, Stop> {
+        let mut first_failure = None;
+        for launch in launches {
+            match self.run(&Runnable::Simulated(self.source), launch, given) {
+                Ok((results, _)) if results.changed() == 0 => break,
+                Ok((results, steps)) => return Ok(Some((launch.clone(), results, steps))),
+                Err(failure) => {
+                    let is_slow = failure.kind == FailureKind::StepLimit;
+                    first_failure.get_or_insert(failure);
+                    if is_slow {
+                        break;
+                    }
+                }
+            }
+        }
+        first_failure.map_or(Ok(None), Err)
+    }
+
+    /// The source's results in a trial, with the first launch's grid or else with one block. `None` if it has none, or if
+    /// the compiled code does not take such arguments.
+    fn trial_reference(
+        &self,
+        given: &[Argument],
+        trial: &Trial,
+        first: &Reference,
+        written: &[bool],
+    ) -> Result<Option<Reference>, CheckError> {
+        let Ok(made) = self.make(given, trial.style) else { return Ok(None) };
+        let given = Given { positions: trial.positions.clone(), ..made };
+        if !self.compiled.parameters().iter().zip(&given.arrays).all(|(parameter, array)| parameter.takes(array)) {
+            return Ok(None);
+        }
+        let mut grids = vec![first.launch.grid, known_grid(self.root).map_or([1; 3], |_| first.launch.grid)];
+        grids.dedup();
+        for grid in grids {
+            let mut launch = first.launch.clone();
+            launch.grid = grid;
+            let mut brief = launch.clone();
+            brief.step_limit = launch.step_limit.min(first.steps.saturating_mul(STEP_FACTOR).max(FEW_STEPS));
+            match self.run(&Runnable::Simulated(self.source), &brief, &given) {
+                Ok((mut results, steps)) => {
+                    results.leave_out_other_types(written);
+                    return Ok(Some(Reference { launch, given, results, steps }));
+                }
+                Err(failure) if failure.kind == FailureKind::OutOfMemory => return Err(in_source(self.cx, failure)),
+                Err(_) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Fails unless the compiled code gives what the source does. `how` describes the launch.
+    fn hold_to(&self, reference: &Reference, how: &str) -> Result<(), CheckError> {
+        let occasion = self.options.occasion(self.card) + how;
+        let Reference { launch, given, results: expected, .. } = reference;
+        let run = |kernel: &Runnable<'_>| match self.run(kernel, launch, given) {
+            Ok((results, _)) => Ok(results),
+            Err(stop) => Err(in_compiled(self.cx, stop, &occasion)),
+        };
+        let compare = |expected: &Results, found: Results, tolerance: f64, spared: usize| {
+            let parameters = self.source.parameters();
+            let Some((number, difference)) = compare::runs(parameters, expected, found, tolerance, spared) else {
+                return Ok(());
+            };
+            let [x, y, z] = launch.grid;
+            let help = format!(
+                "{} elements differ, with grid {x},{y},{z}, subgroups {}, seed {} and tolerance {tolerance}",
+                difference.count, launch.subgroups, self.options.run.seed
+            );
+            let error = Diagnostic::error(parameters[number].loc, format!("{occasion}, {difference}")).help(help);
+            Err(CheckError::Differs(Error::new(self.cx, &error), difference))
+        };
+        let Some(Formulas { lane_code, written_out }) = &self.formulas else {
+            return compare(expected, run(self.compiled)?, self.tolerance(), 0);
+        };
+        compare(expected, run(&Runnable::Simulated(lane_code))?, self.tolerance(), 0)?;
+        let with_formulas = run(&Runnable::Simulated(written_out))?;
+        compare(&with_formulas, run(self.compiled)?, self.tolerance(), 0)?;
+        // The last bit of a function may decide a comparison or a rounding, but a wrong formula changes most results.
+        let tolerance = self.tolerance().max(tolerance::of(self.ops, Liberty::Functions));
+        compare(expected, with_formulas, tolerance, expected.changed() / 8)
+    }
+}
+
+/// Whether an op is a function with a parameter that is `llvm.noalias`.
+fn has_noalias(op: OpRef<'_>) -> bool {
+    op.cx.items(op.attr("arg_attrs")).iter().any(|&attrs| op.cx.entry(Some(attrs), "llvm.noalias").is_some())
+}
+
+pub(super) fn in_source(cx: &Context, Stop { kind, diagnostic }: Stop) -> CheckError {
+    let advice = "if random arguments or this launch do not suit the kernel, give your own";
+    match kind {
+        FailureKind::Launch => invalid(cx)(diagnostic),
+        FailureKind::Unsupported | FailureKind::OutOfMemory => {
+            CheckError::NotChecked(prefixed(cx, "not checked:", &diagnostic, None))
+        }
+        _ => CheckError::NotChecked(prefixed(cx, "not checked: in the source,", &diagnostic, Some(advice))),
+    }
+}
+
+pub(super) fn in_compiled(cx: &Context, Stop { kind, diagnostic }: Stop, occasion: &str) -> CheckError {
+    match kind {
+        FailureKind::Launch => invalid(cx)(diagnostic),
+        FailureKind::Unsupported | FailureKind::StepLimit | FailureKind::OutOfMemory => {
+            CheckError::NotChecked(prefixed(cx, &format!("not checked: {occasion},"), &diagnostic, None))
+        }
+        _ => CheckError::Faults(prefixed(cx, &format!("{occasion},"), &diagnostic, None)),
+    }
+}
