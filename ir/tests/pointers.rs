@@ -131,7 +131,7 @@ fn parameters_overlap_unless_the_program_says_otherwise() {
 #[test]
 fn a_well_aligned_launch_leaves_only_the_offsets_in_the_program() {
     let mut hoping = Pointers::default();
-    hoping.parameter_multiple = 64;
+    hoping.input_multiple = 64;
     check(
         hoping,
         "gpu.func @k(%a: memref<?x?xf32>, %column: index) kernel { // %a is Global at 64n by [64n, 1]

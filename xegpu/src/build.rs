@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{arith, scf, vector};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Attr, Builder, Context, NewOp, OpDef, OpRef, Shape, Type, Value};
+use laneflow_ir::{Attr, AttrKind, Builder, Context, NewOp, OpDef, OpRef, Shape, Type, Value};
 
 use crate::Layout;
 
@@ -115,6 +115,43 @@ pub(crate) fn branch(
     }
     let op = b.op(new);
     Ok(b.body.results(op).collect())
+}
+
+/// An `scf.if` with no results, and the places for what it does if the condition holds and if not.
+pub(crate) fn fork(b: &mut Builder<'_>, condition: Value) -> [laneflow_ir::Point; 2] {
+    let mut new = NewOp::new(&scf::IF).operand(condition);
+    let places = [(); 2].map(|()| {
+        let region = b.body.new_region();
+        let block = b.body.append_block(region, &[], b.loc);
+        let end = b.body.create(&NewOp::new(&scf::YIELD), b.loc);
+        b.body.place(end, laneflow_ir::Point::End(block));
+        new.push_region(region);
+        laneflow_ir::Point::Before(end)
+    });
+    b.op(new);
+    places
+}
+
+/// Whether all of some `i1`s hold; `None` if there are none.
+pub(crate) fn all_of(b: &mut Builder<'_>, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {
+    conditions.into_iter().reduce(|left, right| b.binary(&arith::ANDI, left, right))
+}
+
+/// An `scf.for` whose body `each` builds, and that LLVM and the vendor's compiler are asked not to unroll.
+pub(crate) fn rolled_loop(
+    b: &mut Builder<'_>,
+    first: Value,
+    end: i64,
+    step: i64,
+    each: impl FnOnce(&mut Builder<'_>, Value) -> laneflow_ir::Result<()>,
+) -> laneflow_ir::Result<()> {
+    let bounds = [first, b.index(end), b.index(step)];
+    let body =
+        b.region(&[Type::INDEX], |b, counter| each(b, counter[0]).map(|()| _ = b.op(NewOp::new(&scf::YIELD))))?;
+    let rolled = b.cx.attr(AttrKind::Opaque("#llvm.loop_annotation<unroll = <disable = true>>".into()));
+    let hints = b.cx.with_entry(None, "loop_annotation", Some(rolled));
+    b.op(NewOp::new(&scf::FOR).operands(bounds).attrs(hints).region(body));
+    Ok(())
 }
 
 /// Below which coordinate a `vector.create_mask` or `vector.constant_mask` is true, along each dimension.

@@ -14,6 +14,7 @@ mod edges;
 pub mod explain;
 mod layout;
 mod legalize;
+mod needs;
 mod normalize;
 mod order;
 pub mod own_ops;
@@ -31,12 +32,14 @@ pub use code_level::{CodeLevel, code_levels};
 pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc, ops};
 pub use divergence::tile_uniformity;
 pub use layout::{Coords, Digit, Layout, Level};
+pub use needs::{Assumption, Assumptions, Bound, Field, Term};
 pub use plan::Demand;
 #[doc(hidden)]
 pub use stage::Staging;
 pub use steps::{
     cut_to_instructions, distribute_to_lanes, expand_accesses, infer_instruction_sizes, legalize_accesses,
-    lower_to_lanes, propagate_layouts, propagate_subgroup_layouts, split_over_subgroups, wrap_in_warp_op,
+    lower_to_lanes, lower_to_lanes_assuming_aligned, propagate_layouts, propagate_subgroup_layouts,
+    split_over_subgroups, wrap_in_warp_op,
 };
 #[doc(hidden)]
 pub use surface::{Extent, Surface};

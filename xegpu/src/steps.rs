@@ -7,6 +7,7 @@ use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
 use crate::code_level::{Evidence, separate, survey};
+use crate::needs::{Assumptions, Unproved};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
 use crate::{
     CodeLevel, Staging, Target, blocking, distribute, divergence, legalize, normalize, order, split, stage, warp,
@@ -196,15 +197,15 @@ fn split_workgroups(
     module: &mut Module,
     functions: &mut [Surveyed],
     target: &dyn Target,
-    staging: Option<&dyn Staging>,
+    staging: Option<(&dyn Staging, Unproved<'_>)>,
 ) -> Result<()> {
     let workgroups: Vec<Surveyed> =
         functions.iter().copied().filter(|(_, evidence)| evidence.workgroup.is_some()).collect();
     functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
     let mut candidates = FxHashMap::default();
-    if let Some(staging) = staging.filter(|_| !workgroups.is_empty()) {
+    if let Some((staging, unproved)) = staging.filter(|_| !workgroups.is_empty()) {
         normalize_tiles(cx, module, &workgroups, target)?;
-        candidates = stage::candidates(cx, module, &ids(&workgroups), (target, staging))?;
+        candidates = stage::candidates(cx, module, &ids(&workgroups), (target, staging), unproved)?;
     }
     with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, (id, _)| {
         require_block_size(cx, body, plan.rules.owners.count() * target.lanes())?;
@@ -285,17 +286,18 @@ fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], t
 /// Turns tile code, of a workgroup or a subgroup or in `gpu.warp_execute_on_lane_0`, into each lane's code. Layouts
 /// that the text lacks are inferred.
 pub fn distribute_to_lanes(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    distribute(cx, module, functions, target, false)
+    distribute(cx, module, functions, target, None)
 }
 
-/// With `for_hardware`, also does what `mlir-opt`'s pass does not: checks the lane count, and orders the lanes' accesses.
+/// For `hardware`, also does what `mlir-opt`'s pass does not: checks the lane count, and orders the lanes' accesses.
 fn distribute(
     cx: &Context,
     module: &mut Module,
     functions: &[BodyId],
     target: &dyn Target,
-    for_hardware: bool,
+    hardware: Option<Unproved<'_>>,
 ) -> Result<()> {
+    let for_hardware = hardware.is_some();
     let with_warps = module.edit_each(functions, |id, body| {
         warp::unwrap(cx, body);
         Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
@@ -319,7 +321,7 @@ fn distribute(
     // What a warp op held is one lane's code, so nothing in it differs.
     let written = surveyed.iter().filter(|(id, _)| !signatures.contains_key(id));
     divergence::check(cx, module, written, target.lanes())?;
-    let staging = target.staging().filter(|_| for_hardware);
+    let staging = target.staging().zip(hardware);
     split_workgroups(cx, module, &mut surveyed, target, staging)?;
     if staging.is_some() {
         stage::mark_aligned_loads(cx, module, &ids(&surveyed))?;
@@ -336,8 +338,18 @@ fn distribute(
 
 /// Makes the block accesses of lane code legal for the target and for their surfaces.
 pub fn legalize_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    legalize_with(cx, module, functions, target, Unproved::Tested)
+}
+
+fn legalize_with(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+    unproved: Unproved<'_>,
+) -> Result<()> {
     module.edit_each(functions, |_, body| normalize::accesses(cx, body))?;
-    legalize::functions(cx, module, functions, target, legalize::Surfaces::Checked)
+    legalize::functions(cx, module, functions, target, legalize::Surfaces::Checked(unproved))
 }
 
 /// Like [`legalize_accesses`], but an access that names one of the target's instructions stays, whatever its surface.
@@ -349,14 +361,30 @@ pub fn expand_accesses(cx: &Context, module: &mut Module, functions: &[BodyId], 
 
 /// Takes every function in `scope`, whatever its level, to legal lane code.
 pub fn lower_to_lanes(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Target) -> Result<()> {
+    lower(cx, module, scope, target, Unproved::Tested)
+}
+
+/// Like [`lower_to_lanes`], with no test of what a kernel's arguments decide. Returns what they must then keep to.
+pub fn lower_to_lanes_assuming_aligned(
+    cx: &Context,
+    module: &mut Module,
+    scope: BodyId,
+    target: &dyn Target,
+) -> Result<Assumptions> {
+    let assumptions = Assumptions::default();
+    lower(cx, module, scope, target, Unproved::Assumed(&assumptions))?;
+    Ok(assumptions)
+}
+
+fn lower(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Target, unproved: Unproved<'_>) -> Result<()> {
     let functions = |module: &Module| laneflow_ir::pass::defined_functions(module, &[scope]);
     let written = functions(module);
     if !written.iter().all(|&id| gpu::is_kernel(module.root(cx, id))) {
         separate(cx, module, &written)?;
         normalize::inline_where_needed(cx, module, &functions(module))?;
     }
-    distribute(cx, module, &functions(module), target, true)?;
+    distribute(cx, module, &functions(module), target, Some(unproved))?;
     let all = functions(module);
-    legalize_accesses(cx, module, &all, target)?;
+    legalize_with(cx, module, &all, target, unproved)?;
     edit_all(module, &all, |body| order::drop_needless(cx, body))
 }

@@ -1,22 +1,34 @@
 //! The memory that a block descriptor looks at.
 
 use laneflow_ir::dialects::{arith, memref};
-use laneflow_ir::{Attr, Body, Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
+use laneflow_ir::flow::Space;
+use laneflow_ir::{Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
-use crate::access::{Offsets, with_list};
-use crate::layout::gcd;
+use crate::access::{Offset, Offsets, with_list};
 use crate::ops;
 
 /// Whether a type is a memref in the memory that a workgroup shares.
 pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
-    let TypeKind::MemRef { space: Some(space), .. } = cx[ty] else { return false };
-    cx.as_int(space) == Some(3)
-        || ["#gpu.address_space<workgroup>", "#xegpu<memory_space slm>"].contains(&cx.attr_text(space))
+    matches!(cx[ty], TypeKind::MemRef { .. }) && Space::named_by(cx, ty) == Some(Space::Shared)
 }
 
-/// A size or stride, in elements: a number, an `index` value, or `None` where only the memref knows it at run time.
-pub type Extent = Option<Result<i64, Value>>;
+/// A size or a stride, in elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// This number.
+    Constant(i64),
+    /// This `index`.
+    Value(Value),
+    /// Only the memref knows it, when the kernel runs.
+    InMemref,
+}
+
+impl From<Offset> for Extent {
+    fn from(offset: Offset) -> Self {
+        offset.map_or_else(Self::Value, Self::Constant)
+    }
+}
 
 /// What an `xegpu.create_nd_tdesc` says of its memory.
 #[derive(Clone, Debug)]
@@ -36,7 +48,7 @@ impl Surface {
         let (cx, source) = (create.cx, create.operand(0));
         let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
         let written =
-            |group, prop| create.mixed(group, prop).into_iter().map(|entry| Some(entry.or_else(constant))).collect();
+            |group, prop| create.mixed(group, prop).into_iter().map(|entry| entry.or_else(constant).into()).collect();
         if create.prop("const_shape").is_some() {
             return Self {
                 source,
@@ -49,8 +61,7 @@ impl Surface {
 
     /// All of a memref of type `ty`, or a global address with no dimensions.
     pub fn whole(cx: &Context, source: Value, ty: Type) -> Self {
-        let from_type =
-            |numbers: &[i64]| numbers.iter().map(|&number| (number != DYNAMIC).then_some(Ok(number))).collect();
+        let from_type = |numbers: &[i64]| numbers.iter().copied().map(stated).collect();
         let strides = cx.strides(ty).unwrap_or_default().0;
         Self { source, sizes: from_type(cx.shape(ty).unwrap_or_default()), strides: from_type(&strides) }
     }
@@ -66,48 +77,33 @@ impl Surface {
         Self { source, sizes: SmallVec::new(), strides: SmallVec::new() }
     }
 
-    /// What the address of the first element is known to be a multiple of, for a memref.
-    /// The buffers that a kernel is given start at a multiple of 64 bytes.
-    pub(crate) fn base_alignment(&self, cx: &Context, body: &Body) -> i64 {
-        const BUFFER_ALIGNMENT: i64 = 64;
-        let ty = body.ty(self.source);
-        let bytes = element_bytes(cx, cx.element(ty));
-        let views = [
-            &memref::SUBVIEW,
-            &memref::CAST,
-            &memref::REINTERPRET_CAST,
-            &memref::EXPAND_SHAPE,
-            &memref::COLLAPSE_SHAPE,
-        ];
-        let viewed = |&value: &Value| {
-            body.defining_op(value).filter(|&op| views.contains(&body.def(op))).map(|op| body.operands(op)[0])
-        };
-        let buffer = std::iter::successors(Some(self.source), viewed).last().unwrap_or(self.source);
-        match cx.strides(ty) {
-            Some((_, offset)) if offset != DYNAMIC && body.defining_op(buffer).is_none() && !is_shared(cx, ty) => {
-                gcd(BUFFER_ALIGNMENT, offset.wrapping_mul(bytes) % BUFFER_ALIGNMENT)
-            }
-            Some(_) => bytes,
-            None => 1,
-        }
-    }
-
     /// Builds the `i64` address of the first element, and each size and stride as an `index`.
     pub fn build(&self, b: &mut Builder<'_>) -> (Value, Vec<Value>, Vec<Value>) {
-        let (cx, ty, rank) = (b.cx, b.ty(self.source), self.sizes.len());
-        let offset = cx.strides(ty).map_or(0, |(_, offset)| offset);
-        let needs_metadata = offset == DYNAMIC || self.sizes.iter().chain(&self.strides).any(Option::is_none);
+        let (offset, sizes, strides) = self.fields(b);
+        (address(b, self.source, offset), sizes, strides)
+    }
+
+    /// Builds the offset of the first element in its memref, and each size and stride.
+    pub(crate) fn fields(&self, b: &mut Builder<'_>) -> (Value, Vec<Value>, Vec<Value>) {
+        let rank = self.sizes.len();
+        let offset = stated(b.cx.strides(b.ty(self.source)).map_or(0, |(_, offset)| offset));
+        let needs_metadata =
+            self.sizes.iter().chain(&self.strides).chain([&offset]).any(|&all| all == Extent::InMemref);
         let metadata = if needs_metadata { strided_metadata(b, self.source) } else { Vec::new() };
         let mut extent = |extent: Extent, position: usize| match extent {
-            Some(Ok(number)) => b.index(number),
-            Some(Err(value)) => value,
-            None => metadata[position],
+            Extent::Constant(number) => b.index(number),
+            Extent::Value(value) => value,
+            Extent::InMemref => metadata[position],
         };
         let sizes = (0..rank).map(|dim| extent(self.sizes[dim], 2 + dim)).collect();
         let strides = (0..rank).map(|dim| extent(self.strides[dim], 2 + rank + dim)).collect();
-        let offset = extent((offset != DYNAMIC).then_some(Ok(offset)), 1);
-        (address(b, self.source, offset), sizes, strides)
+        (extent(offset, 1), sizes, strides)
     }
+}
+
+/// A size, stride or offset of a memref's type.
+fn stated(number: i64) -> Extent {
+    if number == DYNAMIC { Extent::InMemref } else { Extent::Constant(number) }
 }
 
 /// The base buffer, offset, sizes and strides of a memref.
@@ -156,9 +152,8 @@ pub(crate) fn create_descriptor(
     sizes: &[Value],
     strides: &[Value],
     ty: Type,
-    attrs: Option<Attr>,
 ) -> Value {
     let list = |values: &[Value]| values.iter().map(|&value| b.as_int(value).ok_or(value)).collect::<Offsets>();
     let new = with_list(b, NewOp::new(&ops::CREATE_ND_TDESC).operand(address).group([]), "const_shape", &list(sizes));
-    b.value(with_list(b, new, "const_strides", &list(strides)).attrs(attrs).result(ty))
+    b.value(with_list(b, new, "const_strides", &list(strides)).result(ty))
 }

@@ -17,6 +17,10 @@ fn pointer(b: &mut Builder<'_>, address: Value, space: u32) -> Value {
     b.unary(&llvm::INTTOPTR, address, llvm::ptr_type(b.cx, space))
 }
 
+fn bytes_of(b: &Builder<'_>, integer: Type) -> u64 {
+    b.cx.int_width(integer).map_or(1, |bits| u64::from(bits / 8))
+}
+
 impl Staging for Cuda {
     fn shared_bytes(&self) -> i64 {
         self.shared_bytes.into()
@@ -27,6 +31,16 @@ impl Staging for Cuda {
         let copy = NewOp::new(&nvvm::CP_ASYNC_SHARED_GLOBAL).operands(pointers).group(filled);
         let cache = nvvm::CACHE_MODIFIER.case(cx, if bytes == WIDEST_COPY { "cg" } else { "ca" });
         b.op(copy.prop("size", cx.int_attr(bytes.into(), Type::I32)).prop("modifier", cache))
+    }
+
+    fn load_global(&self, b: &mut Builder<'_>, address: Value, ty: Type) -> Value {
+        let from = pointer(b, address, GLOBAL);
+        b.load(from, ty, bytes_of(b, ty))
+    }
+
+    fn store_shared(&self, b: &mut Builder<'_>, value: Value, address: Value) {
+        let to = pointer(b, address, SHARED);
+        b.store(value, to, bytes_of(b, b.ty(value)));
     }
 
     fn commit(&self, b: &mut Builder<'_>) -> Op {

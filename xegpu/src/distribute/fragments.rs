@@ -5,7 +5,7 @@ use laneflow_ir::{Op, Type, Value};
 
 use super::Distributor;
 use super::registers::part_registers;
-use crate::stage::{ALIGNED, CHUNK_BYTES, Swizzle};
+use crate::stage::{CHUNK_BYTES, Swizzle};
 use crate::{MemDesc, access};
 
 const FRAGMENT_ROWS: i64 = 8;
@@ -17,8 +17,8 @@ impl Distributor<'_, '_> {
     /// Distributes an `xegpu.load_matrix` if its layout is a fragment's and its rows are aligned.
     pub(super) fn load_fragments(&mut self, op: Op, matrix: &MemDesc) -> Option<()> {
         let (cx, view, staging) = (self.b.cx, self.view(op), self.target.staging()?);
-        let (memory, tile, bits) = (view.operand(0), view.result(), cx.bit_width(matrix.element)?);
-        let swizzle = Swizzle::of(cx, view.body, memory).or(view.attr(ALIGNED).map(|_| Swizzle { group: 1 }))?;
+        let (tile, bits) = (view.result(), cx.bit_width(matrix.element)?);
+        let (Some(swizzle), memory) = Swizzle::of(cx, view.body, view.operand(0)) else { return None };
         let (layout, shape) = self.plan.tile(tile);
         let is_dealt = |transposed: &bool| {
             staging.fragment_layout(bits, *transposed).is_some_and(|dealt| dealt.agrees_with(&layout))

@@ -147,7 +147,7 @@ impl<'a> Distributor<'a, '_> {
         if stored.is_none() && self.load_fragments(op, matrix).is_some() {
             return;
         }
-        let swizzle = Swizzle::of(cx, self.b.body, memory);
+        let (swizzle, memory) = Swizzle::of(cx, self.b.body, memory);
         let (mut start, leading) =
             (access::offsets(self.view(op), matrix.shape.len()), matrix.shape.len().saturating_sub(shape.len()));
         for (dim, start) in start[leading..].iter_mut().enumerate().filter(|(dim, _)| layout.digit(*dim).is_some()) {

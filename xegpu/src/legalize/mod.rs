@@ -1,27 +1,31 @@
-//! Making lane-level block accesses legal: each stays a block instruction only where its surface allows one, and
-//! otherwise becomes masked accesses of the lane's own elements, with the same zero padding and clipping.
+//! Making lane-level block accesses legal, for any surface that a launch may give them.
+//!
+//! Each access gets the fastest [form](choice::Fast) that its surface may allow: a block instruction, or else masked
+//! accesses of the lane's own elements in wide runs. What that form [needs](crate::needs) and is not proved is tested,
+//! once for all the pieces of a tile, and [general] code does the access where the test fails. Every form pads and
+//! clips alike.
 
+mod block;
+mod choice;
+mod elements;
 mod expand;
-mod facts;
+mod general;
 
-use laneflow_analysis::int::Ranges;
-use laneflow_analysis::{Func, Solver};
-use laneflow_ir::dialects::{arith, vector};
-use laneflow_ir::flow::Program;
-use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, Result, Type, Value};
+use laneflow_ir::row::Traits;
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::facts::Verdict;
-pub(crate) use self::facts::{AccessFacts, multiple};
-use crate::access::{self, Offsets};
+use self::choice::{Choice, Fast};
+use self::general::Spools;
+use crate::build::{all_of, branch};
 use crate::distribute::LaneFunctions;
-use crate::surface::create_descriptor;
-use crate::{Access, BlockInstruction, Layout, Level, Target, TensorDesc, blocks};
+use crate::needs::{MemoryFacts, Need, Settler, Unproved};
+use crate::{Target, TensorDesc, blocks, ops};
 
 /// Whether a block instruction's surface is held against the target's rules.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Surfaces {
-    Checked,
+#[derive(Clone, Copy)]
+pub(crate) enum Surfaces<'a> {
+    Checked(Unproved<'a>),
     Trusted,
 }
 
@@ -30,142 +34,131 @@ pub(crate) fn functions(
     module: &mut Module,
     functions: &[BodyId],
     target: &dyn Target,
-    surfaces: Surfaces,
+    surfaces: Surfaces<'_>,
 ) -> Result<()> {
-    let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
-    let ranges = Solver::new(&Program::new(cx, module)?).only(&solved).forward(&Ranges);
-    module
-        .edit_each(functions, |id, body| function(cx, body, target, surfaces, |op| AccessFacts::new(op, id, &ranges)))
-        .map(drop)
+    let has_work = |&id: &BodyId| open_accesses(cx, &module[id], target, surfaces).next().is_some();
+    if !functions.iter().any(has_work) {
+        return Ok(());
+    }
+    let memory = &MemoryFacts::solve(cx, module, functions)?;
+    let unproved = if let Surfaces::Checked(unproved) = surfaces { unproved } else { Unproved::Tested };
+    let legalize = |function: BodyId, body: &mut Body| {
+        let settler = Settler { function, memory, unproved };
+        let choose = |op: OpRef<'_>| Ok((op.id, Choice::new(op, target, &settler)?));
+        let choices = open_accesses(cx, body, target, surfaces).map(choose).collect::<Result<_>>()?;
+        rewrite(cx, body, target, choices)
+    };
+    module.edit_each(functions, legalize).map(drop)
 }
 
-fn function(
-    cx: &Context,
-    body: &mut Body,
-    target: &dyn Target,
-    surfaces: Surfaces,
-    facts: impl Fn(laneflow_ir::OpRef<'_>) -> Result<AccessFacts>,
-) -> Result<()> {
-    let accesses = body.walk().map(|op| body.op(cx, op)).filter(|&op| blocks::block_access(op).is_some());
-    let is_ready = |op: &laneflow_ir::OpRef<'_>| {
+/// The block accesses that are not taken as they are.
+fn open_accesses<'a>(
+    cx: &'a Context,
+    body: &'a Body,
+    target: &'a dyn Target,
+    surfaces: Surfaces<'_>,
+) -> impl Iterator<Item = OpRef<'a>> {
+    let trusts = matches!(surfaces, Surfaces::Trusted) && !target.block_instructions().is_empty();
+    let is_dealt_otherwise = move |op: OpRef<'_>| {
         let desc = TensorDesc::of(cx, op.body.ty(op.group("memory")[0]));
-        let row = desc.and_then(|desc| blocks::instruction_of(target, *op, desc));
-        let is_dealt_otherwise = op.prop("layout").is_some() || row.is_some_and(|row| row.grouping > 1);
-        surfaces == Surfaces::Trusted && !target.block_instructions().is_empty() && !is_dealt_otherwise
+        let row = desc.and_then(|desc| blocks::instruction_of(target, op, desc));
+        op.prop("layout").is_some() || row.is_some_and(|row| row.grouping > 1)
     };
-    let accesses = accesses.filter(|op| !is_ready(op)).map(|op| Ok((op.id, facts(op)?))).collect::<Result<Vec<_>>>()?;
-    let Some(entry) = body.entry().filter(|_| !accesses.is_empty()) else { return Ok(()) };
+    let accesses = body.walk().map(|op| body.op(cx, op)).filter(|&op| blocks::block_access(op).is_some());
+    accesses.filter(move |&op| !trusts || is_dealt_otherwise(op))
+}
+
+fn rewrite(cx: &Context, body: &mut Body, target: &dyn Target, choices: FxHashMap<Op, Choice>) -> Result<()> {
+    let Some(entry) = body.entry().filter(|_| !choices.is_empty()) else { return Ok(()) };
+    let groups = groups(cx, body, choices);
     let mut b = Builder::new(cx, body, entry);
-    let mut lane = LaneFunctions::new(&mut b, entry, target.lanes());
-    for (op, facts) in accesses {
-        if let Some(results) = legalize(b.before(op), &mut lane, target, op, &facts)? {
-            b.body.replace(op, &results);
-        }
+    let lane = LaneFunctions::new(&mut b, entry, target.lanes());
+    let mut legalizer = Legalizer { b, lane, spools: Spools::default() };
+    for group in &groups {
+        legalizer.group(group)?;
     }
-    lane.finish(body);
+    legalizer.lane.finish(body);
     laneflow_ir::rewrite::remove_dead_ops(cx, body);
     Ok(())
 }
 
-/// Builds what replaces an access, unless it is legal as it is.
-fn legalize(
-    b: &mut Builder<'_>,
-    lane: &mut LaneFunctions,
-    target: &dyn Target,
-    id: Op,
-    facts: &AccessFacts,
-) -> Result<Option<Vec<Value>>> {
-    let (cx, op, desc) = (b.cx, b.body.op(b.cx, id), &facts.desc);
-    let is_plain = op.prop("packed").is_none() && op.prop("transpose").is_none() && desc.array_length == 1;
-    let written = op
-        .prop("layout")
-        .filter(|_| is_plain)
-        .map_or(Ok(None), |attr| Layout::from_attr(cx, attr, Level::Lanes, &desc.shape));
-    let written = written
-        .map_err(|flaw| op.error(format_args!("has a layout that does not suit it: {flaw}")))?
-        .filter(|layout| layout.owners() == target.lanes());
-    let row = blocks::instruction_of(target, op, desc)
-        .filter(|row| written.is_none_or(|layout| layout.agrees_with(&row.layout(target.lanes()))));
-    let is_prefetch = blocks::block_access(op) == Some(Access::Prefetch);
-    let Some(layout) = row.map(|row| row.layout(target.lanes())).or(written).or(is_prefetch.then(Layout::default))
-    else {
-        return Err(op
-            .error("names a block that the target has no instruction for")
-            .help("write it on whole tiles, which may have any shape"));
-    };
-    let types = b.body.types(op.results());
-    let held = op
-        .group("value")
-        .first()
-        .map(|&value| b.ty(value))
-        .or(types.first().copied())
-        .and_then(|ty| cx.element_count(ty));
-    let share = layout.registers(&desc.shape) as i64 * desc.array_length;
-    op.ensure(
-        held.is_none_or(|held| held == share),
-        format_args!("needs a value of {share} elements, one lane's share of its block"),
-    )?;
-
-    let mut by_element =
-        |b: &mut Builder<'_>| if is_prefetch { Ok(Vec::new()) } else { expand::access(b, lane, id, facts, &layout) };
-    match row.map(|row| (row, facts.verdict(&row, &target.surface_rules()))) {
-        Some((row, Verdict::Legal)) if row.grouping == 1 => Ok(None),
-        Some((row, Verdict::Legal)) => Ok(Some(block(b, id, facts, &row))),
-        Some((row, Verdict::Depends { base, column })) if !is_prefetch => {
-            let is_legal = alignment_test(b, facts, base, column);
-            crate::build::branch(b, is_legal, &types, |b, is_legal| {
-                if is_legal { Ok(block(b, id, facts, &row)) } else { by_element(b) }
-            })
-            .map(Some)
+/// Gathers the pieces of each tile, so that they share a test and their general code.
+///
+/// A group is done where its last piece stood. So nothing between its pieces touches memory or uses what they load.
+fn groups(cx: &Context, body: &Body, mut choices: FxHashMap<Op, Choice>) -> Vec<Vec<Choice>> {
+    let mut groups: Vec<Vec<Choice>> = Vec::new();
+    // The pieces of the last group, for as long as it may grow.
+    let mut open = FxHashSet::default();
+    for op in body.walk().map(|op| body.op(cx, op)) {
+        let uses_piece =
+            op.operands().iter().any(|&value| body.defining_op(value).is_some_and(|op| open.contains(&op)));
+        let Some(choice) = choices.remove(&op.id) else {
+            let is_inert = op.def().effects.is_empty()
+                && !op.def().traits.intersects(Traits::TERMINATOR | Traits::CONVERGENT)
+                && body.regions(op.id).is_empty();
+            if uses_piece || !is_inert {
+                open = FxHashSet::default();
+            }
+            continue;
+        };
+        match groups.last_mut().filter(|group| !open.is_empty() && !uses_piece && group[0].goes_with(&choice, body)) {
+            Some(group) => group.push(choice),
+            None => {
+                open = FxHashSet::default();
+                groups.push(vec![choice]);
+            }
         }
-        _ => by_element(b).map(Some),
+        open.insert(op.id);
+    }
+    groups
+}
+
+struct Legalizer<'a> {
+    b: Builder<'a>,
+    lane: LaneFunctions,
+    spools: Spools,
+}
+
+impl Legalizer<'_> {
+    fn group(&mut self, group: &[Choice]) -> Result<()> {
+        let Self { b, lane, spools } = self;
+        let first = &group[0];
+        let is_legal = matches!(first.fast, Some(Fast::Block(row)) if row.grouping == 1) && first.needs.is_empty();
+        if is_legal {
+            return Ok(());
+        }
+        b.before(group[group.len() - 1].op);
+        let mut arm = |b: &mut Builder<'_>, fast: Option<Fast>| -> Result<Vec<Value>> {
+            match fast {
+                Some(Fast::Block(row)) => Ok(group.iter().filter_map(|piece| block::access(b, piece, &row)).collect()),
+                Some(Fast::Runs(run)) => Ok(expand::accesses(b, lane, group, run)),
+                // A prefetch changes no result.
+                None if b.body.is(first.op, &ops::PREFETCH_ND) => Ok(Vec::new()),
+                None => general::accesses(b, lane, spools, group),
+            }
+        };
+        let results = match test(b, group) {
+            Some(passes) => {
+                let types = b.body.types(group.iter().flat_map(|piece| b.body.results(piece.op)));
+                branch(b, passes, &types, |b, passes| arm(b, first.fast.filter(|_| passes)))?
+            }
+            None => arm(b, first.fast)?,
+        };
+        for (position, piece) in group.iter().enumerate() {
+            b.body.replace(piece.op, results.get(position..=position).unwrap_or_default());
+        }
+        Ok(())
     }
 }
 
-/// Whether the surface's address is a multiple of `base` bytes, and the block's column one of `column` elements.
-fn alignment_test(b: &mut Builder<'_>, facts: &AccessFacts, base: i64, column: i64) -> Value {
-    let address = facts.surface.build(b).0;
-    let (address, x) = (b.cast_int(address, Type::INDEX), access::as_value(b, facts.offsets[facts.offsets.len() - 1]));
-    let [address, x] = [(address, base), (x, column)].map(|(value, multiple)| {
-        let low_bits = b.index(multiple - 1);
-        if multiple == 1 { low_bits } else { b.binary(&arith::ANDI, value, low_bits) }
-    });
-    let (stray, zero) = (b.binary(&arith::ORI, address, x), b.index(0));
-    b.compare(IntPredicate::Eq, stray, zero)
-}
-
-/// The access as the hardware's instruction, on wider elements if the row groups them.
-fn block(b: &mut Builder<'_>, id: Op, facts: &AccessFacts, row: &BlockInstruction) -> Vec<Value> {
-    let (cx, types, stored) = (b.cx, b.body.types(b.body.results(id)), b.body.group(id, "value").first().copied());
-    if row.grouping == 1 {
-        let copy = b.op(NewOp::mapped(b.body, id, |operand| operand).results(types));
-        return b.body.results(copy).collect();
+/// Builds whether every piece of a group has what it needs; `None` if that is known.
+fn test(b: &mut Builder<'_>, group: &[Choice]) -> Option<Value> {
+    let mut tested: Vec<Need> = Vec::new();
+    let mut tests = Vec::new();
+    for Choice { facts, needs, .. } in group {
+        let new: Vec<Need> = needs.iter().copied().filter(|need| !tested.contains(need)).collect();
+        tests.extend(facts.test(b, &new, &facts.surface, &facts.offsets));
+        tested.extend(new.into_iter().filter(|need| !need.is_of_block()));
     }
-    let word = cx.int_type(row.bits * row.grouping as u32);
-    let as_words = |ty: Type| cx.vector_type(&[cx.element_count(ty).unwrap_or(0) / row.grouping], word);
-    let in_words = |b: &mut Builder<'_>, elements: Value| match b.as_int(elements) {
-        Some(number) => b.index(number / row.grouping),
-        None => {
-            let shift = b.index(row.grouping.ilog2().into());
-            b.binary(&arith::SHRSI, elements, shift)
-        }
-    };
-    let (address, sizes, strides) = facts.surface.build(b);
-    let x = access::as_value(b, facts.offsets[1]);
-    let [width, pitch, x] = [sizes[1], strides[0], x].map(|elements| in_words(b, elements));
-    let desc = TensorDesc {
-        shape: [row.shape[0], row.shape[1] / row.grouping][..].into(),
-        element: word,
-        ..facts.desc.clone()
-    };
-    let descriptor =
-        create_descriptor(b, address, &[sizes[0], width], &[pitch, strides[1]], cx.custom_type(desc), None);
-    let stored = stored.map(|value| b.unary(&vector::BITCAST, value, as_words(b.ty(value))));
-    let mut new = access::access_like(b, id, stored, descriptor, &Offsets::from_slice(&[facts.offsets[0], Err(x)]))
-        .results(types.iter().map(|&ty| as_words(ty)));
-    if let Some(order) = b.body.prop(id, "transpose") {
-        new.set_prop("transpose", order);
-    }
-    let new = b.op(new);
-    b.body.results(new).zip(types).map(|(words, ty)| b.unary(&vector::BITCAST, words, ty)).collect()
+    all_of(b, tests)
 }

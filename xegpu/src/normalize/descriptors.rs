@@ -11,12 +11,8 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Offset, Offsets};
-use crate::layout::gcd;
-use crate::surface::element_bytes;
+use crate::surface::{create_descriptor, element_bytes};
 use crate::{Surface, TensorDesc, blocks, edges, ops};
-
-/// On an `xegpu.create_nd_tdesc` of an address: what that address is known to be a multiple of.
-pub(crate) const BASE_ALIGNMENT: &str = "base_alignment";
 
 /// A descriptor, taken apart.
 #[derive(Clone)]
@@ -225,20 +221,14 @@ impl<'a> Dissolver<'a> {
         }
         let bytes = element_bytes(cx, cx.element(ty));
         let (mut address, sizes, strides) = surface.build(&mut self.b);
-        let mut alignment = surface.base_alignment(cx, self.b.body);
         for (&offset, &stride) in offsets[..outer].iter().zip(&strides) {
             let (offset, step) = (access::as_value(&mut self.b, offset), self.b.mul_int(stride, bytes));
             let distance = self.b.mul(offset, step);
-            alignment = gcd(alignment, self.b.as_int(distance).or(self.b.as_int(step)).unwrap_or(bytes));
             let distance = self.b.cast_int(distance, Type::I64);
             address = self.b.add(address, distance);
         }
-        Parts::Block(self.create(address, &sizes[outer..], &strides[outer..], ty, alignment), offsets[outer..].into())
-    }
-
-    fn create(&mut self, address: Value, sizes: &[Value], strides: &[Value], ty: Type, alignment: i64) -> Value {
-        let attrs = self.b.cx.with_entry(None, BASE_ALIGNMENT, Some(self.b.cx.int_attr(alignment.into(), Type::I64)));
-        crate::surface::create_descriptor(&mut self.b, address, sizes, strides, ty, attrs)
+        let slice = create_descriptor(&mut self.b, address, &sizes[outer..], &strides[outer..], ty);
+        Parts::Block(slice, offsets[outer..].into())
     }
 
     /// The parts of a descriptor, taken out of its vector here if it is a carried one.
@@ -266,7 +256,7 @@ impl<'a> Dissolver<'a> {
             base
         } else {
             let address = self.b.cast_int(fields[3 * rank], Type::I64);
-            self.create(address, &fields[rank..2 * rank], &fields[2 * rank..3 * rank], ty, 1)
+            create_descriptor(&mut self.b, address, &fields[rank..2 * rank], &fields[2 * rank..3 * rank], ty)
         };
         Parts::Block(base, fields[..rank].iter().map(|&field| Err(field)).collect())
     }

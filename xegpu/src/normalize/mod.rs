@@ -7,7 +7,6 @@ mod tiles;
 use laneflow_ir::{Body, Context, Region, Result};
 
 pub(crate) use calls::inline_where_needed;
-pub(crate) use descriptors::BASE_ALIGNMENT;
 pub(crate) use tiles::fit_products;
 
 /// Afterwards a walk of the function meets every definition before its uses, and every access has its own offsets and

@@ -1,35 +1,34 @@
 //! Finding the loads that the staging instructions can do.
 
-use laneflow_analysis::int::{IntFact, Ranges};
-use laneflow_analysis::{Func, Solution, Solver};
 use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::flow::Program;
 use laneflow_ir::row::Traits;
-use laneflow_ir::{Attr, Body, BodyId, Context, Module, Op, OpRef, Result, Value};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CHUNK_BYTES, Load, Staging, declared_bytes};
-use crate::legalize::{AccessFacts, multiple};
+use super::{CHUNK_BYTES, Load, Staging, Swizzle, declared_bytes};
+use crate::needs::{AccessFacts, MemoryFacts, Need, Settler, Unproved};
 use crate::reindex::Reindex;
 use crate::surface::element_bytes;
 use crate::{Layout, MemDesc, Target, TensorDesc, access, ops};
 
-/// The narrowest copy.
-const LEAST_COPY_BYTES: i64 = 4;
-
-/// On an `xegpu.load_matrix`: each row that it reads starts at a multiple of 16 bytes.
-pub(crate) const ALIGNED: &str = "aligned";
+/// The bytes that one copy can move, most first.
+const UNITS: [i64; 3] = [CHUNK_BYTES, 8, 4];
 
 /// How a load's tile lies in its surface.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Fit {
-    /// The bytes of one copy.
+    pub facts: AccessFacts,
+    /// The bytes of one fast copy.
     pub unit: i64,
-    /// Along each dimension.
-    pub is_inside: [bool; 2],
-    pub may_start_before: [bool; 2],
-    /// Whether the edge of the surface never cuts through a copy.
-    pub has_whole_units: bool,
+    /// What must be tested before the fast copies run.
+    pub needs: Vec<Need>,
+}
+
+impl Fit {
+    /// Whether the edge of the surface never cuts through a fast copy.
+    pub fn has_whole_units(&self) -> bool {
+        self.facts.has_whole_runs(self.unit / self.facts.element_bytes)
+    }
 }
 
 /// The loads of one function of workgroup code that may be staged.
@@ -44,7 +43,7 @@ pub(crate) struct Candidates<'a> {
 impl Candidates<'_> {
     /// A candidate whose tile has this layout, with no pieces yet.
     pub fn load(&self, op: OpRef<'_>, layout: &Layout) -> Option<Load> {
-        let (fit, desc) = (*self.fits.get(&op.id)?, TensorDesc::of(op.cx, op.operand_type(0))?);
+        let (fit, desc) = (self.fits.get(&op.id)?.clone(), TensorDesc::of(op.cx, op.operand_type(0))?);
         Some(Load {
             descriptor: op.operand(0),
             offsets: access::offsets(op, 2),
@@ -58,26 +57,23 @@ impl Candidates<'_> {
     }
 }
 
-fn solve_ranges(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Solution<IntFact>> {
-    let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
-    Ok(Solver::new(&Program::new(cx, module)?).only(&solved).forward(&Ranges))
-}
-
 /// The candidates of some normalized functions.
 pub(crate) fn candidates<'a>(
     cx: &Context,
     module: &Module,
     functions: &[BodyId],
     instructions: (&'a dyn Target, &'a dyn Staging),
+    unproved: Unproved<'_>,
 ) -> Result<FxHashMap<BodyId, Candidates<'a>>> {
-    let ranges = solve_ranges(cx, module, functions)?;
+    let memory = &MemoryFacts::solve(cx, module, functions)?;
     let scopes: FxHashSet<BodyId> = functions.iter().filter_map(|&id| module.parent(id)).collect();
     let helpers =
         scopes.into_iter().flat_map(|scope| module.children(scope)).filter(|&id| !gpu::is_kernel(module.root(cx, id)));
     let in_helpers: i64 = helpers.map(|id| declared_bytes(cx, &module[id])).sum();
     let found = module.map_each(functions, |id, body| {
         let loads = if keeps_subgroups_together(cx, body) { factor_loads(cx, body) } else { Vec::new() };
-        let fit = |op: Op| Some((op, fit(&AccessFacts::new(body.op(cx, op), id, &ranges).ok()?)?));
+        let settler = Settler { function: id, memory, unproved };
+        let fit = |op: Op| Some((op, fit(body.op(cx, op), &settler)?));
         let (fits, declared_bytes) =
             (loads.into_iter().filter_map(fit).collect(), declared_bytes(cx, body) + in_helpers);
         Ok((id, Candidates { instructions: Some(instructions), declared_bytes, fits }))
@@ -112,57 +108,54 @@ fn factor_loads(cx: &Context, body: &Body) -> Vec<Op> {
     loads
 }
 
-fn fit(facts: &AccessFacts) -> Option<Fit> {
-    let (&[_, columns], bytes) = (&facts.desc.shape[..], facts.element_bytes) else { return None };
-    let unit = (facts.contiguous_run() * bytes).min(CHUNK_BYTES);
+fn fit(load: OpRef<'_>, settler: &Settler<'_>) -> Option<Fit> {
+    let facts = settler.facts(load).ok()?;
+    let bytes = facts.element_bytes;
+    let &[_, columns] = &facts.desc.shape[..] else { return None };
     let suits = !facts.desc.is_shared && facts.desc.array_length == 1 && [1, 2, 4].contains(&bytes);
-    (suits && columns * bytes % CHUNK_BYTES == 0 && unit >= LEAST_COPY_BYTES).then(|| Fit {
-        unit,
-        is_inside: [facts.is_inside(0), facts.is_inside(1)],
-        may_start_before: [facts.may_start_before(0), facts.may_start_before(1)],
-        has_whole_units: facts.aligned_run() * bytes >= unit,
-    })
+    if !suits || columns * bytes % CHUNK_BYTES != 0 {
+        return None;
+    }
+    let (unit, needs) = UNITS.into_iter().find_map(|unit| Some((unit, facts.for_aligned_runs(unit / bytes)?)))?;
+    let needs = settler.settle(load, &facts, needs);
+    Some(Fit { facts, unit, needs })
 }
 
 /// Marks the program's own loads from shared memory that can load fragments.
 pub(crate) fn mark_aligned_loads(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<()> {
-    let loads = |body: &Body| -> Vec<Op> { body.walk().filter(|&op| body.is(op, &ops::LOAD_MATRIX)).collect() };
-    let functions: Vec<BodyId> = functions.iter().copied().filter(|&id| !loads(&module[id]).is_empty()).collect();
-    if functions.is_empty() {
+    let loads = |body: &Body| -> Vec<Op> {
+        let is_unmarked = |op: Op| Swizzle::of(cx, body, body.operands(op)[0]).0.is_none();
+        body.walk().filter(|&op| body.is(op, &ops::LOAD_MATRIX) && is_unmarked(op)).collect()
+    };
+    if functions.iter().all(|&id| loads(&module[id]).is_empty()) {
         return Ok(());
     }
-    let ranges = solve_ranges(cx, module, &functions)?;
+    let memory = MemoryFacts::solve(cx, module, functions)?;
     let mark = |id: BodyId, body: &mut Body| {
-        for op in loads(body) {
-            let known =
-                |value: Value| ranges.fact_before(id.into(), op.into(), value.into()).range().map_or(1, multiple);
-            if has_aligned_rows(body.op(cx, op), known).unwrap_or(false) {
-                body.set_attrs(op, cx.with_entry(body.attrs(op), ALIGNED, Some(Attr::UNIT)));
-            }
+        let mut aligned = loads(body);
+        aligned.retain(|&op| has_aligned_rows(body.op(cx, op), |value| memory.multiple(id, value)) == Some(true));
+        let Some(entry) = body.entry() else { return Ok(()) };
+        let mut b = Builder::new(cx, body, entry);
+        for op in aligned {
+            let matrix = b.before(op).body.operands(op)[0];
+            let marked = Swizzle::NONE.apply(&mut b, matrix);
+            b.body.set_operand(op, 0, marked);
         }
         Ok(())
     };
-    module.edit_each(&functions, mark).map(drop)
+    module.edit_each(functions, mark).map(drop)
 }
 
-/// `multiple_of` says what an `index` is a multiple of. A kernel's own buffers are aligned.
+/// `multiple_of` says what an `index`, or the address of a memref, is a multiple of.
 fn has_aligned_rows(load: OpRef<'_>, multiple_of: impl Fn(Value) -> i64) -> Option<bool> {
     let (cx, body) = (load.cx, load.body);
-    let (matrix, create) = (MemDesc::of(cx, load.operand_type(0))?, body.defining_op(load.operand(0))?);
+    let matrix = MemDesc::of(cx, load.operand_type(0))?;
     let [(_, 0, pitch), (_, 0, 1)] = matrix.steps()[..] else { return None };
-    let (mut buffer, mut start) = (*body.operands(create).first()?, 0);
-    if let Some(view) = body.defining_op(buffer).filter(|&op| body.is(op, &memref::VIEW)) {
-        (buffer, start) = (body.operands(view)[0], multiple_of(body.operands(view)[1]));
-    }
-    let is_declared = match body.defining_op(buffer) {
-        Some(op) => body.is(op, &memref::ALLOCA),
-        None => body.is(body.root(), &gpu::FUNC) && gpu::attributions(body.op(cx, body.root())).0.contains(&buffer),
-    };
-    let (bytes, column) = (element_bytes(cx, matrix.element), access::offsets(load, 2)[1].unwrap_or_else(multiple_of));
-    let distances = [start, pitch.wrapping_mul(bytes), column.wrapping_mul(bytes)];
-    Some(
-        is_declared
-            && cx.strides(body.ty(buffer))?.1 == 0
-            && distances.iter().all(|distance| distance % CHUNK_BYTES == 0),
-    )
+    let create = body.defining_op(load.operand(0)).filter(|&op| body.is(op, &ops::CREATE_MEM_DESC))?;
+    let buffer = body.operands(create)[0];
+    let bytes = element_bytes(cx, matrix.element);
+    let column = access::offsets(load, 2)[1].unwrap_or_else(&multiple_of);
+    let distances = [multiple_of(buffer), pitch.wrapping_mul(bytes), column.wrapping_mul(bytes)];
+    let starts_at_base = cx.strides(body.ty(buffer))?.1 == 0;
+    Some(starts_at_base && distances.iter().all(|distance| distance % CHUNK_BYTES == 0))
 }

@@ -2,12 +2,12 @@
 
 use laneflow_ir::dialects::{arith, memref};
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Result, Type, Value};
+use laneflow_ir::{Builder, Result, Type, Value};
 
 use super::{Load, Stager, Swizzle};
 use crate::Surface;
-use crate::access::{self, Offset};
-use crate::build::guard;
+use crate::access::{self, Offsets};
+use crate::build::{all_of, fork, guard};
 use crate::surface::element_bytes;
 
 /// The rows after which a swizzle repeats.
@@ -26,39 +26,92 @@ struct Unit {
 /// The part of a tile that lies in its surface along one dimension, as `i32`s. It is the same in all lanes, and leaves
 /// each of their masks one narrow comparison.
 #[derive(Clone, Copy)]
-struct Window {
+pub(super) struct Window {
     /// `None` if the tile never starts before the surface.
     first: Option<Value>,
-    length: Value,
+    pub length: Value,
+}
+
+impl Window {
+    /// Builds a place in the tile as one in the window. As an unsigned number, one before it is past any length.
+    pub fn relative(self, b: &mut Builder<'_>, place: Value) -> Value {
+        self.first.map_or(place, |first| b.binary(&arith::SUBI, place, first))
+    }
+}
+
+/// One copy of a load's tile, perhaps that of a later step of its loop.
+pub(super) struct Transfer<'l> {
+    pub load: &'l Load,
+    pub surface: Surface,
+    pub offsets: Offsets,
+    /// The byte of the scratch buffer that it goes to.
+    pub start: Value,
+}
+
+/// Where a transfer's tile lies.
+pub(super) struct Placed {
+    /// The addresses of its first element in shared and in global memory.
+    pub to: Value,
+    pub from: Value,
+    /// The bytes from one row to the next, and from one column to the next, in global memory.
+    pub steps: [Value; 2],
+    pub windows: [Option<Window>; 2],
 }
 
 impl Stager<'_, '_> {
-    /// Starts to copy the tile at `offsets` of a descriptor to byte `start` of the scratch buffer, unless it is not
-    /// `wanted`. What lies outside the surface becomes zero.
-    pub(super) fn copy(
-        &mut self,
-        load: &Load,
-        (descriptor, offsets): (Value, &[Offset]),
-        start: Value,
-        mut wanted: Option<Value>,
-    ) -> Result<()> {
-        let (cx, outside) = (self.b.cx, self.b.point);
-        let Some(create) = self.b.body.defining_op(descriptor) else { return Ok(()) };
-        self.b.loc = load.loc;
-        // Copies that have masks anyway take one more for free. The others keep none.
-        if let Some(wanted) = wanted.take_if(|_| load.fit.is_inside == [true; 2]) {
-            self.b.point = guard(self.b, wanted);
+    /// Starts some copies, unless they are not `wanted`. What lies outside a surface becomes zero.
+    ///
+    /// They share one test, so that the fast ones stay straight-line code.
+    pub(super) fn copy(&mut self, transfers: &[Transfer<'_>], wanted: Option<Value>) -> Result<()> {
+        let outside = self.b.point;
+        let test = |Transfer { load, surface, offsets, .. }: &Transfer<'_>| {
+            load.fit.facts.test(self.b, &load.fit.needs, surface, offsets)
+        };
+        let tests: Vec<Value> = transfers.iter().filter_map(test).collect();
+        if let Some(passes) = all_of(self.b, tests) {
+            let [fast, general] = fork(self.b, passes);
+            self.b.point = general;
+            if let Some(wanted) = wanted {
+                self.b.point = guard(self.b, wanted);
+            }
+            transfers.iter().try_for_each(|transfer| self.copy_elements(transfer))?;
+            self.b.point = fast;
         }
-        let (bytes, row_bytes) = (element_bytes(cx, load.element), load.row_bytes(self.b));
-        let (address, sizes, strides) = Surface::of(self.b.body.op(cx, create)).build(self.b);
+        transfers.iter().try_for_each(|transfer| self.copy_units(transfer, wanted))?;
+        self.b.point = outside;
+        Ok(())
+    }
+
+    pub(super) fn place(&mut self, transfer: &Transfer<'_>, has_contiguous_rows: bool) -> Result<Placed> {
+        let Transfer { load, surface, offsets, start } = transfer;
+        self.b.loc = load.loc;
+        let bytes = load.fit.facts.element_bytes;
+        let (address, sizes, mut strides) = surface.build(self.b);
+        if has_contiguous_rows {
+            strides[1] = self.b.index(1);
+        }
+        let steps = [0, 1].map(|dim| self.b.mul_int(strides[dim], bytes));
         let origin = [0, 1].map(|dim| access::as_value(self.b, offsets[dim]));
-        let (address, pitch) = (self.b.cast_int(address, Type::INDEX), self.b.mul_int(strides[0], bytes));
-        let skipped = self.distance(origin, pitch, bytes);
+        let [down, across] = [0, 1].map(|dim| self.b.mul(origin[dim], steps[dim]));
+        let skipped = self.b.add(down, across);
+        let address = self.b.cast_int(address, Type::INDEX);
         let from = self.b.add(address, skipped);
-        let buffer = self.scratch.view(self.b, start, load.shape[0] * row_bytes)?;
+        let buffer = self.scratch.view(self.b, *start, load.shape[0] * load.row_bytes(self.b))?;
         let to = self.b.unary(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, buffer, Type::INDEX);
         let windows = [0, 1].map(|dim| self.window(load, dim, origin[dim], sizes[dim]));
+        Ok(Placed { to, from, steps, windows })
+    }
 
+    /// The fast copy, of whole aligned units.
+    fn copy_units(&mut self, transfer: &Transfer<'_>, mut wanted: Option<Value>) -> Result<()> {
+        let load = transfer.load;
+        let outside = self.b.point;
+        // Copies that have masks anyway take one more for free. The others keep none.
+        if let Some(wanted) = wanted.take_if(|_| (0..2).all(|dim| load.fit.facts.is_inside(dim))) {
+            self.b.point = guard(self.b, wanted);
+        }
+        let Placed { to, from, steps: [pitch, _], windows } = self.place(transfer, true)?;
+        let row_bytes = load.row_bytes(self.b);
         let per_row = row_bytes / load.fit.unit;
         let (units, rows_per_round) = (load.shape[0] * per_row, self.threads / per_row);
         let is_regular = self.threads % (per_row * SWIZZLE_ROWS) == 0;
@@ -118,19 +171,20 @@ impl Stager<'_, '_> {
 
     /// `None` if the whole tile is inside.
     fn window(&mut self, load: &Load, dim: usize, origin: Value, size: Value) -> Option<Window> {
-        if load.fit.is_inside[dim] {
+        if load.fit.facts.is_inside(dim) {
             return None;
         }
         let b = &mut *self.b;
         let (zero, extent) = (b.index(0), b.index(load.shape[dim]));
-        let (start, first) = if load.fit.may_start_before[dim] {
+        let (start, first) = if load.fit.facts.may_start_before(dim) {
             let start = b.binary(&arith::MAXSI, origin, zero);
             let before = b.binary(&arith::SUBI, start, origin);
             (start, Some(b.binary(&arith::MINUI, before, extent)))
         } else {
             (origin, None)
         };
-        let passed = b.binary(&arith::MINUI, start, size);
+        // A negative size leaves nothing.
+        let passed = b.binary(&arith::MINSI, start, size);
         let left = b.binary(&arith::SUBI, size, passed);
         let length = b.binary(&arith::MINUI, left, extent);
         Some(Window { first: first.map(|first| b.cast_int(first, Type::I32)), length: b.cast_int(length, Type::I32) })
@@ -144,13 +198,10 @@ impl Stager<'_, '_> {
         windows: [Option<Window>; 2],
         wanted: Option<Value>,
     ) -> Option<Value> {
-        // As an unsigned number, a place before the window is past any length.
-        let [rows, columns] = [0, 1].map(|dim| {
-            let Window { first, length } = windows[dim]?;
-            Some((first.map_or(position[dim], |first| self.b.binary(&arith::SUBI, position[dim], first)), length))
-        });
+        let [rows, columns] =
+            [0, 1].map(|dim| windows[dim].map(|window| (window.relative(self.b, position[dim]), window.length)));
         let (none, mut all) = (self.b.int(0, Type::I32), self.b.int(load.fit.unit, Type::I32));
-        if let Some((place, length)) = columns.filter(|_| !load.fit.has_whole_units) {
+        if let Some((place, length)) = columns.filter(|_| !load.fit.has_whole_units()) {
             let left = self.b.binary(&arith::SUBI, length, place);
             let left = self.b.mul_int(left, element_bytes(self.b.cx, load.element));
             all = self.b.binary(&arith::MINUI, left, all);

@@ -6,6 +6,7 @@
 mod ahead;
 mod candidates;
 mod copy;
+mod general;
 mod overlap;
 mod pipeline;
 mod swizzle;
@@ -15,12 +16,13 @@ use laneflow_ir::{Attr, Builder, Loc, NewOp, Op, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::candidates::Fit;
-pub(crate) use self::candidates::{ALIGNED, Candidates, candidates, mark_aligned_loads};
+pub(crate) use self::candidates::{Candidates, candidates, mark_aligned_loads};
+use self::copy::Transfer;
 pub(crate) use self::swizzle::{CHUNK_BYTES, Swizzle};
 use crate::access::{self, Offsets};
 use crate::scratch::Scratch;
 use crate::surface::{element_bytes, is_shared};
-use crate::{Layout, MemDesc, Target, ops, order};
+use crate::{Layout, MemDesc, Surface, Target, ops, order};
 
 /// The instructions that stage tiles. Each method builds lane code, and every address is an `index`.
 pub trait Staging: Sync {
@@ -30,6 +32,12 @@ pub trait Staging: Sync {
     /// Starts to copy 4, 8 or 16 `bytes` from global to shared memory. Only the first `filled` are read, if that
     /// `i32` is given, and the rest become zero.
     fn copy(&self, b: &mut Builder<'_>, to: Value, from: Value, bytes: i64, filled: Option<Value>) -> Op;
+
+    /// Loads one integer of type `ty` from global memory.
+    fn load_global(&self, b: &mut Builder<'_>, address: Value, ty: Type) -> Value;
+
+    /// Stores one integer in shared memory.
+    fn store_shared(&self, b: &mut Builder<'_>, value: Value, address: Value);
 
     /// Makes a group of the copies that the lane has started since the last one.
     fn commit(&self, b: &mut Builder<'_>) -> Op;
@@ -164,11 +172,17 @@ impl Stager<'_, '_> {
         let start = self.b.index(start);
         // This waits for those who still read the buffer, and for the stores that the copy must see.
         self.barrier();
-        self.copy(load, (load.descriptor, &load.offsets), start, None)?;
+        let surface = self.surface(load.descriptor);
+        self.copy(&[Transfer { load, surface, offsets: load.offsets.clone(), start }], None)?;
         self.commit();
         self.wait(0);
         self.barrier();
         self.read(load, start)
+    }
+
+    fn surface(&self, descriptor: Value) -> Surface {
+        let create = self.b.body.defining_op(descriptor).expect("a candidate's descriptor is created in its function");
+        Surface::of(self.b.body.op(self.b.cx, create))
     }
 
     /// Makes a load's pieces read the copy at byte `start` of the scratch buffer.
@@ -176,8 +190,9 @@ impl Stager<'_, '_> {
         let (cx, bytes) = (self.b.cx, load.shape[0] * load.row_bytes(self.b));
         self.b.before(load.pieces[0].0);
         let buffer = self.scratch.view(self.b, start, bytes)?;
-        let matrix = NewOp::new(&ops::CREATE_MEM_DESC).operand(buffer).attrs(Swizzle::mark(cx));
+        let matrix = NewOp::new(&ops::CREATE_MEM_DESC).operand(buffer);
         let matrix = self.b.value(matrix.result(cx.custom_type(MemDesc::new(&load.shape, load.element))));
+        let matrix = Swizzle::new(load.row_bytes(self.b)).apply(self.b, matrix);
         for (piece, offsets) in &load.pieces {
             let old = self.b.before(*piece).body.result(*piece, 0);
             let new =

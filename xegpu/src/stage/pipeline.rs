@@ -11,8 +11,8 @@ use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Op, Point, Result, Value};
 
 use super::ahead::{Ahead, Loop, Slice};
+use super::copy::Transfer;
 use super::{Load, Stager, aligned, overlap};
-use crate::access::Offsets;
 use crate::order;
 
 /// Three steps in flight cover the latency of global memory. More would only cost occupancy.
@@ -118,11 +118,13 @@ impl Stager<'_, '_> {
         mut start: Value,
     ) -> Result<Ahead> {
         let (step, next) = pipeline.slice.step(self.b, repeated, ahead);
+        let mut transfers = Vec::new();
         for load in &pipeline.loads {
-            let offsets: Offsets = load.offsets.iter().map(|offset| offset.map_err(|value| step.get(value))).collect();
-            self.copy(load, (step.get(load.descriptor), &offsets), start, Some(ahead.exists))?;
+            let offsets = load.offsets.iter().map(|offset| offset.map_err(|value| step.get(value))).collect();
+            transfers.push(Transfer { load, surface: self.surface(step.get(load.descriptor)), offsets, start });
             start = self.b.add_int(start, load.bytes(self.b));
         }
+        self.copy(&transfers, Some(ahead.exists))?;
         self.commit();
         Ok(next)
     }

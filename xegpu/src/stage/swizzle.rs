@@ -4,17 +4,21 @@
 //! The chunks of each row are permuted so that these eight fall into different banks.
 
 use laneflow_ir::dialects::arith;
-use laneflow_ir::{Attr, Body, Builder, Context, Value};
+use laneflow_ir::row::{Prop, Traits};
+use laneflow_ir::{Body, Builder, Context, NewOp, OpDef, Type, Value};
 
-use crate::MemDesc;
 use crate::layout::gcd;
-use crate::surface::element_bytes;
 
 pub(crate) const CHUNK_BYTES: i64 = 16;
 const BANK_CHUNKS: i64 = 8;
 
-/// On an `xegpu.create_mem_desc`, until its accesses are distributed: the matrix is swizzled.
-const SWIZZLED: &str = "swizzled";
+// No context registers this op, so no program can hold it. Distribution looks through it, and leaves it unused.
+laneflow_ir::ops! {
+    _OPS;
+    /// The same matrix, of which each row that is read starts at a multiple of 16 bytes, under a [`Swizzle`].
+    CHUNKED = "laneflow.chunked" OpDef::new("memory: T=!xegpu.mem_desc -> result: T", "")
+        .props(&[Prop::int("group", Type::I64)]).pure().with(Traits::VIEW);
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Swizzle {
@@ -27,15 +31,19 @@ impl Swizzle {
         Self { group: gcd(row_bytes / CHUNK_BYTES, BANK_CHUNKS) }
     }
 
-    pub(super) fn mark(cx: &Context) -> Option<Attr> {
-        cx.with_entry(None, SWIZZLED, Some(Attr::UNIT))
+    /// The one that leaves every chunk where it is.
+    pub const NONE: Self = Self { group: 1 };
+
+    /// Builds a descriptor that says of a matrix with aligned rows that it has this swizzle.
+    pub(super) fn apply(self, b: &mut Builder<'_>, matrix: Value) -> Value {
+        let group = b.cx.int_attr(self.group.into(), Type::I64);
+        b.value(NewOp::new(&CHUNKED).operand(matrix).prop("group", group).result(b.ty(matrix)))
     }
 
-    /// The swizzle of a staged matrix.
-    pub fn of(cx: &Context, body: &Body, matrix: Value) -> Option<Self> {
-        body.op(cx, body.defining_op(matrix)?).attr(SWIZZLED)?;
-        let desc = MemDesc::of(cx, body.ty(matrix))?;
-        Some(Self::new(desc.shape.get(1)? * element_bytes(cx, desc.element)))
+    /// What [`Self::apply`] was given for a descriptor, or else the descriptor itself.
+    pub fn of(cx: &Context, body: &Body, matrix: Value) -> (Option<Self>, Value) {
+        let applied = body.defining_op(matrix).map(|op| body.op(cx, op)).filter(|op| op.is(&CHUNKED));
+        applied.map_or((None, matrix), |op| (op.int("group").map(|group| Self { group }), op.operand(0)))
     }
 
     /// Builds the column in which a row keeps one of its columns, which count units of `unit_bytes`. It depends only on

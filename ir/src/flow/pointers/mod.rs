@@ -29,7 +29,7 @@ use self::views::View;
 use super::{Program, int_op};
 use crate::dialects::{builtin, gpu, llvm, memref};
 use crate::row::{Effects, Traits};
-use crate::{OpRef, Type, TypeKind};
+use crate::{Context, OpRef, Type, TypeKind};
 
 /// Finds a [`Pointer`] for every value. Start from the default, which believes nothing but the program.
 #[derive(Clone, Copy, Debug)]
@@ -37,15 +37,15 @@ use crate::{OpRef, Type, TypeKind};
 pub struct Pointers {
     /// What the back end aligns every allocation and attribution to, in bytes.
     pub declared_alignment: i64,
-    /// What to take every address, offset, size, stride and integer that a caller passes as a multiple of.
+    /// What to take every address, offset, size, stride and integer as a multiple of, if it is passed in or loaded.
     ///
     /// Above 1 the facts are no proof. They say what would hold in a well-aligned launch, and so what is worth a test.
-    pub parameter_multiple: i64,
+    pub input_multiple: i64,
 }
 
 impl Default for Pointers {
     fn default() -> Self {
-        Self { declared_alignment: 1, parameter_multiple: 1 }
+        Self { declared_alignment: 1, input_multiple: 1 }
     }
 }
 
@@ -57,7 +57,7 @@ impl Forward<Program<'_>> for Pointers {
         if body.defining_op(value.into()).is_none() && body.defining_block(value.into()) == body.entry() {
             return self.argument(body.op(host.cx, body.root()), func, value);
         }
-        Pointer::of_type(host.cx, body.ty(value.into()), Buffers::UNKNOWN)
+        self.input(host.cx, body.ty(value.into()), Buffers::UNKNOWN, Number::ANY)
     }
 
     fn transfer(&self, host: &Program<'_>, func: Func, op: Op, cx: &mut Facts<'_, Pointer>) {
@@ -106,18 +106,23 @@ impl Pointers {
             // What a helper's `llvm.noalias` promises ends with the call, and a fact may outlive that.
             Buffers::UNKNOWN
         };
-        let passed = Number::multiple_of(self.parameter_multiple);
         let promised = cx.entry(attrs, "llvm.align").and_then(|bytes| cx.as_int(bytes)).filter(|&bytes| bytes > 0);
-        let base = passed.and_also(promised.map_or(Number::ANY, Number::multiple_of));
+        self.input(cx, ty, buffers, promised.map_or(Number::ANY, Number::multiple_of))
+    }
+
+    /// A value from outside, of whose address, or a memref's base, this much is `promised`.
+    fn input(&self, cx: &Context, ty: Type, buffers: Buffers, promised: Number) -> Pointer {
+        let each = Number::multiple_of(self.input_multiple);
+        let base = each.and_also(promised);
         let pointer = Pointer::of_type(cx, ty, buffers);
-        match cx.shape(ty).filter(|_| is_memref) {
-            Some(shape) => {
-                let each = vec![passed; shape.len()];
-                let fields = Strided { base, offset: passed, sizes: each.clone(), strides: each };
+        match &cx[ty] {
+            TypeKind::MemRef { shape: Some(shape), .. } => {
+                let extents = vec![each; shape.len()];
+                let fields = Strided { base, offset: each, sizes: extents.clone(), strides: extents };
                 pointer.knowing(cx, ty, Number::ANY, Some(fields))
             }
-            None if is_memref => pointer,
-            None => pointer.knowing(cx, ty, base, None),
+            TypeKind::MemRef { shape: None, .. } => pointer,
+            _ => pointer.knowing(cx, ty, base, None),
         }
     }
 

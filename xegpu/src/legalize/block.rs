@@ -1,0 +1,47 @@
+//! A block access as the hardware's instruction.
+
+use laneflow_ir::dialects::{arith, vector};
+use laneflow_ir::{Builder, NewOp, Type, Value};
+
+use super::choice::Choice;
+use crate::access::{self, Offsets};
+use crate::surface::create_descriptor;
+use crate::{BlockInstruction, TensorDesc};
+
+/// Builds the access, on wider elements if the row groups them. Returns what a load gives.
+pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstruction) -> Option<Value> {
+    let (cx, id, facts) = (b.cx, choice.op, &choice.facts);
+    let loaded = b.body.results(id).next().map(|result| b.ty(result));
+    if row.grouping == 1 {
+        let copy = b.op(NewOp::mapped(b.body, id, |operand| operand).results(loaded));
+        return b.body.results(copy).next();
+    }
+    let word = cx.int_type(row.bits * row.grouping as u32);
+    let as_words = |ty: Type| cx.vector_type(&[cx.element_count(ty).unwrap_or(0) / row.grouping], word);
+    let in_words = |b: &mut Builder<'_>, elements: Value| match b.as_int(elements) {
+        Some(number) => b.index(number / row.grouping),
+        None => {
+            let shift = b.index(row.grouping.ilog2().into());
+            b.binary(&arith::SHRSI, elements, shift)
+        }
+    };
+    let (address, sizes, strides) = facts.surface.build(b);
+    let x = access::as_value(b, facts.offsets[1]);
+    let [width, pitch, x] = [sizes[1], strides[0], x].map(|elements| in_words(b, elements));
+    let desc = TensorDesc {
+        shape: [row.shape[0], row.shape[1] / row.grouping][..].into(),
+        element: word,
+        ..facts.desc.clone()
+    };
+    let descriptor = create_descriptor(b, address, &[sizes[0], width], &[pitch, strides[1]], cx.custom_type(desc));
+    let stored = b.body.group(id, "value").first().copied();
+    let stored = stored.map(|value| b.unary(&vector::BITCAST, value, as_words(b.ty(value))));
+    let offsets = Offsets::from_slice(&[facts.offsets[0], Err(x)]);
+    let mut new = access::access_like(b, id, stored, descriptor, &offsets).results(loaded.map(as_words));
+    if let Some(order) = b.body.prop(id, "transpose") {
+        new.set_prop("transpose", order);
+    }
+    let new = b.op(new);
+    let (words, ty) = b.body.results(new).next().zip(loaded)?;
+    Some(b.unary(&vector::BITCAST, words, ty))
+}

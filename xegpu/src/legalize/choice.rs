@@ -1,0 +1,111 @@
+//! Choosing the fastest form that a block access may take.
+
+use laneflow_ir::{Body, Op, OpRef, Result};
+
+use crate::layout::gcd;
+use crate::needs::{AccessFacts, Need, Settler};
+use crate::{Access, BlockInstruction, Layout, Level, Target, blocks};
+
+const WIDEST_ACCESS_BYTES: i64 = 16;
+
+/// The most masked accesses that one block is unrolled into. Each is a branch, and LLVM's time grows faster than their
+/// number. A share that needs more does not fit in registers anyway.
+const MOST_MASKED_RUNS: i64 = 256;
+
+/// A form that is faster than general code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fast {
+    /// One instruction for the whole subgroup.
+    Block(BlockInstruction),
+    /// An access for each run of this many elements that the lane holds.
+    Runs(i64),
+}
+
+/// How one block access is to be done.
+pub(super) struct Choice {
+    pub op: Op,
+    pub facts: AccessFacts,
+    /// Which elements of a block are each lane's.
+    pub layout: Layout,
+    /// `None` if there is only general code.
+    pub fast: Option<Fast>,
+    /// What must be tested before the fast form runs.
+    pub needs: Vec<Need>,
+}
+
+impl Choice {
+    pub fn new(op: OpRef<'_>, target: &dyn Target, settler: &Settler<'_>) -> Result<Self> {
+        let facts = settler.facts(op)?;
+        let (row, layout) = instruction_and_layout(op, target, &facts)?;
+        let mut choice = Self { op: op.id, facts, layout, fast: None, needs: Vec::new() };
+        let value = op.group("value").first().copied().or(op.results().next());
+        let held = value.and_then(|value| op.cx.element_count(op.body.ty(value)));
+        let share = choice.share();
+        op.ensure(
+            held.is_none_or(|held| held == share),
+            format_args!("needs a value of {share} elements, one lane's share of its block"),
+        )?;
+
+        let as_block = |row| Some((Fast::Block(row), choice.facts.for_instruction(&row, &target.surface_rules())?));
+        let fast = row.and_then(as_block).or_else(|| value.and_then(|_| choice.longest_runs(op, settler)));
+        if let Some((fast, needs)) = fast {
+            choice.fast = Some(fast);
+            choice.needs = settler.settle(op, &choice.facts, needs);
+        }
+        Ok(choice)
+    }
+
+    /// How many elements a lane holds.
+    pub fn share(&self) -> i64 {
+        self.layout.registers(&self.facts.desc.shape) as i64 * self.facts.desc.array_length
+    }
+
+    /// Whether both are pieces that can share a test and their general code.
+    pub fn goes_with(&self, other: &Self, body: &Body) -> bool {
+        let has_general_code = |choice: &Self| choice.fast.is_none() || !choice.needs.is_empty();
+        let kind =
+            |choice: &Self| (body.def(choice.op), body.group(choice.op, "memory")[0], choice.layout, choice.fast);
+        has_general_code(self) && has_general_code(other) && kind(self) == kind(other)
+    }
+
+    fn longest_runs(&self, op: OpRef<'_>, settler: &Settler<'_>) -> Option<(Fast, Vec<Need>)> {
+        let facts = &self.facts;
+        let longest = gcd(self.layout.row_run(&facts.desc.shape), (WIDEST_ACCESS_BYTES / facts.element_bytes).max(1));
+        let with_needs = |run: i64| {
+            let mut needs = facts.for_aligned_runs(run)?;
+            if !facts.has_whole_runs(run) {
+                needs.extend(facts.unproved([Need::WholeRuns(run)])?);
+            }
+            settler.leaves_no_unwanted_test(op, facts, &needs).then_some((run, needs))
+        };
+        let mut runs = (1..=longest.trailing_zeros()).rev().map(|bits| 1 << bits);
+        let (run, needs) = runs.find_map(with_needs).unwrap_or((1, Vec::new()));
+        let is_masked = self.layout.has_copies() || (0..=facts.last()).any(|dim| !facts.is_inside(dim));
+        (!is_masked || self.share() / run <= MOST_MASKED_RUNS).then_some((Fast::Runs(run), needs))
+    }
+}
+
+/// The instruction that an access names, if the target has it, and how the lanes share the block.
+fn instruction_and_layout(
+    op: OpRef<'_>,
+    target: &dyn Target,
+    facts: &AccessFacts,
+) -> Result<(Option<BlockInstruction>, Layout)> {
+    let desc = &facts.desc;
+    let is_plain = op.prop("packed").is_none() && op.prop("transpose").is_none() && desc.array_length == 1;
+    let written = op
+        .prop("layout")
+        .filter(|_| is_plain)
+        .map_or(Ok(None), |attr| Layout::from_attr(op.cx, attr, Level::Lanes, &desc.shape))
+        .map_err(|flaw| op.error(format_args!("has a layout that does not suit it: {flaw}")))?
+        .filter(|layout| layout.owners() == target.lanes());
+    let row = blocks::instruction_of(target, op, desc)
+        .filter(|row| written.is_none_or(|layout| layout.agrees_with(&row.layout(target.lanes()))));
+    let is_prefetch = blocks::block_access(op) == Some(Access::Prefetch);
+    let layout = row.map(|row| row.layout(target.lanes())).or(written).or(is_prefetch.then(Layout::default));
+    let layout = layout.ok_or_else(|| {
+        op.error("names a block that the target has no instruction for")
+            .help("write it on whole tiles, which may have any shape")
+    })?;
+    Ok((row, layout))
+}

@@ -1,0 +1,157 @@
+//! The code that is right for any surface: a loop that moves the lane's elements one at a time.
+//!
+//! It must be small, and must not take registers from the fast code beside it. A loop cannot name registers by number,
+//! so the elements pass through a spool in the lane's private memory.
+
+use laneflow_ir::dialects::{arith, memref, vector};
+use laneflow_ir::{Builder, DYNAMIC, NewOp, Result, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::choice::Choice;
+use super::elements::Elements;
+use super::expand;
+use crate::build::{all_of, reshape, rolled_loop};
+use crate::distribute::LaneFunctions;
+use crate::layout::gcd;
+use crate::{Layout, access};
+
+/// Up to this many elements, straight-line code is no larger than the loop.
+const MOST_UNROLLED: i64 = 8;
+
+const SPOOL_ALIGNMENT: i64 = 16;
+
+/// A function's spools, by the type of their elements. Each is as long as its longest use.
+#[derive(Default)]
+pub(super) struct Spools(FxHashMap<Type, Value>);
+
+impl Spools {
+    fn of(&mut self, b: &mut Builder<'_>, lane: &LaneFunctions, element: Type, length: i64) -> Value {
+        let cx = b.cx;
+        let ty = cx.memref_type(&[length], element);
+        let spool = *self.0.entry(element).or_insert_with(|| {
+            let entry = b.body.entry().expect("a function with accesses has a body");
+            let here = std::mem::replace(&mut b.point, lane.start_of(b.body, entry));
+            let alignment = cx.int_attr(SPOOL_ALIGNMENT.into(), Type::I64);
+            let spool = b.value(NewOp::new(&memref::ALLOCA).prop("alignment", alignment).result(ty));
+            b.point = here;
+            spool
+        });
+        if cx.element_count(b.ty(spool)) < Some(length) {
+            b.body.set_type(spool, ty);
+        }
+        spool
+    }
+}
+
+/// Does the pieces of one tile, in their order. Returns what each load gives.
+pub(super) fn accesses(
+    b: &mut Builder<'_>,
+    lane: &mut LaneFunctions,
+    spools: &mut Spools,
+    pieces: &[Choice],
+) -> Result<Vec<Value>> {
+    let cx = b.cx;
+    let first = &pieces[0];
+    let element = first.facts.desc.element;
+    let share = first.share();
+    let count = share * pieces.len() as i64;
+    if count <= MOST_UNROLLED {
+        return Ok(expand::accesses(b, lane, pieces, 1));
+    }
+    let spool = spools.of(b, lane, element, count);
+    let alignment = cx.int_attr(gcd(share * first.facts.element_bytes, SPOOL_ALIGNMENT).into(), Type::I64);
+    let is_store = b.body.results(first.op).len() == 0;
+    if is_store {
+        for (piece, number) in pieces.iter().zip(0..) {
+            let stored = reshape(b, b.body.group(piece.op, "value")[0], &[share]);
+            let start = b.index(number * share);
+            b.op(NewOp::new(&vector::STORE).operands([stored, spool]).group([start]).prop("alignment", alignment));
+        }
+    }
+
+    let elements = Elements::new(b, first.op, &first.facts);
+    let is_first_copy = if is_store { lane.is_first_copy(b, &first.layout) } else { None };
+    let zero = b.index(0);
+    rolled_loop(b, zero, count, 1, |b, index| {
+        let mut offset = b.index(0);
+        let mut conditions = Vec::from_iter(is_first_copy);
+        for (dim, position) in position(b, lane, pieces, index).into_iter().enumerate() {
+            let skipped = b.mul(position, elements.strides[dim]);
+            offset = b.add(offset, skipped);
+            if pieces.iter().any(|piece| !piece.facts.is_inside(dim)) {
+                conditions.push(elements.contains(b, dim, position));
+            }
+        }
+        let mask = all_of(b, conditions);
+        if is_store {
+            let value = b.value(NewOp::new(&memref::LOAD).operand(spool).group([index]).result(element));
+            elements.store(b, value, offset, mask, 1);
+        } else {
+            let value = elements.load(b, offset, mask, 1);
+            b.op(NewOp::new(&memref::STORE).operands([value, spool]).group([index]));
+        }
+        Ok(())
+    })?;
+
+    let loaded = |(piece, number): (&Choice, i64)| {
+        let shape = cx.shape(b.ty(b.body.results(piece.op).next()?))?;
+        let start = b.index(number * share);
+        let load = NewOp::new(&vector::LOAD).operand(spool).group([start]).prop("alignment", alignment);
+        let flat = b.value(load.result(cx.vector_type(&[share], element)));
+        Some(reshape(b, flat, shape))
+    };
+    Ok(pieces.iter().zip(0..).filter_map(loaded).collect())
+}
+
+/// Builds where in the surface the element with this `index` in the spool lies.
+fn position(b: &mut Builder<'_>, lane: &mut LaneFunctions, pieces: &[Choice], index: Value) -> Vec<Value> {
+    let Choice { facts, layout, .. } = &pieces[0];
+    let shape = &facts.desc.shape;
+    // The index is a number in mixed radix: the piece, the block, and the place in the lane's share of that.
+    let mut rest = index;
+    let mut position = vec![index; shape.len()];
+    for (dim, &size) in layout.local_shape(shape).iter().enumerate().rev() {
+        let local;
+        (rest, local) = divide(b, rest, size);
+        position[dim] = spread(b, layout, dim, local);
+    }
+    let (piece, block) = divide(b, rest, facts.desc.array_length);
+    let earlier_blocks = b.mul_int(block, shape[facts.last()]);
+    position[facts.last()] = b.add(position[facts.last()], earlier_blocks);
+    for (dim, position) in position.iter_mut().enumerate() {
+        let own = lane.offset(b, layout, dim);
+        let in_piece = b.add(*position, own);
+        let start = piece_start(b, pieces, dim, piece);
+        *position = b.add(start, in_piece);
+    }
+    position
+}
+
+/// The quotient and the remainder.
+fn divide(b: &mut Builder<'_>, value: Value, divisor: i64) -> (Value, Value) {
+    if divisor == 1 {
+        return (value, b.index(0));
+    }
+    let divisor = b.index(divisor);
+    (b.binary(&arith::DIVUI, value, divisor), b.binary(&arith::REMUI, value, divisor))
+}
+
+/// Builds [`Layout::spread`].
+fn spread(b: &mut Builder<'_>, layout: &Layout, dim: usize, local: Value) -> Value {
+    let Some(digit) = layout.digit(dim) else { return local };
+    let (round, within) = divide(b, local, digit.stride());
+    let earlier_rounds = b.mul_int(round, digit.period());
+    b.add(earlier_rounds, within)
+}
+
+/// The offset along `dim` of the piece with this number.
+fn piece_start(b: &mut Builder<'_>, pieces: &[Choice], dim: usize, piece: Value) -> Value {
+    let starts: Vec<Value> = pieces.iter().map(|piece| access::as_value(b, piece.facts.offsets[dim])).collect();
+    if starts.iter().all(|&start| start == starts[0]) {
+        return starts[0];
+    }
+    let ty = b.cx.vector_type(&[starts.len() as i64], Type::INDEX);
+    let table = b.value(NewOp::new(&vector::FROM_ELEMENTS).group(starts).result(ty));
+    let entry = NewOp::new(&vector::EXTRACT).operands([table, piece]);
+    b.value(entry.prop("static_position", b.cx.i64s_attr(&[DYNAMIC])).result(Type::INDEX))
+}
