@@ -6,7 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::dialects::{gpu, llvm};
 use crate::ir::row::Traits;
-use crate::ir::{Body, BodyId, Context, Diagnostic, Module, NewOp, Op, OpRef, Point, Result, ValueMap};
+use crate::ir::{
+    Body, BodyId, Context, Diagnostic, Module, NewOp, Op, OpRef, Point, Result, ValueMap, refuse_unknown_properties,
+};
+use crate::lowering::refuse_unknown_chips;
 
 /// The kernels directly within a module, in order.
 pub(crate) fn kernels<'a>(cx: &'a Context, module: &'a Module, scope: BodyId) -> impl Iterator<Item = BodyId> {
@@ -27,9 +30,13 @@ pub(crate) fn isolate(cx: &Context, module: &mut Module) -> Result<BodyId> {
         module.bodies(top).into_iter().filter(has_kernel).partition(|&id| module.root(cx, id).is(&gpu::MODULE));
     let scopes = if gpu_modules.is_empty() { others } else { gpu_modules };
     let Some(first) = scopes.first().map(|&id| module.root(cx, id)) else {
+        // A later MLIR may mark its kernels with a property that is unknown here.
+        refuse_unknown_properties(cx, module, &[top])?;
         return Err(Diagnostic::error(module.root(cx, top).loc(), "there is no kernel to compile")
             .help("a kernel is a `gpu.func @name(...) kernel { ... }` within a `gpu.module`"));
     };
+    refuse_unknown_chips(cx, module, &scopes)?;
+    refuse_unknown_properties(cx, module, &scopes)?;
     let name = first.prop("sym_name").unwrap_or_else(|| cx.str_attr("kernels"));
     let mut merged = Module::container(NewOp::new(&gpu::MODULE).prop("sym_name", name), first.loc());
 

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{builtin, llvm};
 use laneflow_ir::row::{FloatPredicate, IntPredicate, PropKind};
-use laneflow_ir::{Attr, Block, Builder, Context, NewOp, Type, TypeKind, Value};
+use laneflow_ir::{Attr, AttrKind, Block, Builder, Context, NewOp, Type, TypeKind, Value};
 
 /// The address space of a lane's own variables, on both vendors.
 pub(crate) const PRIVATE: u32 = 0;
@@ -64,6 +64,12 @@ pub(crate) fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl 
 pub(crate) trait Llvm {
     /// The scalar with these bits.
     fn bits(&mut self, bits: u64, ty: Type) -> Value;
+    /// The constant of a float type that is nearest to `number`.
+    fn float(&mut self, number: f64, ty: Type) -> Value;
+    /// The number that a value is, if it is a constant float.
+    fn as_float(&self, value: Value) -> Option<f64>;
+    /// A float, rounded or extended to `ty`.
+    fn resize_float(&mut self, value: Value, ty: Type) -> Value;
     /// An `i32` constant.
     fn word(&mut self, number: i64) -> Value;
     /// The value with another type, unless it has that already.
@@ -108,6 +114,22 @@ pub(crate) fn call(cx: &Context, name: &str, convention: &str, arguments: &[Valu
 impl Llvm for Builder<'_> {
     fn bits(&mut self, bits: u64, ty: Type) -> Value {
         self.constant_of(&llvm::CONSTANT, self.cx.splat_attr(bits.into(), ty), ty)
+    }
+
+    fn float(&mut self, number: f64, ty: Type) -> Value {
+        let value = self.cx.float_attr(number, ty).expect("LLVM's float types hold every number");
+        self.constant_of(&llvm::CONSTANT, value, ty)
+    }
+
+    fn as_float(&self, value: Value) -> Option<f64> {
+        let AttrKind::Float(bits, ty) = self.cx[self.body.constant(value)?] else { return None };
+        self.cx.float_format(ty).filter(|_| ty == self.ty(value))?.decode(bits)
+    }
+
+    fn resize_float(&mut self, value: Value, ty: Type) -> Value {
+        let widens = self.cx.bit_width(self.ty(value)) < self.cx.bit_width(ty);
+        let def = if widens { &llvm::FPEXT } else { &llvm::FPTRUNC };
+        if self.ty(value) == ty { value } else { self.unary(def, value, ty) }
     }
 
     fn word(&mut self, number: i64) -> Value {

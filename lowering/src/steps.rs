@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{func, gpu};
 use laneflow_ir::pass::{Pass, PassInfo, WholeModule, defined_functions};
-use laneflow_ir::{Body, BodyId, Context, Diagnostic, Module, Result};
+use laneflow_ir::{Body, BodyId, Context, Diagnostic, Module, Result, refuse_unknown_properties};
 use laneflow_nvvm::Sm;
 use laneflow_xegpu::Target;
 
@@ -51,13 +51,19 @@ impl Chip {
 
     /// Replaces the `xegpu` ops of lane code with `xevm` or `nvvm` ops, and with accesses through LLVM pointers.
     pub fn lower_to_vendor_ops(self, cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+        refuse_unknown_properties(cx, module, &[scope])?;
         module.edit_each(&defined_functions(module, &[scope]), |_, body| select(cx, body, self)).map(drop)
     }
 
     /// Turns what [`Self::lower_to_vendor_ops`] leaves into `llvm.func`s that hold only the `llvm` dialect.
     pub fn lower_to_llvm(self, cx: &Context, module: &mut Module, scope: BodyId, options: LlvmOptions) -> Result<()> {
+        refuse_unknown_properties(cx, module, &[scope])?;
         to_llvm::convert(cx, module, scope, self, options, |body| match self.vendor() {
-            Vendor::Intel => refuse_nvvm(cx, body, self).and_then(|()| intel::builtins::convert(cx, body)),
+            Vendor::Intel => {
+                refuse_nvvm(cx, body, self)?;
+                nvidia::math::expand_integer_powers(cx, body)?;
+                intel::builtins::convert(cx, body)
+            }
             Vendor::Nvidia if is_lane_code(body) => {
                 nvidia::math::expand(cx, body).and_then(|()| nvidia::intrinsics::convert(cx, body))
             }
@@ -120,6 +126,8 @@ pub static PASSES: &[PassInfo] = &[
 
 fn selection(chip: Chip) -> Box<dyn Pass> {
     Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+        attach::refuse_unknown_chips(cx, module, scopes)?;
+        refuse_unknown_properties(cx, module, scopes)?;
         let functions = defined_functions(module, scopes);
         laneflow_xegpu::expand_accesses(cx, module, &functions, chip.target())?;
         module.edit_each(&functions, |_, body| select(cx, body, chip)).map(drop)
@@ -127,6 +135,7 @@ fn selection(chip: Chip) -> Box<dyn Pass> {
 }
 
 fn call_builtins(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    refuse_unknown_properties(cx, module, scopes)?;
     let functions = defined_functions(module, scopes);
     module.edit_each(&functions, |_, body| intel::builtins::convert(cx, body))?;
     let mut parents: Vec<_> = functions.into_iter().filter_map(|id| module.parent(id)).collect();
@@ -136,6 +145,7 @@ fn call_builtins(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result
 }
 
 fn call_intrinsics(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+    refuse_unknown_properties(cx, module, scopes)?;
     module.edit_each(&defined_functions(module, scopes), |_, body| nvidia::intrinsics::convert(cx, body)).map(drop)
 }
 

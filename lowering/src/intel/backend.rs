@@ -1,36 +1,17 @@
 //! Ids, barriers, shuffles and math as the calls that stand for SPIR-V's instructions.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::row::{FloatPredicate, Scalar};
-use laneflow_ir::{Builder, Context, NewOp, Type, Value};
+use laneflow_ir::row::Scalar;
+use laneflow_ir::{Body, Builder, Context, NewOp, Type, Value};
 
 use super::builtins::{CONVENTION, builtin};
 use super::mangle::{Param, mangle};
-use super::{Xe, spirv_names as spirv};
+use super::{Xe, math, rounding, spirv_names as spirv};
 use crate::build::{Llvm, call, with_case};
-use crate::to_llvm::{Allowed, Backend, Id, Shuffle, Source};
-
-/// The name of a function in `OpenCL.std`, and whether it has a `native_` form.
-fn opencl_name(function: Scalar) -> Option<(&'static str, bool)> {
-    use Scalar::*;
-    #[rustfmt::skip]
-    let name = match function {
-        Exp => "exp", Exp2 => "exp2", ExpM1 => "expm1", Pow => "pow", PowFI => "pown",
-        Log => "log", Log2 => "log2", Log10 => "log10", Log1p => "log1p",
-        Sqrt => "sqrt", Rsqrt => "rsqrt", Cbrt => "cbrt", Erf => "erf", Erfc => "erfc",
-        Sin => "sin", Cos => "cos", Tan => "tan", Asin => "asin", Acos => "acos", Atan => "atan", Atan2 => "atan2",
-        Sinh => "sinh", Cosh => "cosh", Tanh => "tanh", Asinh => "asinh", Acosh => "acosh", Atanh => "atanh",
-        Ceil => "ceil", Floor => "floor", Round => "round", RoundEven => "rint", Trunc => "trunc",
-        AbsF => "fabs", CopySign => "copysign", Fma => "fma", RemF => "fmod",
-        MaxNum | Maximum => "fmax", MinNum | Minimum => "fmin",
-        CountOnes => "popcount", LeadingZeros => "clz", TrailingZeros => "ctz",
-        _ => return None,
-    };
-    Some((name, matches!(function, Exp | Exp2 | Log | Log2 | Log10 | Sqrt | Rsqrt | Sin | Cos | Tan)))
-}
+use crate::to_llvm::{Allowed, Backend, Id, Place, Shuffle, Source};
 
 /// Calls a builtin whose integer parameters are signed.
-fn evaluate(b: &mut Builder<'_>, name: &str, arguments: &[Value], result: Type) -> Value {
+pub(super) fn evaluate(b: &mut Builder<'_>, name: &str, arguments: &[Value], result: Type) -> Value {
     let params: Vec<_> = arguments.iter().map(|&argument| Param::Signed(b.ty(argument))).collect();
     b.value(call(b.cx, &mangle(b.cx, name, &params), CONVENTION, arguments).result(result))
 }
@@ -80,7 +61,7 @@ impl Backend for Xe {
             .prop("reqd_work_group_size", block_size.map(|size| cx.i32s_attr(size)))
     }
 
-    fn id(&self, b: &mut Builder<'_>, id: Id, _: bool) -> Value {
+    fn id(&self, b: &mut Builder<'_>, id: Id, _: Place) -> Value {
         read_id(b, id)
     }
 
@@ -94,7 +75,7 @@ impl Backend for Xe {
         let operand = match shuffle.source {
             Source::Xor | Source::Lane => shuffle.operand,
             Source::Up | Source::Down => {
-                let lane = self.id(b, Id::Lane, false);
+                let lane = read_id(b, Id::Lane);
                 let other =
                     b.binary(if shuffle.source == Source::Up { &llvm::SUB } else { &llvm::ADD }, lane, shuffle.operand);
                 b.with_bits(&llvm::AND, other, 15)
@@ -109,21 +90,18 @@ impl Backend for Xe {
         b.value(call(b.cx, &symbol, CONVENTION, &[word, operand]).result(b.ty(word)))
     }
 
+    fn active_lanes(&self, b: &mut Builder<'_>) -> Value {
+        let arguments = [b.word(spirv::SUBGROUP), b.bits(1, Type::I1)];
+        let words = evaluate(b, "__spirv_GroupNonUniformBallot", &arguments, b.cx.vector_type(&[4], Type::I32));
+        let first = b.word(0);
+        b.value(NewOp::new(&llvm::EXTRACTELEMENT).operands([words, first]).result(Type::I32))
+    }
+
     fn function(&self, b: &mut Builder<'_>, function: Scalar, arguments: &[Value], allowed: Allowed) -> Option<Value> {
-        let (ty, mut arguments) = (Some(b.ty(arguments[0])).filter(|&ty| ty != Type::I1)?, arguments.to_vec());
-        let (mut name, has_native) = opencl_name(function)?;
-        if function == Scalar::PowFI && b.ty(arguments[1]) == Type::I64 {
-            (name, arguments[1]) = ("pow", b.unary(&llvm::SITOFP, arguments[1], ty));
-        } else if function == Scalar::PowFI {
-            arguments[1] = b.resize(arguments[1], Type::I32, true);
-        }
-        let prefix = if has_native && allowed.approximation && ty == Type::F32 { "native_" } else { "" };
-        let value = evaluate(b, &format!("__spirv_ocl_{prefix}{name}"), &arguments, ty);
-        if !matches!(function, Scalar::Maximum | Scalar::Minimum) || allowed.ignoring_nan {
-            return Some(value);
-        }
-        let has_nan = b.fcmp(FloatPredicate::Uno, arguments[0], arguments[1]);
-        let nan = b.bits(b.cx.float_format(ty)?.encode(f64::NAN)? as u64, ty);
-        Some(b.choose(has_nan, nan, value))
+        math::function(b, function, arguments, allowed)
+    }
+
+    fn legalize(&self, cx: &Context, function: &mut Body) {
+        rounding::expand(cx, function);
     }
 }

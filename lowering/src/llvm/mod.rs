@@ -47,6 +47,7 @@ impl<'a> Nvptx<'a> {
 
 /// A verified module of `llvm` and `nvvm` ops as LLVM IR for the target that it states, not optimized.
 pub fn translate(cx: &Context, mut module: Module) -> Result<String> {
+    laneflow_ir::refuse_unknown_properties(cx, &module, &[module.top()])?;
     let functions: Vec<_> = module.children(module.top()).filter(|&id| module.root(cx, id).is(&FUNC)).collect();
     module.edit_each(&functions, |_, body| crate::nvidia::intrinsics::convert(cx, body))?;
     let listing = text::write(cx, &module, module.top(), Triple::Stated, Detail::AsWritten)?;

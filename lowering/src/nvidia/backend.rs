@@ -2,11 +2,11 @@
 
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::{IntPredicate, Scalar};
-use laneflow_ir::{Attr, Builder, Context, NewOp, Type, Value};
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Type, Value};
 
-use super::Cuda;
+use super::{Cuda, atomics};
 use crate::build::Llvm;
-use crate::to_llvm::{Allowed, Backend, Id, Shuffle, Source};
+use crate::to_llvm::{Allowed, Backend, Id, Place, Shuffle, Source, Team};
 
 const LANES: i64 = 32;
 
@@ -14,19 +14,46 @@ fn special_register(b: &mut Builder<'_>, name: &str, axis: usize) -> Value {
     b.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}.{}", ["x", "y", "z"][axis]), &[], Type::I32)
 }
 
-impl Cuda {
-    /// The lanes that make a shuffle together with this one: the first `width`, or else all the others.
-    fn team(&self, b: &mut Builder<'_>, width: Value) -> Value {
-        let (all, lanes) = (b.word(-1), b.word(LANES));
-        if b.as_int(width) == Some(LANES) {
-            return all;
-        }
-        let spare = b.binary(&llvm::SUB, lanes, width);
-        let first = b.binary(&llvm::LSHR, all, spare);
-        let (others, lane) = (b.binary(&llvm::XOR, first, all), self.id(b, Id::Lane, false));
-        let is_among_first = b.icmp(IntPredicate::Ult, lane, width);
-        b.choose(is_among_first, first, others)
+fn lane(b: &mut Builder<'_>) -> Value {
+    b.intrinsic("llvm.nvvm.read.ptx.sreg.laneid", &[], Type::I32)
+}
+
+/// The lanes that make a shuffle together with this one: its team, or else all the others.
+fn member_mask(b: &mut Builder<'_>, team: Team) -> Value {
+    let width = match team {
+        Team::Mask(mask) => return mask,
+        Team::First(width) => width,
+    };
+    let all = b.word(-1);
+    let lanes = b.word(LANES);
+    if b.as_int(width) == Some(LANES) {
+        return all;
     }
+    let spare = b.binary(&llvm::SUB, lanes, width);
+    let first = b.binary(&llvm::LSHR, all, spare);
+    let others = b.binary(&llvm::XOR, first, all);
+    let lane = lane(b);
+    let is_among_first = b.icmp(IntPredicate::Ult, lane, width);
+    b.choose(is_among_first, first, others)
+}
+
+/// The number of a thread in its block, which counts along x first.
+fn linear_thread(b: &mut Builder<'_>, axes: usize) -> Value {
+    let outermost = special_register(b, "tid", axes - 1);
+    (0..axes - 1).rev().fold(outermost, |outer, axis| {
+        let size = special_register(b, "ntid", axis);
+        let skipped = b.binary(&llvm::MUL, outer, size);
+        let thread = special_register(b, "tid", axis);
+        b.binary(&llvm::ADD, skipped, thread)
+    })
+}
+
+fn block_threads(b: &mut Builder<'_>, axes: usize) -> Value {
+    let width = special_register(b, "ntid", 0);
+    (1..axes).fold(width, |threads, axis| {
+        let size = special_register(b, "ntid", axis);
+        b.binary(&llvm::MUL, threads, size)
+    })
 }
 
 impl Backend for Cuda {
@@ -60,23 +87,25 @@ impl Backend for Cuda {
         function.attrs(Some(cx.dict_attr(marks.into_iter().chain(size).collect())))
     }
 
-    fn id(&self, b: &mut Builder<'_>, id: Id, converged: bool) -> Value {
+    fn id(&self, b: &mut Builder<'_>, id: Id, place: Place) -> Value {
+        let axes = if place.is_one_row { 1 } else { 3 };
         match id {
             Id::Thread(axis) => special_register(b, "tid", axis),
             Id::BlockSize(axis) => special_register(b, "ntid", axis),
             Id::Block(axis) => special_register(b, "ctaid", axis),
             Id::GridSize(axis) => special_register(b, "nctaid", axis),
-            Id::Lane => b.intrinsic("llvm.nvvm.read.ptx.sreg.laneid", &[], Type::I32),
+            Id::Lane => lane(b),
             Id::SubgroupCount => {
-                let threads = special_register(b, "ntid", 0);
+                let threads = block_threads(b, axes);
+                let threads = b.with_bits(&llvm::ADD, threads, LANES as u64 - 1);
                 b.with_bits(&llvm::LSHR, threads, LANES.ilog2().into())
             }
             Id::Subgroup => {
-                let thread = special_register(b, "tid", 0);
+                let thread = linear_thread(b, axes);
                 let warp = b.with_bits(&llvm::LSHR, thread, LANES.ilog2().into());
                 // Taking it from one lane lets ptxas keep it, and what follows from it, in uniform registers.
-                let from_first = Shuffle { source: Source::Lane, operand: b.word(0), width: b.word(LANES) };
-                if converged { self.shuffle(b, warp, from_first) } else { warp }
+                let from_first = Shuffle { source: Source::Lane, operand: b.word(0), team: Team::First(b.word(LANES)) };
+                if place.is_converged { self.shuffle(b, warp, from_first) } else { warp }
             }
         }
     }
@@ -93,8 +122,16 @@ impl Backend for Cuda {
             Source::Down => ("down", LANES - 1),
             Source::Lane => ("idx", LANES - 1),
         };
-        let (ty, arguments) = (b.ty(word), [self.team(b, shuffle.width), word, shuffle.operand, b.word(bound)]);
+        let (ty, arguments) = (b.ty(word), [member_mask(b, shuffle.team), word, shuffle.operand, b.word(bound)]);
         b.intrinsic(&format!("llvm.nvvm.shfl.sync.{mode}.{}", b.cx.type_text(ty)), &arguments, ty)
+    }
+
+    fn legalize(&self, cx: &Context, function: &mut Body) {
+        atomics::fence(cx, function);
+    }
+
+    fn active_lanes(&self, b: &mut Builder<'_>) -> Value {
+        b.intrinsic("llvm.nvvm.activemask", &[], Type::I32)
     }
 
     fn function(&self, b: &mut Builder<'_>, function: Scalar, arguments: &[Value], _: Allowed) -> Option<Value> {

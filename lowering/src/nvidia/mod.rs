@@ -1,5 +1,6 @@
 //! The back end for NVIDIA's chips.
 
+mod atomics;
 mod backend;
 pub(crate) mod intrinsics;
 mod launch;

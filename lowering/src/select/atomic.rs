@@ -27,6 +27,9 @@ static KINDS: [(&str, &str, Option<&OpDef>); 16] = [
     ("minnumf", "", Some(&arith::MINNUMF)),
 ];
 
+/// An update is atomic among all threads of the GPU.
+const SCOPE: &str = "device";
+
 impl Selector<'_> {
     pub(super) fn atomic(&mut self, op: OpRef<'_>, vendor: &dyn Instructions) -> Result<Value> {
         let (cx, ty) = (op.cx, op.result_type());
@@ -36,6 +39,8 @@ impl Selector<'_> {
         let fits = combine.is_none() || name.ends_with('f') == cx.float_format(element).is_some();
         op.ensure(fits && cx.element(ty) != Type::I1, format_args!("cannot apply `{name}` to `{}`", cx.type_text(ty)))?;
         let value = self.only(op, op.group("value")[0])?;
+        // As in MLIR's own lowerings, `memref`'s atomic also orders the accesses around it, and XeGPU's only itself.
+        let ordering = if op.is(&memref::ATOMIC_RMW) { "acq_rel" } else { "monotonic" };
         let update = |b: &mut Builder<'_>, pointer| {
             let bits = cx.bit_width(element).and_then(integer).unwrap_or(element);
             let carrier = if combine.is_some() { element } else { bits };
@@ -43,9 +48,9 @@ impl Selector<'_> {
             let old = if !operation.is_empty() && vendor.has_atomic(operation, carrier) {
                 let update = NewOp::new(&llvm::ATOMICRMW).operands([pointer, value]).result(carrier);
                 let update = with_case(cx, update, "bin_op", [operation]);
-                b.value(with_case(cx, update, "ordering", ["monotonic"]))
+                b.value(with_case(cx, update, "ordering", [ordering]).prop("syncscope", cx.str_attr(SCOPE)))
             } else {
-                swap_until_done(b, pointer, bits, |b, old| {
+                swap_until_done(b, pointer, bits, ordering, |b, old| {
                     let old = b.reinterpret(old, carrier);
                     combine.map_or(value, |def| b.binary(def, old, value))
                 })
@@ -68,10 +73,11 @@ fn swap_until_done(
     b: &mut Builder<'_>,
     pointer: Value,
     bits: Type,
+    ordering: &str,
     update: impl FnOnce(&mut Builder<'_>, Value) -> Value,
 ) -> Value {
     if matches!(bits, Type::I32 | Type::I64) {
-        return swap_word(b, pointer, bits, update);
+        return swap_word(b, pointer, bits, ordering, update);
     }
     // Anything narrower is a field of the aligned word around it.
     let address = b.unary(&llvm::PTRTOINT, pointer, Type::I64);
@@ -84,7 +90,7 @@ fn swap_until_done(
         let shifted = b.binary(&arith::SHRUI, word, shift);
         b.cast_int(shifted, bits)
     };
-    let old = swap_word(b, aligned, Type::I32, |b, word| {
+    let old = swap_word(b, aligned, Type::I32, ordering, |b, word| {
         let old = field(b, word);
         let new = update(b, old);
         let new = b.reinterpret(new, bits);
@@ -100,6 +106,7 @@ fn swap_word(
     b: &mut Builder<'_>,
     pointer: Value,
     ty: Type,
+    ordering: &str,
     update: impl FnOnce(&mut Builder<'_>, Value) -> Value,
 ) -> Value {
     let cx = b.cx;
@@ -109,10 +116,9 @@ fn swap_word(
         let new = update(b, expected[0]);
         let operands = [pointer, expected[0], b.reinterpret(new, ty)];
         let swap = NewOp::new(&llvm::CMPXCHG).operands(operands).result(llvm::struct_type(cx, &[ty, Type::I1]));
-        let swap = ["success_ordering", "failure_ordering"]
-            .iter()
-            .fold(swap, |swap, prop| with_case(cx, swap, prop, ["monotonic"]));
-        let outcome = b.value(swap);
+        let swap = with_case(cx, swap, "success_ordering", [ordering]);
+        let swap = with_case(cx, swap, "failure_ordering", ["monotonic"]);
+        let outcome = b.value(swap.prop("syncscope", cx.str_attr(SCOPE)));
         let found = b.member(outcome, 0, ty);
         let failed = b.compare(IntPredicate::Ne, found, expected[0]);
         b.op(NewOp::new(&scf::CONDITION).operands([failed, found]));

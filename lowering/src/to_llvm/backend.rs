@@ -1,7 +1,7 @@
 //! What the conversion asks of a vendor.
 
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Builder, Context, NewOp, Type, Value};
+use laneflow_ir::{Body, Builder, Context, NewOp, Type, Value};
 
 /// A number that tells a lane where it is. An axis is 0, 1 or 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,8 +29,25 @@ pub(crate) enum Source {
 pub(crate) struct Shuffle {
     pub source: Source,
     pub operand: Value,
-    /// How many lanes take part, counted from the first.
-    pub width: Value,
+    pub team: Team,
+}
+
+/// The lanes that take part in a shuffle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Team {
+    /// This many, counted from the first.
+    First(Value),
+    /// Those with a bit in this mask.
+    Mask(Value),
+}
+
+/// What is known where an id is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    /// All lanes of the subgroup are here.
+    pub is_converged: bool,
+    /// The block has one thread along y and z.
+    pub is_one_row: bool,
 }
 
 /// The parts of the conversion that differ between vendors. Everything is built in the `llvm` dialect.
@@ -56,8 +73,8 @@ pub(crate) trait Backend: Sync {
     /// Marks an `llvm.func` as a kernel.
     fn kernel(&self, cx: &Context, function: NewOp, block_size: Option<&[i64]>) -> NewOp;
 
-    /// An id, as an `i32` or `i64`. With `converged`, all lanes of the subgroup are here.
-    fn id(&self, b: &mut Builder<'_>, id: Id, converged: bool) -> Value;
+    /// An id, as an `i32` or `i64`.
+    fn id(&self, b: &mut Builder<'_>, id: Id, place: Place) -> Value;
 
     /// Waits for the workgroup, and orders its accesses to shared and global memory.
     fn barrier(&self, b: &mut Builder<'_>);
@@ -65,8 +82,14 @@ pub(crate) trait Backend: Sync {
     /// The `i32` or `f32` that another lane gives.
     fn shuffle(&self, b: &mut Builder<'_>, word: Value, shuffle: Shuffle) -> Value;
 
+    /// An `i32` with a bit for each lane of the subgroup that is here.
+    fn active_lanes(&self, b: &mut Builder<'_>) -> Value;
+
     /// A function that is no LLVM instruction, with the type of its first argument; `None` if the vendor lacks it.
     fn function(&self, b: &mut Builder<'_>, function: Scalar, arguments: &[Value], allowed: Allowed) -> Option<Value>;
+
+    /// Rewrites what the vendor's compiler would get wrong in an `llvm.func`, whether converted or written so.
+    fn legalize(&self, _cx: &Context, _function: &mut Body) {}
 }
 
 /// The liberties that an op's `fastmath` gives.
@@ -74,4 +97,5 @@ pub(crate) trait Backend: Sync {
 pub(crate) struct Allowed {
     pub approximation: bool,
     pub ignoring_nan: bool,
+    pub ignoring_zero_sign: bool,
 }

@@ -1,5 +1,6 @@
 //! Ops that apply one function to each element.
 
+use laneflow_ir::dialects::math;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{NewOp, OpRef, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -38,7 +39,8 @@ impl Apply<'_> {
 
 impl<'a> Converter<'a> {
     pub(super) fn elementwise(&mut self, op: OpRef<'a>) -> Result<()> {
-        let function = op.def().meaning.ok_or_else(|| self.unsupported(op))?;
+        let sine = op.is(&math::SINCOS).then_some(Scalar::Sin);
+        let function = op.def().meaning.or(sine).ok_or_else(|| self.unsupported(op))?;
         let (from, to) = (op.operand_type(0), op.result_type());
         let keeps_bits = self.width(self.element(from)) == self.width(self.element(to));
         let apply = Apply { op, function, from: self.cx.element(from), to: self.cx.element(to) };
@@ -74,7 +76,13 @@ impl<'a> Converter<'a> {
                 } else {
                     let arguments: SmallVec<[Value; 3]> =
                         operands.iter().map(|(regs, element)| self.pack(&regs[slice(regs)], *element)).collect();
-                    if index == 0 { self.apply(apply, &arguments)? } else { self.high_part(apply, &arguments) }
+                    match index {
+                        0 => self.apply(apply, &arguments)?,
+                        _ if op.is(&math::SINCOS) => {
+                            self.apply(Apply { function: Scalar::Cos, ..apply }, &arguments)?
+                        }
+                        _ => self.high_part(apply, &arguments),
+                    }
                 };
                 if start + step < count {
                     known.insert(key, value);

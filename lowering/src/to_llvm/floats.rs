@@ -1,7 +1,7 @@
 //! Scalar functions of floats, and the formats that are computed as `f32`.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::row::{FloatPredicate, IntPredicate, Scalar};
+use laneflow_ir::row::{FloatPredicate, Scalar};
 use laneflow_ir::{NewOp, OpDef, Type, Value};
 use smallvec::SmallVec;
 
@@ -45,7 +45,10 @@ impl Converter<'_> {
                 if widens && !is_exponent { self.widen(value, from) } else { value }
             })
             .collect();
-        let value = self.compute(apply, &wide)?;
+        let value = match function {
+            Scalar::Fma if widens => self.fma_to_odd([wide[0], wide[1], wide[2]]),
+            _ => self.compute(apply, &wide)?,
+        };
         Some(if self.cx.float_format(to).is_some() && (widens || function == Scalar::CastF) {
             self.round(value, to)
         } else {
@@ -59,7 +62,11 @@ impl Converter<'_> {
             let new = NewOp::new(def).operands(arguments.iter().copied()).result(self.b.ty(a));
             return Some(self.b.value(apply.with_fastmath(new)));
         }
-        let allowed = Allowed { approximation: apply.has_fastmath("afn"), ignoring_nan: apply.has_fastmath("nnan") };
+        let allowed = Allowed {
+            approximation: apply.has_fastmath("afn"),
+            ignoring_nan: apply.has_fastmath("nnan"),
+            ignoring_zero_sign: apply.has_fastmath("nsz"),
+        };
         let call = |this: &mut Self, function, arguments: &[Value]| {
             this.unit.backend.function(&mut this.b, function, arguments, allowed)
         };
@@ -101,76 +108,5 @@ impl Converter<'_> {
         };
         let is_large = compare(self, FloatPredicate::Oge, least_normal)?;
         Some(self.b.binary(&llvm::AND, is_finite, is_large))
-    }
-
-    /// Whether the vendor's LLVM has no type for the format.
-    fn is_emulated(&self, format: Type) -> bool {
-        self.element(format) != format
-    }
-
-    fn int_to_float(&mut self, value: Value, signed: bool, to: Type) -> Value {
-        let value = if self.b.ty(value) == Type::I1 { self.b.resize(value, Type::I32, signed) } else { value };
-        // An emulated format is reached through one that holds the integer exactly, where there is one.
-        let exact = if self.width(self.b.ty(value)) <= 16 { Type::F32 } else { Type::F64 };
-        let first = if self.is_emulated(to) { exact } else { to };
-        let converted = self.b.unary(if signed { &llvm::SITOFP } else { &llvm::UITOFP }, value, first);
-        self.round(converted, to)
-    }
-
-    /// A float of 16 bits, or a `tf32`, as an `f32`.
-    fn widen(&mut self, value: Value, from: Type) -> Value {
-        match self.b.ty(value) {
-            _ if from == Type::TF32 => value,
-            Type::I16 => {
-                let bits = self.b.resize(value, Type::I32, false);
-                let bits = self.b.with_bits(&llvm::SHL, bits, 16);
-                self.b.bitcast(bits, Type::F32)
-            }
-            _ => self.b.unary(&llvm::FPEXT, value, Type::F32),
-        }
-    }
-
-    /// The number of format `to` that is nearest to an `f32` or `f64`, ties to even.
-    fn round(&mut self, value: Value, to: Type) -> Value {
-        let from = self.b.ty(value);
-        if from == to {
-            return value;
-        }
-        if !self.is_emulated(to) {
-            return self.b.unary(
-                if self.width(to) > self.width(from) { &llvm::FPEXT } else { &llvm::FPTRUNC },
-                value,
-                to,
-            );
-        }
-        let dropped: u64 = if to == Type::TF32 { 13 } else { 16 };
-        let bits = if from == Type::F64 { self.round_to_odd(value) } else { self.b.bitcast(value, Type::I32) };
-        let kept = self.b.with_bits(&llvm::LSHR, bits, dropped);
-        let is_odd = self.b.with_bits(&llvm::AND, kept, 1);
-        let bias = self.b.with_bits(&llvm::ADD, is_odd, (1 << (dropped - 1)) - 1);
-        let rounded = self.b.binary(&llvm::ADD, bits, bias);
-        let (is_nan, quiet) =
-            (self.b.fcmp(FloatPredicate::Uno, value, value), self.b.with_bits(&llvm::OR, bits, 1 << 22));
-        let rounded = self.b.choose(is_nan, quiet, rounded);
-        if to == Type::TF32 {
-            let rounded = self.b.with_bits(&llvm::AND, rounded, u64::MAX << dropped);
-            return self.b.bitcast(rounded, Type::F32);
-        }
-        let rounded = self.b.with_bits(&llvm::LSHR, rounded, dropped);
-        self.b.resize(rounded, Type::I16, false)
-    }
-
-    /// The bits of an `f64` cut to an `f32`, with the last set if anything was lost, so that a second rounding is right.
-    fn round_to_odd(&mut self, value: Value) -> Value {
-        let nearest = self.b.unary(&llvm::FPTRUNC, value, Type::F32);
-        let back = self.b.unary(&llvm::FPEXT, nearest, Type::F64);
-        let [back_bits, exact_bits] = [back, value].map(|value| self.b.bitcast(value, Type::I64));
-        let [grew, differs] = [IntPredicate::Ugt, IntPredicate::Ne].map(|predicate| {
-            let holds = self.b.icmp(predicate, back_bits, exact_bits);
-            self.b.resize(holds, Type::I32, false)
-        });
-        let bits = self.b.bitcast(nearest, Type::I32);
-        let toward_zero = self.b.binary(&llvm::SUB, bits, grew);
-        self.b.binary(&llvm::OR, toward_zero, differs)
     }
 }

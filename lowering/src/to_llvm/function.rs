@@ -23,6 +23,7 @@ pub(super) fn convert(cx: &Context, unit: &Unit<'_>, old: &Body) -> Result<(Body
         region,
         prologue,
         is_kernel: gpu::is_kernel(function),
+        block_size: gpu::block_size(function)?,
         values: cranelift_entity::SecondaryMap::with_capacity(old.value_count()),
         built: Default::default(),
         ids: Default::default(),

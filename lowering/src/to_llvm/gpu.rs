@@ -5,7 +5,7 @@ use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{OpRef, Result, Type, Value};
 
 use super::regs::{Reg, Regs};
-use super::{Converter, Id, Shuffle, Source};
+use super::{Converter, Id, Place, Shuffle, Source, Team};
 use crate::build::{Llvm, integer};
 
 impl<'a> Converter<'a> {
@@ -40,9 +40,11 @@ impl<'a> Converter<'a> {
         if let Some(&known) = self.ids.get(&id) {
             return known.into();
         }
-        let (backend, converged) = (self.unit.backend, self.is_kernel);
+        let backend = self.unit.backend;
+        let is_one_row = self.block_size.is_some_and(|[_, y, z]| y == 1 && z == 1);
+        let place = Place { is_converged: self.is_kernel, is_one_row };
         let value = self.in_prologue(|b| {
-            let value = backend.id(b, id, converged);
+            let value = backend.id(b, id, place);
             b.resize(value, Type::I64, false)
         });
         self.ids.insert(id, value);
@@ -50,7 +52,7 @@ impl<'a> Converter<'a> {
     }
 
     /// The registers of another lane. They travel as 32-bit words.
-    fn exchange(&mut self, regs: Regs, element: Type, shuffle: Shuffle) -> Regs {
+    pub(super) fn exchange(&mut self, regs: Regs, element: Type, shuffle: Shuffle) -> Regs {
         let bits = self.width(element);
         let fills_words = bits > 1 && (regs.len() as u32 * bits).is_multiple_of(32);
         let word = if element == Type::F32 { element } else { Type::I32 };
@@ -73,12 +75,14 @@ impl<'a> Converter<'a> {
             Some("down") => Source::Down,
             _ => Source::Lane,
         };
-        let shuffle = Shuffle { source, operand: self.whole(op.operand(1)), width: self.whole(op.operand(2)) };
+        let operand = self.whole(op.operand(1));
+        let width = self.whole(op.operand(2));
+        let shuffle = Shuffle { source, operand, team: Team::First(width) };
         let regs = self.exchange(self.regs(op.operand(0)), self.element(op.result_type()), shuffle);
         let valid = op.body.result(op.id, 1);
         if op.body.is_used(valid) {
             let lane = self.source_lane(shuffle);
-            let is_valid = self.b.icmp(IntPredicate::Ult, lane, shuffle.width);
+            let is_valid = self.b.icmp(IntPredicate::Ult, lane, width);
             self.define(valid, [is_valid.into()])?;
         }
         self.define(op.result(), regs)
@@ -91,32 +95,14 @@ impl<'a> Converter<'a> {
             Source::Up => &llvm::SUB,
             Source::Down => &llvm::ADD,
         };
-        let lane = self.id(Id::Lane);
-        let lane = self.scalar(lane, Type::I64);
-        let lane = self.b.resize(lane, Type::I32, false);
+        let lane = self.lane();
         self.b.binary(def, lane, shuffle.operand)
     }
 
-    /// A butterfly of shuffles, after which every lane of a cluster has the result.
-    fn subgroup_reduce(&mut self, op: OpRef<'a>) -> Result<()> {
-        let (apply, element) = (self.reduction(op, "op")?, self.element(op.result_type()));
-        let lanes = i64::from(self.unit.chip.lanes());
-        let stride = op.int("cluster_stride").unwrap_or(1).max(1);
-        let span = op.int("cluster_size").map_or(lanes, |size| size.saturating_mul(stride));
-        op.ensure(span <= lanes, format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.chip))?;
-        let mut regs = self.regs(op.operand(0));
-        for distance in
-            std::iter::successors(Some(stride), |distance| Some(2 * distance)).take_while(|&distance| distance < span)
-        {
-            let shuffle = Shuffle { source: Source::Xor, operand: self.b.word(distance), width: self.b.word(lanes) };
-            let others = self.exchange(regs.clone(), element, shuffle);
-            regs = (regs.iter().zip(others.iter()))
-                .map(|(&own, &other)| {
-                    let pair = [own, other].map(|reg| self.scalar(reg, element));
-                    self.apply(apply, &pair).map(Reg::from)
-                })
-                .collect::<Result<_>>()?;
-        }
-        self.define(op.result(), regs)
+    /// The lane's number, as an `i32`.
+    pub(super) fn lane(&mut self) -> Value {
+        let lane = self.id(Id::Lane);
+        let lane = self.scalar(lane, Type::I64);
+        self.b.resize(lane, Type::I32, false)
     }
 }

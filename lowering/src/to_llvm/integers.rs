@@ -49,6 +49,10 @@ impl Converter<'_> {
                 self.first_if(IntPredicate::Sgt, a, negated)
             }
             Scalar::CeilDivS | Scalar::CeilDivU | Scalar::FloorDivS => self.rounded_quotient(function, a, b),
+            Scalar::CountOnes if self.b.ty(a) == Type::I1 => a,
+            Scalar::LeadingZeros | Scalar::TrailingZeros if self.b.ty(a) == Type::I1 => {
+                self.b.with_bits(&llvm::XOR, a, 1)
+            }
             _ => self.unit.backend.function(&mut self.b, function, arguments, Allowed::default())?,
         })
     }

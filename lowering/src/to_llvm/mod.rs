@@ -15,7 +15,9 @@ mod integers;
 mod memref;
 mod native;
 mod regs;
+mod rounding;
 mod shared;
+mod subgroup_reduce;
 mod symbols;
 mod vector;
 
@@ -25,7 +27,7 @@ use laneflow_ir::row::{Control, Traits};
 use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpRef, Region, Result, Value};
 use rustc_hash::FxHashMap;
 
-pub(crate) use backend::{Allowed, Backend, Id, Shuffle, Source};
+pub(crate) use backend::{Allowed, Backend, Id, Place, Shuffle, Source, Team};
 pub(crate) use regs::MAX_ELEMENTS;
 use regs::{Built, Reg, Regs};
 pub use shared::DYNAMIC_BYTES;
@@ -55,6 +57,7 @@ struct Converter<'a> {
     /// The first block, which holds constants, ids and variables.
     prologue: Block,
     is_kernel: bool,
+    block_size: Option<[u32; 3]>,
     values: SecondaryMap<Value, Option<Regs>>,
     built: Built,
     ids: FxHashMap<Id, Value>,
@@ -73,15 +76,16 @@ pub(crate) fn convert(
     let functions: Vec<_> =
         module.functions(scope).into_iter().filter(|&id| module.parent(id) == Some(scope)).collect();
     let backend = chip.backend();
+    subgroup_reduce::mark_uniform(cx, module, &functions, chip.lanes())?;
     let mixes = module.map_each(&functions, |_, body| Ok(mixes_spaces(cx, body)))?.contains(&true);
     let unit = Unit { chip, backend, options, default_space: if mixes { backend.generic_space() } else { GLOBAL } };
     let shared = module.edit_each(&functions, |_, body| {
         prepare(body)?;
-        if !is_lane_code(body) {
-            return Ok(Vec::new());
+        let mut shared = Vec::new();
+        if is_lane_code(body) {
+            (*body, shared) = function::convert(cx, &unit, body)?;
         }
-        let (converted, shared) = function::convert(cx, &unit, body)?;
-        *body = converted;
+        backend.legalize(cx, body);
         Ok(shared)
     })?;
     shared::define(cx, module, scope, shared.into_iter().flatten());

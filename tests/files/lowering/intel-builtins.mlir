@@ -31,9 +31,8 @@ gpu.module @kernels [#xevm.target<chip = "bmg">] {
   // CHECK-LABEL: @math(
   // CHECK: @_Z15__spirv_ocl_expf(
   // CHECK: @_Z22__spirv_ocl_native_expf(
-  // CHECK: %[[LARGER:.*]] = llvm.call spir_funccc @_Z16__spirv_ocl_fmaxff(
-  // CHECK: %[[NAN:.*]] = llvm.fcmp "uno"
-  // CHECK: llvm.select %[[NAN]], %{{.*}}, %[[LARGER]]
+  // CHECK-NOT: fmax
+  // CHECK-COUNT-2: llvm.fcmp "ogt"
   func.func @math(%x: f32) -> f32 {
     %exact = math.exp %x : f32
     %fast = math.exp %x fastmath<afn> : f32

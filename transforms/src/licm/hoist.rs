@@ -130,7 +130,8 @@ impl Hoister<'_> {
         }
         let is_safe = |&target: &usize| {
             let place = self.frames[target + 1].op;
-            let is_available = |value| self.body.defining_block(value).is_some_and(|b| self.depths[b] as usize <= target);
+            let is_available =
+                |value| self.body.defining_block(value).is_some_and(|b| self.depths[b] as usize <= target);
             let mut unproved = self.unproved[first_unproved..].iter();
             unproved.all(|&op| self.safety.is_proved(self.body, op, place, is_available))
                 && self.safety.steers_safely(self.body, op, place, is_available)

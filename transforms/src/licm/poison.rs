@@ -57,7 +57,8 @@ impl Forward<Program<'_>> for Poison<'_> {
             Definedness::Defined
         } else if keeps_defined(op, FunctionRanges::new(self.ranges, func.into())) {
             // The engine gives a parameter what its callers pass, whatever it is marked.
-            let unmarked = cx.operands().zip(op.operands()).filter(|&(_, &value)| !is_marked_defined(host, func, value));
+            let unmarked =
+                cx.operands().zip(op.operands()).filter(|&(_, &value)| !is_marked_defined(host, func, value));
             unmarked.fold(Definedness::Defined, |all, (&fact, _)| all.max(fact))
         } else {
             return;

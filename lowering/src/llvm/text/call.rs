@@ -11,6 +11,7 @@ use super::function::Writer;
 use super::intrinsics::added_symbol;
 use super::spelling::{Quoted, Symbol, Ty, list};
 use super::{Triple, attributes};
+use crate::intrinsics::variadic;
 
 impl Writer<'_> {
     pub fn call(&self, out: &mut String, op: OpRef<'_>) {
@@ -27,6 +28,10 @@ impl Writer<'_> {
         match variadic.map_or(op.type_prop("var_callee_type"), |callee| callee.type_prop("function_type")) {
             Some(ty) => _ = write!(out, " {} ", Ty(self.cx, ty)),
             None => self.result(out, op),
+        }
+        if let Some(count) = op.str("intrin").and_then(variadic::fixed_parameters) {
+            let fixed = llvm::call_arguments(op).iter().take(count).map(|&value| self.type_of(value).to_string());
+            _ = write!(out, "({}) ", list(fixed.chain(["...".to_owned()])));
         }
         match op.str("callee").or(op.str("intrin")) {
             Some(name) => _ = write!(out, "{}", Symbol(added_symbol(op).as_deref().unwrap_or(name))),

@@ -94,8 +94,17 @@ impl Formula {
 /// The new ops are of the `arith`, `math`, `vector` and `scf` dialects. Only an op with `fastmath<afn>` becomes an
 /// approximate instruction, as an `llvm.call_intrinsic`.
 pub fn expand(cx: &Context, body: &mut Body) -> Result<()> {
+    expand_chosen(cx, body, |op| functions(op).next().is_some())
+}
+
+/// Rewrites only `math.ipowi`, which no vendor has.
+pub(crate) fn expand_integer_powers(cx: &Context, body: &mut Body) -> Result<()> {
+    expand_chosen(cx, body, |op| op.is(&math::IPOWI))
+}
+
+fn expand_chosen(cx: &Context, body: &mut Body, is_chosen: fn(OpRef<'_>) -> bool) -> Result<()> {
     let Some(entry) = body.entry() else { return Ok(()) };
-    let ops: Vec<Op> = body.walk().filter(|&op| functions(body.op(cx, op)).next().is_some()).collect();
+    let ops: Vec<Op> = body.walk().filter(|&op| is_chosen(body.op(cx, op))).collect();
     let mut b = Builder::new(cx, body, entry);
     for op in ops {
         let view = b.body.op(cx, op);

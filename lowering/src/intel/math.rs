@@ -1,0 +1,87 @@
+//! Scalar functions as instructions of `OpenCL.std`, with what it takes to give them MLIR's meaning.
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::row::{FloatPredicate, Scalar};
+use laneflow_ir::{Builder, Type, Value};
+
+use super::backend::evaluate;
+use crate::build::{Llvm, integer};
+use crate::to_llvm::Allowed;
+
+/// The name of a function in `OpenCL.std`, and whether it has a `native_` form.
+fn opencl_name(function: Scalar) -> Option<(&'static str, bool)> {
+    use Scalar::*;
+    #[rustfmt::skip]
+    let name = match function {
+        Exp => "exp", Exp2 => "exp2", ExpM1 => "expm1", Pow => "pow",
+        Log => "log", Log2 => "log2", Log10 => "log10", Log1p => "log1p",
+        Sqrt => "sqrt", Rsqrt => "rsqrt", Cbrt => "cbrt", Erf => "erf", Erfc => "erfc",
+        Sin => "sin", Cos => "cos", Tan => "tan", Asin => "asin", Acos => "acos", Atan => "atan", Atan2 => "atan2",
+        Sinh => "sinh", Cosh => "cosh", Tanh => "tanh", Asinh => "asinh", Acosh => "acosh", Atanh => "atanh",
+        Ceil => "ceil", Floor => "floor", Round => "round", RoundEven => "rint", Trunc => "trunc",
+        AbsF => "fabs", CopySign => "copysign", Fma => "fma", RemF => "fmod",
+        MaxNum | Maximum => "fmax", MinNum | Minimum => "fmin",
+        CountOnes => "popcount", LeadingZeros => "clz", TrailingZeros => "ctz",
+        _ => return None,
+    };
+    Some((name, matches!(function, Exp | Exp2 | Log | Log2 | Log10 | Sqrt | Rsqrt | Sin | Cos | Tan)))
+}
+
+/// Calls an instruction of `OpenCL.std` whose result has the type of its first argument.
+pub(super) fn opencl(b: &mut Builder<'_>, name: &str, arguments: &[Value]) -> Value {
+    evaluate(b, &format!("__spirv_ocl_{name}"), arguments, b.ty(arguments[0]))
+}
+
+/// See [`Backend::function`](crate::to_llvm::Backend::function).
+pub(super) fn function(b: &mut Builder<'_>, function: Scalar, arguments: &[Value], allowed: Allowed) -> Option<Value> {
+    let ty = b.ty(arguments[0]);
+    Some(match function {
+        Scalar::PowFI => integer_power(b, arguments[0], arguments[1]),
+        Scalar::Maximum | Scalar::Minimum if !(allowed.ignoring_nan && allowed.ignoring_zero_sign) => {
+            extreme(b, function == Scalar::Maximum, arguments[0], arguments[1])?
+        }
+        // `rounding` takes this up, together with the roots that were written in the `llvm` dialect.
+        Scalar::Sqrt if ty == Type::F32 && !allowed.approximation => b.unary(&llvm::INTR_SQRT, arguments[0], ty),
+        _ => {
+            let (name, has_native) = opencl_name(function)?;
+            let prefix = if has_native && allowed.approximation && ty == Type::F32 { "native_" } else { "" };
+            opencl(b, &format!("{prefix}{name}"), arguments)
+        }
+    })
+}
+
+fn integer_power(b: &mut Builder<'_>, base: Value, exponent: Value) -> Value {
+    if b.ty(exponent) != Type::I64 {
+        let exponent = b.resize(exponent, Type::I32, true);
+        return opencl(b, "pown", &[base, exponent]);
+    }
+    // A large exponent is even once it is a float, so the sign comes from the integer.
+    let magnitude = opencl(b, "fabs", &[base]);
+    let rounded = b.unary(&llvm::SITOFP, exponent, b.ty(base));
+    let power = opencl(b, "pow", &[magnitude, rounded]);
+    let signed = opencl(b, "copysign", &[power, base]);
+    let is_odd = b.resize(exponent, Type::I1, false);
+    b.choose(is_odd, signed, power)
+}
+
+/// `maximumf` or `minimumf`. OpenCL's `fmax` and `fmin` drop a NaN, and do not order -0 below +0.
+fn extreme(b: &mut Builder<'_>, is_maximum: bool, lhs: Value, rhs: Value) -> Option<Value> {
+    let ty = b.ty(lhs);
+    let width = b.cx.bit_width(ty)?;
+    let bits = integer(width)?;
+    let [lhs_bits, rhs_bits] = [lhs, rhs].map(|operand| b.bitcast(operand, bits));
+    // Where neither operand wins, one is NaN or they differ at most in the sign of a zero. The union of their bits is
+    // then NaN, or the lesser.
+    let mut tied = b.binary(&llvm::OR, lhs_bits, rhs_bits);
+    if is_maximum {
+        let differing = b.binary(&llvm::XOR, lhs_bits, rhs_bits);
+        let lone_sign = b.with_bits(&llvm::AND, differing, 1 << (width - 1));
+        tied = b.binary(&llvm::XOR, tied, lone_sign);
+    }
+    let tied = b.bitcast(tied, ty);
+    let beats = if is_maximum { FloatPredicate::Ogt } else { FloatPredicate::Olt };
+    Some([(lhs, rhs), (rhs, lhs)].into_iter().fold(tied, |otherwise, (one, other)| {
+        let wins = b.fcmp(beats, one, other);
+        b.choose(wins, one, otherwise)
+    }))
+}

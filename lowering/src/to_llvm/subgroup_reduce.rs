@@ -1,0 +1,97 @@
+//! `gpu.subgroup_reduce` as a butterfly of shuffles, after which every lane of a cluster has the result.
+//!
+//! Each round joins two groups of lanes, within each of which all lanes hold the same partial result. If every lane is
+//! there, a lane reads its mirror image in the other group. Without `uniform` some may be absent, so it reads the first
+//! of that group that is there, and keeps what it has if none is.
+
+use laneflow_analysis::uniformity::Uniformity;
+use laneflow_ir::dialects::{gpu, llvm};
+use laneflow_ir::flow::Program;
+use laneflow_ir::row::{IntPredicate, Scalar};
+use laneflow_ir::{Attr, BodyId, Context, Module, Op, OpRef, Result, Type, Value};
+
+use super::regs::Reg;
+use super::{Allowed, Converter, Shuffle, Source, Team};
+use crate::build::Llvm;
+
+/// Leaves `uniform` on exactly those reductions of a module's `functions` that whole subgroups are known to reach.
+pub(super) fn mark_uniform(cx: &Context, module: &mut Module, functions: &[BodyId], lanes: u32) -> Result<()> {
+    let of_function = |&id: &BodyId| {
+        let body = &module[id];
+        body.walk().filter(move |&op| body.is(op, &gpu::SUBGROUP_REDUCE)).map(move |op| (id, op))
+    };
+    let reductions: Vec<(BodyId, Op)> = functions.iter().flat_map(of_function).collect();
+    if reductions.is_empty() {
+        return Ok(());
+    }
+    let sizes = module.map_each(functions, |id, _| gpu::block_size(module.root(cx, id)))?;
+    let all_sizes: Vec<_> = sizes.into_iter().flatten().collect();
+    let fills_subgroups = |size: &[u32; 3]| gpu::block_threads(*size).is_multiple_of(lanes.into());
+    // The analysis takes a subgroup to lie within one row of threads.
+    let fills_rows = |size: &[u32; 3]| size[0].is_multiple_of(lanes);
+    // A helper may run in the blocks of any kernel.
+    let of_helpers = (all_sizes.iter().all(fills_subgroups), all_sizes.iter().all(fills_rows));
+
+    let program = Program::new(cx, module)?;
+    let uniformity = Uniformity::new(&program, lanes);
+    let is_uniform = |&(id, op): &(BodyId, Op)| {
+        let function = module.root(cx, id);
+        let (is_full, is_analysed) = match gpu::block_size(function)? {
+            _ if !gpu::is_kernel(function) => of_helpers,
+            Some(size) => (fills_subgroups(&size), fills_rows(&size)),
+            None => (true, true),
+        };
+        let is_proved = is_analysed && uniformity.divergent_control(id.into(), op.into()).is_none();
+        Ok(is_full && (is_proved || module[id].prop(op, "uniform").is_some()))
+    };
+    let verdicts = reductions.iter().map(is_uniform).collect::<Result<Vec<_>>>()?;
+    for ((id, op), is_uniform) in reductions.into_iter().zip(verdicts) {
+        module[id].set_prop(op, "uniform", is_uniform.then_some(Attr::UNIT));
+    }
+    Ok(())
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn subgroup_reduce(&mut self, op: OpRef<'a>) -> Result<()> {
+        let apply = self.reduction(op, "op")?;
+        let element = self.element(op.result_type());
+        let lanes = i64::from(self.unit.chip.lanes());
+        let stride = op.int("cluster_stride").unwrap_or(1).max(1);
+        let span = op.int("cluster_size").map_or(lanes, |size| size.saturating_mul(stride));
+        op.ensure(span <= lanes, format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.chip))?;
+        let active = op.prop("uniform").is_none().then(|| self.unit.backend.active_lanes(&mut self.b));
+        let mut regs = self.regs(op.operand(0));
+        for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
+            let (shuffle, has_partner) = match active {
+                Some(active) => self.first_of_other_group(active, stride, distance),
+                None => {
+                    let team = Team::First(self.b.word(lanes));
+                    (Shuffle { source: Source::Xor, operand: self.b.word(distance), team }, None)
+                }
+            };
+            let others = self.exchange(regs.clone(), element, shuffle);
+            let join = |(&own, &other): (&Reg, &Reg)| {
+                let [own, other] = [own, other].map(|reg| self.scalar(reg, element));
+                let joined = self.apply(apply, &[own, other])?;
+                Ok(Reg::from(has_partner.map_or(joined, |has_partner| self.b.choose(has_partner, joined, own))))
+            };
+            regs = regs.iter().zip(others.iter()).map(join).collect::<Result<_>>()?;
+        }
+        self.define(op.result(), regs)
+    }
+
+    /// The shuffle that reads an `active` lane of the group `distance` away, and whether that group has one.
+    fn first_of_other_group(&mut self, active: Value, stride: i64, distance: i64) -> (Shuffle, Option<Value>) {
+        let lane = self.lane();
+        let mirror = self.b.with_bits(&llvm::XOR, lane, distance as u64);
+        let start = self.b.with_bits(&llvm::AND, mirror, !(distance - stride) as u64);
+        let pattern = self.b.word((0..distance).step_by(stride as usize).map(|member| 1 << member).sum());
+        let group = self.b.binary(&llvm::SHL, pattern, start);
+        let present = self.b.binary(&llvm::AND, group, active);
+        let none = self.b.bits(0, Type::I32);
+        let has_partner = self.b.icmp(IntPredicate::Ne, present, none);
+        let first = self.unit.backend.function(&mut self.b, Scalar::TrailingZeros, &[present], Allowed::default());
+        let source = self.b.choose(has_partner, first.expect("every vendor counts zeros"), lane);
+        (Shuffle { source: Source::Lane, operand: source, team: Team::Mask(active) }, Some(has_partner))
+    }
+}
