@@ -19,6 +19,9 @@ struct Arguments {
     /// Check nothing, and save every kernel for other judges.
     #[arg(long)]
     only_write: bool,
+    /// Save a kernel that fails as it is, which is much quicker.
+    #[arg(long)]
+    no_shrink: bool,
 }
 
 /// How many elements a kernel changes, or how it fails.
@@ -46,7 +49,7 @@ fn shrink(mut bytes: Vec<u8>) -> (generator::Kernel, String) {
 }
 
 fn main() -> std::io::Result<ExitCode> {
-    let Arguments { first_seed, count, folder, only_write } = Arguments::parse();
+    let Arguments { first_seed, count, folder, only_write, no_shrink } = Arguments::parse();
     std::fs::create_dir_all(&folder)?;
     let idle = AtomicU64::new(0);
     let hunt = |seed: u64| {
@@ -56,11 +59,14 @@ fn main() -> std::io::Result<ExitCode> {
         if only_write {
             return std::fs::write(path, generator::kernel(&bytes).text).map(|()| 0);
         }
-        if let Ok(changed) = attempt(&bytes) {
-            idle.fetch_add(u64::from(changed == 0), Relaxed);
-            return Ok(0);
-        }
-        let (kernel, failure) = shrink(bytes);
+        let (kernel, failure) = match attempt(&bytes) {
+            Ok(changed) => {
+                idle.fetch_add(u64::from(changed == 0), Relaxed);
+                return Ok(0);
+            }
+            Err(failed) if no_shrink => failed,
+            Err(_) => shrink(bytes),
+        };
         println!("{seed} ({} lines): {}", kernel.text.lines().count(), failure.lines().next().unwrap_or_default());
         let report: String = failure.lines().map(|line| format!("// {line}\n")).collect();
         std::fs::write(path, kernel.text + &report).map(|()| 1)

@@ -1,4 +1,4 @@
-//! Any text compiles for both vendors and runs, or is refused with a place.
+//! Any text compiles for both vendors and keeps its results there, or is refused with a place.
 
 #![no_main]
 

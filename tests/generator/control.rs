@@ -1,5 +1,6 @@
-//! Loops, branches and calls. Every lane and subgroup takes the same way.
+//! Loops and branches, as regions and as blocks. Every lane and subgroup takes the same way.
 
+use super::buffers::{Parameter, Use};
 use super::compute::FACTOR_BOUND;
 use super::{Generator, INPUT_BOUND, Tile};
 
@@ -9,6 +10,10 @@ fn joined(tiles: &[Tile], text: impl Fn(&Tile) -> String) -> String {
 
 fn names(tiles: &[Tile]) -> String {
     joined(tiles, Tile::to_string)
+}
+
+fn declarations(tiles: &[Tile]) -> String {
+    joined(tiles, |tile| format!("{tile}: {}", tile.ty()))
 }
 
 impl Generator<'_> {
@@ -39,14 +44,29 @@ impl Generator<'_> {
         made
     }
 
+    fn label(&mut self) -> String {
+        self.name().replace('%', "^")
+    }
+
+    /// Like [`Self::region`], for a block of the function.
+    fn block(&mut self, label: &str, arguments: &[Tile], results: &[Tile]) -> Vec<Tile> {
+        self.line(&format!("{label}:"));
+        self.depth += 1;
+        let made = self.region(arguments, results);
+        self.depth -= 1;
+        made
+    }
+
     fn open(&mut self, text: &str) {
         self.line(text);
         self.depth += 1;
+        self.regions += 1;
     }
 
     fn close(&mut self, terminator: &str) {
         self.line(terminator);
         self.depth -= 1;
+        self.regions -= 1;
         self.line("}");
     }
 
@@ -72,7 +92,7 @@ impl Generator<'_> {
             arguments.iter().zip(&starts).map(|(argument, start)| format!("{argument} = {start}")).collect();
         let (pairs, trips, counter) = (pairs.join(", "), self.pick(&[2, 3, 1, 0]), self.name());
         let [zero, one, end] = [0, 1, trips].map(|number| self.index(number));
-        match self.number(0, 4) {
+        match self.number(0, 7) {
             0 => {
                 self.open(&format!(
                     "{} = scf.for {counter} = {zero} to {end} step {one} iter_args({pairs}) -> ({types}) {{",
@@ -100,15 +120,35 @@ impl Generator<'_> {
                 ));
                 let goes_on = self.value(&format!("arith.cmpi slt, {counter}, {end} : index"));
                 self.close(&format!("scf.condition({goes_on}) {counter}, {} : {all}", names(&arguments)));
-                self.open(&format!(
-                    "do {{ ^step({inner}: index, {}):",
-                    joined(&carried, |tile| format!("{tile}: {}", tile.ty()))
-                ));
+                self.open(&format!("do {{ ^step({inner}: index, {}):", declarations(&carried)));
                 self.counters.push(inner.clone());
                 let next = self.region(&carried, &results);
                 self.counters.pop();
                 let following = self.value(&format!("arith.addi {inner}, {one} : index"));
                 self.close(&format!("scf.yield {following}, {} : {all}", names(&next)));
+            }
+            3..=4 if self.regions == 0 => {
+                let [head, body, exit] = [(); 3].map(|()| self.label());
+                self.line(&format!("cf.br {head}({zero}, {} : index, {types})", names(&starts)));
+                self.line(&format!("{head}({counter}: index, {}):", declarations(&arguments)));
+                let goes_on = self.value(&format!("arith.cmpi slt, {counter}, {end} : index"));
+                self.line(&format!("cf.cond_br {goes_on}, {body}, {exit}({} : {types})", names(&arguments)));
+                self.counters.push(counter.clone());
+                let next = self.block(&body, &arguments, &results);
+                self.counters.pop();
+                let following = self.value(&format!("arith.addi {counter}, {one} : index"));
+                self.line(&format!("cf.br {head}({following}, {} : index, {types})", names(&next)));
+                self.line(&format!("{exit}({}):", declarations(&results)));
+            }
+            5 if self.regions == 0 => {
+                let [then, otherwise, exit] = [(); 3].map(|()| self.label());
+                let condition = self.condition(&starts[0]);
+                self.line(&format!("cf.cond_br {condition}, {then}, {otherwise}"));
+                for arm in [then, otherwise] {
+                    let taken = self.block(&arm, &[], &results);
+                    self.line(&format!("cf.br {exit}({} : {types})", names(&taken)));
+                }
+                self.line(&format!("{exit}({}):", declarations(&results)));
             }
             _ => return self.product_loop(),
         }
@@ -117,20 +157,23 @@ impl Generator<'_> {
         first
     }
 
-    /// The loop of a GEMM, with either factor perhaps stored transposed.
+    /// The loop of a GEMM, with either factor perhaps stored transposed. K need be no multiple of the step.
     fn product_loop(&mut self) -> Tile {
         let ((factor, sum), m, k) = (self.product_types(), self.size().min(64), self.pick(&[16, 32, 32, 64, 8, 24]));
         let (n, trips) = (self.size_beside([m, k]), self.pick(&[2, 3, 5, 1, 0]));
         let start = self.tile_of(&[m, n], sum, sum.limit() / 2);
-        let [zero, step, end] = [0, k, k * trips].map(|number| self.index(number));
+        let depth = (k * trips - self.pick(&[0, 0, 4, 1, 7])).max(0);
+        let [zero, step] = [0, k].map(|number| self.value(&format!("arith.constant {number} : index")));
+        let step = if self.one_in(6) { self.index(k) } else { step };
+        let end = if self.one_in(3) { self.index(depth) } else { self.parameter(Parameter::Index(depth), "index") };
         let (counter, so_far) = (self.name(), Tile { name: self.name(), ..start.clone() });
         let sides = [(m, true), (n, false)].map(|(size, is_left)| {
             let is_flipped = self.one_in(3);
             let (shape, extent, offsets) = match is_left != is_flipped {
-                true => ([size, k], [size, k * trips], format!("0, {counter}")),
-                false => ([k, size], [k * trips, size], format!("{counter}, 0")),
+                true => ([size, k], [size, depth], format!("0, {counter}")),
+                false => ([k, size], [depth, size], format!("{counter}, 0")),
             };
-            (self.blocks(&shape, &extent, factor, false), offsets, is_flipped)
+            (self.blocks(&shape, &extent, factor, Use::Load, false), offsets, is_flipped)
         });
         let total = Tile { name: self.name(), bound: start.bound + trips * k * INPUT_BOUND.pow(2), ..start.clone() };
         self.open(&format!(
@@ -144,29 +187,5 @@ impl Generator<'_> {
         let next = self.dpas(factors, Some(so_far), sum);
         self.close(&format!("scf.yield {next} : {}", next.ty()));
         total
-    }
-
-    /// Calls a new function that moves the elements of its argument, from one place or from two.
-    pub(super) fn call(&mut self, tile: Tile) -> Tile {
-        let (function, argument) = (format!("@f{}", self.names), Tile { name: self.name(), ..tile.clone() });
-        let outer = std::mem::take(&mut self.code);
-        let absolute = self.tile(
-            &format!("{} {argument} :", tile.element.either("math.absf", "math.absi")),
-            &tile.shape,
-            tile.element,
-            tile.bound,
-        );
-        let result = if self.one_in(2) { self.transpose(&absolute) } else { absolute };
-        let (body, from, to) = (std::mem::replace(&mut self.code, outer), tile.ty(), result.ty());
-        self.functions += &format!(
-            "  func.func private {function}({argument}: {from}) -> {to} {{\n{body}    func.return {result} : {to}\n  }}\n"
-        );
-        let other = self.one_in(2).then(|| self.tile_of(&tile.shape, tile.element, tile.bound.max(1)));
-        let call = |g: &mut Self, tile: &Tile| {
-            g.tile(&format!("func.call {function}({tile}) : ({from}) ->"), &result.shape, result.element, tile.bound)
-        };
-        let earlier = other.map(|other| call(self, &other));
-        self.tiles.extend(earlier);
-        call(self, &tile)
     }
 }

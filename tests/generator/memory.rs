@@ -1,6 +1,8 @@
-//! Loads and stores. Each has a buffer of its own, so that every store can be seen.
+//! Loads and stores. Each has a parameter of its own, so that every store can be seen unless buffers overlap.
 
-use super::{Element, Generator, INPUT_BOUND, Parameter, Tile, dimensions};
+use super::buffers::{Memory, Use};
+use super::surfaces::Surface;
+use super::{Element, Generator, INPUT_BOUND, Tile, dimensions};
 
 /// A descriptor of blocks of a buffer.
 pub(super) struct Blocks {
@@ -26,41 +28,38 @@ impl Generator<'_> {
         format!("#xegpu.layout<sg_layout = {grid:?}, sg_data = {data:?}{order}>")
     }
 
-    fn buffer(&mut self, shape: &[i64], element: Element) -> (String, String) {
-        let ty = format!("memref<{}x{element}>", dimensions(shape));
-        (self.parameter(Parameter::Buffer { shape: shape.to_vec(), element }, &ty), ty)
+    /// Blocks of a new buffer that is about `extent` large. Those that reach past its edge are clipped.
+    pub(super) fn blocks(
+        &mut self,
+        shape: &[i64],
+        extent: &[i64],
+        element: Element,
+        used: Use,
+        needs_layout: bool,
+    ) -> Blocks {
+        let size = |size: &i64| (size + self.pick(&[0, 0, 0, 0, 16, 32, 8, 3, -1, -8])).max(1);
+        let sizes: Vec<i64> = extent.iter().map(size).collect();
+        let surface = self.surface(&sizes, element, used);
+        self.blocks_of(surface, shape, element, needs_layout)
     }
 
-    /// Blocks of a new buffer that is about `extent` large.
-    pub(super) fn blocks(&mut self, shape: &[i64], extent: &[i64], element: Element, needs_layout: bool) -> Blocks {
+    pub(super) fn blocks_of(
+        &mut self,
+        surface: Surface,
+        shape: &[i64],
+        element: Element,
+        needs_layout: bool,
+    ) -> Blocks {
         let has_layout = self.subgroups > 1 && (needs_layout || self.one_in(4));
         let layout = if has_layout { format!(", {}", self.layout(shape)) } else { String::new() };
         let ty = format!("!xegpu.tensor_desc<{}x{element}{layout}>", dimensions(shape));
-        // Only 2D blocks stop at the edge.
-        let margins: &[i64] = if shape.len() == 2 { &[0, 0, 0, 16, 32, 8, 3, -1, -8] } else { &[16, 19] };
-        let mut sizes: Vec<i64> = extent.iter().map(|size| (size + self.pick(margins)).max(1)).collect();
-        let source = if shape.len() == 2 && self.one_in(4) {
-            // A surface that the compiler cannot see must follow the rules of 2D blocks.
-            sizes[1] = ((sizes[1] * element.bytes() + 15) / 16).max(4) * 16 / element.bytes();
-            let ty = format!("memref<?x?x{element}>");
-            let [rows, columns] = [0, 1].map(|dim| self.parameter(Parameter::Index(sizes[dim]), "index"));
-            let buffer = self.parameter(Parameter::Buffer { shape: sizes, element }, &ty);
-            format!("{buffer}, shape: [{rows}, {columns}], strides: [{columns}, 1] : {ty}")
-        } else {
-            let (buffer, ty) = self.buffer(&sizes, element);
-            format!("{buffer} : {ty}")
-        };
-        Blocks {
-            name: self.value(&format!("xegpu.create_nd_tdesc {source} -> {ty}")),
-            ty,
-            shape: shape.to_vec(),
-            element,
-        }
+        let Surface { memory, geometry } = surface;
+        let name = self.value(&format!("xegpu.create_nd_tdesc {memory}{geometry} : {} -> {ty}", memory.ty));
+        Blocks { name, ty, shape: shape.to_vec(), element }
     }
 
-    /// Columns are multiples of 4, as 2D blocks of any element allow.
     fn offsets(&mut self, rank: usize) -> String {
-        let column = self.pick(&[0, 0, 0, 0, 16, 8, 4]);
+        let column = self.pick(&[0, 0, 0, 0, 0, 16, 8, 4, 1, -3]);
         let column = self.index(column);
         let row = match self.counters.last().cloned() {
             _ if rank == 1 => return column,
@@ -84,9 +83,10 @@ impl Generator<'_> {
     }
 
     /// The operands and their types of an access to a new buffer, at a different place for each element.
-    fn scattered(&mut self, shape: &[i64], element: Element) -> (String, String) {
+    fn scattered(&mut self, shape: &[i64], element: Element, used: Use) -> (String, String) {
         let (count, stride, sizes) = (shape.iter().product::<i64>(), self.number(1, 3), dimensions(shape));
-        let ((buffer, ty), line) = (self.buffer(&[count * stride], element), format!("vector<{count}xindex>"));
+        let Memory { name: buffer, ty } = self.buffer(&[count * stride], element, used);
+        let line = format!("vector<{count}xindex>");
         let step = self.value(&format!("vector.step : {line}"));
         let stride = self.value(&format!("arith.constant dense<{stride}> : {line}"));
         let offsets = self.value(&format!("arith.muli {step}, {stride} : {line}"));
@@ -101,29 +101,36 @@ impl Generator<'_> {
             return self.shape_cast(&flat, shape);
         }
         if self.one_in(8) {
-            let (operands, types) = self.scattered(shape, element);
+            let (operands, types) = self.scattered(shape, element, Use::Load);
             return self.tile(&format!("xegpu.load {operands} : {types} ->"), shape, element, INPUT_BOUND);
         }
-        let (blocks, offsets) = (self.blocks(shape, shape, element, false), self.offsets(shape.len()));
+        let (blocks, offsets) = (self.blocks(shape, shape, element, Use::Load, false), self.offsets(shape.len()));
         self.load_block(&blocks, &offsets)
     }
 
     pub(super) fn store(&mut self, tile: &Tile, needs_layout: bool) {
         let tile = if tile.shape.len() > 2 { self.shape_cast(tile, &matrix_shape(&tile.shape)) } else { tile.clone() };
+        let tile = self.fit_to_overlap(tile);
+        let used = Use::Store(tile.bound);
         if !needs_layout && self.one_in(8) {
-            let (operands, types) = self.scattered(&tile.shape, tile.element);
+            let (operands, types) = self.scattered(&tile.shape, tile.element, used);
             self.barrier_in_loop();
             return self.line(&format!("xegpu.store {tile}, {operands} : {}, {types}", tile.ty()));
         }
         let (blocks, offsets) =
-            (self.blocks(&tile.shape, &tile.shape, tile.element, needs_layout), self.offsets(tile.shape.len()));
+            (self.blocks(&tile.shape, &tile.shape, tile.element, used, needs_layout), self.offsets(tile.shape.len()));
         self.barrier_in_loop();
         self.store_block(&tile, &blocks, &offsets);
     }
 
-    /// Lanes of one subgroup see each other's accesses in order. Subgroups need a barrier for that.
+    /// Often makes a tile so small that the buffer that it is stored to may overlap another.
+    fn fit_to_overlap(&mut self, tile: Tile) -> Tile {
+        if self.overlaps && !self.one_in(3) { self.tame(tile, INPUT_BOUND) } else { tile }
+    }
+
+    /// Tile code is in order with or without one.
     fn barrier(&mut self) {
-        if self.subgroups > 1 {
+        if self.subgroups > 1 && self.has_barriers {
             self.line("gpu.barrier");
         }
     }
@@ -134,7 +141,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Writes a tile and reads it back, from global or from shared memory.
+    /// Writes a tile and reads it back, from global, shared or private memory.
     pub(super) fn through_memory(&mut self, tile: Tile) -> Tile {
         let (shape, element) = (matrix_shape(&tile.shape), tile.element);
         let (tile, bytes) = (self.shape_cast(&tile, &shape), tile.count() * element.bytes());
@@ -147,7 +154,12 @@ impl Generator<'_> {
             self.barrier();
             return self.tile(&format!("xegpu.load_matrix {matrix}[0, 0] : {ty} ->"), &shape, element, tile.bound);
         }
-        let (blocks, offsets) = (self.blocks(&shape, &shape, element, false), [self.offsets(2), self.offsets(2)]);
+        if bytes <= 2048 && self.private_buffers < 3 && self.one_in(2) {
+            return self.through_private_memory(&tile);
+        }
+        let tile = self.fit_to_overlap(tile);
+        let blocks = self.blocks(&shape, &shape, element, Use::Store(tile.bound), false);
+        let offsets = [self.offsets(2), self.offsets(2)];
         let bound = if self.depth > 0 { element.limit() } else { tile.bound.max(INPUT_BOUND) };
         // What is loaded before the store must not see it, however late it is used.
         let before = self.load_block(&blocks, &offsets[0]);
@@ -156,6 +168,50 @@ impl Generator<'_> {
         self.store_block(&tile, &blocks, &offsets[0]);
         self.barrier();
         Tile { bound, ..self.load_block(&blocks, &offsets[1]) }
+    }
+
+    /// Writes all of a buffer on the stack, and reads it back at other places, which other lanes wrote.
+    fn through_private_memory(&mut self, tile: &Tile) -> Tile {
+        self.private_buffers += 1;
+        let ty = format!("memref<{}x{}>", dimensions(&tile.shape), tile.element);
+        let memory = Memory { name: self.value(&format!("memref.alloca() : {ty}")), ty };
+        let blocks = self.blocks_of(memory.into(), &tile.shape, tile.element, false);
+        self.store_block(tile, &blocks, "0, 0");
+        let offsets = self.offsets(2);
+        Tile { bound: tile.bound, ..self.load_block(&blocks, &offsets) }
+    }
+
+    /// Updates a new buffer with a tile. Where each element has a place of its own, gives what was there.
+    pub(super) fn atomic(&mut self, tile: Tile) -> Tile {
+        let count = tile.count();
+        if count > 256 {
+            return self.reshape(tile);
+        }
+        let (kind, element) = self.pick(&[
+            ("addi", Element::I32),
+            ("maxs", Element::I32),
+            ("addf", Element::F32),
+            ("addi", Element::I64),
+        ]);
+        let values = self.shape_cast(&tile, &[count]);
+        let values = self.cast(&values, element);
+        let values = self.tame(values, INPUT_BOUND);
+        let places = self.pick(&[count, count, 5]);
+        let buffer = self.buffer(&[places], element, Use::Store(element.limit()));
+        let line = format!("vector<{count}xindex>");
+        let step = self.value(&format!("vector.step : {line}"));
+        let modulus = self.value(&format!("arith.constant dense<{places}> : {line}"));
+        let offsets = self.value(&format!("arith.remui {step}, {modulus} : {line}"));
+        let ty = format!("!xegpu.tensor_desc<{count}x{element}, #xegpu.scatter_tdesc_attr<>>");
+        let targets = self.value(&format!("xegpu.create_tdesc {buffer}, {offsets} : {}, {line} -> {ty}", buffer.ty));
+        let mask = self.value(&format!("arith.constant dense<true> : vector<{count}xi1>"));
+        let op = format!(
+            "xegpu.atomic_rmw {kind} {targets}, {mask}, {values} : {ty}, vector<{count}xi1>, {} ->",
+            values.ty()
+        );
+        // No op runs more than nine times.
+        let old = self.tile(&op, &[count], element, 10 * INPUT_BOUND);
+        if places >= count { old } else { values }
     }
 }
 

@@ -3,17 +3,21 @@
 //! Every number that a kernel computes is an integer that its type holds exactly, provided that the buffers start with
 //! integers up to [`INPUT_BOUND`]. So no order of summation changes a result, and results compare with no tolerance.
 
+mod buffers;
 mod compute;
 mod control;
+mod helpers;
 mod memory;
 mod property;
 mod reshape;
+mod surfaces;
 mod tile;
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use arbitrary::Unstructured;
 
+use self::buffers::{Memory, Parameter};
 pub use self::tile::Element;
 use self::tile::{Tile, dimensions};
 
@@ -24,60 +28,65 @@ const MOST_ELEMENTS: i64 = 1536;
 
 pub struct Kernel {
     pub text: String,
-    pub parameters: Vec<Parameter>,
-    pub subgroups: i64,
-}
-
-pub enum Parameter {
-    Buffer { shape: Vec<i64>, element: Element },
-    Index(i64),
-}
-
-/// As an argument on the command line.
-impl fmt::Display for Parameter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Buffer { shape, .. } => write!(f, "random:{}", dimensions(shape)),
-            Self::Index(number) => number.fmt(f),
-        }
-    }
+    parameters: Vec<Parameter>,
+    subgroups: i64,
+    /// Whether the text also has a kernel for threads.
+    has_neighbour: bool,
 }
 
 struct Generator<'a> {
     choices: Unstructured<'a>,
     subgroups: i64,
+    /// Whether buffers may be skewed, whether they may overlap, and whether the kernel has barriers that it does not need.
+    skews: bool,
+    overlaps: bool,
+    has_barriers: bool,
+    has_neighbour: bool,
+    /// The latest buffer that lies in no other.
+    unshared: Option<Memory>,
     /// With the declaration of each.
     parameters: Vec<(Parameter, String)>,
     shared_buffers: Vec<String>,
+    private_buffers: usize,
     functions: String,
     code: String,
     names: usize,
     /// The tiles that dominate the next op, and the counters of the loops around it.
     tiles: Vec<Tile>,
     counters: Vec<String>,
+    /// How many loops and branches the next op is in, and how many of those are regions.
     depth: usize,
+    regions: usize,
 }
 
 /// More than the largest kernel reads.
 pub const MOST_BYTES: usize = 2048;
 
 pub fn kernel(bytes: &[u8]) -> Kernel {
-    let (parameters, shared_buffers, functions, code, tiles, counters) = Default::default();
-    let choices = Unstructured::new(bytes);
     let mut g = Generator {
-        choices,
+        choices: Unstructured::new(bytes),
         subgroups: 1,
-        parameters,
-        shared_buffers,
-        functions,
-        code,
+        skews: false,
+        overlaps: false,
+        has_barriers: false,
+        has_neighbour: false,
+        unshared: None,
+        parameters: Vec::new(),
+        shared_buffers: Vec::new(),
+        private_buffers: 0,
+        functions: String::new(),
+        code: String::new(),
         names: 0,
-        tiles,
-        counters,
+        tiles: Vec::new(),
+        counters: Vec::new(),
         depth: 0,
+        regions: 0,
     };
-    g.subgroups = g.pick(&[1, 1, 1, 1, 2, 4, 4, 6, 8]);
-    let steps = g.number(1, 10);
+    g.subgroups = g.pick(&[1, 1, 1, 1, 2, 2, 4, 4, 6, 8]);
+    g.skews = !g.one_in(3);
+    g.overlaps = g.one_in(2);
+    g.has_barriers = g.one_in(3);
+    let steps = g.pick(&[1, 1, 2, 2, 3, 3, 4, 6]);
     g.steps(steps);
     // One layout makes it workgroup code.
     let last = g.any_tile();
@@ -90,13 +99,21 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     } else {
         format!(" workgroup({})", g.shared_buffers.join(", "))
     };
-    let (functions, declarations, code) = (g.functions, declarations.join(", "), g.code);
+    let place = |(parameter, declaration): (&Parameter, &String)| match parameter {
+        Parameter::Buffer(buffer) if buffer.position != Default::default() => {
+            format!("// {declaration} lies at {:?}\n", buffer.position)
+        }
+        _ => String::new(),
+    };
+    let places: String = parameters.iter().zip(&declarations).map(place).collect();
+    let Generator { functions, code, subgroups, has_neighbour, .. } = g;
+    let declarations = declarations.join(", ");
     let arguments: String = parameters.iter().map(|parameter| format!(" {parameter}")).collect();
-    let launch = format!("// laneflow check FILE --target CHIP --subgroups {}{arguments}", g.subgroups);
+    let launch = format!("// laneflow check FILE --target CHIP --kernel k --subgroups {subgroups}{arguments}");
     let text = format!(
-        "{launch}\ngpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
+        "{launch}\n{places}gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
     );
-    Kernel { text, parameters, subgroups: g.subgroups }
+    Kernel { text, parameters, subgroups, has_neighbour }
 }
 
 /// Making choices.
@@ -166,15 +183,16 @@ impl Generator<'_> {
     fn steps(&mut self, count: i64) {
         for _ in 0..count {
             let tile = self.any_tile();
-            let made = match self.number(0, 19) {
+            let made = match self.number(0, 23) {
                 0..=2 => self.elementwise(tile),
                 3..=5 => self.product(tile),
                 6..=7 => self.transpose(&tile),
                 8..=9 => self.reduce(tile),
                 10..=13 => self.reshape(tile),
-                14 => self.through_memory(tile),
-                15 => self.call(tile),
-                16..=18 if self.depth < 2 => self.control(tile),
+                14..=16 => self.through_memory(tile),
+                17 => self.atomic(tile),
+                18 => self.call(tile),
+                19..=22 if self.depth < 2 => self.control(tile),
                 _ => {
                     let (shape, element) = (self.shape(), self.element());
                     self.load(&shape, element)

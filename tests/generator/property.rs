@@ -1,10 +1,12 @@
 //! What must hold of every generated kernel.
 
 use laneflow::ir::FloatFormat;
-use laneflow::sim::{self, Array};
+use laneflow::sim::{self, Array, Position};
 use laneflow::{Argument, CheckError, CheckOptions, Chip, Options};
 
-use super::{Element, INPUT_BOUND, Kernel, Parameter};
+use super::buffers::{Buffer, Parameter};
+use super::helpers::NEIGHBOUR;
+use super::{Element, INPUT_BOUND, Kernel};
 
 impl Kernel {
     /// Whether the kernel compiles for both vendors, and computes there what it does as tile code. Gives the number
@@ -13,7 +15,16 @@ impl Kernel {
         let mut changed = 0;
         for target in [Chip::Pvc, "sm_80".parse().expect("a chip")] {
             let mut options = CheckOptions::new(target);
-            (options.run.arguments, options.run.subgroups) = (self.arguments(), Some(self.subgroups as u32));
+            // The kernel comes with its own sizes, skews and overlaps, for which its sums are exact.
+            options.trials = Some(0);
+            if self.has_neighbour {
+                options.run.kernel = Some(NEIGHBOUR.into());
+                laneflow::check(&self.text, &options).map_err(|error| format!("{target}: {error}"))?;
+            }
+            options.run.kernel = Some("k".into());
+            options.run.arguments = self.arguments();
+            options.run.positions = self.positions();
+            options.run.subgroups = Some(self.subgroups as u32);
             options.tolerance = Some(0.0);
             match laneflow::check(&self.text, &options) {
                 // A store may miss its buffer, or write what was there.
@@ -25,16 +36,26 @@ impl Kernel {
         Ok(changed)
     }
 
+    fn positions(&self) -> Vec<Position> {
+        let position = |parameter: &Parameter| match parameter {
+            Parameter::Buffer(buffer) => buffer.position,
+            Parameter::Index(_) => Position::default(),
+        };
+        self.parameters.iter().map(position).collect()
+    }
+
     fn arguments(&self) -> Vec<Argument> {
         let mut rng = fastrand::Rng::with_seed(0);
         let argument = |parameter: &Parameter| match parameter {
             Parameter::Index(number) => Argument::Int((*number).into()),
-            Parameter::Buffer { shape, element } => {
-                let (element, shape) =
-                    (simulated(*element), shape.iter().map(|&size| size as usize).collect::<Vec<_>>());
-                Argument::Array(Array::from_fn(element, &shape, |_| {
-                    element.encode(rng.i64(-INPUT_BOUND..=INPUT_BOUND) as f64)
-                }))
+            Parameter::Buffer(Buffer { shape, element, is_bytes, .. }) => {
+                let element = simulated(*element);
+                let shape: Vec<_> = shape.iter().map(|&size| size as usize).collect();
+                let array =
+                    Array::from_fn(element, &shape, |_| element.encode(rng.i64(-INPUT_BOUND..=INPUT_BOUND) as f64));
+                let bytes = array.bytes();
+                let as_bytes = || Array::from_fn(sim::Element::Int(8), &[bytes.len()], |at| bytes[at].into());
+                Argument::Array(if *is_bytes { as_bytes() } else { array })
             }
         };
         self.parameters.iter().map(argument).collect()

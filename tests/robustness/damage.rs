@@ -3,8 +3,6 @@
 use std::fmt;
 use std::ops::Range;
 
-use laneflow::CheckError;
-
 use crate::survive;
 
 const NUMBERS: [&str; 4] = ["0", "3", "17", "4294967296"];
@@ -40,9 +38,7 @@ impl Damage<'_> {
         if !survive::reading(&text) {
             return false;
         }
-        for error in survive::checking(&text) {
-            assert!(matches!(error, CheckError::Invalid(_) | CheckError::NotChecked(_)), "{self}: {error}");
-        }
+        survive::checking(&text);
         survive::compiling(&text) > 0
     }
 }

@@ -9,6 +9,8 @@ use laneflow::report::{self, Analysis, Format, Input};
 use laneflow::{CheckError, CheckOptions, Chip, Emit, Error, Options};
 
 const STEP_LIMIT: u64 = 20_000;
+/// Enough for a skew, odd sizes, an overlap and a stride.
+const TRIALS: usize = 4;
 
 fn chips() -> [Chip; 2] {
     ["pvc", "sm_80"].map(|name| name.parse().expect("a chip"))
@@ -102,13 +104,18 @@ pub fn compiling(text: &str) -> usize {
     chips().into_iter().filter(compiles).count()
 }
 
-/// Runs the kernels as written and as compiled for both vendors, for a few steps, and gives what did not pass.
-pub fn checking(text: &str) -> Vec<CheckError> {
-    let check = |chip| {
+/// Runs the kernels as written and as compiled for both vendors, for a few steps. Where the source has a result, the
+/// compiled code must have the same.
+pub fn checking(text: &str) {
+    for chip in chips() {
         let mut options = CheckOptions::new(chip);
         // A kernel may state a grid of any size.
-        (options.run.grid, options.run.step_limit) = (Some([1; 3]), STEP_LIMIT);
-        laneflow::check(text, &options).err().inspect(|error| assert_located(error.error()))
-    };
-    chips().into_iter().filter_map(check).collect()
+        options.run.grid = Some([1; 3]);
+        options.run.step_limit = STEP_LIMIT;
+        options.trials = Some(TRIALS.min(CheckOptions::TRIALS));
+        if let Err(error) = laneflow::check(text, &options) {
+            assert_located(error.error());
+            assert!(matches!(error, CheckError::Invalid(_) | CheckError::NotChecked(_)), "{error}");
+        }
+    }
 }
