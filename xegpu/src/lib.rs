@@ -19,6 +19,7 @@ mod normalize;
 mod order;
 pub mod own_ops;
 mod plan;
+mod private;
 mod reindex;
 mod scratch;
 mod split;

@@ -10,7 +10,7 @@ use crate::code_level::{Evidence, separate, survey};
 use crate::needs::{Assumptions, Unproved};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
 use crate::{
-    CodeLevel, Staging, Target, blocking, distribute, divergence, legalize, normalize, order, split, stage, warp,
+    CodeLevel, Target, blocking, distribute, divergence, legalize, normalize, order, private, split, stage, warp,
 };
 
 /// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
@@ -91,14 +91,14 @@ pub(crate) fn planned<'a>(
     plan::plan(cx, module, &owners, signatures)
 }
 
-/// Plans tile functions, resolves their conflicts, and hands each with its plan to `finish`.
-fn with_plans<'a>(
+/// Plans tile functions, resolves their conflicts, and hands each with its plan to `finish`. Returns what that gives.
+fn with_plans<'a, T: Send>(
     cx: &'a Context,
     module: &mut Module,
     (functions, signatures): (&[Surveyed], &Signatures<'_>),
     target: &'a dyn Target,
-    finish: impl Fn(&Plan<'a>, &mut Body, (BodyId, &Evidence)) -> Result<()> + Sync,
-) -> Result<()> {
+    finish: impl Fn(Plan<'a>, &mut Body, (BodyId, &Evidence)) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let stands_alone = |(id, evidence): &&Surveyed| {
         let is_private = module.root(cx, *id).str("sym_visibility") == Some("private");
         !evidence.has_calls && !is_private && !signatures.contains_key(id)
@@ -106,32 +106,34 @@ fn with_plans<'a>(
     let (alone, linked): (Vec<Surveyed>, Vec<Surveyed>) = functions.iter().partition(stands_alone);
     // Such a function goes through every step while it is in the cache, and its tables are freed at once.
     let evidence: FxHashMap<_, _> = alone.iter().map(|(id, evidence)| (*id, evidence)).collect();
-    module.edit_each(&ids(&alone), |id, body| {
+    let mut finished = module.edit_each(&ids(&alone), |id, body| {
         normalize_function(cx, body, evidence[&id], target)?;
         let mut plan = plan::plan_alone(cx, body, owners(evidence[&id], target))?;
         plan.resolve_conflicts(body);
-        finish(&plan, body, (id, evidence[&id]))
+        finish(plan, body, (id, evidence[&id]))
     })?;
     if linked.is_empty() {
-        return Ok(());
+        return Ok(finished);
     }
     let plans = planned(cx, module, (&linked, signatures), target)?.plans;
     let jobs: FxHashMap<_, _> =
         linked.iter().zip(plans).map(|((id, evidence), plan)| (*id, (evidence, Mutex::new(Some(plan))))).collect();
     let run = |id: BodyId, body: &mut Body| {
         let (evidence, plan) = &jobs[&id];
-        let Some(mut plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return Ok(()) };
+        let mut plan = plan.lock().ok().and_then(|mut plan| plan.take()).expect("each function is edited once");
         plan.resolve_conflicts(body);
-        finish(&plan, body, (id, evidence))
+        finish(plan, body, (id, evidence))
     };
-    module.edit_each(&ids(&linked), run).map(drop)
+    finished.extend(module.edit_each(&ids(&linked), run)?);
+    Ok(finished)
 }
 
 fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
     with_plans(cx, module, (functions, &Signatures::default()), target, |plan, body, _| {
-        annotate::write(plan, body);
+        annotate::write(&plan, body);
         Ok(())
     })
+    .map(drop)
 }
 
 /// Gives every tile a layout, as an attribute: over subgroups in workgroup code, and over lanes in subgroup code.
@@ -191,26 +193,56 @@ pub fn split_over_subgroups(
     split_workgroups(cx, module, &mut functions, target, None)
 }
 
-/// Splits those of the functions that are workgroup code, and notes that they no longer are.
+/// What [`split_workgroups`] does only for code that is to run.
+#[derive(Clone, Copy)]
+struct Hardware<'a> {
+    unproved: Unproved<'a>,
+    /// The functions that stand for the regions of warp ops.
+    outlined: &'a [BodyId],
+}
+
+/// Splits those of some tile functions that are workgroup code, and notes that they no longer are.
+///
+/// For `hardware`, it also orders the accesses of the lanes in all of them. That comes before the split, whose own
+/// accesses bring their barriers with them.
 fn split_workgroups(
     cx: &Context,
     module: &mut Module,
     functions: &mut [Surveyed],
     target: &dyn Target,
-    staging: Option<(&dyn Staging, Unproved<'_>)>,
+    hardware: Option<Hardware<'_>>,
 ) -> Result<()> {
     let workgroups: Vec<Surveyed> =
         functions.iter().copied().filter(|(_, evidence)| evidence.workgroup.is_some()).collect();
-    functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
-    let mut candidates = FxHashMap::default();
-    if let Some((staging, unproved)) = staging.filter(|_| !workgroups.is_empty()) {
-        normalize_tiles(cx, module, &workgroups, target)?;
-        candidates = stage::candidates(cx, module, &ids(&workgroups), (target, staging), unproved)?;
+    if functions.is_empty() || workgroups.is_empty() && hardware.is_none() {
+        return Ok(());
     }
-    with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, (id, _)| {
+    let mut candidates = FxHashMap::default();
+    // Staging adds barriers wherever a load is.
+    let together: Vec<Surveyed> =
+        workgroups.iter().copied().filter(|(_, evidence)| !evidence.tells_subgroups_apart()).collect();
+    if let Some((staging, hardware)) = target.staging().zip(hardware).filter(|_| !together.is_empty()) {
+        normalize_tiles(cx, module, &together, target)?;
+        candidates = stage::candidates(cx, module, &ids(&together), (target, staging), hardware.unproved)?;
+    }
+    let plans = with_plans(cx, module, (&workgroups, &Signatures::default()), target, |plan, body, (id, _)| {
         require_block_size(cx, body, plan.rules.owners.count() * target.lanes())?;
-        split::function(plan, body, candidates.get(&id).unwrap_or(&Default::default()))
-    })
+        Ok((id, plan))
+    })?;
+    let plans: FxHashMap<BodyId, Plan<'_>> = plans.into_iter().collect();
+
+    let parting = split::Parting::new(cx, module, &workgroups)?;
+    let pointers = order::pointers(cx, module, &ids(functions))?;
+    split::insert_barriers(cx, module, &plans, &pointers, &parting)?;
+    if let Some(Hardware { outlined, .. }) = hardware {
+        order::among_lanes(cx, module, functions, &pointers, (target.lanes(), outlined))?;
+    }
+
+    functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
+    let split = |id: BodyId, body: &mut Body| {
+        split::function(&plans[&id], (id, body), candidates.get(&id).unwrap_or(&Default::default()), &parting)
+    };
+    module.edit_each(&ids(&workgroups), split).map(drop)
 }
 
 fn require_block_size(cx: &Context, body: &mut Body, threads: u32) -> Result<()> {
@@ -289,7 +321,8 @@ pub fn distribute_to_lanes(cx: &Context, module: &mut Module, functions: &[BodyI
     distribute(cx, module, functions, target, None)
 }
 
-/// For `hardware`, also does what `mlir-opt`'s pass does not: checks the lane count, and orders the lanes' accesses.
+/// For `hardware`, also does what `mlir-opt`'s pass does not: checks the lane count, shares private tile buffers, and
+/// orders the lanes' accesses.
 fn distribute(
     cx: &Context,
     module: &mut Module,
@@ -302,6 +335,10 @@ fn distribute(
         warp::unwrap(cx, body);
         Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
     })?;
+    if for_hardware {
+        let homes: Vec<_> = with_warps.iter().flatten().map(|&id| (id, CodeLevel::Lane)).collect();
+        private::share(cx, module, &homes, target.lanes())?;
+    }
     let mut outlined = Vec::new();
     for &id in with_warps.iter().flatten() {
         outlined.extend(warp::outline(cx, module, id, target.lanes())?);
@@ -316,21 +353,20 @@ fn distribute(
     surveyed.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
     if for_hardware {
         adapt_lane_count(cx, module, &surveyed, target)?;
+        let levels: Vec<_> = surveyed.iter().map(|(id, evidence)| (*id, evidence.level())).collect();
+        private::share(cx, module, &levels, target.lanes())?;
     }
     surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
     // What a warp op held is one lane's code, so nothing in it differs.
     let written = surveyed.iter().filter(|(id, _)| !signatures.contains_key(id));
     divergence::check(cx, module, written, target.lanes())?;
-    let staging = target.staging().zip(hardware);
-    split_workgroups(cx, module, &mut surveyed, target, staging)?;
-    if staging.is_some() {
+    let hardware = hardware.map(|unproved| Hardware { unproved, outlined: &all[functions.len()..] });
+    split_workgroups(cx, module, &mut surveyed, target, hardware)?;
+    if for_hardware && target.staging().is_some() {
         stage::mark_aligned_loads(cx, module, &ids(&surveyed))?;
     }
-    if for_hardware {
-        edit_all(module, &ids(&surveyed), |body| order::among_lanes(cx, body))?;
-    }
     with_plans(cx, module, (&surveyed, &signatures), target, |plan, body, (_, evidence)| {
-        distribute::function(plan, body, target, !evidence.tells_lanes_apart())
+        distribute::function(&plan, body, target, !evidence.tells_lanes_apart())
     })?;
     outlined.into_iter().rev().for_each(|warp| warp::put_back(cx, module, warp));
     Ok(())

@@ -61,8 +61,11 @@ impl Layout {
     }
 
     /// The layout after the elements of shape `from` are renumbered, in row-major order, as shape `to`.
-    /// `None` if that would need two digits along one dimension.
+    /// `None` if that would need two digits along one dimension, or the layout does not suit `from`.
     pub fn reshaped(&self, from: &[i64], to: &[i64]) -> Option<Self> {
+        if !self.fits(from) {
+            return None;
+        }
         let step = |shape: &[i64], dim: usize| shape[dim + 1..].iter().product::<i64>();
         let home = |stride: i64| {
             (0..to.len()).rev().find(|&dim| stride < step(to, dim) * to[dim]).filter(|&dim| stride % step(to, dim) == 0)
@@ -91,7 +94,7 @@ impl Layout {
                 (linear, left) = (linear * size, left / size);
             }
         }
-        let packing = self.packing.and_then(|(dim, count)| {
+        let packing = self.fitted(from).packing.and_then(|(dim, count)| {
             let linear = step(from, dim.into());
             home(linear)
                 .filter(|&dim| step(to, dim) == linear && to[dim] % i64::from(count) == 0)

@@ -6,7 +6,7 @@ use laneflow_ir::{Body, BodyId, Context, Module, NewOp, Op, Point, Result, Symbo
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
 
-use crate::{CodeLevel, MemDesc, TensorDesc, code_levels};
+use crate::{CodeLevel, MemDesc, TensorDesc, code_levels, private};
 
 /// The most ops that copies may add to a module. Calls that fan out would otherwise grow it without bound.
 const MOST_COPIED_OPS: usize = 1 << 20;
@@ -28,9 +28,17 @@ pub(crate) fn inline_where_needed(cx: &Context, module: &mut Module, functions: 
         return Ok(());
     }
     let mut inlined = FxHashSet::default();
-    for (&id, level) in functions.iter().zip(code_levels(cx, module, functions)?) {
+    let levels = code_levels(cx, module, functions)?;
+    // A private buffer may have to move to shared memory, along with all that is derived from it.
+    let has_private_buffers = functions
+        .iter()
+        .zip(&levels)
+        .any(|(&id, &level)| level == CodeLevel::Subgroup && private::is_declared_in(cx, &module[id]));
+    for (&id, level) in functions.iter().zip(levels) {
         let (root, body) = (module[id].root(), &mut module[id]);
-        inlined.extend(needs_its_caller(cx, body, level).then_some(id));
+        let may_see_private_buffers =
+            has_private_buffers && level == CodeLevel::Subgroup && !gpu::is_kernel(body.op(cx, root));
+        inlined.extend((may_see_private_buffers || needs_its_caller(cx, body, level)).then_some(id));
         if level == CodeLevel::Subgroup && body.is(root, &func::FUNC) {
             body.set_prop(root, "sym_visibility", cx.str_attr("private"));
         }

@@ -3,8 +3,7 @@
 use laneflow_ir::{Attr, Body, Context, Op, OpRef, Type, Value};
 use rustc_hash::FxHashMap;
 
-pub(crate) use super::pins::descriptor_layout;
-use super::pins::{layout_props, result_attr_name};
+pub(crate) use super::pins::{descriptor_layout, layout_props, result_attr_name};
 use super::{Plan, Rule};
 use crate::{Layout, LayoutAttr, TensorDesc, ops};
 

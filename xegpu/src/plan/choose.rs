@@ -203,6 +203,7 @@ impl<'a, 'b> Chooser<'a, 'b> {
                     .iter()
                     .copied()
                     .filter(|layout| layout.fits(shape))
+                    .map(|layout| layout.fitted(shape))
                     .chain([rules.owners.default_layout(shape)]),
             );
         }

@@ -17,12 +17,12 @@ pub(super) struct Pins {
 }
 
 /// The attribute that holds the layout of a result which no property describes.
-pub(super) fn result_attr_name(position: usize) -> Cow<'static, str> {
+pub(crate) fn result_attr_name(position: usize) -> Cow<'static, str> {
     if position == 0 { "layout_result_0".into() } else { format!("layout_result_{position}").into() }
 }
 
 /// The properties of an op that give layouts, with the operand that each describes; `None` is the result.
-pub(super) fn layout_props(op: OpRef<'_>) -> &'static [(&'static str, Option<usize>)] {
+pub(crate) fn layout_props(op: OpRef<'_>) -> &'static [(&'static str, Option<usize>)] {
     if op.is(&ops::DPAS) {
         &[("layout_a", Some(0)), ("layout_b", Some(1)), ("layout_cd", None)]
     } else if op.is(&ops::CONVERT_LAYOUT) {

@@ -89,6 +89,20 @@ impl Splitter<'_, '_> {
 
     /// The first copy of each element is written, and every subgroup reads what it needs.
     pub(super) fn exchange(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
+        if let Some(branch) = self.branch {
+            let message = "this tile must move between subgroups, but not all of them may get here";
+            return Err(Diagnostic::error(self.b.loc, message)
+                .note(branch, "subgroups may go different ways here")
+                .help("compute it before the branch, or use layouts that keep each element with its subgroup"));
+        }
+        // Whatever the op is, all subgroups take part in this, and one copy of each element is enough.
+        let is_own = std::mem::take(&mut self.is_own);
+        let received = self.send_and_receive(share, shape, from, to);
+        self.is_own = is_own;
+        received
+    }
+
+    fn send_and_receive(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
         let (cx, element, missing) =
             (self.b.cx, self.b.cx.element(self.b.ty(share)), 2usize.saturating_sub(shape.len()));
         let result_shape = to.local_shape(shape);

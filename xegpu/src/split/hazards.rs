@@ -1,48 +1,42 @@
 //! Where the subgroups of a workgroup must wait for each other.
 
-use laneflow_ir::dialects::{arith, gpu};
-use laneflow_ir::{Body, Context, NewOp, Value};
+use laneflow_analysis::Solution;
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::flow::Pointer;
+use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
+use rustc_hash::FxHashMap;
 
-use crate::order::{self, Touch};
+use super::Parting;
+use crate::order::{self, Among, Dealing, Share};
 use crate::plan::Plan;
-use crate::{access, blocks, edges, ops};
+use crate::{access, blocks};
 
-/// The kernel parameter or attribution that a descriptor, view or address leads back to.
-fn buffer(cx: &Context, body: &Body, mut memory: Value) -> Option<Value> {
-    const MOST_STEPS: usize = 32;
-    for _ in 0..MOST_STEPS {
-        let Some(op) = body.defining_op(memory) else {
-            return (body.defining_block(memory) == body.entry()
-                && gpu::is_kernel(body.op(cx, body.root()))
-                && cx.shape(body.ty(memory)).is_some())
-            .then_some(memory);
-        };
-        let def = body.def(op);
-        let is_derived = def.effects.is_empty()
-            && (["xegpu", "memref"].contains(&def.dialect()) || [&arith::ADDI, &arith::INDEX_CAST].contains(&def));
-        memory = *body.operands(op).first().filter(|_| is_derived)?;
-    }
-    None
+/// Adds the barriers that planned functions of workgroup code need.
+pub(crate) fn insert_barriers(
+    cx: &Context,
+    module: &mut Module,
+    plans: &FxHashMap<BodyId, Plan<'_>>,
+    pointers: &Solution<Pointer>,
+    parting: &Parting,
+) -> Result<()> {
+    let dealing = &|id: BodyId, op: OpRef<'_>| dealing(&plans[&id], op);
+    let among = Among { barrier: &gpu::BARRIER, uniformity: parting.uniformity(), dealing, resumed: &[] };
+    // A lone subgroup has nobody to wait for.
+    let crowded = plans.iter().filter(|(_, plan)| plan.rules.owners.count() > 1);
+    let mut functions: Vec<BodyId> = crowded.map(|(&id, _)| id).collect();
+    functions.sort_unstable();
+    order::insert_barriers(cx, module, &functions, pointers, &among)
 }
 
-/// Different parameters are taken to be different buffers: a barrier among subgroups is too dear to add on a guess.
-pub(super) fn insert_barriers(plan: &Plan<'_>, body: &mut Body) {
-    let cx = plan.rules.cx;
-    // Two accesses of the same tile in the same layout leave each element with one subgroup.
-    let place = |touch: Touch| {
-        let op = body.op(cx, touch.op);
-        let tile = op.group("value").first().copied().or(op.results().next());
-        let (layout, shape) =
-            plan.tile(tile.filter(|_| blocks::block_access(op).is_some() && edges::loop_depth(body, op.id) == 0)?);
-        (!layout.has_copies()).then(|| (touch.memory, layout.digits().to_vec(), access::offsets(op, shape.len())))
+fn dealing(plan: &Plan<'_>, op: OpRef<'_>) -> Dealing {
+    let tile = op.group("value").first().copied().or(op.results().next());
+    let Some((layout, shape)) = tile.map(|tile| plan.tile(tile)).filter(|(layout, _)| !layout.is_replicated()) else {
+        return Dealing::Unknown;
     };
-    let may_meet = |earlier: Touch, later: Touch| {
-        let [first, second] = [earlier, later].map(|touch| touch.memory.and_then(|memory| buffer(cx, body, memory)));
-        let are_atomic = body.is(earlier.op, &ops::ATOMIC_RMW) && earlier.op == later.op;
-        first.zip(second).is_none_or(|(first, second)| first == second)
-            && !are_atomic
-            && place(earlier).is_none_or(|own| Some(own) != place(later))
-    };
-    let found = order::hazards(cx, body, may_meet);
-    order::insert_before(cx, body, &found, &NewOp::new(&gpu::BARRIER));
+    if blocks::block_access(op).is_none() || layout.has_copies() {
+        return Dealing::InParts;
+    }
+    let descriptor = op.group("memory")[0];
+    let rank = op.cx.shape(op.body.ty(descriptor)).map_or(shape.len(), <[i64]>::len);
+    Dealing::Exactly(Share { descriptor, offsets: access::offsets(op, rank), layout })
 }

@@ -113,9 +113,8 @@ impl Splitter<'_, '_> {
         let layout = self.plan.tile(lead).0.map_dims(|dim| (dim < grid.len()).then_some(dim));
         let mut local = |tile: Option<Value>| tile.map(|tile| self.share_in(tile, layout)).transpose();
         let (offsets, mut mask, value) = (local(Some(parts.offsets))?, local(parts.mask)?, local(parts.value)?);
-        if let Some((all, is_first)) =
-            mask.filter(|_| value.is_some()).zip(build::is_first_copy(&mut self.b, self.id, &layout))
-        {
+        let is_writer = value.and_then(|_| self.is_writer(&layout));
+        if let Some((all, is_first)) = mask.zip(is_writer) {
             let shape = cx.shape(self.b.ty(all)).unwrap_or_default();
             let is_first = splat(&mut self.b, is_first, shape);
             mask = Some(self.b.binary(&arith::ANDI, all, is_first));
@@ -138,7 +137,7 @@ impl Splitter<'_, '_> {
         else {
             return Ok(());
         };
-        if value.is_some() && layout.has_copies() {
+        if is_writer.is_some() {
             share = self.exchange(share, self.plan.tile(result).1, layout, layout)?;
         }
         self.define(op, share, layout)

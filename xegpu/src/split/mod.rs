@@ -5,19 +5,24 @@
 
 mod exchange;
 mod hazards;
+mod hints;
 mod memory;
+mod parting;
 mod values;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, Type, Value};
+use laneflow_ir::{Attr, Body, BodyId, Builder, Loc, NewOp, Op, OpRef, Result, Type, Value};
 
+pub(crate) use self::hazards::insert_barriers;
+use self::hints::below_workgroup;
+pub(crate) use self::parting::Parting;
 use crate::access::Descriptors;
 use crate::plan::{Plan, Rule};
 use crate::scratch::Scratch;
 use crate::stage::{self, Candidates};
-use crate::{Layout, LayoutAttr, SliceAttr, build, edges, ops};
+use crate::{Layout, LayoutAttr, build, edges, ops};
 
 struct Splitter<'a, 'b> {
     b: Builder<'b>,
@@ -34,24 +39,48 @@ struct Splitter<'a, 'b> {
     /// The candidates that have been split.
     loads: Vec<stage::Load>,
     replaced: Vec<Op>,
+    /// Whether each subgroup runs the op that is being split for itself: see [`Parting::is_own`].
+    is_own: bool,
+    /// A branch that may keep some subgroups from that op.
+    branch: Option<Loc>,
 }
 
-/// Splits a function whose conflicts are resolved.
-pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, candidates: &Candidates<'a>) -> Result<()> {
+/// Splits a function whose conflicts are resolved, and whose accesses have their barriers.
+pub(crate) fn function<'a>(
+    plan: &Plan<'a>,
+    (function, body): (BodyId, &mut Body),
+    candidates: &Candidates<'a>,
+    parting: &Parting,
+) -> Result<()> {
     let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
     let ops: Vec<(Op, Rule)> =
         std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
-    hazards::insert_barriers(plan, body);
     let declared_bytes = exchange::declared_bytes(cx, body);
     let mut b = Builder::new(cx, body, entry);
     (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
     let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);
     let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).prop("upper_bound", bound).result(Type::INDEX));
     let (shares, descriptors, scratch, loads, replaced) = Default::default();
-    let mut splitter =
-        Splitter { b, plan, id, shares, descriptors, scratch, declared_bytes, candidates, loads, replaced };
+    let mut splitter = Splitter {
+        b,
+        plan,
+        id,
+        shares,
+        descriptors,
+        scratch,
+        declared_bytes,
+        candidates,
+        loads,
+        replaced,
+        is_own: false,
+        branch: None,
+    };
     splitter.in_place(root);
-    ops[1..].iter().try_for_each(|&(op, rule)| splitter.op(op, rule))?;
+    for &(op, rule) in &ops[1..] {
+        splitter.is_own = parting.is_own(function, splitter.view(op));
+        splitter.branch = parting.branch_before((function, splitter.b.body), op);
+        splitter.op(op, rule)?;
+    }
     let Splitter { mut b, mut scratch, loads, replaced, .. } = splitter;
     replaced.into_iter().rev().for_each(|op| b.body.erase(op));
     candidates.stage(&mut b, &mut scratch, (id, plan.rules.owners.count()), loads)?;
@@ -60,17 +89,8 @@ pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, candidates: &Candid
         edges::update_signature(cx, body);
     }
     laneflow_ir::rewrite::remove_dead_ops(cx, body);
+    hints::drop_unsuitable(cx, body);
     Ok(())
-}
-
-/// What a layout attribute says of the levels below the workgroup, if anything.
-fn below_workgroup(cx: &Context, attr: Attr) -> Option<Attr> {
-    let (written, kept) = LayoutAttr::flatten(cx, attr)?;
-    let order = if written.lane_layout.is_empty() { Shape::new() } else { written.order.clone() };
-    let rest = LayoutAttr { sg_layout: Shape::new(), sg_data: Shape::new(), order, ..written.clone() };
-    let dims: Shape = (0..written.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
-    let parent = (rest.rank() > 0).then(|| cx.custom_attr(rest))?;
-    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
 }
 
 impl Splitter<'_, '_> {
@@ -117,7 +137,7 @@ impl Splitter<'_, '_> {
         }
         match rule {
             Rule::Scalar if self.b.body.is(op, &ops::PREFETCH_ND) => self.prefetch(op)?,
-            Rule::Scalar if [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&self.b.body.def(op)) => {
+            Rule::Scalar if [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&self.b.body.def(op)) && !self.is_own => {
                 self.leave_to_first_subgroup(op)?
             }
             Rule::Scalar => return Ok(()),
@@ -162,9 +182,14 @@ impl Splitter<'_, '_> {
         }
     }
 
+    /// Whether the subgroup is the one that writes on behalf of those that hold copies; `None` if each writes.
+    fn is_writer(&mut self, layout: &Layout) -> Option<Value> {
+        if self.is_own { None } else { build::is_first_copy(&mut self.b, self.id, layout) }
+    }
+
     /// Has only the first of the subgroups that hold copies run what `build` makes.
     fn in_first_copy(&mut self, layout: &Layout, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let Some(is_first) = build::is_first_copy(&mut self.b, self.id, layout) else { return build(self) };
+        let Some(is_first) = self.is_writer(layout) else { return build(self) };
         let (outside, guarded) = (self.b.point, build::guard(&mut self.b, is_first));
         self.b.point = guarded;
         let built = build(self);

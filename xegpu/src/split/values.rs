@@ -4,7 +4,7 @@ use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{AttrKind, NewOp, Op, Result, Shape, Type, Value};
 
-use super::{Splitter, below_workgroup};
+use super::{Splitter, below_workgroup, hints};
 use crate::build::{self, extract, extract_slice, insert_slice, reshape, splat};
 use crate::layout::linearize;
 use crate::reindex::{Movement, Reindex, kept_dims, reduced_layout};
@@ -78,7 +78,8 @@ impl Splitter<'_, '_> {
             (self.b.cx, self.b.body.operands(op)[0], self.plan.tile(self.b.body.result(op, 0)).0);
         let mut share = self.share_in(source, layout)?;
         let [from, to] = ["input_layout", "target_layout"]
-            .map(|name| self.b.body.prop(op, name).and_then(|attr| below_workgroup(cx, attr)));
+            .map(|name| self.b.body.prop(op, name).and_then(|attr| below_workgroup(cx, attr)))
+            .map(|attr| attr.filter(|&attr| hints::suits(cx, attr, self.b.ty(share))));
         if from.is_some() && to.is_some() && from != to {
             share = self.b.value(
                 NewOp::new(&ops::CONVERT_LAYOUT)

@@ -129,8 +129,7 @@ impl Stager<'_, '_> {
                 self.b.point = guard(self.b, has_unit);
             }
             let filled = self.filled(load, unit.position, windows, wanted);
-            let copy = self.staging.copy(self.b, unit.to, unit.from, load.fit.unit, filled);
-            self.ordered(copy);
+            self.staging.copy(self.b, unit.to, unit.from, load.fit.unit, filled);
         }
         self.b.point = outside;
         Ok(())

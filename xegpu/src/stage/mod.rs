@@ -12,7 +12,7 @@ mod pipeline;
 mod swizzle;
 
 use laneflow_ir::dialects::{gpu, scf};
-use laneflow_ir::{Attr, Builder, Loc, NewOp, Op, Result, Type, Value};
+use laneflow_ir::{Builder, Loc, NewOp, Op, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::candidates::Fit;
@@ -22,7 +22,7 @@ pub(crate) use self::swizzle::{CHUNK_BYTES, Swizzle};
 use crate::access::{self, Offsets};
 use crate::scratch::Scratch;
 use crate::surface::{element_bytes, is_shared};
-use crate::{Layout, MemDesc, Surface, Target, ops, order};
+use crate::{Layout, MemDesc, Surface, Target, ops};
 
 /// The instructions that stage tiles. Each method builds lane code, and every address is an `index`.
 pub trait Staging: Sync {
@@ -198,7 +198,6 @@ impl Stager<'_, '_> {
             let new =
                 access::with_list(self.b, NewOp::new(&ops::LOAD_MATRIX).operand(matrix), "const_offsets", offsets);
             let new = self.b.op(new.prop("layout", self.b.body.prop(*piece, "layout")).result(self.b.ty(old)));
-            self.ordered(new);
             let value = self.b.body.result(new, 0);
             self.b.body.set_name(value, self.b.body.name(old));
             self.b.body.replace(*piece, &[value]);
@@ -206,23 +205,15 @@ impl Stager<'_, '_> {
         Ok(())
     }
 
-    fn ordered(&mut self, op: Op) -> Op {
-        let attrs = self.b.cx.with_entry(self.b.body.attrs(op), order::ALREADY_ORDERED, Some(Attr::UNIT));
-        self.b.body.set_attrs(op, attrs);
-        op
-    }
-
     fn barrier(&mut self) {
         self.b.op(NewOp::new(&gpu::BARRIER));
     }
 
     fn commit(&mut self) {
-        let op = self.staging.commit(self.b);
-        self.ordered(op);
+        self.staging.commit(self.b);
     }
 
     fn wait(&mut self, pending: i64) {
-        let op = self.staging.wait(self.b, pending as u32);
-        self.ordered(op);
+        self.staging.wait(self.b, pending as u32);
     }
 }

@@ -1,0 +1,149 @@
+//! Keeping the order of a tile program's memory accesses, once different owners make them.
+//!
+//! Tile code is sequential: a load sees the store before it. After distribution the two may fall to different lanes or
+//! subgroups, so a barrier goes between every two accesses that may meet, one of which writes. The same two dense
+//! analyses place the barriers among subgroups and those among lanes:
+//!
+//! 1. [`upcoming`] runs backward, and finds the ops before which each access is *due*: where its barrier, if it needs
+//!    one, should stand. Those are the access itself, the entry of each loop around it, and the last op before the
+//!    owners part ways.
+//! 2. [`pending`] runs forward, with the accesses since the last barrier. It places one where they conflict with what is
+//!    due.
+//!
+//! ```text
+//! store x
+//! for ...          the load of y is due here and may meet the store, so one barrier goes before the loop
+//!   load y         it is due here too, but nothing that writes is pending
+//! if id == 0       the store of z is due here and may meet the load: a barrier
+//!   store z        no barrier can stand here, where some owners never come
+//! ```
+//!
+//! A call is treated as a loop is: what the callee does is due before it, and the callee starts with nothing pending.
+
+mod accesses;
+mod pending;
+mod set;
+mod upcoming;
+
+use laneflow_analysis::uniformity::Uniformity;
+use laneflow_analysis::{Func, Solution, Solver};
+use laneflow_ir::flow::{Pointer, Pointers, Program};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpDef, OpRef, Result};
+use rustc_hash::FxHashMap;
+
+use self::accesses::{Accesses, Touch};
+pub(crate) use self::accesses::{Dealing, Share};
+use self::pending::Pending;
+use crate::code_level::Evidence;
+use crate::{divergence, own_ops};
+
+/// The owners whose accesses are to be ordered.
+pub(crate) struct Among<'a> {
+    /// The op at which they wait for each other. A `gpu.barrier` always serves too.
+    pub barrier: &'static OpDef,
+    /// Where they may part ways; `None` if they never do.
+    pub uniformity: Option<&'a Uniformity>,
+    /// How the tile of an access is dealt to them, if that is known.
+    pub dealing: &'a dyn Fn(BodyId, OpRef<'_>) -> Dealing,
+    /// The functions that may start after any access, with no barrier between.
+    pub resumed: &'a [BodyId],
+}
+
+/// What the analyses know of some functions.
+struct Setting<'a> {
+    accesses: Accesses,
+    barrier: &'static OpDef,
+    uniformity: Option<&'a Uniformity>,
+    pointers: &'a Solution<Pointer>,
+}
+
+impl Setting<'_> {
+    fn is_barrier(&self, op: OpRef<'_>) -> bool {
+        op.is(self.barrier) || op.is(&laneflow_ir::dialects::gpu::BARRIER)
+    }
+
+    /// How many loops are around an op, or `None` if no barrier can stand before it.
+    fn depth(&self, func: Func, op: laneflow_analysis::Op) -> Option<u32> {
+        let are_apart = self.uniformity.is_some_and(|uniformity| uniformity.divergent_control(func, op).is_some());
+        (!are_apart).then(|| self.pointers.loop_depth(func, op))
+    }
+}
+
+fn funcs(functions: &[BodyId]) -> Vec<Func> {
+    functions.iter().map(|&id| id.into()).collect()
+}
+
+/// The pointer facts of some functions. They outlast the barriers that [`insert_barriers`] adds.
+pub(crate) fn pointers(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Solution<Pointer>> {
+    Ok(Solver::new(&Program::new(cx, module)?).only(&funcs(functions)).forward(&Pointers::default()))
+}
+
+/// Adds the barriers that some functions of tile code need.
+///
+/// Fails if the shares of two tiles may meet in one buffer where the owners have parted ways.
+pub(crate) fn insert_barriers(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    pointers: &Solution<Pointer>,
+    among: &Among<'_>,
+) -> Result<()> {
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let program = Program::new(cx, module)?;
+    let solved = funcs(functions);
+    let solver = Solver::new(&program).only(&solved);
+    let accesses = Accesses::new(&program, &solved, pointers, among.dealing);
+    let setting = Setting { accesses, barrier: among.barrier, uniformity: among.uniformity, pointers };
+    let due = upcoming::due(&program, &solver, &solved, &setting);
+    let analysis = Pending { setting: &setting, due, resumed: among.resumed.iter().map(|&id| id.into()).collect() };
+    let pending = solver.dense_forward(&analysis);
+    let places = module.map_each(functions, |id, _| analysis.barriers(&program, &pending, id.into()))?;
+    let places: FxHashMap<BodyId, Vec<Op>> = functions.iter().copied().zip(places).collect();
+    let barrier = among.barrier;
+    module.edit_each(functions, |id, body| Ok(insert_before(cx, body, &places[&id], barrier))).map(drop)
+}
+
+fn insert_before(cx: &Context, body: &mut Body, ops: &[Op], barrier: &'static OpDef) {
+    if let Some(entry) = body.entry() {
+        let mut b = Builder::new(cx, body, entry);
+        ops.iter().for_each(|&op| _ = b.before(op).op(NewOp::new(barrier)));
+    }
+}
+
+/// Orders the accesses of each subgroup's lanes, in workgroup or subgroup code.
+pub(crate) fn among_lanes(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[(BodyId, Evidence)],
+    pointers: &Solution<Pointer>,
+    (lanes, resumed): (u32, &[BodyId]),
+) -> Result<()> {
+    let telling = functions.iter().filter(|(_, evidence)| evidence.tells_lanes_apart());
+    let telling: Vec<Func> = telling.map(|&(id, _)| id.into()).collect();
+    let uniformity = match telling[..] {
+        [] => None,
+        _ => Some(divergence::tile_uniformity(&Program::new(cx, module)?, &telling, lanes)),
+    };
+    // Lanes get their layouts later, and their barrier is nearly free.
+    let dealing = &|_, _: OpRef<'_>| Dealing::Unknown;
+    let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_ref(), dealing, resumed };
+    let ids: Vec<BodyId> = functions.iter().map(|&(id, _)| id).collect();
+    insert_barriers(cx, module, &ids, pointers, &among)
+}
+
+/// Whether anything inside an op may write to global memory.
+pub(crate) fn writes_global_memory(cx: &Context, body: &Body, op: Op) -> bool {
+    let mut touches = body.walk_within(op).filter_map(|inner| Touch::of(body.op(cx, inner)));
+    touches.any(|touch| touch.writes && touch.memory.is_none_or(|memory| !accesses::is_shared(cx, body.ty(memory))))
+}
+
+/// Drops the barriers among lanes from a function whose accesses are all block instructions, which are in order anyway.
+pub(crate) fn drop_needless(cx: &Context, body: &mut Body) {
+    let is_by_lane = |op: OpRef<'_>| Touch::of(op).is_some() && crate::blocks::block_access(op).is_none();
+    if !body.walk().any(|op| is_by_lane(body.op(cx, op))) {
+        let barriers: Vec<Op> = body.walk().filter(|&op| body.is(op, &own_ops::SUBGROUP_BARRIER)).collect();
+        barriers.into_iter().for_each(|op| body.erase(op));
+    }
+}

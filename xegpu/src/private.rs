@@ -1,0 +1,162 @@
+//! Private buffers that XeGPU ops access.
+//!
+//! Tile code is run by a subgroup or a workgroup as one, so its `memref.alloca` is one buffer for all their lanes: what
+//! one lane stores, another may load. Private memory is each lane's own, so such a buffer moves to shared memory.
+
+use laneflow_analysis::{Solution, forward};
+use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::flow::{Buffer, Pointer, Pointers, Program, Space};
+use laneflow_ir::row::Control;
+use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpRef, Result, Type, TypeKind, Value};
+
+use crate::scratch::shared_bytes;
+use crate::surface::{element_bytes, is_shared};
+use crate::{CodeLevel, TensorDesc, edges, ops};
+
+/// The largest block of any chip. A kernel that does not state its block size may be launched with it.
+const MOST_THREADS: u64 = 1024;
+/// What each subgroup's buffer is aligned to at least, as any that a kernel declares is.
+const ALIGNMENT: i64 = 16;
+
+/// Whether a function has an allocation or an attribution in private memory.
+pub(crate) fn is_declared_in(cx: &Context, body: &Body) -> bool {
+    let allocates = |op| body.is(op, &memref::ALLOCA) && !is_shared(cx, body.ty(body.result(op, 0)));
+    !gpu::attributions(body.op(cx, body.root())).1.is_empty() || body.walk().any(allocates)
+}
+
+/// An XeGPU op that may access a private buffer.
+struct PrivateAccess<'a> {
+    op: OpRef<'a>,
+    buffer: Buffer,
+}
+
+fn private_accesses<'a>(
+    cx: &'a Context,
+    (id, body): (BodyId, &'a Body),
+    pointers: &Solution<Pointer>,
+) -> Vec<PrivateAccess<'a>> {
+    let accesses = [&ops::LOAD_ND, &ops::STORE_ND, &ops::LOAD, &ops::STORE, &ops::ATOMIC_RMW];
+    let mut found = Vec::new();
+    for op in body.walk().map(|op| body.op(cx, op)).filter(|op| accesses.contains(&op.def())) {
+        let buffers = pointers.fact(id.into(), op.group("memory")[0].into()).buffers.list().unwrap_or_default();
+        let private = buffers.iter().filter(|buffer| buffer.space == Some(Space::Private));
+        found.extend(private.map(|&buffer| PrivateAccess { op, buffer }));
+    }
+    found
+}
+
+/// Moves the private buffers that the XeGPU ops of tile kernels access to shared memory, and refuses any other such
+/// access. Block sizes must count the target's `lanes`.
+pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, CodeLevel)], lanes: u32) -> Result<()> {
+    if !functions.iter().any(|&(id, _)| is_declared_in(cx, &module[id])) {
+        return Ok(());
+    }
+    let pointers = forward(&Program::new(cx, module)?, &Pointers::default());
+    for &(id, level) in functions {
+        let mut buffers: Vec<Value> = Vec::new();
+        for PrivateAccess { op, buffer } in private_accesses(cx, (id, &module[id]), &pointers) {
+            let declared = module[buffer.function.into()].value_loc(buffer.value.into());
+            let refuse = |complaint, help| Err(op.error(complaint).note(declared, "the buffer is this one").help(help));
+            if level == CodeLevel::Lane {
+                return refuse("cannot reach a lane's private memory", "use `memref.load` and `memref.store`");
+            }
+            if buffer.function != id.into() || !gpu::is_kernel(module.root(cx, id)) {
+                return refuse("accesses a private buffer in a recursion", "put the buffer in workgroup memory");
+            }
+            buffers.push(buffer.value.into());
+        }
+        buffers.sort_unstable();
+        buffers.dedup();
+        if !buffers.is_empty() {
+            let copies = copies(module.root(cx, id), level, lanes)?;
+            let moved = derived_values(cx, (id, &module[id]), &pointers, &buffers)?;
+            let body = &mut module[id];
+            moved.into_iter().for_each(|value| body.set_type(value, in_shared_memory(cx, body.ty(value))));
+            buffers.into_iter().try_for_each(|buffer| replace(cx, body, buffer, copies))?;
+        }
+    }
+    Ok(())
+}
+
+/// How many buffers a workgroup needs for one of its kernel's.
+fn copies(kernel: OpRef<'_>, level: CodeLevel, lanes: u32) -> Result<i64> {
+    if matches!(level, CodeLevel::Workgroup(_)) {
+        return Ok(1);
+    }
+    let threads = gpu::block_size(kernel)?.map_or(MOST_THREADS, gpu::block_threads);
+    Ok(threads.min(MOST_THREADS).div_ceil(lanes.into()) as i64)
+}
+
+/// The views and descriptors of some sorted buffers. Fails if one cannot move along with them.
+fn derived_values(
+    cx: &Context,
+    (id, body): (BodyId, &Body),
+    pointers: &Solution<Pointer>,
+    buffers: &[Value],
+) -> Result<Vec<Value>> {
+    let is_moved =
+        |buffer: &Buffer| buffer.function == id.into() && buffers.binary_search(&buffer.value.into()).is_ok();
+    let mut derived = Vec::new();
+    for value in std::iter::once(body.root()).chain(body.walk()).flat_map(|op| edges::defined_values(body, op)) {
+        let sources = pointers.fact(id.into(), value.into()).buffers.list().unwrap_or_default();
+        let Some(buffer) = sources.iter().find(|&buffer| is_moved(buffer)) else { continue };
+        let refuse = |what: &str| {
+            let message = format!("{what}, but tile code shares that buffer among its lanes");
+            Err(Diagnostic::error(body.value_loc(value), message)
+                .note(body.value_loc(buffer.value.into()), "the buffer is this one")
+                .help("put the buffer in workgroup memory, or access it only through its own views"))
+        };
+        let ty = body.ty(value);
+        if !sources.iter().all(is_moved) {
+            return refuse("this may be a private buffer or other memory");
+        } else if !matches!(cx[ty], TypeKind::MemRef { .. }) && TensorDesc::of(cx, ty).is_none() {
+            return refuse("this is the address of a private buffer");
+        } else if body.users(value).any(|user| matches!(body.def(user).control, Control::Call | Control::Return)) {
+            return refuse("this private buffer is passed to a function that cannot be inlined");
+        }
+        derived.push(value);
+    }
+    derived.retain(|value| buffers.binary_search(value).is_err());
+    Ok(derived)
+}
+
+fn in_shared_memory(cx: &Context, ty: Type) -> Type {
+    if let Some(desc) = TensorDesc::of(cx, ty) {
+        return cx.custom_type(TensorDesc { is_shared: true, ..desc.clone() });
+    }
+    let mut kind = cx[ty].clone();
+    if let TypeKind::MemRef { space, .. } = &mut kind {
+        *space = Some(cx.int_attr(3, Type::I64));
+    }
+    cx.ty(kind)
+}
+
+/// Gives the users of a buffer the subgroup's own part of an allocation that has room for `copies` of it.
+fn replace(cx: &Context, body: &mut Body, buffer: Value, copies: i64) -> Result<()> {
+    let ty = body.ty(buffer);
+    let loc = body.value_loc(buffer);
+    let allocation = body.defining_op(buffer);
+    let stated = allocation.and_then(|op| body.op(cx, op).int("alignment"));
+    let alignment = stated.unwrap_or(1).max(ALIGNMENT);
+    let is_plain = matches!(cx[ty], TypeKind::MemRef { layout: None, .. });
+    let bytes = cx.element_count(ty).filter(|_| is_plain).and_then(|count| {
+        let each =
+            count.checked_mul(element_bytes(cx, cx.element(ty)))?.checked_add(alignment - 1)? / alignment * alignment;
+        Some((each, each.checked_mul(copies)?))
+    });
+    let (Some((each, all)), Some(entry)) = (bytes, body.entry()) else {
+        return Err(Diagnostic::error(loc, "a private buffer of tile code needs a static shape and no layout"));
+    };
+    let mut b = Builder::new(cx, body, entry);
+    b.point = b.body.start(entry);
+    b.loc = loc;
+    let new = NewOp::new(&memref::ALLOCA).group([]).group([]).result(shared_bytes(cx, all));
+    let memory = b.value(new.prop("alignment", cx.int_attr(alignment.into(), Type::I64)));
+    let subgroup = if copies > 1 { b.value(NewOp::new(&gpu::SUBGROUP_ID).result(Type::INDEX)) } else { b.index(0) };
+    let start = b.mul_int(subgroup, each);
+    let own = b.value(NewOp::new(&memref::VIEW).operands([memory, start]).result(in_shared_memory(cx, ty)));
+    body.set_name(own, body.name(buffer));
+    body.replace_uses(buffer, own);
+    allocation.into_iter().for_each(|op| body.erase(op));
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! What becomes of the lane layouts and instruction sizes that workgroup code writes.
+//!
+//! They pass to the subgroup's share. But a share need not have the shape that they were written for: it may be dealt in
+//! several rounds, or come from a conversion. They change no result, so one that does not suit is left out.
+
+use laneflow_ir::{Attr, Body, Context, Op, Shape, Type};
+
+use crate::plan::annotate::{layout_props, result_attr_name};
+use crate::{Layout, LayoutAttr, Level, SliceAttr, TensorDesc, edges, ops};
+
+/// What a layout attribute says of the levels below the workgroup, if anything.
+pub(super) fn below_workgroup(cx: &Context, attr: Attr) -> Option<Attr> {
+    let (written, kept) = LayoutAttr::flatten(cx, attr)?;
+    let order = if written.lane_layout.is_empty() { Shape::new() } else { written.order.clone() };
+    let rest = LayoutAttr { sg_layout: Shape::new(), sg_data: Shape::new(), order, ..written.clone() };
+    let dims: Shape = (0..written.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
+    let parent = (rest.rank() > 0).then(|| cx.custom_attr(rest))?;
+    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
+}
+
+/// Whether a layout attribute can hold for a vector or descriptor of type `ty`. Any other attribute can.
+pub(super) fn suits(cx: &Context, attr: Attr, ty: Type) -> bool {
+    let Some(((written, kept), shape)) = LayoutAttr::flatten(cx, attr).zip(cx.shape(ty)) else { return true };
+    let divides =
+        |(&dim, &size): (&usize, &i64)| written.inst_data.get(dim).is_none_or(|&part| size == 1 || size % part == 0);
+    kept.iter().zip(shape).all(divides) && Layout::from_attr(cx, attr, Level::Lanes, shape).is_ok()
+}
+
+/// Takes the layouts that do not suit their tiles out of a function that has been split.
+pub(super) fn drop_unsuitable(cx: &Context, body: &mut Body) {
+    for op in body.walk().collect::<Vec<_>>() {
+        drop_from_op(cx, body, op);
+        for value in edges::defined_values(body, op).collect::<Vec<_>>() {
+            let ty = body.ty(value);
+            if let Some(desc) =
+                TensorDesc::of(cx, ty).filter(|desc| desc.layout.is_some_and(|attr| !suits(cx, attr, ty)))
+            {
+                body.set_type(value, cx.custom_type(TensorDesc { layout: None, ..desc.clone() }));
+            }
+        }
+    }
+}
+
+fn drop_from_op(cx: &Context, body: &mut Body, op: Op) {
+    // A conversion cannot do without its layouts, and was kept only if they suit.
+    if body.is(op, &ops::CONVERT_LAYOUT) {
+        return;
+    }
+    let props = if body.is(op, &ops::PREFETCH_ND) { &[("layout", Some(0))] } else { layout_props(body.op(cx, op)) };
+    for &(name, operand) in props {
+        let tile = operand.map_or_else(|| body.result(op, 0), |operand| body.operands(op)[operand]);
+        if body.prop(op, name).is_some_and(|attr| !suits(cx, attr, body.ty(tile))) {
+            body.set_prop(op, name, None);
+        }
+    }
+    for (position, result) in body.results(op).enumerate() {
+        let name = result_attr_name(position);
+        if cx.entry(body.attrs(op), &name).is_some_and(|attr| !suits(cx, attr, body.ty(result))) {
+            body.set_attrs(op, cx.with_entry(body.attrs(op), &name, None));
+        }
+    }
+}

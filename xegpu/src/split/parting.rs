@@ -1,0 +1,95 @@
+//! Where the subgroups of a workgroup may take different ways, or have different scalars.
+//!
+//! That happens only in code that reads an id such as `gpu.subgroup_id`. No barrier may stand on a way that only some
+//! subgroups take, and what one does there it does for itself, not on behalf of those that hold copies.
+
+use laneflow_analysis::Func;
+use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
+use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::flow::Program;
+use laneflow_ir::row::Traits;
+use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result, Type};
+use rustc_hash::FxHashSet;
+
+use crate::code_level::Evidence;
+
+/// The uniformity of workgroup code, with subgroups in the place of lanes.
+#[derive(Default)]
+pub(crate) struct Parting {
+    /// `None` if no function tells subgroups apart.
+    uniformity: Option<Uniformity>,
+    /// The functions that tell even lanes apart. Each of their threads has scalars of its own.
+    per_thread: FxHashSet<BodyId>,
+}
+
+impl Parting {
+    pub fn new(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)]) -> Result<Self> {
+        let mut telling: Vec<Func> = Vec::new();
+        let mut per_thread = FxHashSet::default();
+        for &(id, evidence) in functions.iter().filter(|(_, evidence)| evidence.tells_subgroups_apart()) {
+            telling.push(id.into());
+            per_thread.extend(evidence.tells_lanes_apart().then_some(id));
+            if let Some((_, subgroups)) = evidence.workgroup {
+                bound_ids(cx, &mut module[id], subgroups);
+            }
+        }
+        if telling.is_empty() {
+            return Ok(Self::default());
+        }
+        let program = Program::new(cx, module)?;
+        let subgroup_op = |func: Func, op| match program.op(func, op) {
+            op if op.is(&memref::ATOMIC_RMW) && per_thread.contains(&func.into()) => LaneOp::Divergent,
+            op => among_subgroups(op).unwrap_or_else(|| program.lane_op(func, op.id.into())),
+        };
+        // No op gives a lane's index here, so the count of lanes plays no part.
+        let uniformity = Uniformity::among(&program, 1, &telling, subgroup_op);
+        Ok(Self { uniformity: Some(uniformity), per_thread })
+    }
+
+    pub fn uniformity(&self) -> Option<&Uniformity> {
+        self.uniformity.as_ref()
+    }
+
+    /// The place of a branch that may keep some subgroups from an op of the function `id`, if it is in that function.
+    /// One in a caller gives the function's own place.
+    pub fn branch_before(&self, (id, body): (BodyId, &Body), op: Op) -> Option<Loc> {
+        let branch = self.uniformity()?.divergent_control(id.into(), op.into())?;
+        Some(body.loc(if branch.func == id.into() { branch.op.into() } else { body.root() }))
+    }
+
+    /// Whether each subgroup runs an op for itself, because only some get there or its operands differ between them.
+    pub fn is_own(&self, id: BodyId, op: OpRef<'_>) -> bool {
+        let Some(uniformity) = self.uniformity() else { return false };
+        let differs = |operand| uniformity.divergence_at(id.into(), op.id.into(), operand).is_some();
+        let is_per_thread = self.per_thread.contains(&id) && op.def().dialect() != "xegpu";
+        is_per_thread
+            || uniformity.divergent_control(id.into(), op.id.into()).is_some()
+            || (0..op.operands().len()).any(differs)
+    }
+}
+
+/// Lets ranges show that a condition such as `id < subgroups` always holds.
+fn bound_ids(cx: &Context, body: &mut Body, subgroups: i64) {
+    let is_unbounded = |&op: &Op| {
+        body.is(op, &gpu::SUBGROUP_ID) && body.op(cx, op).int("upper_bound").is_none_or(|bound| bound > subgroups)
+    };
+    for op in body.walk().filter(is_unbounded).collect::<Vec<_>>() {
+        body.set_prop(op, "upper_bound", cx.int_attr(subgroups.into(), Type::INDEX));
+    }
+}
+
+/// How an op's results differ between subgroups; `None` if as they do between lanes.
+fn among_subgroups(op: OpRef<'_>) -> Option<LaneOp> {
+    let def = op.def();
+    let ids = [&gpu::SUBGROUP_ID, &gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID];
+    if ids.contains(&def) || def.has(Traits::UNIFORM) || def.has(Traits::LANE_INDEX) {
+        Some(LaneOp::Divergent)
+    } else if op.is(&gpu::ALL_REDUCE) {
+        Some(LaneOp::Uniform)
+    } else if matches!(def.dialect(), "xegpu" | "gpu") || op.is(&memref::ATOMIC_RMW) {
+        // An atomic on which all agree is run by one, which gives the others its result.
+        Some(LaneOp::Follows)
+    } else {
+        None
+    }
+}
