@@ -15,8 +15,16 @@ use crate::{Failure, FailureKind, parameter};
 /// The target of a jump that is yet to be given one.
 const LATER: usize = usize::MAX;
 
+/// A piece of a region's code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Piece {
+    Block(Block),
+    /// The end of the loop that starts with this block. Lanes go round by way of it, so that they meet again first.
+    Latch(Block),
+}
+
 /// The blocks that control can reach, each after its dominators, with every loop in one piece.
-fn layout(body: &Body, entry: Block) -> Vec<Block> {
+fn layout(body: &Body, entry: Block) -> Vec<Piece> {
     let successors = |block| body.last_op(block).into_iter().flat_map(|end| body.successors(end)).map(|edge| edge.0);
     let (mut found, mut seen, mut next) = (vec![entry], FxHashSet::from_iter([entry]), 0);
     while let Some(&block) = found.get(next) {
@@ -24,9 +32,13 @@ fn layout(body: &Body, entry: Block) -> Vec<Block> {
         next += 1;
     }
     // The first block of a set in the order of discovery is its head. The rest fall into smaller loops.
-    let (mut order, mut pending) = (Vec::new(), vec![found]);
+    let mut order = Vec::new();
+    let mut pending = vec![found];
+    // The head of each loop that is not complete, and how many sets were pending outside it.
+    let mut open_loops = Vec::new();
     while let Some(blocks) = pending.pop() {
-        order.push(blocks[0]);
+        order.push(Piece::Block(blocks[0]));
+        open_loops.extend((blocks.len() > 1 && blocks[0] != entry).then_some((blocks[0], pending.len())));
         let mut graph = DiGraph::<Block, ()>::new();
         let nodes: FxHashMap<_, _> = blocks[1..].iter().map(|&block| (block, graph.add_node(block))).collect();
         for &block in &blocks[1..] {
@@ -35,6 +47,9 @@ fn layout(body: &Body, entry: Block) -> Vec<Block> {
         for mut component in petgraph::algo::kosaraju_scc(&graph) {
             component.sort();
             pending.push(component.into_iter().map(|node| graph[node]).collect());
+        }
+        while let Some((head, _)) = open_loops.pop_if(|&mut (_, outside)| outside == pending.len()) {
+            order.push(Piece::Latch(head));
         }
     }
     order
@@ -127,24 +142,37 @@ impl<'a> Decoder<'a> {
     fn region(&mut self, owner: OpRef<'a>, region: Region, results: &[Slots]) -> Result {
         let (body, origin) = (owner.body, self.origin);
         let Some(&entry) = body.blocks(region).first() else { return Ok(()) };
-        let blocks = if body.blocks(region).len() == 1 { vec![entry] } else { layout(body, entry) };
-        for &block in &blocks[1..] {
-            self.place_all(owner, body.arguments(block).iter().copied())?;
+        let pieces = if body.blocks(region).len() == 1 { vec![Piece::Block(entry)] } else { layout(body, entry) };
+        for piece in &pieces[1..] {
+            if let &Piece::Block(block) = piece {
+                self.place_all(owner, body.arguments(block).iter().copied())?;
+            }
         }
         let (mut starts, mut edges, mut exits) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for &block in &blocks {
+        let mut latches = FxHashMap::default();
+        for piece in &pieces {
+            let block = match *piece {
+                Piece::Block(block) => block,
+                Piece::Latch(head) => {
+                    latches.insert(head, self.act(Action::Jump(starts[&head])));
+                    continue;
+                }
+            };
             starts.insert(block, self.here());
             let end = self.straight(owner, block)?;
             self.origin = Origin { name: end.def().name, loc: end.loc() };
             match end.def().control {
                 Control::Yield => {
                     self.moves(&self.all(end.operands()), results);
-                    exits.extend((Some(&block) != blocks.last()).then(|| self.act(Action::Jump(LATER))));
+                    exits.extend((Some(piece) != pieces.last()).then(|| self.act(Action::Jump(LATER))));
                 }
                 _ => self.terminator(end, &mut edges)?,
             }
         }
-        edges.into_iter().for_each(|(jump, block)| self.aim(jump, starts[&block]));
+        for (jump, block) in edges {
+            let latch = latches.get(&block).filter(|_| starts[&block] <= jump);
+            self.aim(jump, *latch.unwrap_or(&starts[&block]));
+        }
         exits.into_iter().for_each(|exit| self.land(exit));
         self.origin = origin;
         Ok(())

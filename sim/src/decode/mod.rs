@@ -19,6 +19,7 @@ mod product;
 mod promises;
 mod scalar;
 mod vector;
+mod workgroup;
 mod xegpu;
 mod xevm;
 
@@ -188,6 +189,18 @@ impl<'a> Decoder<'a> {
         for result in op.results() {
             register_count(op, op.body.ty(result))?;
         }
+        if self.tells_subgroups_apart() {
+            if matches!(op.name(), "memref.atomic_rmw" | "gpu.printf" | "vector.print") {
+                return self.once_if_alike(op, |this| this.by_dialect(op));
+            }
+            if op.def().dialect() == "xegpu" && !op.own_effects().is_empty() {
+                self.require_alike(op);
+            }
+        }
+        self.by_dialect(op)
+    }
+
+    fn by_dialect(&mut self, op: OpRef<'a>) -> Result {
         if let Some(function) = op.def().meaning {
             return self.elementwise(op, function);
         }

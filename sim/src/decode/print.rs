@@ -6,9 +6,9 @@ use fish_printf::{Arg, printf_c_locale};
 use laneflow_ir::OpRef;
 
 use super::{Decoder, Result, element, shape, unknown};
-use crate::array::{each_position, signed};
+use crate::array::{each_position, mask, signed};
 use crate::failure::Fault;
-use crate::{Element, Failure, FailureKind};
+use crate::{Element, FailureKind};
 
 /// The most bytes that one block prints.
 const MOST_TEXT: usize = 16 << 20;
@@ -26,13 +26,30 @@ fn too_much(lane: usize) -> Box<Fault> {
     Fault::new(FailureKind::Unsupported, Some(lane), format_args!("has its block print more than {MOST_TEXT} bytes"))
 }
 
-/// A number as C passes it: an integer has at least 32 bits, and a float is a `double`.
-fn promoted(element: Element, bits: u64) -> Arg<'static> {
-    match element {
-        Element::Int(1) => Arg::SInt(bits as i64, 32),
-        Element::Int(width) => Arg::SInt(signed(bits, width), if width > 32 { 64 } else { 32 }),
-        Element::Float(_) => Arg::Float(element.decode(bits)),
+/// The letter of each conversion in a format that takes an argument, with a `*` for each width or precision that does.
+fn conversions(format: &str) -> Vec<char> {
+    let mut letters = Vec::new();
+    let mut is_within = false;
+    for letter in format.chars() {
+        match letter {
+            '%' => is_within = !is_within,
+            '*' if is_within => letters.push(letter),
+            'a'..='z' | 'A'..='Z' if is_within && !"hljztL".contains(letter) => {
+                letters.push(letter);
+                is_within = false;
+            }
+            _ => {}
+        }
     }
+    letters
+}
+
+/// A number as C passes it to a conversion: an integer has at least 32 bits, and a float is a `double`.
+fn promoted(element: Element, bits: u64, conversion: char) -> Arg<'static> {
+    let Element::Int(width) = element else { return Arg::Float(element.decode(bits)) };
+    let number = if width == 1 { bits as i64 } else { signed(bits, width) };
+    let passed = if width > 32 { 64 } else { 32 };
+    if "uoxX".contains(conversion) { Arg::UInt(number as u64 & mask(passed)) } else { Arg::SInt(number, passed as u8) }
 }
 
 /// Writes a vector as MLIR's runtime does: `( ( 1, 2 ), ( 3, 4 ) )`.
@@ -52,20 +69,21 @@ impl Decoder<'_> {
         let format = op.str("format").unwrap_or_default();
         // As in C, the format ends at a null byte.
         let format = format.split_once('\0').map_or(format, |(before, _)| before).to_owned();
-        let argument = |&value| Ok((element(op, op.body.ty(value))?, self.get(value)));
-        let arguments = op.operands().iter().map(argument).collect::<Result<Vec<_>>>()?;
-        let mut zeros: Vec<_> = arguments.iter().map(|&(element, _)| promoted(element, 0)).collect();
-        // C ignores arguments that are left over, which are found only once all is printed.
-        let is_printed = |outcome: &_| matches!(outcome, Ok(_) | Err(fish_printf::Error::ExtraArg));
-        if !is_printed(&printf_c_locale(&mut Bounded(&mut String::new()), format.as_str(), &mut zeros)) {
-            return Err(Failure::unsupported(op, "its format does not suit its arguments"));
-        }
+        // It ignores arguments that are left over, too.
+        let argument = |(&value, conversion)| Ok((element(op, op.body.ty(value))?, self.get(value), conversion));
+        let arguments = op.operands().iter().zip(conversions(&format)).map(argument).collect::<Result<Vec<_>>>()?;
         self.emit(32, move |m| {
             for lane in m.lanes() {
-                let given = arguments.iter().map(|&(element, slots)| promoted(element, m.regs[slots.at(0, lane)]));
-                let mut given: Vec<_> = given.collect();
-                if !is_printed(&printf_c_locale(&mut Bounded(&mut m.printed), format.as_str(), &mut given)) {
-                    return Err(too_much(lane));
+                let given = arguments
+                    .iter()
+                    .map(|&(element, slots, conversion)| promoted(element, m.regs[slots.at(0, lane)], conversion));
+                match printf_c_locale(&mut Bounded(&mut m.printed), format.as_str(), &mut given.collect::<Vec<_>>()) {
+                    Ok(_) => {}
+                    Err(fish_printf::Error::Fmt(_)) => return Err(too_much(lane)),
+                    Err(_) => {
+                        let complaint = "cannot be simulated: its format does not suit its arguments";
+                        return Err(Fault::new(FailureKind::Unsupported, Some(lane), complaint));
+                    }
                 }
             }
             Ok(())

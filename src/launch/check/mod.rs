@@ -38,7 +38,7 @@ pub struct CheckOptions {
 
 impl CheckOptions {
     /// The most trials, by default.
-    pub const TRIALS: usize = 0;
+    pub const TRIALS: usize = 32;
 
     /// Checks every kernel for a chip, on random arguments.
     pub fn new(target: Chip) -> Self {

@@ -1,4 +1,4 @@
-// RUN: for kernel in idle faulty recursive; do not laneflow check %s --target pvc --kernel $kernel 2>&1; done | FileCheck %s
+// RUN: for kernel in idle faulty recursive nans; do not laneflow check %s --target pvc --kernel $kernel 2>&1; done | FileCheck %s
 // CHECK-NOT: passed
 gpu.module @kernels {
   // CHECK: :[[@LINE+1]]:{{.*}} not checked: the kernel changes none of its arguments
@@ -21,6 +21,18 @@ gpu.module @kernels {
 
   gpu.func @recursive(%x: memref<16xf32>) kernel {
     func.call @again() : () -> ()
+    gpu.return
+  }
+
+  // CHECK: :[[@LINE+1]]:{{.*}} not checked: every result in `%y` is NaN
+  gpu.func @nans(%x: memref<16xf32>, %y: memref<16xf32>) kernel {
+    %lane = gpu.lane_id
+    %five = arith.constant 5.0 : f32
+    %own = memref.load %x[%lane] : memref<16xf32>
+    %less = arith.subf %own, %five : f32
+    %root = math.sqrt %less : f32
+    memref.store %less, %x[%lane] : memref<16xf32>
+    memref.store %root, %y[%lane] : memref<16xf32>
     gpu.return
   }
 }
