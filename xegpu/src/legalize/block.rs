@@ -1,12 +1,12 @@
 //! A block access as the hardware's instruction.
 
 use laneflow_ir::dialects::{arith, vector};
-use laneflow_ir::{Builder, NewOp, Type, Value};
+use laneflow_ir::{Builder, Context, NewOp, Type, Value};
 
 use super::choice::Choice;
 use crate::access::{self, Offsets};
 use crate::surface::create_descriptor;
-use crate::{BlockInstruction, TensorDesc};
+use crate::{BlockForm, BlockInstruction, TensorDesc};
 
 /// Builds the access, on wider elements if the row groups them. Returns what a load gives.
 pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstruction) -> Option<Value> {
@@ -44,4 +44,19 @@ pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstructio
     let new = b.op(new);
     let (words, ty) = b.body.results(new).next().zip(loaded)?;
     Some(b.unary(&vector::BITCAST, words, ty))
+}
+
+/// The vector that a lane loads, with the neighbours that share a register as one element.
+pub(super) fn in_registers(cx: &Context, row: &BlockInstruction, lanes: u32, loaded: Type) -> Type {
+    let neighbours = match row.form {
+        BlockForm::Linear => 1,
+        BlockForm::Plain => row.shape[1] / i64::from(lanes),
+        BlockForm::Packed | BlockForm::Transposed => (32 / row.bits).into(),
+    };
+    match cx.shape(loaded) {
+        Some(&[length]) if neighbours > 1 && length % neighbours == 0 => {
+            cx.vector_type(&[length / neighbours], cx.int_type(row.bits * neighbours as u32))
+        }
+        _ => loaded,
+    }
 }

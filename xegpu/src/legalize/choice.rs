@@ -1,10 +1,10 @@
 //! Choosing the fastest form that a block access may take.
 
-use laneflow_ir::{Body, Op, OpRef, Result};
+use laneflow_ir::{Body, Context, Op, OpRef, Result};
 
 use crate::layout::gcd;
 use crate::needs::{AccessFacts, Need, Settler};
-use crate::{Access, BlockInstruction, Layout, Level, Target, blocks};
+use crate::{Access, BlockInstruction, Layout, Level, Surface, Target, access, blocks};
 
 const WIDEST_ACCESS_BYTES: i64 = 16;
 
@@ -22,11 +22,14 @@ pub(super) enum Fast {
 }
 
 /// How one block access is to be done.
+#[derive(Clone)]
 pub(super) struct Choice {
     pub op: Op,
     pub facts: AccessFacts,
     /// Which elements of a block are each lane's.
     pub layout: Layout,
+    /// Whether it names one of the target's instructions, which keep their order with no barrier.
+    pub names_instruction: bool,
     /// `None` if there is only general code.
     pub fast: Option<Fast>,
     /// What must be tested before the fast form runs.
@@ -37,7 +40,8 @@ impl Choice {
     pub fn new(op: OpRef<'_>, target: &dyn Target, settler: &Settler<'_>) -> Result<Self> {
         let facts = settler.facts(op)?;
         let (row, layout) = instruction_and_layout(op, target, &facts)?;
-        let mut choice = Self { op: op.id, facts, layout, fast: None, needs: Vec::new() };
+        let mut choice =
+            Self { op: op.id, facts, layout, names_instruction: row.is_some(), fast: None, needs: Vec::new() };
         let value = op.group("value").first().copied().or(op.results().next());
         let held = value.and_then(|value| op.cx.element_count(op.body.ty(value)));
         let share = choice.share();
@@ -53,6 +57,15 @@ impl Choice {
             choice.needs = settler.settle(op, &choice.facts, needs);
         }
         Ok(choice)
+    }
+
+    /// The same, with the operands that the access has by now.
+    pub fn refreshed(&self, cx: &Context, body: &Body) -> Self {
+        let op = body.op(cx, self.op);
+        let mut choice = self.clone();
+        choice.facts.surface = Surface::accessed_by(op).expect("an access keeps its surface");
+        choice.facts.offsets = access::offsets(op, self.facts.offsets.len());
+        choice
     }
 
     /// How many elements a lane holds.

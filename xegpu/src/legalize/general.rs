@@ -5,7 +5,6 @@
 
 use laneflow_ir::dialects::{arith, memref, vector};
 use laneflow_ir::{Builder, DYNAMIC, NewOp, Result, Type, Value};
-use rustc_hash::FxHashMap;
 
 use super::choice::Choice;
 use super::elements::Elements;
@@ -13,6 +12,7 @@ use super::expand;
 use crate::build::{all_of, reshape, rolled_loop};
 use crate::distribute::LaneFunctions;
 use crate::layout::gcd;
+use crate::needs::AccessFacts;
 use crate::{Layout, access};
 
 /// Up to this many elements, straight-line code is no larger than the loop.
@@ -20,26 +20,29 @@ const MOST_UNROLLED: i64 = 8;
 
 const SPOOL_ALIGNMENT: i64 = 16;
 
-/// A function's spools, by the type of their elements. Each is as long as its longest use.
+/// The bytes that all of a function's general code uses in turn.
 #[derive(Default)]
-pub(super) struct Spools(FxHashMap<Type, Value>);
+pub(super) struct Spool(Option<Value>);
 
-impl Spools {
-    fn of(&mut self, b: &mut Builder<'_>, lane: &LaneFunctions, element: Type, length: i64) -> Value {
+impl Spool {
+    /// Builds a view of `count` of the access's elements, and makes the spool long enough.
+    fn view(&mut self, b: &mut Builder<'_>, lane: &LaneFunctions, facts: &AccessFacts, count: i64) -> Value {
         let cx = b.cx;
-        let ty = cx.memref_type(&[length], element);
-        let spool = *self.0.entry(element).or_insert_with(|| {
+        let length = count * facts.element_bytes;
+        let ty = cx.memref_type(&[length], Type::I8);
+        let bytes = *self.0.get_or_insert_with(|| {
             let entry = b.body.entry().expect("a function with accesses has a body");
             let here = std::mem::replace(&mut b.point, lane.start_of(b.body, entry));
             let alignment = cx.int_attr(SPOOL_ALIGNMENT.into(), Type::I64);
-            let spool = b.value(NewOp::new(&memref::ALLOCA).prop("alignment", alignment).result(ty));
+            let bytes = b.value(NewOp::new(&memref::ALLOCA).prop("alignment", alignment).result(ty));
             b.point = here;
-            spool
+            bytes
         });
-        if cx.element_count(b.ty(spool)) < Some(length) {
-            b.body.set_type(spool, ty);
+        if cx.element_count(b.ty(bytes)) < Some(length) {
+            b.body.set_type(bytes, ty);
         }
-        spool
+        let start = b.index(0);
+        b.value(NewOp::new(&memref::VIEW).operands([bytes, start]).result(cx.memref_type(&[count], facts.desc.element)))
     }
 }
 
@@ -47,7 +50,7 @@ impl Spools {
 pub(super) fn accesses(
     b: &mut Builder<'_>,
     lane: &mut LaneFunctions,
-    spools: &mut Spools,
+    spool: &mut Spool,
     pieces: &[Choice],
 ) -> Result<Vec<Value>> {
     let cx = b.cx;
@@ -58,7 +61,7 @@ pub(super) fn accesses(
     if count <= MOST_UNROLLED {
         return Ok(expand::accesses(b, lane, pieces, 1));
     }
-    let spool = spools.of(b, lane, element, count);
+    let spool = spool.view(b, lane, &first.facts, count);
     let alignment = cx.int_attr(gcd(share * first.facts.element_bytes, SPOOL_ALIGNMENT).into(), Type::I64);
     let is_store = b.body.results(first.op).len() == 0;
     if is_store {

@@ -10,17 +10,20 @@ mod choice;
 mod elements;
 mod expand;
 mod general;
+mod origin;
+mod versions;
 
+use laneflow_ir::dialects::vector;
 use laneflow_ir::row::Traits;
-use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::choice::{Choice, Fast};
-use self::general::Spools;
+use self::general::Spool;
 use crate::build::{all_of, branch};
 use crate::distribute::LaneFunctions;
 use crate::needs::{MemoryFacts, Need, Settler, Unproved};
-use crate::{Target, TensorDesc, blocks, ops};
+use crate::{Target, TensorDesc, blocks, ops, order, own_ops};
 
 /// Whether a block instruction's surface is held against the target's rules.
 #[derive(Clone, Copy)]
@@ -46,7 +49,7 @@ pub(crate) fn functions(
         let settler = Settler { function, memory, unproved };
         let choose = |op: OpRef<'_>| Ok((op.id, Choice::new(op, target, &settler)?));
         let choices = open_accesses(cx, body, target, surfaces).map(choose).collect::<Result<_>>()?;
-        rewrite(cx, body, target, choices)
+        rewrite(cx, body, target, surfaces, choices)
     };
     module.edit_each(functions, legalize).map(drop)
 }
@@ -68,12 +71,25 @@ fn open_accesses<'a>(
     accesses.filter(move |&op| !trusts || is_dealt_otherwise(op))
 }
 
-fn rewrite(cx: &Context, body: &mut Body, target: &dyn Target, choices: FxHashMap<Op, Choice>) -> Result<()> {
+fn rewrite(
+    cx: &Context,
+    body: &mut Body,
+    target: &dyn Target,
+    surfaces: Surfaces<'_>,
+    mut choices: FxHashMap<Op, Choice>,
+) -> Result<()> {
     let Some(entry) = body.entry().filter(|_| !choices.is_empty()) else { return Ok(()) };
-    let groups = groups(cx, body, choices);
+    let is_checked = matches!(surfaces, Surfaces::Checked(_));
+    // Then only general code needs barriers among lanes, and it brings its own.
+    if is_checked && choices.values().all(|choice| matches!(choice.fast, Some(Fast::Block(_)))) {
+        order::drop_needless(cx, body);
+    }
+    let adds_barriers = is_checked && !body.walk().any(|op| body.is(op, &own_ops::SUBGROUP_BARRIER));
     let mut b = Builder::new(cx, body, entry);
+    versions::split(&mut b, &mut choices)?;
+    let groups = groups(cx, b.body, choices);
     let lane = LaneFunctions::new(&mut b, entry, target.lanes());
-    let mut legalizer = Legalizer { b, lane, spools: Spools::default() };
+    let mut legalizer = Legalizer { b, lane, spool: Spool::default(), adds_barriers };
     for group in &groups {
         legalizer.group(group)?;
     }
@@ -116,32 +132,44 @@ fn groups(cx: &Context, body: &Body, mut choices: FxHashMap<Op, Choice>) -> Vec<
 struct Legalizer<'a> {
     b: Builder<'a>,
     lane: LaneFunctions,
-    spools: Spools,
+    spool: Spool,
+    /// Whether the function relies on block instructions to keep its accesses in order.
+    adds_barriers: bool,
 }
 
 impl Legalizer<'_> {
     fn group(&mut self, group: &[Choice]) -> Result<()> {
-        let Self { b, lane, spools } = self;
+        let Self { b, lane, spool, adds_barriers } = self;
+        // What an earlier group loaded may be an offset or an address here.
+        let group: Vec<Choice> = group.iter().map(|piece| piece.refreshed(b.cx, b.body)).collect();
         let first = &group[0];
-        let is_legal = matches!(first.fast, Some(Fast::Block(row)) if row.grouping == 1) && first.needs.is_empty();
-        if is_legal {
+        if matches!(first.fast, Some(Fast::Block(row)) if row.grouping == 1) && first.needs.is_empty() {
             return Ok(());
         }
         b.before(group[group.len() - 1].op);
-        let mut arm = |b: &mut Builder<'_>, fast: Option<Fast>| -> Result<Vec<Value>> {
-            match fast {
-                Some(Fast::Block(row)) => Ok(group.iter().filter_map(|piece| block::access(b, piece, &row)).collect()),
-                Some(Fast::Runs(run)) => Ok(expand::accesses(b, lane, group, run)),
-                // A prefetch changes no result.
-                None if b.body.is(first.op, &ops::PREFETCH_ND) => Ok(Vec::new()),
-                None => general::accesses(b, lane, spools, group),
+        let barrier = |b: &mut Builder<'_>| {
+            if *adds_barriers && first.names_instruction {
+                b.op(NewOp::new(&own_ops::SUBGROUP_BARRIER));
             }
         };
-        let results = match test(b, group) {
-            Some(passes) => {
-                let types = b.body.types(group.iter().flat_map(|piece| b.body.results(piece.op)));
-                branch(b, passes, &types, |b, passes| arm(b, first.fast.filter(|_| passes)))?
+        let mut arm = |b: &mut Builder<'_>, fast: Option<Fast>| -> Result<Vec<Value>> {
+            if let Some(Fast::Block(row)) = fast {
+                return Ok(group.iter().filter_map(|piece| block::access(b, piece, &row)).collect());
             }
+            // A prefetch changes no result.
+            if b.body.is(first.op, &ops::PREFETCH_ND) {
+                return Ok(Vec::new());
+            }
+            barrier(b);
+            let loaded = match fast {
+                Some(Fast::Runs(run)) => expand::accesses(b, lane, &group, run),
+                _ => general::accesses(b, lane, spool, &group)?,
+            };
+            barrier(b);
+            Ok(loaded)
+        };
+        let results = match test(b, &group) {
+            Some(passes) => either(b, &group, passes, |b, passes| arm(b, first.fast.filter(|_| passes)))?,
             None => arm(b, first.fast)?,
         };
         for (position, piece) in group.iter().enumerate() {
@@ -149,6 +177,27 @@ impl Legalizer<'_> {
         }
         Ok(())
     }
+}
+
+/// Branches between a group's two forms. What they load leaves them packed as the instruction gives it.
+fn either(
+    b: &mut Builder<'_>,
+    group: &[Choice],
+    passes: Value,
+    mut arm: impl FnMut(&mut Builder<'_>, bool) -> Result<Vec<Value>>,
+) -> Result<Vec<Value>> {
+    let types = b.body.types(group.iter().flat_map(|piece| b.body.results(piece.op)));
+    let in_registers = |&ty: &Type| match group[0].fast {
+        Some(Fast::Block(row)) => block::in_registers(b.cx, &row, group[0].layout.owners(), ty),
+        _ => ty,
+    };
+    let packed: Vec<Type> = types.iter().map(in_registers).collect();
+    let cast = |b: &mut Builder<'_>, values: Vec<Value>, types: &[Type]| {
+        let each = |(value, &ty)| if b.ty(value) == ty { value } else { b.unary(&vector::BITCAST, value, ty) };
+        values.into_iter().zip(types).map(each).collect()
+    };
+    let results = branch(b, passes, &packed, |b, passes| arm(b, passes).map(|loaded| cast(b, loaded, &packed)))?;
+    Ok(cast(b, results, &types))
 }
 
 /// Builds whether every piece of a group has what it needs; `None` if that is known.

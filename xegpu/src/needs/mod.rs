@@ -22,7 +22,7 @@ pub(crate) use self::facts::{AccessFacts, MemoryFacts};
 pub use self::trace::{Field, Term};
 
 /// A number that says where a block access goes. The address is in bytes, and the others are in elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Quantity {
     /// That of the surface's first element.
     Address,
@@ -33,7 +33,7 @@ pub(crate) enum Quantity {
 }
 
 /// A condition on a block access.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Need {
     /// The quantity is a multiple of this power of two.
     MultipleOf(Quantity, i64),
