@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use crate::ir::dialects::llvm;
 use crate::ir::{BodyId, Context, Diagnostic, Module, OpRef, Result, Symbol, Symbols, Type, TypeKind};
 use crate::lowering::{DYNAMIC_BYTES, Vendor, intel};
-use crate::manifest::{Argument, Kernel, Manifest, Parameter, Role};
+use crate::manifest::{Argument, Condition, Kernel, Manifest, Parameter, Role};
+use crate::xegpu::Assumptions;
 use crate::{Options, device};
 
 const SHARED_SPACE: i64 = 3;
@@ -15,16 +16,22 @@ pub(crate) struct Interface {
     function: BodyId,
     parameters: Vec<(Option<String>, Type)>,
     block_size: Option<[u32; 3]>,
+    assumes: Vec<Condition>,
 }
 
-pub(crate) fn interfaces(cx: &Context, module: &Module, scope: BodyId) -> Vec<Interface> {
+pub(crate) fn interfaces(cx: &Context, module: &Module, scope: BodyId, assumed: &Assumptions) -> Vec<Interface> {
     let interface = |function| {
         let (body, root) = (&module[function], module.root(cx, function));
         let inputs = root.type_prop("function_type").and_then(|ty| cx.signature(ty)).map(|(inputs, _)| inputs.len());
         let arguments = body.entry().map_or(&[][..], |entry| body.arguments(entry));
         let name = |argument| Some(cx.value_name_at(body.name(argument)?)?[1..].to_owned());
         let parameters = arguments.iter().take(inputs.unwrap_or(usize::MAX)).map(|&a| (name(a), body.ty(a))).collect();
-        Interface { function, parameters, block_size: block_size(root) }
+        Interface {
+            function,
+            parameters,
+            block_size: block_size(root),
+            assumes: Condition::gather(assumed.of(function)),
+        }
     };
     device::kernels(cx, module, scope).map(interface).collect()
 }
@@ -38,7 +45,7 @@ fn block_size(kernel: OpRef<'_>) -> Option<[u32; 3]> {
 /// Describes kernels that are now `llvm.func`s. Fails if one needs more shared memory than the chip has.
 pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, options: &Options) -> Result<Manifest> {
     let (symbols, chip) = (Symbols::new(cx, module)?, options.target);
-    let describe = |Interface { function, parameters, block_size }| {
+    let describe = |Interface { function, parameters, block_size, assumes }| {
         let root = module.root(cx, function);
         let name = root.str("sym_name").unwrap_or_default().to_owned();
         let shared = shared_memory(cx, module, &symbols, function);
@@ -66,6 +73,7 @@ pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, o
             dynamic_shared_memory_bytes: shared.dynamic,
             large_register_file: chip.vendor() == Vendor::Intel
                 && intel::wants_large_register_file(cx, &module[function]),
+            assumes,
         })
     };
     let kernels = kernels.into_iter().map(describe).collect::<Result<_>>()?;

@@ -75,6 +75,9 @@ pub struct Options {
     pub source_name: String,
     /// Kernels take each memref as one pointer, and not as a descriptor. Its shape and layout must be static.
     pub bare_pointers: bool,
+    /// Kernels do not test whether their arguments are aligned, and have no code for those that are not. The manifest
+    /// lists what each then [assumes](crate::manifest::Kernel::assumes).
+    pub assume_aligned: bool,
     /// The artifact says which file and line each instruction came from. It is optimized all the same.
     pub debug_info: bool,
     /// The `ptxas` that makes a cubin. Without it, the one on `PATH` or in CUDA's folder is used.
@@ -87,6 +90,15 @@ impl Options {
     /// Compiles into the form that the chip's driver takes.
     pub fn new(target: Chip) -> Self {
         let (emit, source_name) = (Emit::default_for(target), "<source>".to_owned());
-        Self { target, emit, source_name, bare_pointers: false, debug_info: false, ptxas: None, ptx_version: None }
+        Self {
+            target,
+            emit,
+            source_name,
+            bare_pointers: false,
+            assume_aligned: false,
+            debug_info: false,
+            ptxas: None,
+            ptx_version: None,
+        }
     }
 }

@@ -5,23 +5,53 @@ use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
 use crate::lowering::debug_info::{self, EmissionKind};
 use crate::lowering::{LlvmOptions, nvidia};
 use crate::manifest::Manifest;
-use crate::{Chip, Emit, Error, Options, describe, device, optimize, xegpu};
+use crate::xegpu::Assumptions;
+use crate::{Chip, Emit, Error, Options, describe, device, optimize, transforms, xegpu};
 
 /// A change to the one `gpu.module` of a compile.
 struct Step {
     name: &'static str,
-    run: fn(Chip, &Context, &mut Module, BodyId) -> Result<()>,
+    run: fn(&mut Compilation, &Context, &mut Module, BodyId) -> Result<()>,
+}
+
+/// What the steps are asked for, and what they find out.
+struct Compilation {
+    chip: Chip,
+    assume_aligned: bool,
+    assumed: Assumptions,
 }
 
 /// From device code at any level to lane code with the vendor's ops.
 const STEPS: &[Step] = &[
     Step { name: "resolve inline PTX", run: |_, cx, module, scope| nvidia::resolve_overwrites(cx, module, scope) },
-    Step { name: "inline", run: |_, cx, module, scope| optimize::many_functions(cx, module, scope) },
+    Step { name: "inline", run: Compilation::inline },
     Step { name: "optimize tile code", run: |_, cx, module, scope| optimize::tile_code(cx, module, &[scope]) },
-    Step { name: "distribute", run: |chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target()) },
-    Step { name: "select instructions", run: Chip::lower_to_vendor_ops },
+    Step { name: "distribute", run: Compilation::distribute },
+    Step {
+        name: "select instructions",
+        run: |this, cx, module, scope| this.chip.lower_to_vendor_ops(cx, module, scope),
+    },
     Step { name: "optimize lane code", run: |_, cx, module, scope| optimize::lane_code(cx, module, &[scope]) },
 ];
+
+impl Compilation {
+    fn inline(&mut self, cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+        // What is assumed must be said of a kernel's own parameters.
+        if self.assume_aligned {
+            return transforms::inline_calls(cx, module, &[scope]);
+        }
+        optimize::many_functions(cx, module, scope)
+    }
+
+    fn distribute(&mut self, cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+        let target = self.chip.target();
+        if self.assume_aligned {
+            self.assumed = xegpu::lower_to_lanes_assuming_aligned(cx, module, scope, target)?;
+            return Ok(());
+        }
+        xegpu::lower_to_lanes(cx, module, scope, target)
+    }
+}
 
 /// What a compile makes.
 #[derive(Clone, Debug)]
@@ -58,10 +88,11 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     check_form(options)?;
     ir::verify(cx, module)?;
     let scope = device::isolate(cx, module)?;
-    to_lane_code(cx, module, scope, chip, cfg!(debug_assertions) || options.emit == Emit::Mlir)?;
+    let verify_each = cfg!(debug_assertions) || options.emit == Emit::Mlir;
+    let assumed = to_lane_code(cx, module, scope, options, verify_each)?;
     let ptx_version = crate::ptx_version::choose(cx, module, scope, options)?;
     let options = &Options { ptx_version, ..options.clone() };
-    let interfaces = describe::interfaces(cx, module, scope);
+    let interfaces = describe::interfaces(cx, module, scope, &assumed);
     let mut printing = PrintOptions::default();
     printing.locations = options.debug_info;
     let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, printing));
@@ -80,14 +111,16 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     Ok(Compiled { artifact, manifest })
 }
 
-/// Runs the steps on an [isolated](device::isolate) module.
+/// Runs the steps on an [isolated](device::isolate) module. Returns what they assumed of each kernel's arguments.
 pub(crate) fn to_lane_code(
     cx: &Context,
     module: &mut Module,
     scope: BodyId,
-    chip: Chip,
+    options: &Options,
     verify_each: bool,
-) -> Result<()> {
+) -> Result<Assumptions> {
+    let chip = options.target;
+    let mut compilation = Compilation { chip, assume_aligned: options.assume_aligned, assumed: Assumptions::default() };
     chip.attach(cx, module, scope);
     if let Chip::Sm(sm) = chip {
         // An op that the chip lacks is the input's fault, and must not be laid on a step.
@@ -95,12 +128,12 @@ pub(crate) fn to_lane_code(
     }
     for step in STEPS {
         ir::dialects::llvm::share_declarations(cx, module);
-        (step.run)(chip, cx, module, scope)?;
+        (step.run)(&mut compilation, cx, module, scope)?;
         if verify_each {
             ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
         }
     }
-    Ok(())
+    Ok(compilation.assumed)
 }
 
 fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {

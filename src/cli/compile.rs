@@ -36,6 +36,9 @@ pub struct Compile {
     /// Pass each memref as one pointer, and not as a descriptor
     #[arg(long)]
     bare_ptr: bool,
+    /// Leave out the tests of alignment and the code behind them; the manifest lists what launches must keep to
+    #[arg(long)]
+    assume_aligned: bool,
     /// The assembler for `--emit cubin` [default: the one on PATH or in CUDA's folder]
     #[arg(long, value_name = "PATH")]
     ptxas: Option<PathBuf>,
@@ -53,6 +56,7 @@ impl Compile {
         let mut options = Options::new(self.target);
         options.emit = self.emit.unwrap_or(options.emit);
         options.bare_pointers = self.bare_ptr;
+        options.assume_aligned = self.assume_aligned;
         options.debug_info = self.debug_info;
         options.ptxas = self.ptxas;
         options.ptx_version = self.ptx_version;

@@ -33,7 +33,7 @@ impl<'a> Code<'a> {
 
     /// Compiles it as far as lane code with the vendor's ops.
     pub fn compile(&mut self, chip: Chip) -> Result<()> {
-        pipeline::to_lane_code(self.cx, &mut self.module, self.scope, chip, true)
+        pipeline::to_lane_code(self.cx, &mut self.module, self.scope, &crate::Options::new(chip), true).map(drop)
     }
 
     /// The `llvm` dialect that compiled code becomes.

@@ -137,15 +137,14 @@ pub(crate) fn all_of(b: &mut Builder<'_>, conditions: impl IntoIterator<Item = V
     conditions.into_iter().reduce(|left, right| b.binary(&arith::ANDI, left, right))
 }
 
-/// An `scf.for` whose body `each` builds, and that LLVM and the vendor's compiler are asked not to unroll.
+/// An `scf.for` from zero whose body `each` builds, and that LLVM and the vendor's compiler are asked not to unroll.
 pub(crate) fn rolled_loop(
     b: &mut Builder<'_>,
-    first: Value,
     end: i64,
     step: i64,
     each: impl FnOnce(&mut Builder<'_>, Value) -> laneflow_ir::Result<()>,
 ) -> laneflow_ir::Result<()> {
-    let bounds = [first, b.index(end), b.index(step)];
+    let bounds = [0, end, step].map(|bound| b.index(bound));
     let body =
         b.region(&[Type::INDEX], |b, counter| each(b, counter[0]).map(|()| _ = b.op(NewOp::new(&scf::YIELD))))?;
     let rolled = b.cx.attr(AttrKind::Opaque("#llvm.loop_annotation<unroll = <disable = true>>".into()));

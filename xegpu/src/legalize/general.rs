@@ -74,8 +74,7 @@ pub(super) fn accesses(
 
     let elements = Elements::new(b, first.op, &first.facts);
     let is_first_copy = if is_store { lane.is_first_copy(b, &first.layout) } else { None };
-    let zero = b.index(0);
-    rolled_loop(b, zero, count, 1, |b, index| {
+    rolled_loop(b, count, 1, |b, index| {
         let mut offset = b.index(0);
         let mut conditions = Vec::from_iter(is_first_copy);
         for (dim, position) in position(b, lane, pieces, index).into_iter().enumerate() {

@@ -9,7 +9,7 @@ use laneflow_ir::{Builder, Result, Type, Value};
 
 use super::copy::{Placed, Transfer};
 use super::{Stager, Swizzle};
-use crate::build::{all_of, branch, rolled_loop};
+use crate::build::{all_of, branch, guard, rolled_loop};
 
 impl Stager<'_, '_> {
     pub(super) fn copy_elements(&mut self, transfer: &Transfer<'_>) -> Result<()> {
@@ -17,7 +17,17 @@ impl Stager<'_, '_> {
         let [rows, columns] = transfer.load.shape;
         let bytes = transfer.load.fit.facts.element_bytes;
         let staging = self.staging;
-        rolled_loop(self.b, self.thread, rows * columns, self.threads, |b, index| {
+        let (thread, count) = (self.thread, rows * columns);
+        let has_short_round = count % self.threads != 0;
+        // All lanes go round equally often. Otherwise ptxas keeps none of the kernel's values in uniform registers.
+        rolled_loop(self.b, count, self.threads, |b, first| {
+            let index = b.add(first, thread);
+            let end = b.point;
+            if has_short_round {
+                let count = b.index(count);
+                let has_element = b.compare(IntPredicate::Ult, index, count);
+                b.point = guard(b, has_element);
+            }
             let width = b.index(columns);
             let row = b.binary(&arith::DIVUI, index, width);
             let column = b.binary(&arith::REMUI, index, width);
@@ -43,6 +53,7 @@ impl Stager<'_, '_> {
             let distance = b.mul_int(place, bytes);
             let to = b.add(placed.to, distance);
             staging.store_shared(b, element, to);
+            b.point = end;
             Ok(())
         })
     }

@@ -1,8 +1,12 @@
 //! What a host needs to know to launch the kernels of an artifact.
 
+mod condition;
+
 use std::iter::repeat_n;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use self::condition::{BrokenCondition, Condition, Expression, Operation, Passed};
 
 /// The kernels of an artifact.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +51,10 @@ pub struct Kernel {
     pub dynamic_shared_memory_bytes: u64,
     /// Whether Intel's driver should build the kernel with `-ze-opt-large-register-file`, lest its tiles spill.
     pub large_register_file: bool,
+    /// What the arguments must keep to. There is nothing, unless it was compiled with
+    /// [`assume_aligned`](crate::Options::assume_aligned).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumes: Vec<Condition>,
 }
 
 /// A parameter of a kernel's source.
