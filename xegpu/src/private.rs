@@ -9,6 +9,7 @@ use laneflow_ir::flow::{Buffer, Pointer, Pointers, Program, Space};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpRef, Result, Type, TypeKind, Value};
 
+use crate::code_level::Evidence;
 use crate::scratch::shared_bytes;
 use crate::surface::{element_bytes, is_shared};
 use crate::{CodeLevel, TensorDesc, edges, ops};
@@ -24,7 +25,7 @@ pub(crate) fn is_declared_in(cx: &Context, body: &Body) -> bool {
     !gpu::attributions(body.op(cx, body.root())).1.is_empty() || body.walk().any(allocates)
 }
 
-/// An XeGPU op that may access a private buffer.
+/// An op that may access a private buffer on behalf of other lanes.
 struct PrivateAccess<'a> {
     op: OpRef<'a>,
     buffer: Buffer,
@@ -33,12 +34,20 @@ struct PrivateAccess<'a> {
 fn private_accesses<'a>(
     cx: &'a Context,
     (id, body): (BodyId, &'a Body),
+    evidence: &Evidence,
     pointers: &Solution<Pointer>,
 ) -> Vec<PrivateAccess<'a>> {
     let accesses = [&ops::LOAD_ND, &ops::STORE_ND, &ops::LOAD, &ops::STORE, &ops::ATOMIC_RMW];
+    // Where all lanes have the same scalars, one runs an atomic for all.
+    let leaves_atomics_to_one = evidence.level() != CodeLevel::Lane && !evidence.tells_lanes_apart();
     let mut found = Vec::new();
-    for op in body.walk().map(|op| body.op(cx, op)).filter(|op| accesses.contains(&op.def())) {
-        let buffers = pointers.fact(id.into(), op.group("memory")[0].into()).buffers.list().unwrap_or_default();
+    for op in body.walk().map(|op| body.op(cx, op)) {
+        let memory = match op.def() {
+            def if accesses.contains(&def) => op.group("memory")[0],
+            def if def == &memref::ATOMIC_RMW && leaves_atomics_to_one => op.group("memref")[0],
+            _ => continue,
+        };
+        let buffers = pointers.fact(id.into(), memory.into()).buffers.list().unwrap_or_default();
         let private = buffers.iter().filter(|buffer| buffer.space == Some(Space::Private));
         found.extend(private.map(|&buffer| PrivateAccess { op, buffer }));
     }
@@ -47,14 +56,15 @@ fn private_accesses<'a>(
 
 /// Moves the private buffers that the XeGPU ops of tile kernels access to shared memory, and refuses any other such
 /// access. Block sizes must count the target's `lanes`.
-pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, CodeLevel)], lanes: u32) -> Result<()> {
+pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)], lanes: u32) -> Result<()> {
     if !functions.iter().any(|&(id, _)| is_declared_in(cx, &module[id])) {
         return Ok(());
     }
     let pointers = forward(&Program::new(cx, module)?, &Pointers::default());
-    for &(id, level) in functions {
+    for &(id, evidence) in functions {
+        let level = evidence.level();
         let mut buffers: Vec<Value> = Vec::new();
-        for PrivateAccess { op, buffer } in private_accesses(cx, (id, &module[id]), &pointers) {
+        for PrivateAccess { op, buffer } in private_accesses(cx, (id, &module[id]), &evidence, &pointers) {
             let declared = module[buffer.function.into()].value_loc(buffer.value.into());
             let refuse = |complaint, help| Err(op.error(complaint).note(declared, "the buffer is this one").help(help));
             if level == CodeLevel::Lane {

@@ -336,7 +336,8 @@ fn distribute(
         Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
     })?;
     if for_hardware {
-        let homes: Vec<_> = with_warps.iter().flatten().map(|&id| (id, CodeLevel::Lane)).collect();
+        let as_lane_code = |&id: &BodyId| (id, Evidence::of_lane_code((id, module[id].root())));
+        let homes: Vec<Surveyed> = with_warps.iter().flatten().map(as_lane_code).collect();
         private::share(cx, module, &homes, target.lanes())?;
     }
     let mut outlined = Vec::new();
@@ -353,8 +354,7 @@ fn distribute(
     surveyed.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
     if for_hardware {
         adapt_lane_count(cx, module, &surveyed, target)?;
-        let levels: Vec<_> = surveyed.iter().map(|(id, evidence)| (*id, evidence.level())).collect();
-        private::share(cx, module, &levels, target.lanes())?;
+        private::share(cx, module, &surveyed, target.lanes())?;
     }
     surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
     // What a warp op held is one lane's code, so nothing in it differs.

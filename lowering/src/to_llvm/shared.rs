@@ -29,7 +29,9 @@ impl Converter<'_> {
         let (total, limit) = (with_this(true), chip.shared_memory_bytes());
         if total > limit {
             let message = format!("this brings shared memory to {total} bytes, but {chip} allows {limit}");
-            return Err(Diagnostic::error(loc, message).help("use smaller tiles, or reuse a buffer"));
+            return Err(Diagnostic::error(loc, message).help(
+                "use smaller tiles, or reuse a buffer; for a private buffer of tile code, state `known_block_size`",
+            ));
         }
         let is_dynamic = self.is_kernel && with_this(false) > chip.static_shared_memory_bytes();
         // All external arrays start at the same address, so a kernel has only one.

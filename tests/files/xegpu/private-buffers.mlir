@@ -3,7 +3,8 @@
 // RUN: laneflow check %t.mlir --target pvc
 // RUN: laneflow check %t.mlir --target sm_80
 // RUN: laneflow compile %t.mlir --target pvc --emit mlir | FileCheck %s
-// RUN: sed '1,/^\/\/ -----/d' %s | not laneflow compile - --target pvc 2>&1 | FileCheck %s --check-prefix=MIXED
+// RUN: sed -n '/^\/\/ MIXED/,/^}/p' %s | not laneflow compile - --target pvc 2>&1 | FileCheck %s --check-prefix=MIXED
+// RUN: sed -n '/^\/\/ LANE/,/^}/p' %s | not laneflow compile - --target pvc 2>&1 | FileCheck %s --check-prefix=LANE
 
 !row = vector<32xi32>
 !offsets = vector<32xindex>
@@ -67,6 +68,18 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // One lane runs the atomic, and all must see what it did.
+  gpu.func @scalar_atomic(%x: memref<16xi32>, %step: i32) kernel {
+    %counter = memref.alloca() : memref<i32>
+    memref.store %step, %counter[] : memref<i32>
+    %old = memref.atomic_rmw addi %step, %counter[] : (i32, memref<i32>) -> i32
+    %new = memref.load %counter[] : memref<i32>
+    %tile = vector.broadcast %new : i32 to vector<16xi32>
+    %desc = xegpu.create_nd_tdesc %x : memref<16xi32> -> !xegpu.tensor_desc<16xi32>
+    xegpu.store_nd %tile, %desc[0] : vector<16xi32>, !xegpu.tensor_desc<16xi32>
+    gpu.return
+  }
+
   // CHECK-LABEL: @views_at_run_time
   gpu.func @views_at_run_time(%x: memref<16x16xf32>) kernel attributes {known_block_size = array<i32: 16, 1, 1>} {
     %c0 = arith.constant 0 : index
@@ -97,6 +110,17 @@ gpu.module @kernels {
     %chosen = arith.select %is_own, %scratch, %x : memref<16xi32>
     %desc = xegpu.create_nd_tdesc %chosen : memref<16xi32> -> !xegpu.tensor_desc<16xi32>
     xegpu.store_nd %ones, %desc[0] : vector<16xi32>, !xegpu.tensor_desc<16xi32>
+    gpu.return
+  }
+}
+
+// LANE: error: `xegpu.store` cannot reach a lane's private memory
+gpu.module @kernels {
+  gpu.func @lane_code(%x: i32) kernel {
+    %true = arith.constant true
+    %lane = gpu.lane_id
+    %scratch = memref.alloca() : memref<16xi32>
+    xegpu.store %x, %scratch[%lane], %true : i32, memref<16xi32>, index, i1
     gpu.return
   }
 }

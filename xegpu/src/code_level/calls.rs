@@ -4,7 +4,7 @@
 //! the level of the kernel that calls it. One that kernels of several levels call needs a copy for each.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::{AttrKind, BodyId, Context, Module, Op, Result, Symbols};
+use laneflow_ir::{AttrKind, Body, BodyId, Context, Loc, Location, Module, Op, Result, Symbols};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -183,8 +183,24 @@ impl Copier<'_> {
                 None => copy.set_attrs(root, cx.with_entry(copy.attrs(root), key, value)),
             }
         }
+        leave_debug_scopes(cx, &mut copy);
         self.new_names.insert(name);
         module.add(module.parent(original).unwrap_or(module.top()), copy)
+    }
+}
+
+/// Reduces the locations of a function that has a debug scope to their lines. No two functions may share that scope.
+fn leave_debug_scopes(cx: &Context, body: &mut Body) {
+    let stated = body.loc(body.root()).stated.and_then(|attr| cx.as_location(attr));
+    if !matches!(stated, Some(Location::Fused { metadata: Some(_), .. })) {
+        return;
+    }
+    for op in std::iter::once(body.root()).chain(body.walk()).collect::<Vec<_>>() {
+        let loc = body.loc(op);
+        let position = loc.stated.and_then(|attr| cx.file_position(attr));
+        let stated =
+            position.map(|(file, line, column)| cx.location_attr(Location::File { file, line, column, end: None }));
+        body.set_loc(op, Loc { stated, ..loc });
     }
 }
 

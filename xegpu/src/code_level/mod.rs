@@ -50,6 +50,11 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
+    /// That of a function of lane code, of which no more is known.
+    pub fn of_lane_code(site: Site) -> Self {
+        Self { lane: Some(site), ..Self::default() }
+    }
+
     pub fn level(&self) -> CodeLevel {
         match (self.lane, self.workgroup, self.tile) {
             (Some(_), ..) => CodeLevel::Lane,
@@ -115,6 +120,11 @@ pub(crate) fn names_layout(name: &str) -> bool {
     name.starts_with("layout") || name.ends_with("layout")
 }
 
+/// Whether XeGPU reads a layout from an attribute of this name, on an op of any dialect.
+fn is_layout_attribute(name: &str) -> bool {
+    name == "layout" || name.starts_with("layout_result_") || name.starts_with("layout_operand_")
+}
+
 /// The layout attributes that an op or its descriptors carry.
 pub(crate) fn written_layouts(op: OpRef<'_>) -> impl Iterator<Item = Attr> {
     let props = op
@@ -127,7 +137,7 @@ pub(crate) fn written_layouts(op: OpRef<'_>) -> impl Iterator<Item = Attr> {
         .cx
         .entries(op.body.attrs(op.id))
         .iter()
-        .filter(move |(name, _)| op.cx[*name].starts_with("layout"))
+        .filter(move |(name, _)| is_layout_attribute(&op.cx[*name]))
         .map(|entry| entry.1);
     let descriptors = op.operands().iter().filter_map(move |&value| TensorDesc::of(op.cx, op.body.ty(value))?.layout);
     props.chain(attrs).chain(descriptors)
