@@ -6,7 +6,7 @@ use laneflow_ir::{Body, Builder, Context, NewOp, Type, Value};
 
 use super::builtins::{CONVENTION, builtin};
 use super::mangle::{Param, mangle};
-use super::{Xe, math, rounding, spirv_names as spirv};
+use super::{Xe, butterfly, math, rounding, spirv_names as spirv};
 use crate::build::{Llvm, call, with_case};
 use crate::to_llvm::{Allowed, Backend, Id, Place, Shuffle, Source};
 
@@ -103,5 +103,6 @@ impl Backend for Xe {
 
     fn legalize(&self, cx: &Context, function: &mut Body) {
         rounding::expand(cx, function);
+        butterfly::separate_chains(cx, function);
     }
 }

@@ -20,7 +20,7 @@ fn opencl_name(function: Scalar) -> Option<(&'static str, bool)> {
         Sinh => "sinh", Cosh => "cosh", Tanh => "tanh", Asinh => "asinh", Acosh => "acosh", Atanh => "atanh",
         Ceil => "ceil", Floor => "floor", Round => "round", RoundEven => "rint", Trunc => "trunc",
         AbsF => "fabs", CopySign => "copysign", Fma => "fma", RemF => "fmod",
-        MaxNum | Maximum => "fmax", MinNum | Minimum => "fmin",
+        MaxNum => "fmax", MinNum => "fmin",
         CountOnes => "popcount", LeadingZeros => "clz", TrailingZeros => "ctz",
         _ => return None,
     };
@@ -37,9 +37,7 @@ pub(super) fn function(b: &mut Builder<'_>, function: Scalar, arguments: &[Value
     let ty = b.ty(arguments[0]);
     Some(match function {
         Scalar::PowFI => integer_power(b, arguments[0], arguments[1]),
-        Scalar::Maximum | Scalar::Minimum if !(allowed.ignoring_nan && allowed.ignoring_zero_sign) => {
-            extreme(b, function == Scalar::Maximum, arguments[0], arguments[1])?
-        }
+        Scalar::Maximum | Scalar::Minimum => extreme(b, function == Scalar::Maximum, arguments, allowed)?,
         // `rounding` takes this up, together with the roots that were written in the `llvm` dialect.
         Scalar::Sqrt if ty == Type::F32 && !allowed.approximation => b.unary(&llvm::INTR_SQRT, arguments[0], ty),
         _ => {
@@ -65,23 +63,26 @@ fn integer_power(b: &mut Builder<'_>, base: Value, exponent: Value) -> Value {
 }
 
 /// `maximumf` or `minimumf`. OpenCL's `fmax` and `fmin` drop a NaN, and do not order -0 below +0.
-fn extreme(b: &mut Builder<'_>, is_maximum: bool, lhs: Value, rhs: Value) -> Option<Value> {
-    let ty = b.ty(lhs);
-    let width = b.cx.bit_width(ty)?;
-    let bits = integer(width)?;
-    let [lhs_bits, rhs_bits] = [lhs, rhs].map(|operand| b.bitcast(operand, bits));
-    // Where neither operand wins, one is NaN or they differ at most in the sign of a zero. The union of their bits is
-    // then NaN, or the lesser.
-    let mut tied = b.binary(&llvm::OR, lhs_bits, rhs_bits);
-    if is_maximum {
-        let differing = b.binary(&llvm::XOR, lhs_bits, rhs_bits);
-        let lone_sign = b.with_bits(&llvm::AND, differing, 1 << (width - 1));
-        tied = b.binary(&llvm::XOR, tied, lone_sign);
+fn extreme(b: &mut Builder<'_>, is_maximum: bool, operands: &[Value], allowed: Allowed) -> Option<Value> {
+    let ty = b.ty(operands[0]);
+    let mut result = opencl(b, if is_maximum { "fmax" } else { "fmin" }, operands);
+    if !allowed.ignoring_zero_sign {
+        // The greater is negative only if both are, and the lesser is if either is.
+        let width = b.cx.bit_width(ty)?;
+        let sign: u64 = 1 << (width - 1);
+        let (merge, mask, others) =
+            if is_maximum { (&llvm::AND, &llvm::OR, !sign) } else { (&llvm::OR, &llvm::AND, sign) };
+        let bits = integer(width)?;
+        let [lhs, rhs, found] = [operands[0], operands[1], result].map(|value| b.bitcast(value, bits));
+        let signs = b.binary(merge, lhs, rhs);
+        let only_sign = b.with_bits(mask, signs, others);
+        let signed = b.binary(merge, found, only_sign);
+        result = b.bitcast(signed, ty);
     }
-    let tied = b.bitcast(tied, ty);
-    let beats = if is_maximum { FloatPredicate::Ogt } else { FloatPredicate::Olt };
-    Some([(lhs, rhs), (rhs, lhs)].into_iter().fold(tied, |otherwise, (one, other)| {
-        let wins = b.fcmp(beats, one, other);
-        b.choose(wins, one, otherwise)
-    }))
+    if !allowed.ignoring_nan {
+        let has_nan = b.fcmp(FloatPredicate::Uno, operands[0], operands[1]);
+        let nan = b.float(f64::NAN, ty);
+        result = b.choose(has_nan, nan, result);
+    }
+    Some(result)
 }

@@ -3,6 +3,7 @@
 mod backend;
 mod block;
 pub(crate) mod builtins;
+mod butterfly;
 mod dpas;
 mod mangle;
 mod math;

@@ -31,8 +31,10 @@ gpu.module @kernels [#xevm.target<chip = "bmg">] {
   // CHECK-LABEL: @math(
   // CHECK: @_Z15__spirv_ocl_expf(
   // CHECK: @_Z22__spirv_ocl_native_expf(
-  // CHECK-NOT: fmax
-  // CHECK-COUNT-2: llvm.fcmp "ogt"
+  // CHECK: llvm.call spir_funccc @_Z16__spirv_ocl_fmaxff(
+  // CHECK: %[[LARGER:.*]] = llvm.bitcast %{{.*}} : i32 to f32
+  // CHECK: %[[NAN:.*]] = llvm.fcmp "uno"
+  // CHECK: llvm.select %[[NAN]], %{{.*}}, %[[LARGER]]
   func.func @math(%x: f32) -> f32 {
     %exact = math.exp %x : f32
     %fast = math.exp %x fastmath<afn> : f32
