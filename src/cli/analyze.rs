@@ -56,6 +56,7 @@ impl Analyze {
 
 impl Subject {
     pub fn report(self, work: impl FnOnce(&Input) -> Result<String, Error>) -> Result<(), Failure> {
+        files::protect(&self.file, &self.output)?;
         start_threads(None)?;
         let (name, content) = files::read_bytes(&self.file)?;
         let mut input = Input::new(name, content);

@@ -51,6 +51,10 @@ fn ptx_version(text: &str) -> Result<PtxVersion, String> {
     text.parse::<PtxVersion>()?.writable()
 }
 
+fn one_place_for_both() -> Failure {
+    Failure::usage("the output and the manifest need a place each; name one with `-o`")
+}
+
 impl Compile {
     pub fn run(self) -> Result<(), Failure> {
         let mut options = Options::new(self.target);
@@ -68,8 +72,9 @@ impl Compile {
             return Err(Failure::usage(format_args!("there is no {asked} for {}; try `--emit {usual}`", self.target)));
         }
         if self.manifest.as_ref() == Some(&self.output) {
-            return Err(Failure::usage("the output and the manifest need a place each; name one with `-o`"));
+            return Err(one_place_for_both());
         }
+        self.manifest.iter().chain([&self.output]).try_for_each(|output| files::protect(&self.file, output))?;
         start_threads(None)?;
         let source;
         (options.source_name, source) = files::read(&self.file)?;
@@ -77,7 +82,11 @@ impl Compile {
 
         // Both are written in full before either replaces a file.
         let manifest = self.manifest.as_deref().map(Output::open).transpose()?;
-        let artifact = Output::open(&self.output)?.write(|out| out.write_all(&compiled.artifact))?;
+        let artifact = Output::open(&self.output)?;
+        if manifest.as_ref().is_some_and(|manifest| manifest.collides_with(&artifact)) {
+            return Err(one_place_for_both());
+        }
+        let artifact = artifact.write(|out| out.write_all(&compiled.artifact))?;
         if let Some(manifest) = manifest {
             manifest.write(|out| writeln!(out, "{}", serde_json::to_string_pretty(&compiled.manifest)?))?.finish()?;
         }

@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
 use super::Failure;
@@ -29,6 +30,23 @@ pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
     Ok((name, bytes))
 }
 
+/// Fails if writing `output` would change the file that `input` is read from, by whatever path or link.
+pub fn protect(input: &Path, output: &Path) -> Result<(), Failure> {
+    let source = regular_file(input, Handle::stdin);
+    if source.is_some() && source == regular_file(output, Handle::stdout) {
+        return Err(cannot_write(output, io::Error::other("it is the input; name another file")));
+    }
+    Ok(())
+}
+
+/// The file that a path names, if it exists and is no device or pipe, which opening might disturb.
+fn regular_file(path: &Path, stream: fn() -> io::Result<Handle>) -> Option<Handle> {
+    if path == STANDARD_STREAM {
+        return stream().ok().filter(|stream| stream.as_file().metadata().is_ok_and(|metadata| metadata.is_file()));
+    }
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
 /// An output being written. A file gets its new content only at [`Self::finish`].
 pub struct Output<'a> {
     path: &'a Path,
@@ -38,13 +56,22 @@ pub struct Output<'a> {
 enum Sink {
     /// Standard output, a device or a pipe: it has no content to keep and cannot be replaced.
     Stream(Box<dyn Write>),
-    /// A draft beside the file that it will replace.
+    /// A draft beside the file that it will replace, and that file's canonical path.
     Draft(NamedTempFile, PathBuf),
 }
 
 impl<'a> Output<'a> {
     pub fn open(path: &'a Path) -> Result<Self, Failure> {
         Ok(Self { path, sink: Sink::open(path).map_err(|error| cannot_write(path, error))? })
+    }
+
+    /// Whether one of the two would overwrite the other.
+    pub fn collides_with(&self, other: &Self) -> bool {
+        if let (Sink::Draft(_, own), Sink::Draft(_, others)) = (&self.sink, &other.sink) {
+            return own == others;
+        }
+        let own = regular_file(self.path, Handle::stdout);
+        own.is_some() && own == regular_file(other.path, Handle::stdout)
     }
 
     /// Writes the content. A reader that stops early, as `head` does, is no failure.
@@ -83,7 +110,13 @@ impl Sink {
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
                 Ok(target) => Self::open(&folder_of(path).join(target)),
-                Err(_) => Self::draft(path.to_owned(), None),
+                Err(_) => {
+                    // `file_name` would read `folder/` as the file `folder`.
+                    let name = path
+                        .file_name()
+                        .filter(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()));
+                    Self::draft(fs::canonicalize(folder_of(path))?.join(name.ok_or(error)?), None)
+                }
             },
             Err(error) => Err(error),
         }
@@ -105,7 +138,7 @@ fn names_descriptor(path: &Path) -> bool {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new("."))
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Failure {

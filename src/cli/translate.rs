@@ -28,6 +28,7 @@ pub struct Translate {
 
 impl Translate {
     pub fn run(self) -> Result<(), Failure> {
+        files::protect(&self.file, &self.output)?;
         start_threads(None)?;
         let (cx, (name, text)) = (laneflow::context(), files::read(&self.file)?);
         let source = cx.add_source(name, text).map_err(Failure::input)?;
