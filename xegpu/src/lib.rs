@@ -12,6 +12,7 @@ mod distribute;
 mod divergence;
 mod edges;
 pub mod explain;
+mod lane_count;
 mod layout;
 mod legalize;
 mod needs;

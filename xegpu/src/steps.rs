@@ -7,6 +7,7 @@ use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
 use crate::code_level::{Evidence, separate, survey};
+use crate::lane_count::{WrittenBlock, keep_xe_sizes};
 use crate::needs::{Assumptions, Unproved};
 use crate::plan::{self, Owners, Plan, Signatures, annotate};
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 };
 
 /// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
-const XE_LANES: u32 = 16;
+pub(crate) const XE_LANES: u32 = 16;
 
 type Surveyed = (BodyId, Evidence);
 
@@ -292,6 +293,12 @@ fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], t
         return fill_subgroups(cx, module, functions);
     }
     let lanes = target.lanes();
+    let mut kernels = FxHashMap::default();
+    for (id, evidence) in functions.iter().filter(|(id, _)| gpu::is_kernel(module.root(cx, *id))) {
+        let needed = evidence.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
+        kernels.insert(*id, WrittenBlock::of(gpu::block_size(module.root(cx, *id))?, needed));
+    }
+    let of_helpers = WrittenBlock::common(kernels.values().copied());
     for (id, evidence) in functions {
         let refuse = |(id, op): (BodyId, _), what: &str| {
             module[id].op(cx, op).error(format_args!("{what} Intel's {XE_LANES} lanes, but this target has {lanes}"))
@@ -305,10 +312,9 @@ fn adapt_lane_count(cx: &Context, module: &mut Module, functions: &[Surveyed], t
                 .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
         }
         let body = &mut module[*id];
-        let stated = gpu::block_size(body.op(cx, body.root()))?;
-        // Workgroup code may also state the threads that its layouts need on this target.
-        let needed = evidence.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
-        if let Some(size) = stated.filter(|&size| Some(gpu::block_threads(size)) != needed) {
+        let written = kernels.get(id).copied().unwrap_or(of_helpers);
+        keep_xe_sizes(cx, body, written, lanes)?;
+        if let Some(size) = gpu::block_size(body.op(cx, body.root()))?.filter(|_| written != WrittenBlock::AsLaunched) {
             gpu::set_block_size(cx, body, Some(whole_subgroups(size, lanes)));
         }
     }

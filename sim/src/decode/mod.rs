@@ -88,6 +88,14 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         _ => 1,
     };
     let root = module.root(cx, kernel);
+    let block_size = laneflow_ir::dialects::gpu::block_size(root).map_err(invalid)?;
+    let threads = block_size.map(laneflow_ir::dialects::gpu::block_threads);
+    // Tile code counts threads in Intel's lanes, unless it states those that its layouts need on this chip.
+    let lanes = match runner {
+        Runner::Lane => lanes,
+        Runner::Workgroup(subgroups) if threads == Some(u64::from(subgroups) * lanes as u64) => lanes,
+        _ => 16,
+    };
     let mut decoder = Decoder {
         cx,
         module,
@@ -98,7 +106,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
             image: Vec::new(),
             parameters: Vec::new(),
             variables: Default::default(),
-            block_size: laneflow_ir::dialects::gpu::block_size(root).map_err(invalid)?,
+            block_size,
             runner,
             width,
             is_tile_code,

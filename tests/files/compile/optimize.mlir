@@ -44,9 +44,9 @@ gpu.module @m {
     gpu.return
   }
 
-  // The block size is written for 16 lanes, and is twice that here.
+  // The block size is written for 16 lanes. The launch has twice as many threads, but the code still counts those.
   // CHECK-LABEL: gpu.func @block_size
-  // CHECK: %[[THREADS:.*]] = arith.constant 64 : index
+  // CHECK: %[[THREADS:.*]] = arith.constant 32 : index
   // CHECK: memref.store %[[THREADS]]
   gpu.func @block_size(%to: memref<8x16xf32>, %out: memref<index>) kernel
       attributes {known_block_size = array<i32: 32, 1, 1>} {
