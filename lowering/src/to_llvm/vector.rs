@@ -106,7 +106,9 @@ impl<'a> Converter<'a> {
             let is_plain = op.body.regions(user).is_empty();
             is_plain && op.body.results(user).next().is_some_and(|result| self.values[result].is_some())
         };
-        if op.body.users(vector).all(|user| user == op.id || is_converted(user)) {
+        // A loop reads its arguments again, as its results.
+        let is_result = op.body.defining_op(vector).is_some();
+        if is_result && op.body.users(vector).all(|user| user == op.id || is_converted(user)) {
             self.values[vector] = None;
         }
         regs
