@@ -3,6 +3,7 @@
 //! [`compile`] turns MLIR text into SPIR-V or PTX. The crates that it is made of are here too: the dataflow engine in
 //! [`analysis`], the IR and its text in [`ir`], tiles and layouts in [`xegpu`], and the back ends in [`lowering`].
 
+mod capacity;
 mod describe;
 mod device;
 mod error;

@@ -9,8 +9,6 @@ use crate::lowering::chip_of;
 use crate::transforms::eliminate_common_subexpressions as merge;
 use crate::{Chip, transforms};
 
-const BLOCK_SIZE: &str = "known_block_size";
-
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "optimize-tile-code",
@@ -46,12 +44,14 @@ pub(crate) fn many_functions(cx: &Context, module: &mut Module, scope: BodyId) -
 pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = functions(module, scopes);
     // Until distribution a block size counts Intel's lanes, whatever the chip, so nothing may be concluded from it.
-    let sizes: Vec<_> = functions.iter().filter_map(|&id| Some((id, module.root(cx, id).prop(BLOCK_SIZE)?))).collect();
-    let set_size = |body: &mut Body, size| body.set_prop(body.root(), BLOCK_SIZE, size);
-    sizes.iter().for_each(|&(id, _)| set_size(&mut module[id], None));
+    let sizes = module.edit_each(&functions, |_, body| {
+        let size = gpu::block_size(body.op(cx, body.root()))?;
+        gpu::set_block_size(cx, body, None);
+        Ok(size)
+    })?;
     transforms::optimize_with_ranges(cx, module, &functions)?;
     transforms::hoist_loop_invariants(cx, module, &functions)?;
-    sizes.iter().for_each(|&(id, size)| set_size(&mut module[id], Some(size)));
+    functions.iter().zip(sizes).for_each(|(&id, size)| gpu::set_block_size(cx, &mut module[id], size));
     // Equal tiles may be wanted in different layouts. Those that are not are merged as lane code.
     let gives_no_tile = |op: OpRef<'_>| op.results().all(|result| cx.vector_shape(op.body.ty(result)).is_none());
     edit_each(module, &functions, |body| merge(cx, body, gives_no_tile))
@@ -61,7 +61,8 @@ pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
     let functions = functions(module, scopes);
     for &id in &functions {
         if let Some(chip) = chip_of(cx, module, id) {
-            bound_ids(cx, &mut module[id], chip);
+            let block_size = gpu::block_size(module.root(cx, id))?;
+            bound_ids(cx, &mut module[id], chip, block_size);
         }
     }
     edit_each(module, &functions, |body| {
@@ -87,11 +88,10 @@ fn edit_each(module: &mut Module, functions: &[BodyId], edit: impl Fn(&mut Body)
 }
 
 /// States on each id and size of a launch what the chip and the kernel's block size allow.
-fn bound_ids(cx: &Context, body: &mut Body, chip: Chip) -> Option<()> {
+fn bound_ids(cx: &Context, body: &mut Body, chip: Chip, block_size: Option<[u32; 3]>) -> Option<()> {
     let (most_threads, most_blocks) = (i64::from(chip.most_threads()), chip.most_blocks());
-    let sizes = body.op(cx, body.root()).ints(BLOCK_SIZE);
-    let threads = sizes.and_then(|sizes| sizes.iter().try_fold(1_i64, |all, &size| all.checked_mul(size)));
-    let (threads, lanes) = (threads.filter(|&threads| threads > 0), i64::from(chip.lanes()));
+    let threads = block_size.map(|size| gpu::block_threads(size).min(i64::MAX as u64) as i64);
+    let lanes = i64::from(chip.lanes());
     let subgroups = (threads.unwrap_or(most_threads) - 1) / lanes + 1;
     let ids: Vec<_> = body.walk().filter(|&op| body.def(op).prop_index("upper_bound").is_some()).collect();
     let mut b = Builder::new(cx, body, body.entry()?);

@@ -6,7 +6,7 @@ use crate::lowering::debug_info::{self, EmissionKind};
 use crate::lowering::{LlvmOptions, nvidia};
 use crate::manifest::Manifest;
 use crate::xegpu::Assumptions;
-use crate::{Chip, Emit, Error, Options, describe, device, optimize, transforms, xegpu};
+use crate::{Chip, Emit, Error, Options, capacity, describe, device, optimize, ptx_version, transforms, xegpu};
 
 /// A change to the one `gpu.module` of a compile.
 struct Step {
@@ -90,9 +90,8 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
     let scope = device::isolate(cx, module)?;
     let verify_each = cfg!(debug_assertions) || options.emit == Emit::Mlir;
     let assumed = to_lane_code(cx, module, scope, options, verify_each)?;
-    let ptx_version = crate::ptx_version::choose(cx, module, scope, options)?;
-    let options = &Options { ptx_version, ..options.clone() };
-    let interfaces = describe::interfaces(cx, module, scope, &assumed);
+    let ptx_floor = ptx_version::floor(cx, module, scope, chip)?;
+    let interfaces = describe::interfaces(cx, module, scope, chip, &assumed)?;
     let mut printing = PrintOptions::default();
     printing.locations = options.debug_info;
     let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, printing));
@@ -103,6 +102,9 @@ pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Re
         debug_info::ensure_scopes(cx, module, &[scope], EmissionKind::DebugDirectivesOnly)?;
     }
     let manifest = describe::manifest(cx, module, interfaces, options)?;
+    capacity::check_constants(cx, module, scope, chip)?;
+    let ptx_version = ptx_floor.map(|floor| ptx_version::choose(cx, module, scope, floor, options)).transpose()?;
+    let options = &Options { ptx_version, ..options.clone() };
     let artifact = match lane_code {
         Some(text) => text.into_bytes(),
         None if options.emit == Emit::Spirv => crate::lowering::spirv::binary(cx, module, scope)?,
@@ -122,10 +124,10 @@ pub(crate) fn to_lane_code(
     let chip = options.target;
     let mut compilation = Compilation { chip, assume_aligned: options.assume_aligned, assumed: Assumptions::default() };
     chip.attach(cx, module, scope);
-    if let Chip::Sm(sm) = chip {
-        // An op that the chip lacks is the input's fault, and must not be laid on a step.
-        nvidia::PtxFloor::of(cx, module, scope, sm)?;
-    }
+    // No step may take a helper for the builtin whose name it has.
+    chip.rename_reserved_symbols(cx, module, scope);
+    // An op that the chip lacks is the input's fault, and must not be laid on a step.
+    ptx_version::floor(cx, module, scope, chip)?;
     for step in STEPS {
         ir::dialects::llvm::share_declarations(cx, module);
         (step.run)(&mut compilation, cx, module, scope)?;

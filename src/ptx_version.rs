@@ -2,14 +2,34 @@
 
 use crate::ir::{BodyId, Context, Diagnostic, Loc, Module, Result};
 use crate::lowering::nvidia::PtxFloor;
-use crate::{Chip, Options, PtxVersion};
+use crate::{Chip, Options, PtxVersion, capacity, device};
 
-/// The version that was asked for, or else the lowest that the chip and the ops allow; `None` on Intel.
+/// The most bytes of parameters that a kernel can have before [`LARGE_PARAMETERS`].
+const SMALL_PARAMETER_BYTES: u64 = 4096;
+const LARGE_PARAMETERS: PtxVersion = PtxVersion { major: 8, minor: 1 };
+
+/// The lowest version that the chip and the ops of lane code allow; `None` on Intel. Fails if the chip lacks an op.
+pub(crate) fn floor(cx: &Context, module: &Module, scope: BodyId, chip: Chip) -> Result<Option<PtxFloor>> {
+    let Chip::Sm(chip) = chip else { return Ok(None) };
+    PtxFloor::of(cx, module, scope, chip).map(Some)
+}
+
+/// The version that was asked for, or else the lowest that `floor` and the kernels, as `llvm.func`s, allow.
 ///
-/// Fails if the chip lacks an op, or if that version or the `ptxas` that is to read it is too old.
-pub(crate) fn choose(cx: &Context, module: &Module, scope: BodyId, options: &Options) -> Result<Option<PtxVersion>> {
-    let Chip::Sm(chip) = options.target else { return Ok(None) };
-    let floor = PtxFloor::of(cx, module, scope, chip)?;
+/// Fails if that version or the `ptxas` that is to read it is too old.
+pub(crate) fn choose(
+    cx: &Context,
+    module: &Module,
+    scope: BodyId,
+    mut floor: PtxFloor,
+    options: &Options,
+) -> Result<PtxVersion> {
+    for kernel in device::kernels(cx, module, scope).map(|id| module.root(cx, id)) {
+        let bytes = capacity::parameter_bytes(kernel);
+        if bytes > SMALL_PARAMETER_BYTES {
+            floor.require(LARGE_PARAMETERS, format_args!("a kernel with {bytes} bytes of parameters"), kernel.loc());
+        }
+    }
     let version = options.ptx_version.unwrap_or(floor.version());
     version.writable().map_err(|message| Diagnostic::error(Loc::UNKNOWN, message))?;
     if version < floor.version() {
@@ -20,5 +40,5 @@ pub(crate) fn choose(cx: &Context, module: &Module, scope: BodyId, options: &Opt
     if options.emit == crate::Emit::Cubin {
         crate::ptxas::check_reads(version, &floor, options)?;
     }
-    Ok(Some(version))
+    Ok(version)
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use laneflow_nvvm::{PtxVersion, Sm};
 
-use crate::nvidia::Cuda;
+use crate::nvidia::{self, Cuda};
 
 /// Who makes a chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,12 +78,25 @@ impl Chip {
         }
     }
 
-    /// A bound on the lanes of all subgroups of a block.
+    /// The most threads of a block.
     pub fn most_threads(self) -> u32 {
         match self.vendor() {
-            // A workgroup runs on one Xe core, which holds fewer lanes than this.
-            Vendor::Intel => 4096,
-            Vendor::Nvidia => 1024,
+            Vendor::Intel => 1024,
+            Vendor::Nvidia => nvidia::MOST_THREADS,
+        }
+    }
+
+    /// The most threads along each axis of a block.
+    pub fn largest_block(self) -> [u32; 3] {
+        let most = self.most_threads();
+        [most, most, if self.vendor() == Vendor::Nvidia { 64 } else { most }]
+    }
+
+    /// The most bytes that the arguments of a kernel can take.
+    pub fn parameter_bytes(self) -> u64 {
+        match self.vendor() {
+            Vendor::Intel => 2048,
+            Vendor::Nvidia => 32764,
         }
     }
 

@@ -12,6 +12,7 @@ pub mod intel;
 pub mod intrinsics;
 #[cfg(feature = "llvm")]
 pub mod llvm;
+mod names;
 #[doc(hidden)]
 pub mod nvidia;
 mod select;
@@ -23,7 +24,7 @@ pub use attach::{attached_chip, chip_of, refuse_unknown_chips};
 pub use chip::{Chip, UnknownChip, Vendor};
 pub use steps::{LlvmOptions, PASSES};
 #[doc(hidden)]
-pub use to_llvm::DYNAMIC_BYTES;
+pub use to_llvm::dynamic_bytes;
 
 /// Makes the `xegpu`, `laneflow`, `xevm` and `nvvm` dialects known, and the standard [intrinsics] unless others are.
 pub fn register_dialects(cx: &mut laneflow_ir::Context) {

@@ -10,7 +10,7 @@ use crate::intel::{self, Xe};
 use crate::nvidia::{self, Cuda};
 use crate::select::{Instructions, select};
 use crate::to_llvm::{self, Backend};
-use crate::{Chip, Vendor, attach, chip_of};
+use crate::{Chip, Vendor, attach, chip_of, names};
 
 /// How lane code becomes LLVM functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,9 +58,12 @@ impl Chip {
     /// Turns what [`Self::lower_to_vendor_ops`] leaves into `llvm.func`s that hold only the `llvm` dialect.
     pub fn lower_to_llvm(self, cx: &Context, module: &mut Module, scope: BodyId, options: LlvmOptions) -> Result<()> {
         refuse_unknown_properties(cx, module, &[scope])?;
+        self.rename_reserved_symbols(cx, module, scope);
+        names::check(cx, module, scope, self.vendor())?;
         to_llvm::convert(cx, module, scope, self, options, |body| match self.vendor() {
             Vendor::Intel => {
                 refuse_nvvm(cx, body, self)?;
+                intel::check_subgroup_size(body.op(cx, body.root()))?;
                 nvidia::math::expand_integer_powers(cx, body)?;
                 intel::builtins::convert(cx, body)
             }

@@ -3,7 +3,7 @@
 use laneflow_analysis::int::{Binary, IntRange, WideRange, Wrap};
 
 use super::others;
-use crate::dialects::{llvm, vector};
+use crate::dialects::{gpu, llvm, vector};
 use crate::row::{Control, Scalar, Traits};
 use crate::{AttrKind, Context, DYNAMIC, Def, OpRef, Type, TypeKind, Value};
 
@@ -127,6 +127,9 @@ fn known_size(op: OpRef<'_>, level: &str) -> Option<u64> {
         Some(launch) => {
             let size = launch.group(&format!("{level}Size{}", ["X", "Y", "Z"].get(axis)?));
             op.cx.as_int(op.body.constant(*size.first()?)?)?
+        }
+        None if level == "block" => {
+            gpu::block_size(op.body.op(op.cx, op.body.root())).ok()??.get(axis).copied()?.into()
         }
         None => {
             let function = op.body.op(op.cx, op.body.root());

@@ -2,13 +2,27 @@
 
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Body, Builder, Context, NewOp, Type, Value};
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, OpRef, Result, Type, Value};
 
 use super::builtins::{CONVENTION, builtin};
 use super::mangle::{Param, mangle};
+use super::target::LANES;
 use super::{Xe, butterfly, math, rounding, spirv_names as spirv};
 use crate::build::{Llvm, call, with_case};
 use crate::to_llvm::{Allowed, Backend, Id, Place, Shuffle, Source};
+
+/// The attribute with which a kernel asks for a number of lanes.
+const SUBGROUP_SIZE: &str = "intel_reqd_sub_group_size";
+
+/// Refuses lane code that asks for other subgroups than it is compiled for.
+pub(crate) fn check_subgroup_size(function: OpRef<'_>) -> Result<()> {
+    match function.int(SUBGROUP_SIZE).filter(|&lanes| lanes != LANES.into() && !function.is(&llvm::FUNC)) {
+        Some(lanes) => {
+            Err(function.error(format_args!("asks for subgroups of {lanes} lanes, but is compiled for {LANES}")))
+        }
+        None => Ok(()),
+    }
+}
 
 /// Calls a builtin whose integer parameters are signed.
 pub(super) fn evaluate(b: &mut Builder<'_>, name: &str, arguments: &[Value], result: Type) -> Value {
@@ -55,10 +69,23 @@ impl Backend for Xe {
         false
     }
 
-    fn kernel(&self, cx: &Context, function: NewOp, block_size: Option<&[i64]>) -> NewOp {
+    fn kernel(&self, function: NewOp, source: OpRef<'_>) -> NewOp {
+        let cx = source.cx;
         with_case(cx, function, "CConv", ["spir_kernelcc"])
-            .prop("intel_reqd_sub_group_size", cx.int_attr(16, Type::I32))
-            .prop("reqd_work_group_size", block_size.map(|size| cx.i32s_attr(size)))
+            .prop(SUBGROUP_SIZE, cx.int_attr(LANES.into(), Type::I32))
+            .attrs(cx.with_entry(None, "gpu.kernel", Some(Attr::UNIT)))
+    }
+
+    fn settle_launch(&self, cx: &Context, kernel: &mut Body, block_size: Option<[u32; 3]>) -> Result<()> {
+        let size = block_size.map(|size| cx.i32s_attr(&size.map(i64::from)));
+        kernel.set_prop(kernel.root(), "reqd_work_group_size", size);
+        let kernel = kernel.op(cx, kernel.root());
+        match kernel.int(SUBGROUP_SIZE) {
+            None | Some(16 | 32) => Ok(()),
+            Some(lanes) => {
+                Err(kernel.error(format_args!("asks for subgroups of {lanes} lanes, but Xe's have 16 or 32")))
+            }
+        }
     }
 
     fn id(&self, b: &mut Builder<'_>, id: Id, _: Place) -> Value {

@@ -13,6 +13,7 @@ mod select;
 mod target;
 pub mod xevm;
 
+pub(crate) use backend::check_subgroup_size;
 #[doc(hidden)]
 pub use registers::wants_large_register_file;
 pub(crate) use target::Xe;

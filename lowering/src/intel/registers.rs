@@ -7,10 +7,13 @@ use rustc_hash::FxHashSet;
 /// What a lane has of the usual 128 registers of 64 bytes, less an eighth for addresses and messages.
 const USUAL_LANE_BYTES: i64 = 448;
 
-/// Whether an `llvm.func` ever holds more than the usual register file does. The large one is twice the size, and
-/// halves the number of subgroups that a core runs at once.
-pub fn wants_large_register_file(cx: &Context, function: &Body) -> bool {
-    peak_lane_bytes(cx, function) > USUAL_LANE_BYTES
+/// The subgroups that a core runs at once with the large register file: half as many as with the usual one.
+const LARGE_FILE_SUBGROUPS: u64 = 32;
+
+/// Whether an `llvm.func` ever holds more than the usual register file does, and its blocks of so many `subgroups`, if
+/// that is known, still fit a core with the large one.
+pub fn wants_large_register_file(cx: &Context, function: &Body, subgroups: Option<u64>) -> bool {
+    subgroups.is_none_or(|count| count <= LARGE_FILE_SUBGROUPS) && peak_lane_bytes(cx, function) > USUAL_LANE_BYTES
 }
 
 fn peak_lane_bytes(cx: &Context, body: &Body) -> i64 {

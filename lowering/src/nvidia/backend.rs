@@ -2,9 +2,9 @@
 
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::{IntPredicate, Scalar};
-use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Type, Value};
+use laneflow_ir::{Attr, Body, Builder, Context, NewOp, OpRef, Result, Type, Value};
 
-use super::{Cuda, atomics};
+use super::{Cuda, atomics, launch};
 use crate::build::Llvm;
 use crate::to_llvm::{Allowed, Backend, Id, Place, Shuffle, Source, Team};
 
@@ -81,10 +81,15 @@ impl Backend for Cuda {
         true
     }
 
-    fn kernel(&self, cx: &Context, function: NewOp, block_size: Option<&[i64]>) -> NewOp {
+    fn kernel(&self, function: NewOp, source: OpRef<'_>) -> NewOp {
+        let cx = source.cx;
         let marks = ["gpu.kernel", "nvvm.kernel"].map(|name| (cx.name(name), Attr::UNIT));
-        let size = block_size.map(|size| (cx.name("nvvm.reqntid"), cx.i32s_attr(size)));
-        function.attrs(Some(cx.dict_attr(marks.into_iter().chain(size).collect())))
+        let demands = launch::names().filter_map(|name| Some((cx.name(name), source.attr(name)?)));
+        function.attrs(Some(cx.dict_attr(marks.into_iter().chain(demands).collect())))
+    }
+
+    fn settle_launch(&self, cx: &Context, kernel: &mut Body, block_size: Option<[u32; 3]>) -> Result<()> {
+        launch::settle(cx, kernel, block_size)
     }
 
     fn id(&self, b: &mut Builder<'_>, id: Id, place: Place) -> Value {

@@ -11,5 +11,6 @@ mod target;
 mod version;
 
 pub use intrinsics::resolve_overwrites;
+pub(crate) use launch::MOST_THREADS;
 pub(crate) use target::Cuda;
 pub use version::PtxFloor;

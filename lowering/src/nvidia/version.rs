@@ -36,10 +36,15 @@ impl PtxFloor {
             let error = Diagnostic::error(op.loc(), format!("{} does not have this form of `{name}`", chip.name()));
             return Err(error.help(format!("it needs {}", needs.describe_chips())));
         }
-        if needs.ptx() > self.version {
-            *self = Self { version: needs.ptx(), cause: format!("`{name}`"), loc: op.loc() };
-        }
+        self.require(needs.ptx(), format_args!("`{name}`"), op.loc());
         Ok(())
+    }
+
+    /// Raises the floor to a version that `cause`, at `loc`, needs.
+    pub fn require(&mut self, version: PtxVersion, cause: impl std::fmt::Display, loc: Loc) {
+        if version > self.version {
+            *self = Self { version, cause: cause.to_string(), loc };
+        }
     }
 
     /// The version.

@@ -15,6 +15,9 @@ use super::assembly::{Assembly, check_length, ids, statement};
 use super::types::{in_memory, storage_class};
 use super::{Outcome, mangling, unsupported};
 
+/// The most parameters of a function, by the specification's universal limits.
+pub const MOST_PARAMETERS: usize = 255;
+
 #[derive(Clone, Copy)]
 pub(super) struct Symbol<'a> {
     pub op: OpRef<'a>,
@@ -117,7 +120,10 @@ impl Assembly<'_> {
     pub fn parameter_types(&mut self, function: OpRef<'_>) -> Outcome<Vec<Word>> {
         let signature = llvm::signature(function).filter(|ty| !ty.is_variadic);
         let parameters = &signature.ok_or("is variadic, or calls what is; SPIR-V has no such functions")?.parameters;
-        check_length(parameters.len() + 1)?;
+        if parameters.len() > MOST_PARAMETERS {
+            let count = parameters.len();
+            return Err(format!("needs {count} parameters, and a function of SPIR-V has at most {MOST_PARAMETERS}"));
+        }
         let is_import = function.body.entry().is_none();
         let pointees = if is_import { mangling::pointees(self.cx, name(function)) } else { Vec::new() };
         let parameter = |(position, &ty): (usize, &Type)| match pointees.get(position) {

@@ -24,6 +24,7 @@ use laneflow_ir::{BodyId, Context, Module, Result, Type};
 use rspirv::spirv::Word;
 
 use assembly::Assembly;
+pub use linkage::MOST_PARAMETERS;
 use linkage::Symbols;
 
 /// Why an op cannot be written, as the rest of a sentence that starts with its name.

@@ -1,7 +1,7 @@
 //! What the conversion asks of a vendor.
 
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Body, Builder, Context, NewOp, Type, Value};
+use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Result, Type, Value};
 
 /// A number that tells a lane where it is. An axis is 0, 1 or 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,8 +70,11 @@ pub(crate) trait Backend: Sync {
     /// Whether one instruction adds or multiplies a pair of 16-bit floats.
     fn has_paired_arithmetic(&self) -> bool;
 
-    /// Marks an `llvm.func` as a kernel.
-    fn kernel(&self, cx: &Context, function: NewOp, block_size: Option<&[i64]>) -> NewOp;
+    /// Marks an `llvm.func` as a kernel, with what the function `source` asks of this vendor's launches.
+    fn kernel(&self, function: NewOp, source: OpRef<'_>) -> NewOp;
+
+    /// States the block size of an `llvm.func` kernel in the vendor's spelling, and checks the vendor's other demands.
+    fn settle_launch(&self, cx: &Context, kernel: &mut Body, block_size: Option<[u32; 3]>) -> Result<()>;
 
     /// An id, as an `i32` or `i64`.
     fn id(&self, b: &mut Builder<'_>, id: Id, place: Place) -> Value;
@@ -89,7 +92,7 @@ pub(crate) trait Backend: Sync {
     fn function(&self, b: &mut Builder<'_>, function: Scalar, arguments: &[Value], allowed: Allowed) -> Option<Value>;
 
     /// Rewrites what the vendor's compiler would get wrong in an `llvm.func`, whether converted or written so.
-    fn legalize(&self, _cx: &Context, _function: &mut Body) {}
+    fn legalize(&self, cx: &Context, function: &mut Body);
 }
 
 /// The liberties that an op's `fastmath` gives.

@@ -57,9 +57,7 @@ impl<'a> Converter<'a> {
             .prop("function_type", cx.type_attr(ty))
             .prop("convergent", laneflow_ir::Attr::UNIT);
         if self.is_kernel {
-            let header = header.attrs(cx.with_entry(None, "gpu.kernel", Some(laneflow_ir::Attr::UNIT)));
-            let size = function.ints("known_block_size").or_else(|| function.ints("gpu.known_block_size"));
-            return Ok(backend.kernel(cx, header, size.as_deref()));
+            return Ok(backend.kernel(header, function));
         }
         let header = with_case(cx, header, "linkage", self.old.entry().map(|_| "internal"));
         Ok(with_case(cx, header, "CConv", Some(backend.convention()).filter(|&convention| convention != "ccc")))

@@ -22,7 +22,7 @@ mod symbols;
 mod vector;
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::{builtin, memref as memref_ops, ub};
+use laneflow_ir::dialects::{builtin, gpu as gpu_ops, llvm, memref as memref_ops, ub};
 use laneflow_ir::row::{Control, Traits};
 use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpRef, Region, Result, Value};
 use rustc_hash::FxHashMap;
@@ -30,8 +30,9 @@ use rustc_hash::FxHashMap;
 pub(crate) use backend::{Allowed, Backend, Id, Place, Shuffle, Source, Team};
 pub(crate) use regs::MAX_ELEMENTS;
 use regs::{Built, Reg, Regs};
-pub use shared::DYNAMIC_BYTES;
+pub(crate) use shared::SHARED_PREFIX;
 use shared::SharedVariable;
+pub use shared::dynamic_bytes;
 pub(crate) use symbols::declare_builtins;
 
 use crate::build::{GLOBAL, named_space};
@@ -81,9 +82,14 @@ pub(crate) fn convert(
     let unit = Unit { chip, backend, options, default_space: if mixes { backend.generic_space() } else { GLOBAL } };
     let shared = module.edit_each(&functions, |_, body| {
         prepare(body)?;
+        let block_size = gpu_ops::block_size(body.op(cx, body.root()))?;
         let mut shared = Vec::new();
         if is_lane_code(body) {
             (*body, shared) = function::convert(cx, &unit, body)?;
+        }
+        if body.is(body.root(), &llvm::FUNC) && llvm::is_kernel(body.op(cx, body.root())) {
+            gpu_ops::set_block_size(cx, body, None);
+            backend.settle_launch(cx, body, block_size)?;
         }
         backend.legalize(cx, body);
         Ok(shared)

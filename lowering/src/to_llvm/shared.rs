@@ -1,13 +1,22 @@
 //! The variables in a workgroup's memory. What a kernel may not declare lies in one array that its launch asks for.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, NewOp, Result, Type, Value};
+use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, NewOp, OpRef, Result, Type, Value};
 
 use super::Converter;
 use crate::build::{Llvm, SHARED, with_case};
 
 /// The attribute of an external `llvm.mlir.global` in shared memory that says how much of it a kernel uses.
-pub const DYNAMIC_BYTES: &str = "dynamic_bytes";
+const DYNAMIC_BYTES: &str = "dynamic_bytes";
+/// How the name of each variable that is made here starts.
+pub(crate) const SHARED_PREFIX: &str = "__shared_";
+
+/// How much shared memory a launch must ask for, if `global` is the array that conversion declared for that.
+pub fn dynamic_bytes(global: OpRef<'_>) -> Option<u64> {
+    let array = global.cx.type_as::<llvm::ArrayType>(global.type_prop("global_type")?)?;
+    let is_ours = array.length == 0 && global.str("sym_name")?.starts_with(SHARED_PREFIX);
+    global.int(DYNAMIC_BYTES).filter(|_| is_ours).map(i64::unsigned_abs)
+}
 
 /// A piece of a workgroup's memory.
 pub(super) struct SharedVariable {
@@ -36,7 +45,7 @@ impl Converter<'_> {
         let is_dynamic = self.is_kernel && with_this(false) > chip.static_shared_memory_bytes();
         // All external arrays start at the same address, so a kernel has only one.
         let position = self.shared.iter().position(|other| is_dynamic && other.is_dynamic).unwrap_or_else(|| {
-            let name = format!("__shared_{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());
+            let name = format!("{SHARED_PREFIX}{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());
             self.shared.push(SharedVariable { name, bytes: 0, alignment, is_dynamic, loc });
             self.shared.len() - 1
         });

@@ -63,8 +63,12 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments)
     let parameters = list(parameters.chain(ty.is_variadic.then(|| "...".into())));
     _ = write!(out, " {} {}({parameters})", Ty(cx, result), Symbol(op.str("sym_name").unwrap_or_default()));
     attributes::keyword(out, op, "unnamed_addr");
-    // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
-    out.push_str(entry.filter(|_| unit.triple != Triple::Stated).map_or("", |_| " convergent"));
+    if entry.is_some() && unit.triple != Triple::Stated {
+        // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
+        out.push_str(" convergent");
+        // A helper named `free` or `sqrtf` is not C's.
+        out.push_str(if llvm::is_kernel(op) { "" } else { " nobuiltin" });
+    }
     intrinsics::declared_attributes(out, op);
     attributes::behaviour(out, op);
     if unit.triple == Triple::Nvptx && op.prop("always_inline").is_none() && sizes::is_too_branchy_to_optimize(op.body)

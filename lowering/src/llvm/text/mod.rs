@@ -11,6 +11,7 @@ mod initializer;
 mod instruction;
 mod intrinsics;
 mod listing;
+mod reflection;
 mod sizes;
 mod spelling;
 mod tuning;
@@ -19,6 +20,7 @@ use laneflow_ir::dialects::{gpu, llvm};
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
+use crate::{Vendor, names};
 use debug::Metadata;
 pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
 use hints::Hints;
@@ -44,8 +46,13 @@ struct Unit<'a> {
 pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple, detail: Detail) -> Result<Listing> {
     let (body, root) = (&module[scope], module.root(cx, scope));
     let mut listing = Listing::new(root.loc());
-    if triple == Triple::Stated {
-        globals::write_header(&mut listing, root)?;
+    match triple {
+        Triple::Stated => globals::write_header(&mut listing, root)?,
+        Triple::Spirv => names::check(cx, module, scope, Vendor::Intel)?,
+        Triple::Nvptx => {
+            names::check(cx, module, scope, Vendor::Nvidia)?;
+            reflection::check(cx, module, scope)?;
+        }
     }
     let mut unit = Unit { triple, functions: FxHashMap::default(), hints: Hints::default() };
     let (mut metadata, mut attachments) = (Metadata::new(cx, detail), FxHashMap::default());
@@ -60,9 +67,6 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
             attachments.insert(body.nested(id), metadata.function(op)?);
         } else if !op.is(&gpu::MODULE) || triple != Triple::Stated {
             others.push(op);
-        }
-        if triple == Triple::Nvptx && (op.is(&llvm::FUNC) || op.is(&llvm::GLOBAL)) {
-            check_ptx_name(op, name)?;
         }
     }
     for &op in &others {
@@ -85,17 +89,4 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
 fn untranslatable(op: OpRef<'_>) -> laneflow_ir::Diagnostic {
     let error = op.error("cannot be translated to LLVM IR");
     if op.def().dialect() == "llvm" { error } else { error.help("lower it to the `llvm` dialect first") }
-}
-
-fn check_ptx_name(op: OpRef<'_>, name: &str) -> Result<()> {
-    // LLVM respells the characters of a name that no other module sees.
-    let is_local = matches!(op.case("linkage"), Some("internal" | "private"));
-    let is_spelled = is_local || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
-    let starts_well = !name.starts_with(|first: char| first.is_ascii_digit());
-    if name.starts_with("llvm.") || is_spelled && starts_well && !["", "_", "$", "WARP_SZ"].contains(&name) {
-        return Ok(());
-    }
-    let error = op.error(format_args!("is named `{name}`, which PTX cannot spell"));
-    Err(error
-        .help("rename it: a PTX name has only ASCII letters, digits, `_` and `$`, and does not start with a digit"))
 }
