@@ -7,9 +7,11 @@ use laneflow::sim::{Array, FailureKind, Kernel, Launch, Passing};
 use laneflow::{Emit, Options};
 use regex_lite::Regex;
 
+/// The code that an aligned launch runs, with no general code beside it.
 fn lane_code(source: &str) -> String {
     let mut options = Options::new("sm_90".parse().unwrap());
     options.emit = Emit::Mlir;
+    options.assume_aligned = true;
     String::from_utf8(laneflow::compile(source, &options).unwrap_or_else(|error| panic!("{error}")).artifact).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{arith, memref};
 use laneflow_ir::flow::Space;
-use laneflow_ir::{Builder, Context, DYNAMIC, NewOp, OpRef, Type, TypeKind, Value};
+use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, NewOp, OpRef, Shape, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
 use crate::access::{Offset, Offsets, with_list};
@@ -145,7 +145,34 @@ pub(crate) fn element_bytes(cx: &Context, element: Type) -> i64 {
     cx.bit_width(element).unwrap_or(8).div_ceil(8).into()
 }
 
-/// Builds a descriptor of type `ty` for the surface at an address.
+/// Builds a view of a memref's buffer with this offset, and these sizes and strides.
+pub(crate) fn reinterpret(
+    b: &mut Builder<'_>,
+    buffer: Value,
+    offset: Value,
+    sizes: &[Value],
+    strides: &[Value],
+) -> Value {
+    let list = |values: &[Value]| -> Offsets {
+        values.iter().map(|&value| b.as_int(value).filter(|&number| number >= 0).ok_or(value)).collect()
+    };
+    let lists = [list(&[offset]), list(sizes), list(strides)];
+    let [offset, sizes, strides] =
+        lists.each_ref().map(|list| list.iter().map(|entry| entry.unwrap_or(DYNAMIC)).collect::<Shape>());
+    let mut ty = b.cx[b.ty(buffer)].clone();
+    if let TypeKind::MemRef { shape, layout, .. } = &mut ty {
+        let is_plain = offset[0] == 0 && strides[..] == [1];
+        *layout = (!is_plain).then(|| b.cx.attr(AttrKind::Strided { strides, offset: offset[0] }));
+        *shape = Some(sizes);
+    }
+    let mut view = NewOp::new(&memref::REINTERPRET_CAST).operand(buffer).result(b.cx.ty(ty));
+    for (prop, list) in ["static_offsets", "static_sizes", "static_strides"].into_iter().zip(&lists) {
+        view = with_list(b, view, prop, list);
+    }
+    b.value(view)
+}
+
+/// Builds a descriptor of type `ty` for the surface at an address, or at the start of a memref.
 pub(crate) fn create_descriptor(
     b: &mut Builder<'_>,
     address: Value,

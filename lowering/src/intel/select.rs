@@ -18,7 +18,6 @@ impl Instructions for Xe {
             def if def == &ops::FENCE => {
                 let scope = if op.case("fence_scope") == Some("gpu") { "device" } else { "workgroup" };
                 let space = if op.case("memory_kind") == Some("slm") { "shared" } else { "global" };
-                let (scope, space) = op.attr(ops::WITHIN_SUBGROUP).map_or((scope, space), |_| ("subgroup", "generic"));
                 fence(&mut s.b, scope, space);
                 Ok(None)
             }

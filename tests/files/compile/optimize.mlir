@@ -9,7 +9,7 @@ gpu.module @m {
   // CHECK: scf.for {{.*}} : i32 {
   // CHECK-NOT: {{scf.if|arith.cmpi|arith.muli|arith.addi .*: index|llvm.inttoptr}}
   // CHECK: gpu.return
-  gpu.func @inside(%from: memref<64x64xf32>, %to: memref<64x64xf32>) kernel
+  gpu.func @inside(%from: memref<64x64xf32> {llvm.align = 16}, %to: memref<64x64xf32> {llvm.align = 16}) kernel
       attributes {known_grid_size = array<i32: 4, 1, 1>, known_block_size = array<i32: 32, 1, 1>} {
     %c0 = arith.constant 0 : index
     %c8 = arith.constant 8 : index

@@ -1,4 +1,4 @@
-// RUN: laneflow compile %s --target sm_80 --emit mlir | FileCheck %s
+// RUN: laneflow compile %s --target sm_80 --emit mlir --assume-aligned | FileCheck %s
 // The arguments are the surfaces' rows and columns, the first row, and the first column and K in eights.
 // RUN: laneflow check %s --target sm_80 random random random 64 64 0 0
 // RUN: laneflow check %s --target sm_80 random random random 37 43 9 1

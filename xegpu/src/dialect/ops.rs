@@ -22,9 +22,6 @@ pub static FENCE_SCOPE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "fenc
 /// The properties that hold a [`CACHE_HINT`].
 pub(crate) const CACHE_HINTS: [&str; 3] = [L1.name, L2.name, L3.name];
 
-/// The unit attribute that makes a [`FENCE`] a barrier among the lanes of one subgroup, for all memory, and no more.
-pub const WITHIN_SUBGROUP: &str = "within_subgroup";
-
 const L1: Prop = Prop::case("l1_hint", &CACHE_HINT).optional();
 const L2: Prop = Prop::case("l2_hint", &CACHE_HINT).optional();
 const L3: Prop = Prop::case("l3_hint", &CACHE_HINT).optional();

@@ -1,10 +1,11 @@
 //! A surface as a flat run of elements, which each lane accesses on its own.
 
-use laneflow_ir::dialects::{arith, memref};
+use laneflow_ir::dialects::arith;
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{AttrKind, Builder, DYNAMIC, NewOp, Op, Type, TypeKind, Value};
+use laneflow_ir::{Builder, NewOp, Op, Type, Value};
 
 use crate::needs::AccessFacts;
+use crate::surface::reinterpret;
 use crate::{Surface, access, ops};
 
 pub(super) struct Elements {
@@ -63,24 +64,13 @@ impl Elements {
 
 /// A memref of shared memory as one of one dimension that starts at the same element, and reaches as far.
 fn flat_buffer(b: &mut Builder<'_>, buffer: Value) -> Value {
-    let cx = b.cx;
-    let mut flat = cx[b.ty(buffer)].clone();
-    let (offset, sizes, strides) = Surface::whole(cx, buffer, b.ty(buffer)).fields(b);
+    let (offset, sizes, strides) = Surface::whole(b.cx, buffer, b.ty(buffer)).fields(b);
     let mut length = b.index(1);
     for (size, stride) in sizes.into_iter().zip(strides) {
         let last = b.add_int(size, -1);
         let reach = b.mul(last, stride);
         length = b.add(length, reach);
     }
-    let [offset, length] = [offset, length].map(|value| b.as_int(value).filter(|&number| number >= 0).ok_or(value));
-    if let TypeKind::MemRef { shape, layout, .. } = &mut flat {
-        let strided = AttrKind::Strided { strides: [1][..].into(), offset: offset.unwrap_or(DYNAMIC) };
-        *shape = Some([length.unwrap_or(DYNAMIC)][..].into());
-        *layout = (offset != Ok(0)).then(|| cx.attr(strided));
-    }
-    let mut view = NewOp::new(&memref::REINTERPRET_CAST).operand(buffer).result(cx.ty(flat));
-    for (list, entry) in [("static_offsets", offset), ("static_sizes", length), ("static_strides", Ok(1))] {
-        view = access::with_list(b, view, list, &[entry]);
-    }
-    b.value(view)
+    let step = b.index(1);
+    reinterpret(b, buffer, offset, &[length], &[step])
 }

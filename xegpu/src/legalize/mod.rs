@@ -85,9 +85,9 @@ fn rewrite(
         order::drop_needless(cx, body);
     }
     let adds_barriers = is_checked && !body.walk().any(|op| body.is(op, &own_ops::SUBGROUP_BARRIER));
+    versions::split(&mut Builder::new(cx, body, entry), &mut choices)?;
+    let groups = groups(cx, body, choices);
     let mut b = Builder::new(cx, body, entry);
-    versions::split(&mut b, &mut choices)?;
-    let groups = groups(cx, b.body, choices);
     let lane = LaneFunctions::new(&mut b, entry, target.lanes());
     let mut legalizer = Legalizer { b, lane, spool: Spool::default(), adds_barriers };
     for group in &groups {

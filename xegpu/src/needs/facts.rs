@@ -29,7 +29,9 @@ impl MemoryFacts {
     pub fn solve(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Self> {
         let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
         let program = Program::new(cx, module)?;
-        let solver = Solver::new(&program).only(&solved);
+        // What a helper is given is known only if all its callers are solved with it.
+        let has_helpers = functions.iter().any(|&id| module.root(cx, id).str("sym_visibility") == Some("private"));
+        let solver = if has_helpers { Solver::new(&program) } else { Solver::new(&program).only(&solved) };
         let mut proving = Pointers::default();
         proving.declared_alignment = DECLARED_ALIGNMENT;
         let mut hoping = proving;

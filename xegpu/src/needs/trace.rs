@@ -86,6 +86,9 @@ impl Traced {
     }
 
     fn times(self, other: Self) -> Self {
+        if self.exact == Some(Term::Constant(1)) {
+            return other;
+        }
         if self.summands.len() * other.summands.len() > MOST_STEPS {
             return Self::multiple_of(1);
         }

@@ -11,7 +11,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Offset, Offsets};
-use crate::surface::{create_descriptor, element_bytes};
+use crate::surface::{create_descriptor, element_bytes, is_shared, reinterpret};
 use crate::{Surface, TensorDesc, blocks, edges, ops};
 
 /// A descriptor, taken apart.
@@ -219,15 +219,26 @@ impl<'a> Dissolver<'a> {
                 new.group(op.group("shape").iter().copied()).group(op.group("strides").iter().copied()).result(ty);
             return Parts::Block(self.b.value(new), offsets);
         }
-        let bytes = element_bytes(cx, cx.element(ty));
-        let (mut address, sizes, strides) = surface.build(&mut self.b);
+        let (start, sizes, strides) = surface.fields(&mut self.b);
+        let mut skipped = self.b.index(0);
         for (&offset, &stride) in offsets[..outer].iter().zip(&strides) {
-            let (offset, step) = (access::as_value(&mut self.b, offset), self.b.mul_int(stride, bytes));
-            let distance = self.b.mul(offset, step);
-            let distance = self.b.cast_int(distance, Type::I64);
-            address = self.b.add(address, distance);
+            let offset = access::as_value(&mut self.b, offset);
+            let distance = self.b.mul(offset, stride);
+            skipped = self.b.add(skipped, distance);
         }
-        let slice = create_descriptor(&mut self.b, address, &sizes[outer..], &strides[outer..], ty);
+        let (sizes, strides) = (&sizes[outer..], &strides[outer..]);
+        let slice = if is_shared(cx, self.b.ty(surface.source)) {
+            // Only a memref says that it is in shared memory.
+            let start = self.b.add(start, skipped);
+            let view = reinterpret(&mut self.b, surface.source, start, sizes, strides);
+            create_descriptor(&mut self.b, view, sizes, strides, ty)
+        } else {
+            let (address, ..) = surface.build(&mut self.b);
+            let distance = self.b.mul_int(skipped, element_bytes(cx, cx.element(ty)));
+            let distance = self.b.cast_int(distance, Type::I64);
+            let address = self.b.add(address, distance);
+            create_descriptor(&mut self.b, address, sizes, strides, ty)
+        };
         Parts::Block(slice, offsets[outer..].into())
     }
 
