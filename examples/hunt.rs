@@ -11,6 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use clap::Parser;
 use rayon::prelude::*;
 
+/// Most of the time goes to compiling, which makes many small tables.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 struct Arguments {
     first_seed: u64,

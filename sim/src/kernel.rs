@@ -229,7 +229,9 @@ impl Kernel {
             parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
         };
         let origin = |pc: u32| self.program.code[pc as usize].origin;
-        let message = format!("`{}` {complaint} [{}]", origin(pc).name, who(Some(block), subgroup, lane));
+        let builtin = self.program.builtins.iter().find(|(code, _)| code.contains(&(pc as usize)));
+        let name = builtin.map_or(origin(pc).name, |(_, name)| name);
+        let message = format!("`{name}` {complaint} [{}]", who(Some(block), subgroup, lane));
         let mut diagnostic = Diagnostic::error(origin(pc).loc, message);
         if let Some(other) = other {
             let note = format!("{} {} here", who(other.block, other.subgroup, other.lane), other.deed);

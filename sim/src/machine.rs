@@ -92,6 +92,8 @@ pub(crate) struct Program {
     pub image: Vec<u64>,
     pub parameters: Vec<Slots>,
     pub variables: Variables,
+    /// The instructions of each call of a builtin or an intrinsic, and its name.
+    pub builtins: Vec<(Range<usize>, String)>,
     /// The threads of a block along each axis, if the kernel states them.
     pub block_size: Option<[u32; 3]>,
     pub runner: Runner,

@@ -29,6 +29,9 @@ pub struct LaunchArgs {
     /// The code for `--device cuda` is PTX, and this is what `compile --manifest` wrote with it
     #[arg(long, value_name = "PTX.json", conflicts_with = "target")]
     pub manifest: Option<PathBuf>,
+    /// Compile as `compile --assume-aligned` does, and refuse arguments that break what was assumed
+    #[arg(long, conflicts_with = "manifest")]
+    assume_aligned: bool,
     /// The kernel, if the file has several
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
@@ -118,6 +121,9 @@ impl LaunchArgs {
         if (is_ptx || self.manifest.is_some()) && (self.device != Device::Cuda || self.manifest.is_none()) {
             return Err(Failure::usage("PTX needs both `--device cuda` and `--manifest`"));
         }
+        if self.assume_aligned && target.is_none() && self.device == Device::Simulator {
+            return Err(Failure::usage("`--assume-aligned` needs `--target CHIP` or `--device cuda`"));
+        }
         match target.filter(|&chip| self.device == Device::Cuda && !Emit::Ptx.suits(chip)) {
             Some(chip) => Err(Failure::usage(format_args!("code for {chip} does not run on `--device cuda`"))),
             None => Ok(()),
@@ -130,6 +136,7 @@ impl LaunchArgs {
         options = RunOptions::default();
         (options.source_name, source) = files::read(&self.file)?;
         (options.device, options.target) = (self.device, target);
+        options.assume_aligned = self.assume_aligned;
         options.manifest = self.manifest.as_deref().map(manifest).transpose()?;
         (options.arguments, types) = self.arguments.iter().map(|word| argument(word)).collect::<Result<_, _>>()?;
         (options.kernel, options.grid, options.subgroups) = (self.kernel, self.grid, self.subgroups);

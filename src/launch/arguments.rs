@@ -68,6 +68,13 @@ impl Style {
         Self { elements: (0, 1), scalars: (0, 0), ..Self::FIRST },
     ];
 
+    /// For a kernel that assumes its integers to be round sizes.
+    pub const ALIGNED: [Self; 3] = [
+        Self { elements: (0, 7), scalars: (64, 64), ..Self::FIRST },
+        Self { elements: (0, 7), scalars: (32, 32), ..Self::FIRST },
+        Self { elements: (0, 7), scalars: (16, 16), ..Self::FIRST },
+    ];
+
     /// Every math function is defined between the bounds of one of these.
     pub const FLOATS: [(f64, f64); 3] = [(-2.0, 2.0), (0.0, 1.0), (1.0, 2.0)];
 

@@ -1,12 +1,13 @@
 //! The device code of a file, at any step of its compile.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::pass::PassManager;
 use crate::ir::{self, BodyId, Context, Diagnostic, Module, OpRef, Result, Symbols, text};
 use crate::lowering::LlvmOptions;
+use crate::manifest::Condition;
 use crate::sim::{Failure, Kernel};
-use crate::{Chip, device, pipeline};
+use crate::{Chip, Options, device, pipeline};
 
 #[derive(Clone)]
 pub(super) struct Code<'a> {
@@ -15,6 +16,7 @@ pub(super) struct Code<'a> {
     scope: BodyId,
     /// Whether the file says that it is for NVIDIA.
     is_for_warps: bool,
+    conditions: FxHashMap<BodyId, Vec<Condition>>,
 }
 
 impl<'a> Code<'a> {
@@ -28,12 +30,20 @@ impl<'a> Code<'a> {
         };
         let is_for_warps = module.bodies(module.top()).into_iter().any(names_nvvm);
         let scope = device::isolate(cx, &mut module)?;
-        Ok(Self { cx, module, scope, is_for_warps })
+        Ok(Self { cx, module, scope, is_for_warps, conditions: FxHashMap::default() })
     }
 
     /// Compiles it as far as lane code with the vendor's ops.
-    pub fn compile(&mut self, chip: Chip) -> Result<()> {
-        pipeline::to_lane_code(self.cx, &mut self.module, self.scope, &crate::Options::new(chip), true).map(drop)
+    pub fn compile(&mut self, options: &Options) -> Result<()> {
+        let assumed = pipeline::to_lane_code(self.cx, &mut self.module, self.scope, options, cfg!(debug_assertions))?;
+        self.conditions = self.kernels().map(|(id, _)| (id, Condition::gather(assumed.of(id)))).collect();
+        // The simulator takes only verified code.
+        ir::verify(self.cx, &self.module).map_err(|error| error.help("this is a bug in the compiler"))
+    }
+
+    /// What a kernel was compiled to assume.
+    pub fn conditions(&self, name: &str) -> Result<&[Condition]> {
+        Ok(self.conditions.get(&self.find(name)?).map_or(&[], Vec::as_slice))
     }
 
     /// The `llvm` dialect that compiled code becomes.

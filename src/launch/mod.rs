@@ -1,6 +1,7 @@
 //! Running kernels, and checking that compiling keeps their results.
 
 mod arguments;
+mod assumptions;
 mod check;
 mod code;
 mod cuda;
@@ -9,13 +10,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use arguments::Argument;
+use assumptions::Assumed;
 pub use check::{CheckError, CheckOptions, Checked, Difference, check};
 use code::Code;
 
 use crate::ir::{Context, Diagnostic, Loc, OpRef, Result};
 use crate::manifest::Manifest;
 use crate::sim::{Arguments, Array, Failure, FailureKind, Kernel, Launch, Parameter, Position};
-use crate::{Chip, Error};
+use crate::{Chip, Error, Options};
 
 /// Hears how many blocks of a launch are done, and of how many. It is called from several threads.
 pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
@@ -54,8 +56,10 @@ pub struct RunOptions {
     /// The chip to compile for first. Without one, the simulator runs the kernel as it is written, and a card gets code
     /// for its own chip.
     pub target: Option<Chip>,
+    /// Compiles with [`Options::assume_aligned`], and refuses arguments that break what was assumed.
+    pub assume_aligned: bool,
     /// With this, the code for [`Device::Cuda`] is not MLIR but the PTX that the manifest describes, and there is no
-    /// target to give. That needs no LLVM.
+    /// target to give. That needs no LLVM. Arguments that break what the manifest assumes are refused.
     pub manifest: Option<Manifest>,
     /// The name that errors give the source.
     pub source_name: String,
@@ -85,6 +89,7 @@ impl Default for RunOptions {
         Self {
             device: Device::Simulator,
             target: None,
+            assume_aligned: false,
             manifest: None,
             source_name: "<source>".into(),
             kernel: None,
@@ -178,23 +183,26 @@ fn run_in(cx: &Context, source: String, options: &RunOptions, printed: &mut Stri
         let card = cuda::Card::open()?;
         let program = card.load(cx, cx.add_source(&options.source_name, source)?, manifest.clone())?;
         let kernel = program.kernel(options.kernel.as_deref(), None)?;
-        return options.run(kernel.loc, kernel.parameters.clone(), None, &Runnable::Loaded(kernel), printed);
+        return options.run(&kernel.assumed(), kernel.parameters.clone(), None, &Runnable::Loaded(kernel), printed);
     }
     let mut code = Code::read(cx, &options.source_name, source)?;
     let name = code.only_kernel(options.kernel.as_deref())?;
     let root = code.root(&name)?;
-    let (loc, grid) = (root.loc(), known_grid(root));
+    let loc = root.loc();
+    let grid = known_grid(root);
     let parameters = Parameter::all(root).map_err(|failure| failure.diagnostic)?;
     if options.device == Device::Cuda {
         let card = cuda::Card::open()?;
-        let program = card.compile(code, options.target)?;
-        return options.run(loc, parameters, grid, &Runnable::Loaded(program.kernel(Some(&name), Some(loc))?), printed);
+        let program = card.compile(code, options)?;
+        let kernel = program.kernel(Some(&name), Some(loc))?;
+        return options.run(&kernel.assumed(), parameters, grid, &Runnable::Loaded(kernel), printed);
     }
     if let Some(chip) = options.target {
-        code.compile(chip)?;
+        code.compile(&options.for_compiling(chip))?;
     }
     let kernel = code.kernel(&name, code.lanes(options.target)).map_err(|failure| failure.diagnostic)?;
-    options.run(loc, parameters, grid, &Runnable::Simulated(&kernel), printed)
+    let assumed = Assumed { kernel: &name, loc, conditions: code.conditions(&name)? };
+    options.run(&assumed, parameters, grid, &Runnable::Simulated(&kernel), printed)
 }
 
 fn known_grid(kernel: OpRef<'_>) -> Option<[u32; 3]> {
@@ -229,6 +237,10 @@ impl From<Failure> for Stop {
 }
 
 impl RunOptions {
+    fn for_compiling(&self, chip: Chip) -> Options {
+        Options { assume_aligned: self.assume_aligned, ..Options::new(chip) }
+    }
+
     /// The manifest, if the code is PTX and the other options allow that.
     fn ptx_manifest(&self) -> Result<Option<&Manifest>> {
         let conflict = match self.manifest {
@@ -241,16 +253,17 @@ impl RunOptions {
 
     fn run(
         &self,
-        loc: Loc,
+        assumed: &Assumed<'_>,
         parameters: Vec<Parameter>,
         known_grid: Option<[u32; 3]>,
         kernel: &Runnable<'_>,
         printed: &mut String,
     ) -> Result<Vec<Output>> {
-        let given = arguments::make(loc, &parameters, &self.arguments, self, arguments::Style::FIRST)?;
+        let given = arguments::make(assumed.loc, &parameters, &self.arguments, self, arguments::Style::FIRST)?;
         let before = Arguments::new(kernel.parameters(), &given.arrays, &given.positions);
         let before = before.map_err(|failure| failure.diagnostic)?;
         drop(given);
+        assumed.admit(kernel.parameters(), &before)?;
         let launch = self.launch(kernel, (known_grid.unwrap_or([1; 3]), 1));
         let (after, _) = self.execute(kernel, &launch, &before, printed).map_err(|stop| stop.diagnostic)?;
         drop(before);

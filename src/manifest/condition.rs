@@ -127,12 +127,12 @@ impl Expression {
     }
 
     /// In words, with the names of a kernel's parameters.
-    fn describe(&self, kernel: &Kernel) -> String {
+    fn describe(&self, names: &dyn Fn(usize) -> Option<String>) -> String {
         match self {
             Self::Number(number) => number.to_string(),
             Self::Passed(Passed { parameter, role, dimension }) => {
-                let name = kernel.parameters.get(*parameter).and_then(|parameter| parameter.name.as_ref());
-                let name = name.map_or_else(|| format!("parameter {parameter}"), |name| format!("`%{name}`"));
+                let name =
+                    names(*parameter).map_or_else(|| format!("parameter {parameter}"), |name| format!("`%{name}`"));
                 let dimension = dimension.unwrap_or(0);
                 match role {
                     Role::Value => name,
@@ -143,7 +143,7 @@ impl Expression {
                 }
             }
             Self::Computed { op, of } => {
-                let operands: Vec<String> = of.iter().map(|operand| operand.describe(kernel)).collect();
+                let operands: Vec<String> = of.iter().map(|operand| operand.describe(names)).collect();
                 let sign = match op {
                     Operation::Add => " + ",
                     Operation::Sub => " - ",
@@ -170,26 +170,37 @@ impl std::error::Error for BrokenCondition {}
 impl Kernel {
     /// Checks a launch against what the kernel [assumes](Self::assumes). `argument` gives each value that is passed.
     pub fn admits(&self, argument: impl Fn(Passed) -> Option<i64>) -> Result<(), BrokenCondition> {
-        for condition in &self.assumes {
-            let broken = |wanted: String, found: String| {
-                let (name, number) = (&self.name, condition.of.describe(self));
-                Err(BrokenCondition(format!("`@{name}` was compiled to assume that {number} is {wanted}, but {found}")))
-            };
-            let Some(value) = condition.of.evaluate(&argument) else {
-                return broken("passed".into(), "it is not".into());
-            };
-            if let Some(factor) = condition.multiple_of
-                && let Some(past @ 1..) = value.checked_rem_euclid(factor)
-            {
-                return broken(format!("a multiple of {factor}"), format!("it is {past} past one"));
-            }
-            if let Some(least) = condition.at_least.filter(|&least| value < least) {
-                return broken(format!("at least {least}"), format!("it is {value}"));
-            }
-            if let Some(most) = condition.at_most.filter(|&most| value > most) {
-                return broken(format!("at most {most}"), format!("it is {value}"));
-            }
-        }
-        Ok(())
+        let name = |position: usize| self.parameters.get(position)?.name.clone();
+        admit(&self.name, &self.assumes, &name, &argument)
     }
+}
+
+/// Checks a launch against a kernel's conditions. `names` gives the name of the parameter at a position.
+pub(crate) fn admit(
+    kernel: &str,
+    conditions: &[Condition],
+    names: &dyn Fn(usize) -> Option<String>,
+    argument: &dyn Fn(Passed) -> Option<i64>,
+) -> Result<(), BrokenCondition> {
+    for condition in conditions {
+        let broken = |wanted: String, found: String| {
+            let number = condition.of.describe(names);
+            Err(BrokenCondition(format!("`@{kernel}` was compiled to assume that {number} is {wanted}, but {found}")))
+        };
+        let Some(value) = condition.of.evaluate(argument) else {
+            return broken("passed".into(), "it is not".into());
+        };
+        if let Some(factor) = condition.multiple_of
+            && let Some(past @ 1..) = value.checked_rem_euclid(factor)
+        {
+            return broken(format!("a multiple of {factor}"), format!("it is {past} past one"));
+        }
+        if let Some(least) = condition.at_least.filter(|&least| value < least) {
+            return broken(format!("at least {least}"), format!("it is {value}"));
+        }
+        if let Some(most) = condition.at_most.filter(|&most| value > most) {
+            return broken(format!("at most {most}"), format!("it is {value}"));
+        }
+    }
+    Ok(())
 }

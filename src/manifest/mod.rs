@@ -7,6 +7,7 @@ use std::iter::repeat_n;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use self::condition::{BrokenCondition, Condition, Expression, Operation, Passed};
+pub(crate) use condition::admit;
 
 /// The kernels of an artifact.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

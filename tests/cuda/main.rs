@@ -211,6 +211,17 @@ fn a_manifest_that_is_not_the_ptxs_launches_nothing() {
 }
 
 #[test]
+fn arguments_that_break_the_manifests_assumptions_launch_nothing() {
+    let host = Host::with_ptx();
+    let condition = r#""assumes": [{"of": {"parameter": 0, "role": "offset"}, "multiple_of": 4}], "lanes""#;
+    host.edit("k.json", "\"lanes\"", condition);
+    for command in [&format!("{FROM_PTX} random 2"), AGAINST_PTX] {
+        host.fails(1, command, "assume that the offset of `%x` is a multiple of 4, but it is 1 past one");
+        assert!(host.recorded("launch").is_empty());
+    }
+}
+
+#[test]
 fn what_the_driver_refuses_is_told() {
     let log = "for sm_80, on the Mock GPU (sm_90): the mock objects (CUDA_ERROR_INVALID_PTX)
 note: ptxas application ptx input, line 7; error   : Mock complaint

@@ -108,17 +108,18 @@ impl Generator<'_> {
         self.load_block(&blocks, &offsets)
     }
 
-    pub(super) fn store(&mut self, tile: &Tile, needs_layout: bool) {
+    /// The last store has a layout, which makes the kernel workgroup code, and does not miss its buffer.
+    pub(super) fn store(&mut self, tile: &Tile, is_last: bool) {
         let tile = if tile.shape.len() > 2 { self.shape_cast(tile, &matrix_shape(&tile.shape)) } else { tile.clone() };
         let tile = self.fit_to_overlap(tile);
         let used = Use::Store(tile.bound);
-        if !needs_layout && self.one_in(8) {
+        if !is_last && self.one_in(8) {
             let (operands, types) = self.scattered(&tile.shape, tile.element, used);
             self.barrier_in_loop();
             return self.line(&format!("xegpu.store {tile}, {operands} : {}, {types}", tile.ty()));
         }
-        let (blocks, offsets) =
-            (self.blocks(&tile.shape, &tile.shape, tile.element, used, needs_layout), self.offsets(tile.shape.len()));
+        let blocks = self.blocks(&tile.shape, &tile.shape, tile.element, used, is_last);
+        let offsets = if is_last { vec!["0"; tile.shape.len()].join(", ") } else { self.offsets(tile.shape.len()) };
         self.barrier_in_loop();
         self.store_block(&tile, &blocks, &offsets);
     }

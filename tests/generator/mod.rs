@@ -30,6 +30,10 @@ pub struct Kernel {
     pub text: String,
     parameters: Vec<Parameter>,
     subgroups: i64,
+    /// Whether to compile it with the assumption that its arguments are aligned, where they are.
+    assumes_aligned: bool,
+    /// Whether to write its SPIR-V too, which takes a compile of its own.
+    writes_spirv: bool,
     /// Whether the text also has a kernel for threads.
     has_neighbour: bool,
 }
@@ -86,9 +90,10 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     g.skews = !g.one_in(3);
     g.overlaps = g.one_in(2);
     g.has_barriers = g.one_in(3);
+    let assumes_aligned = !g.skews && g.one_in(2);
+    let writes_spirv = !g.one_in(2);
     let steps = g.pick(&[1, 1, 2, 2, 3, 3, 4, 6]);
     g.steps(steps);
-    // One layout makes it workgroup code.
     let last = g.any_tile();
     g.store(&last, true);
     g.store_unused(0);
@@ -113,7 +118,7 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     let text = format!(
         "{launch}\n{places}gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
     );
-    Kernel { text, parameters, subgroups, has_neighbour }
+    Kernel { text, parameters, subgroups, assumes_aligned, writes_spirv, has_neighbour }
 }
 
 /// Making choices.

@@ -26,13 +26,22 @@ impl Kernel {
             options.run.positions = self.positions();
             options.run.subgroups = Some(self.subgroups as u32);
             options.tolerance = Some(0.0);
-            match laneflow::check(&self.text, &options) {
+            options.run.assume_aligned = self.assumes_aligned;
+            let mut outcome = laneflow::check(&self.text, &options);
+            if matches!(&outcome, Err(CheckError::Invalid(error)) if error.cause().text.contains("compiled to assume"))
+            {
+                options.run.assume_aligned = false;
+                outcome = laneflow::check(&self.text, &options);
+            }
+            match outcome {
                 // A store may miss its buffer, or write what was there.
                 Err(CheckError::NotChecked(error)) if error.cause().text.contains("changes none") => {}
                 other => changed = other.map_err(|error| format!("{target}: {error}"))?[0].changed,
             }
         }
-        laneflow::compile(&self.text, &Options::new(Chip::Pvc)).map_err(|error| format!("SPIR-V: {error}"))?;
+        if self.writes_spirv {
+            laneflow::compile(&self.text, &Options::new(Chip::Pvc)).map_err(|error| format!("SPIR-V: {error}"))?;
+        }
         Ok(changed)
     }
 

@@ -112,7 +112,7 @@ pub fn checking(text: &str) {
         // A kernel may state a grid of any size.
         options.run.grid = Some([1; 3]);
         options.run.step_limit = STEP_LIMIT;
-        options.trials = Some(TRIALS.min(CheckOptions::TRIALS));
+        options.trials = Some(TRIALS);
         if let Err(error) = laneflow::check(text, &options) {
             assert_located(error.error());
             assert!(matches!(error, CheckError::Invalid(_) | CheckError::NotChecked(_)), "{error}");

@@ -29,7 +29,7 @@ impl Decoder<'_> {
                 let slots = self.map(scalar::unary(move |address| address & kept), &operands);
                 self.define(op, slots)
             }
-            "call_intrinsic" => self.intrinsic(op),
+            "call_intrinsic" => self.called(op.str("intrin").unwrap_or_default(), |this| this.intrinsic(op)),
             "alloca" => {
                 let count = op.body.constant(op.operand(0)).and_then(|count| op.cx.as_int(count));
                 let Some((count, ty)) = count.zip(op.type_prop("elem_type")) else { return unknown(op) };

@@ -107,6 +107,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
             parameters: Vec::new(),
             variables: Default::default(),
             block_size,
+            builtins: Vec::new(),
             runner,
             width,
             is_tile_code,
@@ -227,6 +228,14 @@ impl<'a> Decoder<'a> {
             ("nvvm", name) => self.nvvm(op, name),
             _ => self.other_scalar_op(op),
         }
+    }
+
+    /// Decodes a call of a builtin or an intrinsic, and keeps its name for faults.
+    fn called(&mut self, name: &str, decode: impl FnOnce(&mut Self) -> Result) -> Result {
+        let first = self.program.code.len();
+        decode(self)?;
+        self.program.builtins.push((first..self.program.code.len(), name.into()));
+        Ok(())
     }
 
     /// Fails unless a call has as many operands and results as what it calls, none of them empty.

@@ -66,19 +66,26 @@ fn block_shape(name: &str) -> Option<(&str, Block2d, usize)> {
     block.is_plausible(bits).then_some((action, block, bits))
 }
 
+fn no_body(op: OpRef<'_>) -> Failure {
+    Failure::unsupported(op, "its callee has no body here")
+}
+
 impl Decoder<'_> {
     /// Decodes a call of a function that has no body.
     pub(super) fn builtin(&mut self, op: OpRef<'_>) -> Result {
-        let missing = || Failure::unsupported(op, "its callee has no body here");
         let called = op.str("callee").and_then(demangle).filter(|_| self.program.width == LANES);
-        let (name, parameters) = called.ok_or_else(missing)?;
+        let (name, parameters) = called.ok_or_else(|| no_body(op))?;
+        self.called(name, |this| this.builtin_named(op, name, parameters))
+    }
+
+    fn builtin_named(&mut self, op: OpRef<'_>, name: &str, parameters: &str) -> Result {
         if let Some(name) = name.strip_prefix("__spirv_ocl_") {
             return self.opencl_std(op, name);
         }
         if let Some(name) = name.strip_prefix("__spirv_") {
             return self.spirv_instruction(op, name);
         }
-        let name = name.strip_prefix("intel_sub_group_").ok_or_else(missing)?;
+        let name = name.strip_prefix("intel_sub_group_").ok_or_else(|| no_body(op))?;
         if let Some(name) = name.strip_prefix("2d_block_") {
             return self.block_2d_builtin(op, name, parameters);
         }
@@ -86,7 +93,7 @@ impl Decoder<'_> {
             ["block", "read", ..] => self.expect(op, 1, 1).and_then(|()| self.block_1d(op)),
             ["block", "write", ..] => self.expect(op, 2, 0).and_then(|()| self.block_1d(op)),
             [a, b, "matrix", "mad", depth] => self.matrix_mad(op, [a, b], depth),
-            _ => Err(missing()),
+            _ => Err(no_body(op)),
         }
     }
 

@@ -9,9 +9,10 @@ use std::fmt;
 
 pub use self::compare::Difference;
 use self::session::{Formulas, Session, in_compiled, in_source};
-use super::{Code, Device, RunOptions, Runnable, cuda};
+use super::{Assumed, Code, Device, RunOptions, Runnable, cuda};
 use crate::ir::{Context, Diagnostic, Loc};
 use crate::lowering::Vendor;
+use crate::manifest::Condition;
 use crate::sim::Parameter;
 use crate::{Chip, Error};
 
@@ -171,9 +172,9 @@ impl<'a> Compiled<'a> {
             None => source.clone(),
         };
         match (card, options.run.target) {
-            (Some(card), target) => card.compile(code, target).map(Self::Loaded),
+            (Some(card), _) => card.compile(code, &options.run).map(Self::Loaded),
             (None, Some(chip)) => {
-                code.compile(chip)?;
+                code.compile(&options.run.for_compiling(chip))?;
                 Ok(Self::Simulated { chip, in_llvm: code.in_llvm_dialect(chip)?, lane_code: code })
             }
             (None, None) if options.against.is_some() => Ok(Self::Written(code)),
@@ -193,12 +194,15 @@ impl<'a> Compiled<'a> {
             Self::Loaded(_) => cuda::LANES,
         };
         let source = &source.kernel(name, lanes).map_err(|failure| in_source(cx, failure.into()))?;
-        let check = |compiled: &Runnable<'_>, formulas, card| {
-            Session { cx, options, root, ops, source, compiled, formulas, card }.check()
+        let check = |compiled: &Runnable<'_>, conditions: &[Condition], formulas, card| {
+            let assumed = Assumed { kernel: name, loc: root.loc(), conditions };
+            Session { cx, options, root, ops, source, compiled, assumed, formulas, card }.check()
         };
         let refused = |failure: crate::sim::Failure| in_compiled(cx, failure.into(), &options.occasion(None));
         match self {
-            Self::Written(code) => check(&Runnable::Simulated(&code.kernel(name, lanes).map_err(refused)?), None, None),
+            Self::Written(code) => {
+                check(&Runnable::Simulated(&code.kernel(name, lanes).map_err(refused)?), &[], None, None)
+            }
             Self::Simulated { chip, lane_code, in_llvm } => {
                 let parameters = Parameter::all(lane_code.root(name).map_err(invalid(cx))?).map_err(refused)?;
                 let compiled = in_llvm.kernel(name, lanes).and_then(|kernel| kernel.with_parameters(parameters));
@@ -209,11 +213,18 @@ impl<'a> Compiled<'a> {
                     let lane_code = lane_code.kernel(name, lanes).map_err(refused)?;
                     Ok(Formulas { lane_code, written_out: written_out.map_err(refused)? })
                 };
-                check(&Runnable::Simulated(&compiled.map_err(refused)?), has_formulas.then(formulas).transpose()?, None)
+                let conditions = lane_code.conditions(name).map_err(invalid(cx))?;
+                check(
+                    &Runnable::Simulated(&compiled.map_err(refused)?),
+                    conditions,
+                    has_formulas.then(formulas).transpose()?,
+                    None,
+                )
             }
             Self::Loaded(program) => {
                 let compiled = program.kernel(Some(name), Some(root.loc())).map_err(invalid(cx))?;
-                check(&Runnable::Loaded(compiled), None, Some(program.card.name()))
+                let conditions = compiled.assumed().conditions;
+                check(&Runnable::Loaded(compiled), conditions, None, Some(program.card.name()))
             }
         }
     }

@@ -7,13 +7,15 @@ use super::{CheckError, CheckOptions, Checked, invalid, prefixed};
 use crate::Error;
 use crate::ir::{Context, Diagnostic, OpRef};
 use crate::launch::arguments::{self, Given, Style};
-use crate::launch::{Argument, Runnable, Stop, known_grid};
+use crate::launch::{Argument, Assumed, Runnable, Stop, known_grid};
 use crate::sim::{Arguments, FailureKind, Kernel, Launch};
 
 /// A trial's source may take this many times the steps of the first launch. With a size of zero, a loop may never end.
 const STEP_FACTOR: u64 = 64;
 /// It may take this many in any case.
 const FEW_STEPS: u64 = 100_000;
+/// Compiled code may pass the step limit, up to this many times the source's steps. It has many ops for one on a tile.
+const COMPILED_STEP_FACTOR: u64 = 1024;
 
 /// NVIDIA's formulas round otherwise than the simulator's math functions, and a tolerance for that would hide other
 /// faults. So a kernel with such a function is checked in two exact steps: the source against the lane code, and the lane
@@ -32,6 +34,7 @@ pub(super) struct Session<'a> {
     pub ops: &'a [OpRef<'a>],
     pub source: &'a Kernel,
     pub compiled: &'a Runnable<'a>,
+    pub assumed: Assumed<'a>,
     pub formulas: Option<Formulas>,
     pub card: Option<&'a str>,
 }
@@ -64,7 +67,7 @@ impl Session<'_> {
             may_overlap: !self.ops.iter().any(|&op| !std::ptr::eq(op.body, self.root.body) && has_noalias(op)),
         };
         let mut checked = Checked {
-            kernel: self.root.str("sym_name").unwrap_or_default().into(),
+            kernel: self.assumed.kernel.into(),
             card: self.card.map(str::to_owned),
             grid: first.launch.grid,
             subgroups: first.launch.subgroups,
@@ -121,6 +124,13 @@ impl Session<'_> {
         Ok((Results::new(&before, after)?, steps))
     }
 
+    /// Fails unless the compiled code takes these arguments.
+    fn admit(&self, given: &Given) -> Result<(), Stop> {
+        let parameters = self.compiled.parameters();
+        let arguments = Arguments::new(parameters, &given.arrays, &given.positions)?;
+        self.assumed.admit(parameters, &arguments).map_err(|diagnostic| Stop { kind: FailureKind::Launch, diagnostic })
+    }
+
     /// Finds a launch and arguments with which the source runs, and gives results that could be wrong.
     fn first_reference(&self, given: &[Argument]) -> Result<(Reference, Style), CheckError> {
         let launches = self.launches();
@@ -128,7 +138,8 @@ impl Session<'_> {
         let mut first_failure = None;
         let mut only_nans = None;
         let mut infinite = None;
-        for style in Style::ALL {
+        let aligned = Style::ALIGNED.into_iter().filter(|_| !self.assumed.conditions.is_empty());
+        for style in Style::ALL.into_iter().chain(aligned) {
             for floats in Style::FLOATS {
                 let style = Style { floats, is_coarse: self.tolerance() > 0.0, ..style };
                 let given = self.make(given, style).map_err(invalid(self.cx))?;
@@ -174,6 +185,7 @@ impl Session<'_> {
 
     /// The first launch that the source runs, unless it changes nothing in that.
     fn first_launch(&self, launches: &[Launch], given: &Given) -> Result<Option<(Launch, Results, u64)>, Stop> {
+        self.admit(given)?;
         let mut first_failure = None;
         for launch in launches {
             match self.run(&Runnable::Simulated(self.source), launch, given) {
@@ -202,8 +214,10 @@ impl Session<'_> {
     ) -> Result<Option<Reference>, CheckError> {
         let Ok(made) = self.make(given, trial.style) else { return Ok(None) };
         let given = Given { positions: trial.positions.clone(), ..made };
-        if !self.compiled.parameters().iter().zip(&given.arrays).all(|(parameter, array)| parameter.takes(array)) {
-            return Ok(None);
+        match self.admit(&given) {
+            Err(failure) if failure.kind == FailureKind::OutOfMemory => return Err(in_source(self.cx, failure)),
+            Err(_) => return Ok(None),
+            Ok(()) => {}
         }
         let mut grids = vec![first.launch.grid, known_grid(self.root).map_or([1; 3], |_| first.launch.grid)];
         grids.dedup();
@@ -227,8 +241,10 @@ impl Session<'_> {
     /// Fails unless the compiled code gives what the source does. `how` describes the launch.
     fn hold_to(&self, reference: &Reference, how: &str) -> Result<(), CheckError> {
         let occasion = self.options.occasion(self.card) + how;
-        let Reference { launch, given, results: expected, .. } = reference;
-        let run = |kernel: &Runnable<'_>| match self.run(kernel, launch, given) {
+        let Reference { given, results: expected, steps, .. } = reference;
+        let mut launch = reference.launch.clone();
+        launch.step_limit = launch.step_limit.max(steps.saturating_mul(COMPILED_STEP_FACTOR));
+        let run = |kernel: &Runnable<'_>| match self.run(kernel, &launch, given) {
             Ok((results, _)) => Ok(results),
             Err(stop) => Err(in_compiled(self.cx, stop, &occasion)),
         };

@@ -7,12 +7,12 @@ use std::ffi::CString;
 
 use self::driver::{Absence, Sizes};
 use self::signature::Entry;
-use super::{Code, RunOptions, Stop};
+use super::{Assumed, Code, RunOptions, Stop};
 use crate::ir::{Context, Diagnostic, Loc, Result, Source};
 use crate::lowering::Vendor;
 use crate::manifest::{self, Manifest, Role};
 use crate::sim::{Arguments, FailureKind, Launch, Parameter, Value};
-use crate::{Chip, Emit, Options};
+use crate::{Chip, Emit};
 
 pub(super) const LANES: u32 = 32;
 const MOST_THREADS: u32 = 1024;
@@ -53,14 +53,14 @@ impl Card {
     }
 
     /// Compiles for a chip, or else for the card, and loads the result.
-    pub fn compile<'a>(&'a self, code: Code<'a>, target: Option<Chip>) -> Result<Program<'a>> {
-        let chip = target.map_or_else(|| self.chip(), Ok)?;
+    pub fn compile<'a>(&'a self, code: Code<'a>, options: &RunOptions) -> Result<Program<'a>> {
+        let chip = options.target.map_or_else(|| self.chip(), Ok)?;
         require_nvidia(chip.name())?;
         if !Emit::Ptx.is_available() {
             return Err(error("this Laneflow was built without the `llvm` feature, so it cannot make PTX")
                 .help("compile the kernel elsewhere, and give its PTX and its manifest"));
         }
-        let compiled = crate::compile_module(code.cx, code.module, &Options::new(chip))?;
+        let compiled = crate::compile_module(code.cx, code.module, &options.for_compiling(chip))?;
         let ptx = code.cx.add_source("<ptx>", String::from_utf8_lossy(&compiled.artifact))?;
         self.load(code.cx, ptx, compiled.manifest)
     }
@@ -129,7 +129,11 @@ pub(super) struct Kernel<'a> {
     pub loc: Loc,
 }
 
-impl Kernel<'_> {
+impl<'a> Kernel<'a> {
+    pub fn assumed(&self) -> Assumed<'a> {
+        Assumed { kernel: &self.stated.name, loc: self.loc, conditions: &self.stated.assumes }
+    }
+
     /// The subgroups that a block must have, if the manifest says.
     pub fn subgroups(&self) -> Option<u32> {
         self.stated.block_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul).div_ceil(LANES))
