@@ -22,12 +22,18 @@ fn inst_data(cx: &Context, attr: Attr) -> Option<Shape> {
     kept.into_iter().map(|dim| layout.inst_data.get(dim).copied()).collect()
 }
 
-/// The tile that an op reads, writes or computes.
+/// The offsets of a gather, a scatter or a scattered prefetch.
+fn scattered_offsets(op: OpRef<'_>) -> Option<Value> {
+    let is_scattered = [&ops::LOAD, &ops::STORE, &ops::PREFETCH].contains(&op.def());
+    op.group("offsets").first().copied().filter(|_| is_scattered)
+}
+
+/// The tile that an op reads, writes or computes. For a scattered access it is the offsets: chunks are not cut.
 fn tile_shape<'a>(op: OpRef<'a>) -> Option<&'a [i64]> {
     let ty = if blocks::block_access(op).is_some() {
         op.body.ty(op.group("memory")[0])
     } else {
-        op.body.ty(op.results().next()?)
+        op.body.ty(scattered_offsets(op).or(op.results().next())?)
     };
     let is_fixed = !matches!(op.cx[ty], TypeKind::Vector { scalable: 1.., .. });
     op.cx.shape(ty).filter(|shape| is_fixed && !shape.is_empty() && shape.iter().product::<i64>() <= MAX_TILE)
@@ -39,11 +45,20 @@ fn product_size(op: OpRef<'_>, target: &dyn Target) -> Option<Shape> {
     given.or_else(|| Owners::Lanes(target).instruction(op).map(|row| row.shape)).map(|size| size[..].into())
 }
 
+/// A scattered access is cut only where `inst_data` says so. A piece with one offset would be taken for a lane's access.
+fn scattered_size(op: OpRef<'_>, offsets: &[i64]) -> Option<Shape> {
+    let written = written_layouts(op).find_map(|attr| inst_data(op.cx, attr))?;
+    let size = written.get(..offsets.len())?;
+    let divides = offsets.iter().zip(size).all(|(whole, part)| whole % part == 0);
+    (divides && size.iter().any(|&part| part > 1)).then(|| size.into())
+}
+
 /// `inst_data` decides; else what a user needs; else what a producer gives; else the shape of the target's sums.
 fn sizes(cx: &Context, body: &Body, target: &dyn Target) -> Sizes {
     let is_cut = |op: &OpRef<'_>| {
         op.is(&ops::DPAS)
             || blocks::block_access(*op).is_some()
+            || scattered_offsets(*op).is_some()
             || op.def().has(Traits::ELEMENTWISE) && op.results().len() == 1
     };
     let ops: Vec<(OpRef<'_>, &[i64])> =
@@ -54,22 +69,28 @@ fn sizes(cx: &Context, body: &Body, target: &dyn Target) -> Sizes {
             || written_layouts(op).find_map(|attr| inst_data(cx, attr)).filter(|size| size.len() == shape.len());
         let size = if op.is(&ops::DPAS) {
             product_size(op, target)
+        } else if scattered_offsets(op).is_some() {
+            scattered_size(op, shape)
         } else {
             written().or_else(|| wanted.get(&op.results().next()?).cloned())
         };
         for (operand, &value) in
             op.operands().iter().enumerate().filter(|(_, value)| cx.vector_shape(body.ty(**value)).is_some())
         {
-            wanted.extend(size.as_ref().map(|size| (value, operand_size(op, size, operand))));
+            let size = size.as_ref().map(|size| operand_size(op, size, operand));
+            let has_chunks = |size: &Shape| {
+                scattered_offsets(op).is_some() && cx.shape(body.ty(value)).is_some_and(|own| own.len() > size.len())
+            };
+            wanted.extend(size.filter(|size| !has_chunks(size)).map(|size| (value, size)));
         }
         sizes.extend(size.map(|size| (op.id, size)));
     }
     let usual = target.matrix_instructions().first().map_or([1, 1], |row| [row.shape[0], row.shape[1]]);
-    for &(op, shape) in &ops {
+    for &(op, shape) in ops.iter().filter(|(op, _)| scattered_offsets(*op).is_none()) {
         let produced = op
             .operands()
             .iter()
-            .find_map(|&value| Some(sizes.get(&body.defining_op(value)?)?.iter().copied().take(shape.len()).collect()));
+            .find_map(|&value| Some(sizes.get(&body.defining_op(value)?)?.get(..shape.len())?.into()));
         let default = || {
             blocks::block_access(op).map(|_| {
                 (0..shape.len()).map(|dim| *usual.get((dim + 2).wrapping_sub(shape.len())).unwrap_or(&1)).collect()
@@ -94,6 +115,9 @@ fn operand_size(op: OpRef<'_>, size: &[i64], operand: usize) -> Shape {
 /// Writes the sizes as `inst_data`, and cuts nothing.
 pub(crate) fn annotate(cx: &Context, body: &mut Body, target: &dyn Target) {
     for (op, size) in sizes(cx, body, target) {
+        if scattered_offsets(body.op(cx, op)).is_some() {
+            continue;
+        }
         let attr = |written: Option<Attr>, size: Shape| match written.map(|attr| cx.attr_as::<LayoutAttr>(attr)) {
             Some(None) => written,
             layout => Some(
@@ -181,7 +205,12 @@ impl Cutter<'_> {
         let (shape, result) =
             (Shape::from_slice(tile_shape(self.b.body.op(cx, op)).unwrap_or_default()), self.b.body.results(op).next());
         let mut parts = Vec::new();
-        for (origin, part) in pieces(&shape, size) {
+        let value = result.or(self.b.body.group(op, "value").first().copied());
+        let chunk = value.and_then(|value| cx.vector_shape(self.b.ty(value))?.get(shape.len()).copied());
+        let chunk = chunk.filter(|_| scattered_offsets(self.b.body.op(cx, op)).is_some());
+        for (mut origin, mut part) in pieces(&shape, size) {
+            origin.extend(chunk.map(|_| 0));
+            part.extend(chunk);
             let ty = result.map(|result| cx.vector_type(&part, cx.element(self.b.ty(result))));
             let made = match ty.filter(|_| self.b.body.is(op, &ops::DPAS)) {
                 Some(ty) => self.product(op, size[2], &origin, &part, ty),
@@ -211,9 +240,17 @@ impl Cutter<'_> {
             let pieces: Vec<Value> = operands.into_iter().map(|operand| self.piece(operand, origin, part)).collect();
             return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces));
         };
-        let (stored, start) = (view.group("value").first().copied(), access::offsets(view, origin.len()));
         let fits = |attr: &Attr| crate::Layout::from_attr(cx, *attr, crate::Level::Lanes, part).is_ok();
         let layout = written_layouts(view).find_map(|attr| lanes_only(cx, attr)).filter(fits);
+        if scattered_offsets(view).is_some() {
+            let mut pieces = Vec::new();
+            for operand in operands {
+                let rank = cx.vector_shape(self.b.ty(operand)).map_or(0, <[i64]>::len);
+                pieces.push(self.piece(operand, &origin[..rank], &part[..rank]));
+            }
+            return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces).prop("layout", layout));
+        }
+        let (stored, start) = (view.group("value").first().copied(), access::offsets(view, origin.len()));
         let ty = block_type(cx, self.b.body, descriptor, part, 1);
         let descriptor = self.descriptors.retyped(&mut self.b, op, descriptor, ty)?;
         let offsets: Offsets =
