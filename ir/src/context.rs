@@ -10,7 +10,7 @@ use crate::intern::Interner;
 use crate::row::EnumDef;
 use crate::source::Sources;
 use crate::text::Parser;
-use crate::{Attr, AttrKind, Module, OpDef, Result, Type, TypeKind, dialects};
+use crate::{Attr, AttrKind, Module, OpDef, OpRef, Result, Type, TypeKind, dialects};
 
 /// How to read one of a dialect's types or attributes.
 pub struct Syntax<T> {
@@ -20,6 +20,9 @@ pub struct Syntax<T> {
     pub parse: fn(&mut Parser<'_>) -> Result<T>,
 }
 
+/// Checks an entry of an op's dictionary, given its name and its value.
+type VerifyAttributeFn = fn(OpRef<'_>, &str, Attr) -> Result<()>;
+
 /// A named set of ops, types and attributes. Types and attributes that it does not list are kept as text.
 pub struct Dialect {
     pub(crate) name: &'static str,
@@ -27,13 +30,14 @@ pub struct Dialect {
     pub(crate) enums: &'static [&'static EnumDef],
     pub(crate) types: &'static [Syntax<Type>],
     pub(crate) attrs: &'static [Syntax<Attr>],
+    pub(crate) verify_attribute: Option<VerifyAttributeFn>,
     pub(crate) verify: Option<fn(&Context, &Module) -> Result<()>>,
 }
 
 impl Dialect {
     /// A dialect with these tables of ops, each made by [`ops!`](crate::ops).
     pub const fn new(name: &'static str, ops: &'static [&'static [&'static OpDef]]) -> Self {
-        Self { name, ops, enums: &[], types: &[], attrs: &[], verify: None }
+        Self { name, ops, enums: &[], types: &[], attrs: &[], verify_attribute: None, verify: None }
     }
 
     /// Adds the enumerations that are written as attributes of this dialect.
@@ -49,6 +53,11 @@ impl Dialect {
     /// Adds attributes.
     pub const fn attrs(self, attrs: &'static [Syntax<Attr>]) -> Self {
         Self { attrs, ..self }
+    }
+
+    /// Adds a check of the attributes whose names have this dialect's prefix, whatever op carries them.
+    pub const fn verify_attribute(self, verify: VerifyAttributeFn) -> Self {
+        Self { verify_attribute: Some(verify), ..self }
     }
 
     /// Adds a check of what no op can see from its own body, such as the module that it stands in. It runs once every

@@ -9,6 +9,7 @@ mod assembly;
 mod attrs;
 mod chips;
 mod instruction;
+mod launch_bounds;
 mod mma;
 mod needs;
 pub mod ops;

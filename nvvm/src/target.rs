@@ -1,7 +1,7 @@
 //! Holding the ops of a `gpu.module` against the chips that its `#nvvm.target`s name.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::{BodyId, Context, Custom, Diagnostic, Field, Module, OpRef, Record, Result};
+use laneflow_ir::{AttrKind, BodyId, Context, Custom, Diagnostic, Field, Module, OpRef, Record, Result};
 
 use crate::attrs::TARGET;
 use crate::{Instruction, Sm, ops};
@@ -12,8 +12,10 @@ pub const DEFAULT_CHIP: &str = "sm_50";
 const OLDEST: u16 = 20;
 
 pub(crate) fn verify_module(cx: &Context, module: &Module) -> Result<()> {
-    let bodies = module.bodies(module.top());
-    bodies.into_iter().filter(|&id| module.root(cx, id).is(&gpu::MODULE)).try_for_each(|id| verify(cx, module, id))
+    module.bodies(module.top()).into_iter().try_for_each(|id| match module.root(cx, id) {
+        root if root.is(&gpu::MODULE) => verify(cx, module, id),
+        root => crate::launch_bounds::verify_parameters(root),
+    })
 }
 
 fn verify(cx: &Context, module: &Module, scope: BodyId) -> Result<()> {
@@ -58,6 +60,12 @@ pub(crate) fn flaw(cx: &Context, target: &Record) -> Option<&'static str> {
         Some(Field::Attr(attr)) => cx.as_str(attr).is_some_and(|text| key == "features" || !text.is_empty()),
         Some(_) => false,
     };
+    let is_list_of_strings = |field| match field {
+        Field::Attr(list) if let AttrKind::Array(items) = &cx[list] => {
+            items.iter().all(|&item| cx.as_str(item).is_some())
+        }
+        _ => false,
+    };
     if target.get("O").is_some() && !matches!(target.int("O"), Some(0..=3)) {
         Some("the optimization level `O` is 0, 1, 2 or 3")
     } else if !["triple", "chip", "features"].into_iter().all(is_text) {
@@ -65,6 +73,13 @@ pub(crate) fn flaw(cx: &Context, target: &Record) -> Option<&'static str> {
     } else if target.get("verifyTarget").is_some() && !matches!(target.text(cx, "verifyTarget"), Some("true" | "false"))
     {
         Some("`verifyTarget` is true or false")
+    } else if !target.get("link").is_none_or(is_list_of_strings) {
+        Some("`link` is a list of strings")
+    } else if !target
+        .get("flags")
+        .is_none_or(|flags| matches!(flags, Field::Attr(it) if matches!(cx[it], AttrKind::Dict(_))))
+    {
+        Some("`flags` is a dictionary")
     } else {
         None
     }

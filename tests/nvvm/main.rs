@@ -39,9 +39,20 @@ fn main() -> ExitCode {
         .map(|path| (path.file_stem().unwrap().display().to_string(), fs::read_to_string(path).unwrap()))
         .collect();
     let joined: String = files.values().map(String::as_str).collect();
+    if let Some(path) = std::env::var_os("SAVE_VARIANTS") {
+        save(&joined, Path::new(&path)).unwrap();
+        return ExitCode::SUCCESS;
+    }
     let mut trials = vec![Trial::test("every_op_on_every_chip", move || every_op_on_every_chip(&joined))];
     trials.extend(files.into_iter().map(|(name, file)| Trial::test(name, move || check_family(&file))));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// Writes the variants that both verifiers accept, as seeds for `scripts/compare-verifiers`.
+fn save(file: &str, path: &Path) -> Result<(), Failed> {
+    let variants = template::expand(file);
+    let (accepted, _) = sort(&variants)?;
+    Ok(fs::write(path, module(accepted.iter().filter(|op| !op.variant.is_beyond)))?)
 }
 
 fn check_family(file: &str) -> Result<(), Failed> {

@@ -10,7 +10,7 @@ pub mod index;
 pub mod llvm;
 pub mod math;
 pub mod memref;
-mod rules;
+pub(crate) mod rules;
 pub mod scf;
 pub mod ub;
 pub mod vector;

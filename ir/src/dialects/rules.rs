@@ -1,8 +1,9 @@
 //! Properties, syntax and checks that several dialects share.
 
-use crate::row::Prop;
+use super::builtin;
+use crate::row::{Prop, Traits};
 use crate::text::Parser;
-use crate::{DYNAMIC, OpDef, OpRef, Result, Shape, Type, Value};
+use crate::{DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, Value};
 
 /// The optional `alignment` property, in bytes.
 pub const ALIGNMENT: Prop = Prop::int("alignment", Type::I64).optional();
@@ -115,6 +116,18 @@ pub fn terminator<'a>(op: OpRef<'a>, region: usize, wanted: &OpDef) -> Result<Op
 pub fn within(op: OpRef<'_>, parent: &OpDef) -> Result<()> {
     let is_within = op.parent().is_some_and(|found| found.is(parent));
     op.ensure(is_within, format_args!("must be directly within `{}`", parent.name))
+}
+
+/// Checks that an op that defines a symbol is directly within a module, or an op that might be one.
+pub(crate) fn in_module(op: OpRef<'_>) -> Result<()> {
+    let may_be_module = |parent: OpRef<'_>| parent.def().has(Traits::SYMBOL_TABLE) || parent.is(&builtin::UNREGISTERED);
+    op.ensure(op.parent().is_none_or(may_be_module), "must be directly within a module")
+}
+
+/// Checks that each memref that an op takes or gives has a rank.
+pub(crate) fn ranked_memrefs(op: OpRef<'_>) -> Result<()> {
+    let types = op.operands().iter().copied().chain(op.results()).map(|value| op.body.ty(value));
+    types.filter(|&ty| matches!(op.cx[ty], TypeKind::MemRef { .. })).try_for_each(|ty| ranked(op, ty).map(drop))
 }
 
 /// Checks that a terminator hands on values of the types of its parent's results.

@@ -78,6 +78,8 @@ pub type GenericPropsFn = fn(OpRef<'_>) -> Vec<(&'static str, crate::Attr)>;
 pub type Resolve<'a> = &'a dyn Fn(Attr) -> Option<OpRef<'a>>;
 /// Checks an op against the symbols that it names. It runs once every op of the module has passed its other checks.
 pub type VerifySymbolsFn = fn(OpRef<'_>, Resolve<'_>) -> Result<()>;
+/// Checks where an op stands, given all the ops around it from the innermost on, those of other bodies included.
+pub(crate) type VerifyPlaceFn = fn(OpRef<'_>, &[OpRef<'_>], Resolve<'_>) -> Result<()>;
 
 /// Everything about one kind of op. Rows are statics, declared with [`ops!`](crate::ops), and compared by address.
 ///
@@ -115,6 +117,7 @@ pub struct OpDef {
     pub(crate) refine_effects: Option<fn(OpRef<'_>) -> Effects>,
     pub(crate) generic_props: Option<GenericPropsFn>,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
+    pub(crate) verify_place: Option<VerifyPlaceFn>,
     compiled: Option<&'static Compiled>,
     /// The row that this one is the [opaque](Self::opaque) twin of.
     twin_of: Option<&'static OpDef>,
@@ -155,6 +158,7 @@ impl OpDef {
             custom: None,
             verify: None,
             verify_symbols: None,
+            verify_place: None,
             range: None,
             refine_effects: None,
             generic_props: None,
@@ -266,6 +270,11 @@ impl OpDef {
     /// Adds a check of the symbols that the op names.
     pub const fn verify_symbols(self, verify: VerifySymbolsFn) -> Self {
         Self { verify_symbols: Some(verify), ..self }
+    }
+
+    /// Adds a check of where the op stands.
+    pub(crate) const fn verify_place(self, verify: VerifyPlaceFn) -> Self {
+        Self { verify_place: Some(verify), ..self }
     }
 
     #[doc(hidden)]

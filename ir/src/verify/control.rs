@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::dialects::llvm;
+use crate::dialects::{llvm, rules};
 use crate::row::Control;
 use crate::{Block, OpRef, Result, Type, Value};
 
@@ -112,6 +112,7 @@ fn ends_in(op: OpRef<'_>, region: usize, control: Control) -> Result<()> {
 }
 
 fn function(op: OpRef<'_>) -> Result<()> {
+    rules::in_module(op)?;
     let (Some((inputs, _)), Ok(arguments)) = (signature(op), entry_types(op, 0)) else { return Ok(()) };
     // A GPU function's own memory follows its parameters.
     let parameters =

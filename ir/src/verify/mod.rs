@@ -47,6 +47,17 @@ fn rows_hold(cx: &Context, body: &Body) -> bool {
     ops.filter(|&op| body.block_of(op).is_some()).all(|op| row::check(body.op(cx, op)).is_ok())
 }
 
+/// Has each dialect check the attributes that bear its prefix.
+fn dialect_attributes(op: OpRef<'_>) -> Result<()> {
+    for &(name, value) in op.cx.entries(op.body.attrs(op.id)) {
+        let name = &op.cx[name];
+        let Some((prefix, _)) = name.split_once('.') else { continue };
+        let dialects = op.cx.dialects().iter().filter(|dialect| dialect.name == prefix);
+        dialects.filter_map(|dialect| dialect.verify_attribute).try_for_each(|verify| verify(op, name, value))?;
+    }
+    Ok(())
+}
+
 /// What is known of a region while it is being checked.
 #[derive(Clone, Copy)]
 struct Open {
@@ -117,12 +128,28 @@ impl<'a> Verifier<'a> {
         if let Some(verify) = def.verify_symbols.filter(|_| !self.may_have_own_symbols(op)) {
             self.symbol_users.push((id, verify));
         }
+        if let Some(verify) = def.verify_place {
+            let Self { cx, module, .. } = *self;
+            let resolve =
+                |name| self.symbols.resolve(cx, self.id, name).map(|found| module[found.body].op(cx, found.op));
+            verify(op, &self.around(op), &resolve)?;
+        }
+        if self.body.attrs(id).is_some() {
+            dialect_attributes(op)?;
+        }
         let isolates = u32::from(def.has(Traits::ISOLATED));
         self.isolation += isolates;
         self.body.regions(id).iter().try_for_each(|&region| crate::with_stack(|| self.region(op, region)))?;
         self.isolation -= isolates;
         self.finished.insert(id.index());
         def.verify.map_or(Ok(()), |verify| verify(op))
+    }
+
+    /// The ops around `op`, from the innermost on.
+    fn around(&self, op: OpRef<'a>) -> Vec<OpRef<'a>> {
+        let bodies = std::iter::successors(self.module.parent(self.id), |&id| self.module.parent(id));
+        let in_body = std::iter::successors(op.parent(), |outer| outer.parent());
+        in_body.chain(bodies.map(|id| self.module.root(self.cx, id))).collect()
     }
 
     fn note_call(&mut self, op: OpRef<'_>) -> Result<()> {

@@ -28,7 +28,9 @@ macro_rules! families {
         $(pub use $family::*;)*
 
         /// The `nvvm` dialect.
-        pub static DIALECT: Dialect = Dialect::new("nvvm", &[$($family::OPS),*]).enums(ENUMS).attrs(RECORDS).verify(crate::target::verify_module);
+        pub static DIALECT: Dialect = Dialect::new("nvvm", &[$($family::OPS),*]).enums(ENUMS).attrs(RECORDS)
+            .verify_attribute(crate::launch_bounds::verify_attribute)
+            .verify(crate::target::verify_module);
 
         pub(crate) fn selector(def: &'static OpDef) -> Option<Select> {
             static BY_ROW: LazyLock<HashMap<&OpDef, Select>> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use laneflow_ir::dialects::llvm::{ConstantRange, RANGE_PROP};
 use laneflow_ir::flow::IntRange;
 use laneflow_ir::row::{Effects, Speculation, Traits};
-use laneflow_ir::{OpDef, OpRef, Result, Type, Value};
+use laneflow_ir::{OpDef, OpRef, Result, Signedness, Type, TypeKind, Value};
 
 use crate::{Instruction, Needs};
 
@@ -128,6 +128,8 @@ fn range<const MIN: u64, const MAX: u64>(op: OpRef<'_>, _: Value) -> Option<IntR
 fn read(op: OpRef<'_>, ty: Type) -> Result<Instruction> {
     let is_valid = |range: ConstantRange| range.lower != range.upper || matches!(range.lower, 0 | -1);
     op.ensure(stated(op).is_none_or(is_valid), "has a `range` with equal ends, which must then be 0 or -1")?;
+    let is_signless = matches!(op.cx[op.result_type()], TypeKind::Int(_, Signedness::Signless));
+    op.ensure(is_signless, "gives a signless integer")?;
     let name = op.name().trim_start_matches("nvvm.").replace(".smem.size", "_smem_size");
     Ok(Instruction::call(name).returning(ty))
 }

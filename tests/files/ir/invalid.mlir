@@ -257,12 +257,14 @@ func.func @f(%i: index, %v: vector<24xf32>) {
 
 // -----
 
-gpu.module @empty {
-}
-func.func @f(%i: index) {
-  // expected-error @below {{launches `@empty::@kernel`}}
-  gpu.launch_func @empty::@kernel blocks in (%i, %i, %i) threads in (%i, %i, %i)
-  return
+module attributes {gpu.container_module} {
+  gpu.module @empty {
+  }
+  func.func @f(%i: index) {
+    // expected-error @below {{launches `@empty::@kernel`}}
+    gpu.launch_func @empty::@kernel blocks in (%i, %i, %i) threads in (%i, %i, %i)
+    return
+  }
 }
 
 // -----

@@ -36,12 +36,12 @@ gpu.module @kernels {
     gpu.return
   }
 
-  gpu.func @scatter(%x: memref<32xindex>) kernel {
+  gpu.func @scatter(%x: memref<32xi32>) kernel {
     %all = arith.constant dense<true> : vector<4xi1>
     %places = arith.constant dense<[5, 6, 7, 6]> : vector<4xindex>
-    %values = vector.step : vector<4xindex>
+    %values = arith.constant dense<[0, 1, 2, 3]> : vector<4xi32>
     // CHECK: :[[@LINE+1]]:{{.*}} writes its elements 1 and 3 to the same place, in a race
-    xegpu.store %values, %x[%places], %all : vector<4xindex>, memref<32xindex>, vector<4xindex>, vector<4xi1>
+    xegpu.store %values, %x[%places], %all : vector<4xi32>, memref<32xi32>, vector<4xindex>, vector<4xi1>
     gpu.return
   }
 

@@ -99,6 +99,8 @@ impl LayoutAttr {
             Some("the sizes of a layout must be above 0")
         } else if self.sg_data.len() > self.sg_layout.len() || self.lane_data.len() > self.lane_layout.len() {
             Some("`sg_data` needs `sg_layout`, and `lane_data` needs `lane_layout`")
+        } else if !self.order.is_empty() && self.sg_layout.is_empty() && self.lane_layout.is_empty() {
+            Some("`order` needs `sg_layout` or `lane_layout`")
         } else {
             let is_permutation = (0..self.order.len() as i64).all(|dim| self.order.contains(&dim));
             (!is_permutation).then_some("`order` must name each dimension once")

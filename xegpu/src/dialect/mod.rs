@@ -1,6 +1,7 @@
 //! The `xegpu` dialect of MLIR 22.
 
 mod attrs;
+mod distribution;
 pub mod ops;
 mod types;
 mod verify;

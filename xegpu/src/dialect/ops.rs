@@ -59,7 +59,7 @@ ops! {
             "memory: T=!xegpu.tensor_desc, offsets: index* -> result: T",
             "$memory `,` mixed($offsets, $const_offsets) attr-dict `:` type($result)",
         )
-        .props(&[OFFSETS]).pure().with(Traits::VIEW).verify(verify::block_offsets);
+        .props(&[OFFSETS]).pure().with(Traits::VIEW).verify(verify::update_nd_offset);
     /// Reads a block. What lies outside the surface reads as zero.
     LOAD_ND = "xegpu.load_nd" collective(
             "memory: !xegpu.tensor_desc, offsets: index* -> value: vector",
@@ -81,7 +81,7 @@ ops! {
             "$memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($memory)",
             HINT,
         )
-        .props(&[OFFSETS.optional(), L1, L2, L3, LAYOUT]).verify(verify::block_offsets);
+        .props(&[OFFSETS.optional(), L1, L2, L3, LAYOUT]).verify(verify::prefetch_nd);
 
     /// Describes scattered chunks by their offsets, in elements.
     CREATE_TDESC = "xegpu.create_tdesc" OpDef::new(
@@ -113,7 +113,7 @@ ops! {
             "$memory (`[` $offsets^ `]`)? prop-dict attr-dict `:` type(operands)",
         )
         .props(&[L1, L2, L3, Prop::int("offset_align_byte", Type::I64).optional(), LAYOUT])
-        .effects(HINT).verify(verify::scattered_memory);
+        .effects(HINT).verify(verify::prefetch);
     /// Combines each element that the mask lets through with one in memory, and gives what was there.
     ATOMIC_RMW = "xegpu.atomic_rmw" OpDef::new(
             "memory: !xegpu.tensor_desc, mask: bools, value: T=vector -> result: T",
@@ -150,7 +150,7 @@ ops! {
     /// The same tile in another layout.
     CONVERT_LAYOUT = "xegpu.convert_layout"
         collective("source: T=vector -> result: T", "$source prop-dict attr-dict `:` type($source)", Effects::empty())
-        .props(&[Prop::any("input_layout"), Prop::any("target_layout")]).verify(verify::layouts);
+        .props(&[Prop::any("input_layout"), Prop::any("target_layout")]).verify(verify::convert_layout);
 
     /// Orders the accesses before it with those after it.
     FENCE = "xegpu.fence" collective("->", "`memory_kind` `=` $memory_kind `,` `fence_scope` `=` $fence_scope attr-dict", Effects::all())

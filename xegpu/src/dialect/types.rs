@@ -6,6 +6,7 @@ use laneflow_ir::text::{Parser, write_shape};
 use laneflow_ir::{Attr, Builder, Context, Custom, Result, Shape, Type, Value};
 
 use super::attrs::{LayoutAttr, MemLayout, parse_fields};
+use super::distribution::deals_evenly;
 use super::ops::MEMORY_SPACE;
 
 /// `#xegpu.block_tdesc_attr` or `#xegpu.scatter_tdesc_attr`.
@@ -141,10 +142,29 @@ impl TensorDesc {
                 return Err(p.error_at(start, "a descriptor takes an encoding, and a layout of its own rank"));
             }
         }
-        if desc.chunk_size.is_some_and(|chunk| chunk > 1 && (shape.len() < 2 || shape.last() != Some(&chunk))) {
-            return Err(p.error_at(start, "the last of two or more sizes must be the chunk size"));
+        match desc.flaw(cx) {
+            Some(flaw) => Err(p.error_at(start, flaw)),
+            None => Ok(cx.custom_type(desc)),
         }
-        Ok(cx.custom_type(desc))
+    }
+
+    fn flaw(&self, cx: &Context) -> Option<String> {
+        // MLIR does not hold a slice against the shape.
+        let layout = self.layout.and_then(|layout| cx.attr_as::<LayoutAttr>(layout));
+        if let Some(chunk) = self.chunk_size.filter(|&chunk| chunk > 1) {
+            if self.shape.len() < 2 || self.shape.last() != Some(&chunk) {
+                return Some("the last of two or more sizes must be the chunk size".into());
+            }
+            let per_word = i64::from(32 / cx.bit_width(self.element)?).max(1);
+            let of_lane = layout.and_then(|layout| layout.lane_data.last().copied());
+            if [chunk].into_iter().chain(of_lane).any(|size| size % per_word != 0) {
+                return Some(format!(
+                    "a chunk, and the last size of its `lane_data`, must be a multiple of {per_word} elements, which is 32 bits"
+                ));
+            }
+        }
+        let is_uneven = layout.is_some_and(|layout| !deals_evenly(layout, &self.shape));
+        is_uneven.then(|| format!("the layout does not deal a tile of shape {:?} evenly", self.shape))
     }
 }
 

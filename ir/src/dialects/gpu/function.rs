@@ -1,13 +1,14 @@
 //! Modules and functions that run on the device.
 
+use super::attributes;
 use crate::dialects::builtin::MODULE_TRAITS;
 use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
 use crate::dialects::rules;
 use crate::row::{Control, Effects, Prop};
 use crate::text::{Argument, Parser, Printer};
-use crate::{Attr, Body, Context, Loc, Module, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
+use crate::{Attr, AttrKind, Body, Context, Loc, Module, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
 
-const KERNEL: &str = "gpu.kernel";
+pub(super) const KERNEL: &str = "gpu.kernel";
 pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
 const KNOWN_SIZES: [&str; 3] = ["known_block_size", "known_grid_size", "known_cluster_size"];
 
@@ -18,7 +19,8 @@ ops! {
         OpDef::new("->", "$sym_name (` ` `<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion")
         .props(&[Prop::symbol_name("sym_name"), Prop::array("targets").optional(), Prop::any("offloadingHandler").optional()])
         .regions(&["bodyRegion"])
-        .with(MODULE_TRAITS);
+        .with(MODULE_TRAITS)
+        .verify(verify_module);
     /// A device function. Its first block takes the parameters, and then the memory of [`attributions`].
     FUNC = "gpu.func" OpDef::custom("->", parse_func, print_func)
         .props(&[
@@ -36,7 +38,10 @@ ops! {
         ])
         .regions(&["body"])
         .control(Control::Function)
-        .verify(verify_func);
+        .verify(verify_func)
+        .verify_place(|op, around, _| {
+            op.ensure(around.first().is_some_and(|parent| parent.is(&MODULE)), "must be directly within `gpu.module`")
+        });
     RETURN = "gpu.return" HANDS_ON.control(Control::Return).verify(|op| rules::within(op, &FUNC));
     DYNAMIC_SHARED_MEMORY = "gpu.dynamic_shared_memory" OpDef::new("-> resultMemref: memref", "attr-dict `:` type($resultMemref)")
         .pure().verify(verify_dynamic_shared);
@@ -140,6 +145,24 @@ fn print_func(p: &mut Printer<'_>, op: OpRef<'_>) {
     func::print_body(p, op);
 }
 
+fn verify_module(op: OpRef<'_>) -> Result<()> {
+    rules::in_module(op)?;
+    op.ensure(rules::entry_arguments(op, 0).is_empty(), "cannot have block arguments")?;
+    attributes::lists(op, "targets", "#", "targets, such as `#nvvm.target`")?;
+    attributes::handler(op)
+}
+
+/// Checks that the property `list` holds dictionaries. For parameters or results, it gives their `count`.
+fn verify_dictionaries(op: OpRef<'_>, list: &str, count: Option<usize>) -> Result<()> {
+    let items = op.cx.items(op.prop(list));
+    let are_dictionaries = items.iter().all(|&item| matches!(op.cx[item], AttrKind::Dict(_)));
+    op.ensure(are_dictionaries, format_args!("needs `{list}` to list dictionaries"))?;
+    let Some(count) = count.filter(|_| op.prop(list).is_some()) else { return Ok(()) };
+    op.ensure(items.len() == count, format_args!("needs {count} dictionaries in `{list}`"))?;
+    let mut names = items.iter().flat_map(|&item| op.cx.entries(Some(item))).map(|&(name, _)| &op.cx[name]);
+    names.try_for_each(|name| op.ensure(name.contains('.'), format_args!("needs a dialect's prefix on `{name}`")))
+}
+
 fn verify_func(op: OpRef<'_>) -> Result<()> {
     let signature = op.type_prop("function_type").and_then(|ty| op.cx.signature(ty));
     let (inputs, results) = signature.ok_or_else(|| op.error("needs a function type"))?;
@@ -148,6 +171,10 @@ fn verify_func(op: OpRef<'_>) -> Result<()> {
     for prop in KNOWN_SIZES {
         op.ensure(op.ints(prop).is_none_or(|sizes| sizes.len() == 3), format_args!("needs three sizes in `{prop}`"))?;
     }
+    verify_dictionaries(op, "arg_attrs", Some(inputs.len()))?;
+    verify_dictionaries(op, "res_attrs", Some(results.len()))?;
+    verify_dictionaries(op, "workgroup_attrib_attrs", None)?;
+    verify_dictionaries(op, "private_attrib_attrs", None)?;
     verify_attributions(op, inputs.len())
 }
 

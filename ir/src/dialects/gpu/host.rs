@@ -1,9 +1,10 @@
 //! Ops by which the host manages the device's memory and launches kernels.
 
-use crate::dialects::{memref, rules};
+use super::attributes;
+use crate::dialects::{builtin, memref, rules};
 use crate::row::{Control, Directive, Effects, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, OpDef, OpRef, Result, Type, ops};
 
 const DEFAULT_HANDLER: &str = "#gpu.select_object";
 pub(super) const TOKEN: &str = "!gpu.async.token";
@@ -28,11 +29,13 @@ macro_rules! asynchronous {
             concat!("custom<Async>(type($asyncToken), $asyncDependencies) ", $syntax),
         )
         .directives($crate::dialects::gpu::host::DIRECTIVES)
+        .verify($crate::dialects::rules::ranked_memrefs)
     };
 }
 pub(super) use asynchronous;
 
-const REGISTERS: OpDef = OpDef::new("value: memref ->", "$value attr-dict `:` type($value)");
+const REGISTERS: OpDef = OpDef::new("value: memref ->", "$value attr-dict `:` type($value)")
+    .verify(|op| op.ensure(op.cx.shape(op.operand_type(0)).is_none(), "needs a memref with no rank"));
 
 ops! {
     pub(super) OPS;
@@ -46,7 +49,7 @@ ops! {
     DEALLOC = "gpu.dealloc" asynchronous!("memref: memref", "", "$memref attr-dict `:` type($memref)").effects(Effects::FREE);
     MEMCPY = "gpu.memcpy" asynchronous!("dst: memref, src: memref", "", "$dst `,` $src `:` type($dst) `,` type($src) attr-dict")
         .effects(Effects::READ.union(Effects::WRITE))
-        .verify(|op| memref::verify_alike(op, rules::group_type(op, "dst"), rules::group_type(op, "src")));
+        .verify(verify_copy);
     MEMSET = "gpu.memset" asynchronous!("dst: T=memref, value: elem(T)", "", "$dst `,` $value `:` type($dst) `,` type($value) attr-dict")
         .effects(Effects::WRITE);
     HOST_REGISTER = "gpu.host_register" REGISTERS;
@@ -62,12 +65,13 @@ ops! {
              `threads` `in` ` ` `(` $blockSizeX `,` $blockSizeY `,` $blockSizeZ `)` custom<SizeType>(type($gridSizeX))
              (`dynamic_shared_memory_size` $dynamicSharedMemorySize^)? custom<Arguments>($kernelOperands) attr-dict"
         )
-        .props(&[Prop::symbol_ref("kernel")]).verify(verify_cluster).verify_symbols(verify_kernel);
+        .props(&[Prop::symbol_ref("kernel")]).verify(verify_cluster).verify_symbols(verify_kernel)
+        .verify_place(verify_launch_place);
     /// A module that has been compiled.
     BINARY = "gpu.binary" OpDef::new("->", "$sym_name custom<Handler>($offloadingHandler) attr-dict $objects")
         .directives(&[Directive { name: "Handler", parse: parse_handler, print: print_handler }])
         .props(&[Prop::symbol_name("sym_name"), Prop::any("offloadingHandler").optional(), Prop::array("objects")])
-        .with(Traits::SYMBOL);
+        .with(Traits::SYMBOL).verify(verify_binary);
 }
 
 fn parse_async(p: &mut Parser<'_>, draft: &mut Draft, slots: &[Slot]) -> Result<()> {
@@ -129,9 +133,35 @@ fn print_handler(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     }
 }
 
+fn verify_copy(op: OpRef<'_>) -> Result<()> {
+    rules::ranked_memrefs(op)?;
+    memref::verify_alike(op, rules::group_type(op, "dst"), rules::group_type(op, "src"))
+}
+
+fn verify_binary(op: OpRef<'_>) -> Result<()> {
+    rules::in_module(op)?;
+    attributes::lists(op, "objects", "#gpu.object<", "`#gpu.object`s")?;
+    attributes::handler(op)
+}
+
 pub(super) fn verify_cluster(op: OpRef<'_>) -> Result<()> {
     let [x, y, z] = ["clusterSizeX", "clusterSizeY", "clusterSizeZ"].map(|group| op.group(group).len());
     op.ensure(x == y && y == z, "needs all three sizes of a cluster, or none")
+}
+
+fn verify_launch_place(op: OpRef<'_>, around: &[OpRef<'_>], resolve: Resolve<'_>) -> Result<()> {
+    attributes::in_container(op, around)?;
+    // MLIR looks for the kernel's module only from the body of a function of the container.
+    let is_checked = around.get(1).is_some_and(|outer| outer.is(&builtin::MODULE));
+    let Some(AttrKind::SymbolRef(path)) = op.prop("kernel").filter(|_| is_checked).map(|name| &op.cx[name]) else {
+        return Ok(());
+    };
+    let name = &op.cx[path[0]];
+    let exists = resolve(op.cx.symbol_attr(name)).is_some_and(|found| found.is(&super::MODULE) || found.is(&BINARY));
+    op.ensure(
+        exists || around[0].def().control != Control::Function,
+        format_args!("names `@{name}`, which is no `gpu.module` beside it"),
+    )
 }
 
 fn verify_kernel(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
@@ -147,7 +177,7 @@ fn verify_kernel(op: OpRef<'_>, resolve: Resolve<'_>) -> Result<()> {
     if resolve(op.cx.symbol_attr(&op.cx[path[0]])).is_none_or(|container| container.is(&BINARY)) {
         return Ok(());
     }
-    let kernel = resolve(name).filter(|&function| super::is_kernel(function));
+    let kernel = resolve(name).filter(|kernel| kernel.attr(super::function::KERNEL) == Some(Attr::UNIT));
     let kernel = kernel.ok_or_else(|| {
         op.error(format_args!("launches `{}`, which is no kernel of its module", op.cx.attr_text(name)))
     })?;

@@ -5,7 +5,7 @@ use crate::dialects::rules::{self, dims};
 use crate::dialects::vector::verify_combiner;
 use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, Traits};
 use crate::text::{Parser, Printer};
-use crate::{NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{NewOp, OpDef, OpRef, Result, Signedness, Type, TypeKind, ops};
 
 /// Which lane a shuffle reads from.
 pub static SHUFFLE_MODE: EnumDef =
@@ -70,11 +70,15 @@ ops! {
     YIELD = "gpu.yield" HANDS_ON.control(Control::Yield);
 }
 
+pub(super) fn is_number(op: OpRef<'_>, ty: Type) -> bool {
+    matches!(op.cx[ty], TypeKind::Int(_, Signedness::Signless) | TypeKind::Float(_))
+}
+
 fn verify_lane_value(op: OpRef<'_>) -> Result<()> {
     let ty = op.operand_type(0);
-    let scalar = if matches!(op.cx.vector_shape(ty), Some([_])) { op.cx.element(ty) } else { ty };
-    let is_number = op.cx.bit_width(scalar).is_some() && scalar != Type::INDEX;
-    op.ensure(is_number, "takes an integer or a float, or a vector of them of rank 1")
+    let is_row = matches!(&op.cx[ty], TypeKind::Vector { shape, scalable: 0, .. } if shape.len() == 1);
+    let scalar = if is_row { op.cx.element(ty) } else { ty };
+    op.ensure(is_number(op, scalar), "takes a signless integer or a float, or a fixed vector of them of rank 1")
 }
 
 fn is_power_of_two(number: i64) -> bool {
@@ -107,6 +111,7 @@ fn verify_subgroup_reduce(op: OpRef<'_>) -> Result<()> {
 
 fn verify_all_reduce(op: OpRef<'_>) -> Result<()> {
     let (body, ty) = (op.body, op.result_type());
+    op.ensure(is_number(op, ty), "takes a signless integer or a float")?;
     op.ensure(op.prop("op").is_some() == body.region_entry(op.id, 0).is_none(), "needs either an operation or a body")?;
     if op.prop("op").is_some() {
         return verify_combiner(op, "op", ty);

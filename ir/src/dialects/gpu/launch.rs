@@ -9,7 +9,7 @@ use crate::dialects::scf::{parse_assignments, print_assignments};
 use crate::flow::{IntRange, seeds};
 use crate::row::{Effects, Prop, Traits};
 use crate::text::{Argument, Parser, Printer};
-use crate::{NewOp, OpDef, OpRef, Result, Type, Value, ops};
+use crate::{AttrKind, NewOp, OpDef, OpRef, Result, Type, Value, ops};
 
 const SYMBOLS: [&str; 2] = ["module", "function"];
 
@@ -117,5 +117,15 @@ fn verify_launch(op: OpRef<'_>) -> Result<()> {
     verify_cluster(op).and_then(|()| verify_attributions(op, configuration(op)))?;
     let are_indices =
         rules::entry_arguments(op, 0)[..configuration(op)].iter().all(|&id| op.body.ty(id) == Type::INDEX);
-    op.ensure(are_indices, "needs its ids and sizes to be of type index")
+    op.ensure(are_indices, "needs its ids and sizes to be of type index")?;
+    for prop in SYMBOLS {
+        let is_nested =
+            op.prop(prop).is_some_and(|name| matches!(&op.cx[name], AttrKind::SymbolRef(path) if path.len() > 1));
+        op.ensure(!is_nested, format_args!("needs `{prop}` to be a single name"))?;
+    }
+    let ends = op.body.blocks(op.body.regions(op.id)[0]).iter().filter_map(|&block| op.body.last_op(block));
+    let exits = ends.map(|id| OpRef { id, ..op }).filter(|end| end.def().has(Traits::TERMINATOR));
+    exits
+        .filter(|end| op.body.successors(end.id).len() == 0)
+        .try_for_each(|end| end.ensure(end.is(&TERMINATOR), "cannot end a `gpu.launch`; only `gpu.terminator` can"))
 }

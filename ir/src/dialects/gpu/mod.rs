@@ -1,5 +1,6 @@
 //! The `gpu` dialect.
 
+mod attributes;
 mod block_size;
 mod function;
 mod host;
@@ -38,4 +39,5 @@ pub(super) static DIALECT: Dialect =
             &PRUNE_FLAG,
             &SPGEMM_STEP,
         ])
-        .types(&[Syntax { mnemonic: "mma_matrix", parse: matrix::parse_matrix }]);
+        .types(&[Syntax { mnemonic: "mma_matrix", parse: matrix::parse_matrix }])
+        .verify_attribute(attributes::verify);

@@ -7,7 +7,7 @@ use super::location::Located;
 use super::scope::Frame;
 use crate::dialects::{builtin, llvm};
 use crate::row::{Control, Traits};
-use crate::{Attr, Block, Diagnostic, Loc, Name, NewOp, Op, OpDef, Point, Result, Value};
+use crate::{Attr, AttrKind, Block, Diagnostic, Loc, Name, NewOp, Op, OpDef, Point, Result, Type, Value};
 
 /// `%name` or `%name:count` before an op, and where it stands.
 type ResultName<'a> = (&'a str, usize, u32);
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
         let successors = if self.peek() == b'[' { self.list("[", "]", Self::block_reference)? } else { Vec::new() };
         let mut entries = Vec::new();
         if *new.def == builtin::UNREGISTERED {
-            new.set_prop("name", self.cx.attr(crate::AttrKind::Str(name)));
+            new.set_prop("name", self.cx.attr(AttrKind::Str(name)));
             new.set_prop("properties", if self.peek() == b'<' { self.list("<", ">", Self::attr)?.pop() } else { None });
         } else {
             entries = self.prop_dict(new)?;
@@ -217,7 +217,8 @@ impl<'a> Parser<'a> {
         let has_sizes = new.def.groups().segmented || new.def.generic_props.is_some() || !successors.is_empty();
         let mut take_sizes = |key: &str| {
             let position = entries.iter().position(|entry| has_sizes && self.cx[entry.0] == *key)?;
-            self.cx.as_ints(entries.remove(position).1)
+            let sizes = entries.remove(position).1;
+            self.cx.as_ints(sizes).filter(|_| matches!(self.cx[sizes], AttrKind::DenseArray(_, Type::I32)))
         };
         let segments = take_sizes("operandSegmentSizes").or_else(|| take_sizes("operand_segment_sizes"));
         let cases = take_sizes("case_operand_segments").or_else(|| take_sizes("indbr_operand_segments"));
