@@ -101,3 +101,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn reshaping_ignores_what_the_old_shape_does_not_have() {
+    let rows = Layout::new([Digit::along(0, 16, 1)]);
+    assert_eq!(rows.packed(1, 2).reshaped(&[128], &[32, 4]), rows.reshaped(&[128], &[32, 4]));
+    assert_eq!(Layout::new([Digit::along(1, 16, 1)]).reshaped(&[128], &[32, 4]), None);
+}

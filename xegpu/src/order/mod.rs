@@ -102,14 +102,15 @@ pub(crate) fn insert_barriers(
     let places = module.map_each(functions, |id, _| analysis.barriers(&program, &pending, id.into()))?;
     let places: FxHashMap<BodyId, Vec<Op>> = functions.iter().copied().zip(places).collect();
     let barrier = among.barrier;
-    module.edit_each(functions, |id, body| Ok(insert_before(cx, body, &places[&id], barrier))).map(drop)
-}
-
-fn insert_before(cx: &Context, body: &mut Body, ops: &[Op], barrier: &'static OpDef) {
-    if let Some(entry) = body.entry() {
+    let insert = |id: BodyId, body: &mut Body| {
+        let Some(entry) = body.entry() else { return Ok(()) };
         let mut b = Builder::new(cx, body, entry);
-        ops.iter().for_each(|&op| _ = b.before(op).op(NewOp::new(barrier)));
-    }
+        for &op in &places[&id] {
+            b.before(op).op(NewOp::new(barrier));
+        }
+        Ok(())
+    };
+    module.edit_each(functions, insert).map(drop)
 }
 
 /// Orders the accesses of each subgroup's lanes, in workgroup or subgroup code.
