@@ -149,7 +149,7 @@ impl Legalizer<'_> {
         b.before(group[group.len() - 1].op);
         let barrier = |b: &mut Builder<'_>| {
             if *adds_barriers && first.names_instruction {
-                b.op(NewOp::new(&own_ops::SUBGROUP_BARRIER));
+                lane_fence(b, first.facts.desc.is_shared);
             }
         };
         let mut arm = |b: &mut Builder<'_>, fast: Option<Fast>| -> Result<Vec<Value>> {
@@ -177,6 +177,13 @@ impl Legalizer<'_> {
         }
         Ok(())
     }
+}
+
+/// Orders the lanes' accesses to one kind of memory, with an op that MLIR has too.
+fn lane_fence(b: &mut Builder<'_>, is_shared: bool) {
+    let memory = ops::MEMORY_SPACE.case(b.cx, if is_shared { "slm" } else { "global" });
+    let scope = ops::FENCE_SCOPE.case(b.cx, "workgroup");
+    b.op(NewOp::new(&ops::FENCE).prop("memory_kind", memory).prop("fence_scope", scope));
 }
 
 /// Branches between a group's two forms. What they load leaves them packed as the instruction gives it.
