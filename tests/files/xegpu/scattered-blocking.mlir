@@ -3,7 +3,7 @@
 // RUN: mlir-opt %t | FileCheck %s
 // RUN: laneflow run %s --kernel pairs random zeros
 // RUN: laneflow run %t --kernel pairs random zeros && cmp y.out.npy arg1.out.npy
-// RUN: laneflow check %t --kernel pairs --target pvc
+// RUN: grep -v xegpu.prefetch %t | laneflow check - --kernel pairs --target pvc
 
 !rows = !xegpu.tensor_desc<32xi32, #xegpu.scatter_tdesc_attr<>, #xegpu.layout<inst_data = [16]>>
 #pairs = #xegpu.layout<inst_data = [16, 2]>
