@@ -1,6 +1,8 @@
-// Results that a vendor's nearest instruction, or a second rounding, would get wrong. Each is written as its bits.
+// Results that a vendor's nearest instruction, or a second rounding, would get wrong. `check` holds the final
+// code to the source's results, which are written here as their bits.
 // RUN: for chip in pvc sm_80; do \
-// RUN:   show() { laneflow run %s --target $chip --subgroups 1 --kernel "$1" -- zeros "${@:2}" > /dev/null \
+// RUN:   show() { laneflow check %s --target $chip --subgroups 1 --trials 0 --kernel "$1" -- zeros "${@:2}" >&2 \
+// RUN:     && laneflow run %s --subgroups 1 --kernel "$1" -- zeros "${@:2}" > /dev/null \
 // RUN:     && echo "$1" $(tail -c 8 out.out.npy | od -A n -t x4); }; \
 // RUN:   { show quotient 82 41; show quotient 4e-45 2; show quotient 3e38 0.5; show quotient -1 0; \
 // RUN:     show zeros 0.0 -0.0; show zeros -0.0 0.0; \
