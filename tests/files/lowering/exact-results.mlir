@@ -64,11 +64,11 @@ gpu.module @kernels {
     gpu.return
   }
 
-  // CHECK: integer_power ffffff0d
+  // CHECK: integer_power c3730000
   gpu.func @integer_power(%out: memref<2xf32>, %base: i32, %exponent: i32) kernel {
     %power = math.ipowi %base, %exponent : i32
-    %bits = arith.bitcast %power : i32 to f32
-    func.call @keep(%out, %bits, %bits) : (memref<2xf32>, f32, f32) -> ()
+    %float = arith.sitofp %power : i32 to f32
+    func.call @keep(%out, %float, %float) : (memref<2xf32>, f32, f32) -> ()
     gpu.return
   }
 
