@@ -14,3 +14,22 @@ proptest! {
         kernel.check().map_err(|failure| TestCaseError::fail(format!("{failure}\n{}", kernel.text)))?;
     }
 }
+
+#[test]
+fn each_kind_of_memory_and_control_is_common() {
+    let text = |seed| {
+        let mut bytes = vec![0; generator::MOST_BYTES];
+        fastrand::Rng::with_seed(seed).fill(&mut bytes);
+        generator::kernel(&bytes).text
+    };
+    let texts: Vec<_> = (0..500).map(text).collect();
+    #[rustfmt::skip]
+    let marks = [
+        "memref<?x?x", "x0 ", "strided<[?", "memref.subview", "memref.view", ": i64 -> !xegpu", "skew: 4", "host: Some",
+        "memref.assume_alignment", "memref.distinct_objects", "memref.alloca", "xegpu.atomic_rmw", "xegpu.dpas",
+        "cf.cond_br", "scf.for", "func.call @twice",
+    ];
+    for mark in marks {
+        assert!(texts.iter().filter(|text| text.contains(mark)).count() >= 5, "few kernels have `{mark}`");
+    }
+}

@@ -159,7 +159,8 @@ impl Base<'_> {
 
     /// Other values for the offsets and strides that a memref's type leaves open.
     fn strides(&self) -> impl Iterator<Item = Trial> {
-        let ways: [(&str, fn(&mut Position)); 5] = [
+        type Change = fn(&mut Position);
+        let ways: [(&str, Change); 5] = [
             ("dynamic offsets of 3", |position| position.offset = 3),
             ("1 element after each row of a dynamic stride", |position| position.padding = 1),
             ("64 elements after each row of a dynamic stride", |position| position.padding = 64),
