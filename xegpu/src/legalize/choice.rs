@@ -9,8 +9,8 @@ use crate::{Access, BlockInstruction, Layout, Level, Surface, Target, access, bl
 const WIDEST_ACCESS_BYTES: i64 = 16;
 
 /// The most masked accesses that one block is unrolled into. Each is a branch, and LLVM's time grows faster than their
-/// number. A share that needs more does not fit in registers anyway.
-const MOST_MASKED_RUNS: i64 = 256;
+/// number. A share that needs more hardly fits in registers anyway.
+const MOST_MASKED_RUNS: i64 = 128;
 
 /// A form that is faster than general code.
 #[derive(Clone, Copy, PartialEq, Eq)]

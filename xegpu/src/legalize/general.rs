@@ -6,7 +6,7 @@
 use laneflow_ir::dialects::{arith, memref, vector};
 use laneflow_ir::{Builder, DYNAMIC, NewOp, Result, Type, Value};
 
-use super::choice::Choice;
+use super::choice::{Choice, Fast};
 use super::elements::Elements;
 use super::expand;
 use crate::build::{all_of, reshape, rolled_loop};
@@ -58,7 +58,8 @@ pub(super) fn accesses(
     let element = first.facts.desc.element;
     let share = first.share();
     let count = share * pieces.len() as i64;
-    if count <= MOST_UNROLLED {
+    // LLVM would merge straight-line code with the fast runs beside it, and cut those up to do so.
+    if count <= MOST_UNROLLED && !matches!(first.fast, Some(Fast::Runs(_))) {
         return Ok(expand::accesses(b, lane, pieces, 1));
     }
     let spool = spool.view(b, lane, &first.facts, count);

@@ -182,6 +182,11 @@ impl AccessFacts {
         self.sizes[dim].range.signed_min() < 0
     }
 
+    /// Whether one number gives both the width and the pitch of a 2D surface.
+    fn has_width_as_pitch(&self) -> bool {
+        self.is_dense && self.surface.strides[0] != Extent::InMemref
+    }
+
     fn known(&self, quantity: Quantity) -> &Known {
         match quantity {
             Quantity::Address => &self.address,
@@ -201,7 +206,7 @@ impl AccessFacts {
             Need::ContiguousRows => self.strides[last].is_within(1, 1),
             Need::RowsApart => {
                 let pitch = &self.strides[0].range;
-                let always = self.is_dense || width.range.signed_max() <= pitch.signed_min();
+                let always = self.has_width_as_pitch() || width.range.signed_max() <= pitch.signed_min();
                 decided(always, width.range.signed_min() > pitch.signed_max())
             }
             Need::ColumnsInside => {
@@ -237,7 +242,10 @@ impl AccessFacts {
             return None;
         }
         let pitches = (0..self.last()).map(|dim| Need::MultipleOf(Quantity::Stride(dim), run));
-        self.unproved([Need::ContiguousRows, Need::MultipleOf(Quantity::Address, bytes)].into_iter().chain(pitches))
+        // A dense memref of one row may come with any pitch, as PyTorch's tensors do.
+        let width = (self.is_dense && !self.has_width_as_pitch()).then_some(Need::MultipleOf(Quantity::Size(1), run));
+        let start = [Need::ContiguousRows, Need::MultipleOf(Quantity::Address, bytes)];
+        self.unproved(start.into_iter().chain(pitches).chain(width))
     }
 
     /// Whether, once runs are aligned, each is either wholly inside the surface or wholly outside.
@@ -278,7 +286,7 @@ impl AccessFacts {
             Need::Within(height, 1, rules.greatest_extent),
             Need::Within(width, narrowest, widest),
         ];
-        if !self.is_dense {
+        if !self.has_width_as_pitch() {
             needs.extend([Need::Within(pitch, narrowest, widest), Need::RowsApart]);
         }
         self.unproved(needs)

@@ -78,7 +78,7 @@ impl Pointer {
         self.address = self.address.and_also(address);
         let Some(strided) = &mut self.strided else { return self };
         if let Some(fields) = fields {
-            *strided = Box::new(fields.combined(strided, Number::and_also));
+            **strided = fields.combined(strided, Number::and_also);
         }
         if matches!(cx[ty], crate::TypeKind::MemRef { layout: None, .. }) {
             strided.make_row_major();
