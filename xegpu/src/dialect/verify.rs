@@ -252,7 +252,7 @@ pub(super) fn scattered_access(op: OpRef<'_>) -> Result<()> {
     let is_vector = |group| op.group(group).iter().any(|&operand| cx.vector_shape(op.body.ty(operand)).is_some());
     match (desc, cx.vector_shape(value)) {
         (Some(desc), Some(_)) if is_one_lane => has_no_layout(op, desc),
-        (Some(_), _) => Ok(()),
+        (Some(_), value) => op.ensure(value.is_some(), "needs a vector as its value"),
         (None, Some(_)) => op.ensure(is_vector("mask") || !is_vector("offsets"), "needs a vector as its mask"),
         (None, None) => op.ensure(
             !is_vector("mask") && !is_vector("offsets"),

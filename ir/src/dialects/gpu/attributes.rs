@@ -12,7 +12,9 @@ pub(super) fn verify(op: OpRef<'_>, name: &str, value: Attr) -> Result<()> {
             let has_three = matches!(&op.cx[value], AttrKind::DenseArray(sizes, Type::I32) if sizes.len() == 3);
             op.ensure(has_three, format_args!("needs `{name}` to be an `array<i32: ...>` of three sizes"))
         }
-        CONTAINER => op.ensure(op.is(&builtin::MODULE), format_args!("is no `module`, so it cannot have `{name}`")),
+        CONTAINER if value == Attr::UNIT => {
+            op.ensure(op.is(&builtin::MODULE), format_args!("is no `module`, so it cannot have `{name}`"))
+        }
         _ => Ok(()),
     }
 }

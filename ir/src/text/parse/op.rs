@@ -218,7 +218,9 @@ impl<'a> Parser<'a> {
         let mut take_sizes = |key: &str| {
             let position = entries.iter().position(|entry| has_sizes && self.cx[entry.0] == *key)?;
             let sizes = entries.remove(position).1;
-            self.cx.as_ints(sizes).filter(|_| matches!(self.cx[sizes], AttrKind::DenseArray(_, Type::I32)))
+            let is_well_formed = matches!(self.cx[sizes], AttrKind::DenseArray(_, Type::I32));
+            // An empty list matches no op that needs sizes.
+            Some(self.cx.as_ints(sizes).filter(|_| is_well_formed).unwrap_or_default())
         };
         let segments = take_sizes("operandSegmentSizes").or_else(|| take_sizes("operand_segment_sizes"));
         let cases = take_sizes("case_operand_segments").or_else(|| take_sizes("indbr_operand_segments"));
