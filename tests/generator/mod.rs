@@ -23,9 +23,6 @@ use self::tile::{Tile, dimensions};
 
 pub const INPUT_BOUND: i64 = 3;
 
-/// The most elements of a tile that one subgroup holds.
-const MOST_ELEMENTS: i64 = 1536;
-
 pub struct Kernel {
     pub text: String,
     parameters: Vec<Parameter>,
@@ -41,6 +38,8 @@ pub struct Kernel {
 struct Generator<'a> {
     choices: Unstructured<'a>,
     subgroups: i64,
+    /// The most elements of a tile that one subgroup holds. It is mostly small, since a compile's time follows it.
+    most_elements: i64,
     /// Whether buffers may be skewed, whether they may overlap, and whether the kernel has barriers that it does not need.
     skews: bool,
     overlaps: bool,
@@ -70,6 +69,7 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     let mut g = Generator {
         choices: Unstructured::new(bytes),
         subgroups: 1,
+        most_elements: 0,
         skews: false,
         overlaps: false,
         has_barriers: false,
@@ -87,6 +87,7 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
         regions: 0,
     };
     g.subgroups = g.pick(&[1, 1, 1, 1, 2, 2, 4, 4, 6, 8]);
+    g.most_elements = g.pick(&[256, 512, 512, 1536]);
     g.skews = !g.one_in(3);
     g.overlaps = g.one_in(2);
     g.has_barriers = g.one_in(3);
@@ -141,7 +142,7 @@ impl Generator<'_> {
     }
 
     fn is_small(&self, shape: &[i64]) -> bool {
-        shape.iter().product::<i64>() <= MOST_ELEMENTS * self.subgroups.min(2)
+        shape.iter().product::<i64>() <= self.most_elements * self.subgroups.min(2)
     }
 
     fn shape(&mut self) -> Vec<i64> {
