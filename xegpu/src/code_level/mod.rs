@@ -161,6 +161,8 @@ fn is_on_tile(op: OpRef<'_>) -> Option<bool> {
                 .is_some_and(|shape| Some(shape.len()) == op.ints("const_offsets").map(|offsets| offsets.len()))
                 && value_count()? > 1,
         )
+    } else if op.is(&ops::PREFETCH) {
+        count("offsets").filter(|&chunks| chunks > 1).map(|_| true)
     } else {
         count("mask").map(|chunks| chunks > 1).or(op.is(&ops::CONVERT_LAYOUT).then_some(true))
     }

@@ -12,16 +12,16 @@
 //! The first version is then what the code would be if everything were proved.
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::row::{Control, Effects};
-use laneflow_ir::{Body, Builder, Op, Point, Result, Value, ValueMap};
+use laneflow_ir::dialects::memref;
+use laneflow_ir::row::Control;
+use laneflow_ir::{Builder, Op, Point, Result, Value, ValueMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::{Choice, Fast};
 use super::origin::{Origin, is_same_in_workgroup};
 use crate::build::{all_of, branch};
 use crate::needs::Need;
-use crate::{Surface, ops};
+use crate::{Surface, order};
 
 /// Each version is another copy of some code. Loops past these test their surfaces in every trip.
 const MOST_VERSIONS: usize = 4;
@@ -69,7 +69,7 @@ impl Version {
         let mut tested: Vec<Tested> = body.walk().filter_map(tested).collect();
 
         // Subgroups that wait for each other must take the same version.
-        if body.walk().any(|op| may_wait_for_workgroup(body, op)) {
+        if body.walk().any(|op| order::may_wait_for_workgroup(body, op)) {
             tested.retain(|access| is_same_in_workgroup(b.cx, body, body.group(access.op, "memory")[0]));
         }
         let around = |op: Op| std::iter::successors(Some(op), |&op| body.parent(op)).filter(|&op| op != body.root());
@@ -150,9 +150,4 @@ impl Version {
         }
         all_of(b, tests).unwrap_or_else(|| b.int(1, laneflow_ir::Type::I1))
     }
-}
-
-fn may_wait_for_workgroup(body: &Body, op: Op) -> bool {
-    let may_do_anything = body.def(op).effects == Effects::all() && !body.is(op, &ops::FENCE);
-    may_do_anything || body.is(op, &gpu::BARRIER)
 }

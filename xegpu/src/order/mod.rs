@@ -27,7 +27,9 @@ mod upcoming;
 
 use laneflow_analysis::uniformity::Uniformity;
 use laneflow_analysis::{Func, Solution, Solver};
+use laneflow_ir::dialects::gpu;
 use laneflow_ir::flow::{Pointer, Pointers, Program};
+use laneflow_ir::row::Effects;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpDef, OpRef, Result};
 use rustc_hash::FxHashMap;
 
@@ -35,7 +37,7 @@ use self::accesses::{Accesses, Touch};
 pub(crate) use self::accesses::{Dealing, Share};
 use self::pending::Pending;
 use crate::code_level::Evidence;
-use crate::{divergence, own_ops};
+use crate::{divergence, ops, own_ops};
 
 /// The owners whose accesses are to be ordered.
 pub(crate) struct Among<'a> {
@@ -59,7 +61,7 @@ struct Setting<'a> {
 
 impl Setting<'_> {
     fn is_barrier(&self, op: OpRef<'_>) -> bool {
-        op.is(self.barrier) || op.is(&laneflow_ir::dialects::gpu::BARRIER)
+        op.is(self.barrier) || op.is(&gpu::BARRIER)
     }
 
     /// How many loops are around an op, or `None` if no barrier can stand before it.
@@ -132,6 +134,12 @@ pub(crate) fn among_lanes(
     let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_ref(), dealing, resumed };
     let ids: Vec<BodyId> = functions.iter().map(|&(id, _)| id).collect();
     insert_barriers(cx, module, &ids, pointers, &among)
+}
+
+/// Whether an op is a barrier among subgroups, or may hold one as a call may.
+pub(crate) fn may_wait_for_workgroup(body: &Body, op: Op) -> bool {
+    let may_do_anything = body.def(op).effects == Effects::all() && !body.is(op, &ops::FENCE);
+    may_do_anything || body.is(op, &gpu::BARRIER)
 }
 
 /// Whether anything inside an op may write to global memory.

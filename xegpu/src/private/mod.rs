@@ -3,8 +3,10 @@
 //! Tile code is run by a subgroup or a workgroup as one, so its `memref.alloca` is one buffer for all their lanes: what
 //! one lane stores, another may load. Private memory is each lane's own, so such a buffer moves to shared memory.
 
+mod turns;
+
 use laneflow_analysis::{Solution, forward};
-use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::dialects::{arith, gpu, memref};
 use laneflow_ir::flow::{Buffer, Pointer, Pointers, Program, Space};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpRef, Result, Type, TypeKind, Value};
@@ -12,10 +14,14 @@ use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpR
 use crate::code_level::Evidence;
 use crate::scratch::shared_bytes;
 use crate::surface::{element_bytes, is_shared};
-use crate::{CodeLevel, TensorDesc, edges, ops};
+use crate::{CodeLevel, TensorDesc, edges, ops, order};
 
 /// The largest block of any chip. A kernel that does not state its block size may be launched with it.
 const MOST_THREADS: u64 = 1024;
+/// The shared memory that every chip gives a kernel, less some for the kernel's own buffers.
+const ROOM: i64 = 96 << 10;
+/// What is set aside for subgroups that a launch may not even have. More would keep other workgroups off the core.
+const SPARE_ROOM: i64 = 32 << 10;
 /// What each subgroup's buffer is aligned to at least, as any that a kernel declares is.
 const ALIGNMENT: i64 = 16;
 
@@ -78,23 +84,29 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evi
         buffers.sort_unstable();
         buffers.dedup();
         if !buffers.is_empty() {
-            let copies = copies(module.root(cx, id), level, lanes)?;
             let moved = derived_values(cx, (id, &module[id]), &pointers, &buffers)?;
             let body = &mut module[id];
             moved.into_iter().for_each(|value| body.set_type(value, in_shared_memory(cx, body.ty(value))));
-            buffers.into_iter().try_for_each(|buffer| replace(cx, body, buffer, copies))?;
+            let sizes = buffers.iter().map(|&buffer| Size::of(cx, body, buffer)).collect::<Result<Vec<_>>>()?;
+            let bytes = sizes.iter().fold(0, |sum: i64, size| sum.saturating_add(size.bytes));
+            let copies = if level == CodeLevel::Subgroup { make_room(cx, body, bytes, lanes)? } else { 1 };
+            buffers.into_iter().zip(sizes).for_each(|(buffer, size)| replace(cx, body, buffer, size, copies));
         }
     }
     Ok(())
 }
 
-/// How many buffers a workgroup needs for one of its kernel's.
-fn copies(kernel: OpRef<'_>, level: CodeLevel, lanes: u32) -> Result<i64> {
-    if matches!(level, CodeLevel::Workgroup(_)) {
-        return Ok(1);
+/// How many subgroups of a kernel get `bytes` of their own. If that is not all, the others are made to wait.
+fn make_room(cx: &Context, body: &mut Body, bytes: i64, lanes: u32) -> Result<i64> {
+    let stated = gpu::block_size(body.op(cx, body.root()))?.map(gpu::block_threads);
+    let subgroups = stated.unwrap_or(MOST_THREADS).min(MOST_THREADS).div_ceil(lanes.into()) as i64;
+    let room = if stated.is_some() { ROOM } else { SPARE_ROOM };
+    let at_once = (room / bytes.max(1)).max(1);
+    if subgroups <= at_once || body.walk().any(|op| order::may_wait_for_workgroup(body, op)) {
+        return Ok(subgroups);
     }
-    let threads = gpu::block_size(kernel)?.map_or(MOST_THREADS, gpu::block_threads);
-    Ok(threads.min(MOST_THREADS).div_ceil(lanes.into()) as i64)
+    turns::take(cx, body, at_once)?;
+    Ok(at_once)
 }
 
 /// The views and descriptors of some sorted buffers. Fails if one cannot move along with them.
@@ -141,32 +153,50 @@ fn in_shared_memory(cx: &Context, ty: Type) -> Type {
     cx.ty(kind)
 }
 
+/// The room that one subgroup's buffer takes.
+#[derive(Clone, Copy)]
+struct Size {
+    bytes: i64,
+    alignment: i64,
+}
+
+impl Size {
+    fn of(cx: &Context, body: &Body, buffer: Value) -> Result<Self> {
+        // Far more than any chip has, and little enough to multiply.
+        const MOST_BYTES: i64 = 1 << 40;
+        let ty = body.ty(buffer);
+        let is_plain = matches!(cx[ty], TypeKind::MemRef { layout: None, .. });
+        let Some(count) = cx.element_count(ty).filter(|_| is_plain) else {
+            let message = "a private buffer of tile code needs a static shape and no layout";
+            return Err(Diagnostic::error(body.value_loc(buffer), message));
+        };
+        let stated = body.defining_op(buffer).and_then(|op| body.op(cx, op).int("alignment"));
+        let alignment = stated.unwrap_or(1).clamp(ALIGNMENT, MOST_BYTES);
+        let bytes = count.saturating_mul(element_bytes(cx, cx.element(ty))).min(MOST_BYTES);
+        Ok(Self { bytes: (bytes + alignment - 1) / alignment * alignment, alignment })
+    }
+}
+
 /// Gives the users of a buffer the subgroup's own part of an allocation that has room for `copies` of it.
-fn replace(cx: &Context, body: &mut Body, buffer: Value, copies: i64) -> Result<()> {
+fn replace(cx: &Context, body: &mut Body, buffer: Value, Size { bytes, alignment }: Size, copies: i64) {
     let ty = body.ty(buffer);
     let loc = body.value_loc(buffer);
     let allocation = body.defining_op(buffer);
-    let stated = allocation.and_then(|op| body.op(cx, op).int("alignment"));
-    let alignment = stated.unwrap_or(1).max(ALIGNMENT);
-    let is_plain = matches!(cx[ty], TypeKind::MemRef { layout: None, .. });
-    let bytes = cx.element_count(ty).filter(|_| is_plain).and_then(|count| {
-        let each =
-            count.checked_mul(element_bytes(cx, cx.element(ty)))?.checked_add(alignment - 1)? / alignment * alignment;
-        Some((each, each.checked_mul(copies)?))
-    });
-    let (Some((each, all)), Some(entry)) = (bytes, body.entry()) else {
-        return Err(Diagnostic::error(loc, "a private buffer of tile code needs a static shape and no layout"));
-    };
+    let entry = body.entry().expect("a function with a buffer has a body");
     let mut b = Builder::new(cx, body, entry);
     b.point = b.body.start(entry);
     b.loc = loc;
-    let new = NewOp::new(&memref::ALLOCA).group([]).group([]).result(shared_bytes(cx, all));
+    let new = NewOp::new(&memref::ALLOCA).group([]).group([]).result(shared_bytes(cx, bytes * copies));
     let memory = b.value(new.prop("alignment", cx.int_attr(alignment.into(), Type::I64)));
-    let subgroup = if copies > 1 { b.value(NewOp::new(&gpu::SUBGROUP_ID).result(Type::INDEX)) } else { b.index(0) };
-    let start = b.mul_int(subgroup, each);
+    let mut start = b.index(0);
+    if copies > 1 {
+        let subgroup = b.value(NewOp::new(&gpu::SUBGROUP_ID).result(Type::INDEX));
+        let copies = b.index(copies);
+        let own = b.binary(&arith::REMUI, subgroup, copies);
+        start = b.mul_int(own, bytes);
+    }
     let own = b.value(NewOp::new(&memref::VIEW).operands([memory, start]).result(in_shared_memory(cx, ty)));
     body.set_name(own, body.name(buffer));
     body.replace_uses(buffer, own);
     allocation.into_iter().for_each(|op| body.erase(op));
-    Ok(())
 }
