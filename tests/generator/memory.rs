@@ -155,7 +155,8 @@ impl Generator<'_> {
             self.barrier();
             return self.tile(&format!("xegpu.load_matrix {matrix}[0, 0] : {ty} ->"), &shape, element, tile.bound);
         }
-        if bytes <= 2048 && self.private_buffers < 3 && self.one_in(2) {
+        if bytes <= 2048 && self.private_bytes <= 4096 && self.one_in(2) {
+            self.private_bytes += bytes;
             return self.through_private_memory(&tile);
         }
         let tile = self.fit_to_overlap(tile);
@@ -173,7 +174,6 @@ impl Generator<'_> {
 
     /// Writes all of a buffer on the stack, and reads it back at other places, which other lanes wrote.
     fn through_private_memory(&mut self, tile: &Tile) -> Tile {
-        self.private_buffers += 1;
         let ty = format!("memref<{}x{}>", dimensions(&tile.shape), tile.element);
         let memory = Memory { name: self.value(&format!("memref.alloca() : {ty}")), ty };
         let blocks = self.blocks_of(memory.into(), &tile.shape, tile.element, false);

@@ -50,7 +50,7 @@ struct Generator<'a> {
     /// With the declaration of each.
     parameters: Vec<(Parameter, String)>,
     shared_buffers: Vec<String>,
-    private_buffers: usize,
+    private_bytes: i64,
     functions: String,
     code: String,
     names: usize,
@@ -77,7 +77,7 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
         unshared: None,
         parameters: Vec::new(),
         shared_buffers: Vec::new(),
-        private_buffers: 0,
+        private_bytes: 0,
         functions: String::new(),
         code: String::new(),
         names: 0,
@@ -99,6 +99,12 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     g.store(&last, true);
     g.store_unused(0);
 
+    // A private tile takes shared memory for each subgroup that a block may have.
+    let block_size = if g.private_bytes > 1024 || g.one_in(8) {
+        format!(" attributes {{known_block_size = array<i32: {}, 1, 1>}}", 16 * g.subgroups)
+    } else {
+        String::new()
+    };
     let (parameters, declarations): (Vec<_>, Vec<_>) = g.parameters.into_iter().unzip();
     let shared = if g.shared_buffers.is_empty() {
         String::new()
@@ -117,7 +123,7 @@ pub fn kernel(bytes: &[u8]) -> Kernel {
     let arguments: String = parameters.iter().map(|parameter| format!(" {parameter}")).collect();
     let launch = format!("// laneflow check FILE --target CHIP --kernel k --subgroups {subgroups}{arguments}");
     let text = format!(
-        "{launch}\n{places}gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel {{\n{code}    gpu.return\n  }}\n}}\n"
+        "{launch}\n{places}gpu.module @m {{\n{functions}  gpu.func @k({declarations}){shared} kernel{block_size} {{\n{code}    gpu.return\n  }}\n}}\n"
     );
     Kernel { text, parameters, subgroups, assumes_aligned, writes_spirv, has_neighbour }
 }
