@@ -21,7 +21,7 @@ use super::choice::{Choice, Fast};
 use super::origin::{Origin, is_same_in_workgroup};
 use crate::build::{all_of, branch};
 use crate::needs::Need;
-use crate::{Surface, order};
+use crate::{Surface, TensorDesc, order};
 
 /// Each version is another copy of some code. Loops past these test their surfaces in every trip.
 const MOST_VERSIONS: usize = 4;
@@ -86,7 +86,11 @@ impl Version {
         let end = numbers[ops.pop()?];
         let start = numbers[*ops.first()?];
         tested.retain(|access| access.ready <= start && (start..end).contains(&numbers[access.op]));
-        Some(Self { ops, tested })
+        // An access in a later block could not tell which version its descriptor came from.
+        let outlives = |value: Value| body.users(value).any(|user| numbers[user] >= end);
+        let is_descriptor = |value: &Value| TensorDesc::of(b.cx, body.ty(*value)).is_some();
+        let keeps_descriptors = !ops.iter().flat_map(|&op| body.results(op)).filter(is_descriptor).any(outlives);
+        keeps_descriptors.then_some(Self { ops, tested })
     }
 
     fn make(mut self, b: &mut Builder<'_>, choices: &mut FxHashMap<Op, Choice>) -> Result<()> {
