@@ -352,3 +352,36 @@ fn a_new_linkage_outdates_the_callers() {
     Solver::new(&program).update_forward(&Ranges, &mut ranges, &stale);
     assert_eq!(ranges.fact(func, result).as_constant(), None);
 }
+
+#[test]
+fn a_subgroup_may_span_several_rows_of_a_block() {
+    // Whether 16 lanes agree on x / 16, on y, on z, and on the global x / 16.
+    let blocks = [
+        ("32, 2, 2", ["uniform", "uniform", "uniform", "uniform"]),
+        ("24, 1, 1", ["uniform", "uniform", "uniform", "divergent"]),
+        ("24, 2, 2", ["divergent", "divergent", "uniform", "divergent"]),
+        ("24, 3, 2", ["divergent", "divergent", "divergent", "divergent"]),
+    ];
+    for (size, [x, y, z, global]) in blocks {
+        check(&format!(
+            "func.func private @row() -> index {{
+              %y = gpu.thread_id y // %y is {y}
+              return %y : index
+            }}
+            func.func @k() attributes {{gpu.kernel, gpu.known_block_size = array<i32: {size}>}} {{
+              %c16 = arith.constant 16 : index
+              %x = gpu.thread_id x
+              %part = arith.divui %x, %c16 : index // %part is {x}
+              %row = func.call @row() : () -> index
+              %z = gpu.thread_id z // %z is {z}
+              %global = gpu.global_id x
+              %global_part = arith.divui %global, %c16 : index // %global_part is {global}
+              return
+            }}
+            func.func @neighbour() attributes {{gpu.kernel, gpu.known_block_size = array<i32: 16, 2, 1>}} {{
+              %own = gpu.thread_id y // %own is uniform
+              return
+            }}"
+        ));
+    }
+}

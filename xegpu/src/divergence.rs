@@ -14,7 +14,7 @@ use crate::{blocks, ops};
 pub fn tile_uniformity(program: &Program<'_>, functions: &[Func], lanes: u32) -> Uniformity {
     Uniformity::among(program, lanes, functions, |func, op| match program.op(func, op).def().dialect() {
         "xegpu" => LaneOp::Follows,
-        _ => program.lane_op(func, op),
+        _ => program.lane_op_among(func, op, lanes),
     })
 }
 

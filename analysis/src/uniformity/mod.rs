@@ -34,6 +34,12 @@ pub trait LaneHost: IntHost {
     /// How an op's results differ between lanes. [`LaneOp::Divergent`] if the host is not sure.
     fn lane_op(&self, func: Func, op: Op) -> LaneOp;
 
+    /// The same in a subgroup of so many lanes, which is what the analysis asks. It matters where, for one, a subgroup
+    /// may span several rows of a block.
+    fn lane_op_among(&self, func: Func, op: Op, _lanes: u32) -> LaneOp {
+        self.lane_op(func, op)
+    }
+
     /// Whether the callers that the analysis cannot see give all lanes the same arguments, as a kernel's launch does.
     fn is_kernel(&self, func: Func) -> bool;
 
@@ -83,11 +89,16 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses every function, for subgroups of `lanes` lanes.
     pub fn new<H: LaneHost>(host: &H, lanes: u32) -> Self {
-        Self { functions: solve::solve(host, lanes, None, &|func, op| host.lane_op(func, op)) }
+        Self::with(host, lanes, |func, op| host.lane_op_among(func, op, lanes))
+    }
+
+    /// Like [`Self::new`], with `lane_op` in place of [`LaneHost::lane_op_among`].
+    pub fn with(host: &impl LaneHost, lanes: u32, lane_op: impl Fn(Func, Op) -> LaneOp) -> Self {
+        Self { functions: solve::solve(host, lanes, None, &lane_op) }
     }
 
     /// Analyses some functions as code for a whole subgroup: each counts as a kernel, and `lane_op` stands in for
-    /// [`LaneHost::lane_op`].
+    /// [`LaneHost::lane_op_among`].
     pub fn among(host: &impl LaneHost, lanes: u32, functions: &[Func], lane_op: impl Fn(Func, Op) -> LaneOp) -> Self {
         Self { functions: solve::solve(host, lanes, Some(functions), &lane_op) }
     }

@@ -1,11 +1,12 @@
 //! Tells the uniformity analysis which ops differ from lane to lane.
 //!
-//! The x extent of a block is a multiple of the lane count, so a subgroup lies within one row of threads.
+//! An op's row speaks of a block whose rows of threads are whole subgroups. [`Rows`] corrects that for other blocks.
 
 use laneflow_analysis::uniformity::{LaneHost, LaneOp};
 use laneflow_analysis::{self as engine, Func};
 
 use super::Program;
+use super::rows::Rows;
 use crate::dialects::{gpu, llvm};
 use crate::row::{Effects, Traits};
 use crate::{Attr, Context, OpRef, Type, TypeKind};
@@ -46,6 +47,11 @@ impl LaneHost for Program<'_> {
         let is_call = op.is(&llvm::CALL) || op.is(&llvm::CALL_INTRINSIC);
         let is_opaque = is_call || effects.contains(Effects::WRITE) || !op.body.regions(op.id).is_empty();
         if reads_lane || is_opaque || op.is_convergent() { LaneOp::Divergent } else { LaneOp::Follows }
+    }
+
+    fn lane_op_among(&self, func: Func, op: engine::Op, lanes: u32) -> LaneOp {
+        let rows = self.rows.get_or_init(|| Rows::of_functions(self))[func.into()];
+        rows.irregular(self.op(func, op), lanes).unwrap_or_else(|| self.lane_op(func, op))
     }
 
     fn is_kernel(&self, func: Func) -> bool {

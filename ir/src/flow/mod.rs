@@ -13,9 +13,12 @@ mod lone;
 mod openness;
 mod others;
 mod pointers;
+mod rows;
 pub(crate) mod seeds;
 
-use cranelift_entity::EntityRef;
+use std::sync::OnceLock;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
 use laneflow_analysis::{self as engine, EffectHost, Func, Host};
 
 pub use index::Index;
@@ -23,6 +26,7 @@ pub use integers::int_op;
 pub use laneflow_analysis::int::IntRange;
 pub use lone::LoneFunction;
 pub use pointers::{Buffer, Buffers, Number, Pointer, Pointers, Space, Strided};
+pub use rows::thread_axis;
 
 use crate::row::Traits;
 use crate::{Block, Body, BodyId, Context, Module, Op, OpRef, Result, Symbols, Value};
@@ -72,6 +76,8 @@ pub struct Program<'a> {
     pub module: &'a Module,
     index: Index,
     calls: FollowedCalls,
+    /// Only uniformity asks for them.
+    rows: OnceLock<SecondaryMap<BodyId, rows::Rows>>,
 }
 
 impl<'a> Program<'a> {
@@ -84,11 +90,15 @@ impl<'a> Program<'a> {
     ///
     /// No call from one of them to another is followed, and a function that is chosen itself is open.
     pub fn within(cx: &'a Context, module: &'a Module, chosen: &[BodyId]) -> Result<Self> {
-        let mut program = Self { cx, module, index: Index::new(cx, module, chosen)?, calls: FollowedCalls::All };
+        let mut program = Self::with_index(cx, module, Index::new(cx, module, chosen)?);
         if program.index.headers.iter().flatten().any(|header| !header.is_visible && header.entry.is_some()) {
             program.index.mentions = Some(program.find_mentions());
         }
         Ok(program)
+    }
+
+    fn with_index(cx: &'a Context, module: &'a Module, index: Index) -> Self {
+        Self { cx, module, index, calls: FollowedCalls::All, rows: OnceLock::new() }
     }
 
     /// Follows only these calls.
@@ -115,7 +125,7 @@ impl<'a> Program<'a> {
             let all = (0..module.body_count()).map(Func::new).collect();
             return Ok((Self::within(cx, module, &index.chosen)?, all));
         }
-        let mut program = Self { cx, module, index, calls: FollowedCalls::All };
+        let mut program = Self::with_index(cx, module, index);
         if let Some(mut mentions) = program.index.mentions.take() {
             edited.iter().for_each(|&id| mentions.set(id, program.named_in(id)));
             program.index.mentions = Some(mentions);

@@ -4,9 +4,10 @@
 //! there, a lane reads its mirror image in the other group. Without `uniform` some may be absent, so it reads the first
 //! of that group that is there, and keeps what it has if none is.
 
-use laneflow_analysis::uniformity::Uniformity;
+use laneflow_analysis::Func;
+use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, llvm};
-use laneflow_ir::flow::Program;
+use laneflow_ir::flow::{Program, thread_axis};
 use laneflow_ir::row::{IntPredicate, Scalar};
 use laneflow_ir::{Attr, BodyId, Context, Module, Op, OpRef, Result, Type, Value};
 
@@ -25,23 +26,27 @@ pub(super) fn mark_uniform(cx: &Context, module: &mut Module, functions: &[BodyI
         return Ok(());
     }
     let sizes = module.map_each(functions, |id, _| gpu::block_size(module.root(cx, id)))?;
-    let all_sizes: Vec<_> = sizes.into_iter().flatten().collect();
-    let fills_subgroups = |size: &[u32; 3]| gpu::block_threads(*size).is_multiple_of(lanes.into());
-    // The analysis takes a subgroup to lie within one row of threads.
-    let fills_rows = |size: &[u32; 3]| size[0].is_multiple_of(lanes);
+    let fills_subgroups = |size: [u32; 3]| gpu::block_threads(size).is_multiple_of(lanes.into());
     // A helper may run in the blocks of any kernel.
-    let of_helpers = (all_sizes.iter().all(fills_subgroups), all_sizes.iter().all(fills_rows));
+    let are_all_full = sizes.into_iter().flatten().all(fills_subgroups);
 
     let program = Program::new(cx, module)?;
-    let uniformity = Uniformity::new(&program, lanes);
+    let spread = |func: Func, op| {
+        let read = program.op(func, op);
+        // Code that reads a row's number expects several rows, and they may be of any length unless it states one.
+        let is_row = thread_axis(read).is_some_and(|axis| axis > 0);
+        let is_unbounded = is_row && matches!(gpu::block_size(module.root(cx, func.into())), Ok(None));
+        if is_unbounded { LaneOp::Divergent } else { program.lane_op_among(func, op, lanes) }
+    };
+    let uniformity = Uniformity::with(&program, lanes, spread);
     let is_uniform = |&(id, op): &(BodyId, Op)| {
         let function = module.root(cx, id);
-        let (is_full, is_analysed) = match gpu::block_size(function)? {
-            _ if !gpu::is_kernel(function) => of_helpers,
-            Some(size) => (fills_subgroups(&size), fills_rows(&size)),
-            None => (true, true),
+        let is_full = if gpu::is_kernel(function) {
+            gpu::block_size(function)?.is_none_or(fills_subgroups)
+        } else {
+            are_all_full
         };
-        let is_proved = is_analysed && uniformity.divergent_control(id.into(), op.into()).is_none();
+        let is_proved = uniformity.divergent_control(id.into(), op.into()).is_none();
         Ok(is_full && (is_proved || module[id].prop(op, "uniform").is_some()))
     };
     let verdicts = reductions.iter().map(is_uniform).collect::<Result<Vec<_>>>()?;
