@@ -37,6 +37,8 @@ pub use layout::{Coords, Digit, Layout, Level};
 pub use needs::{Assumption, Assumptions, Bound, Field, Term};
 pub use plan::Demand;
 #[doc(hidden)]
+pub use split::ops_of_each_subgroup;
+#[doc(hidden)]
 pub use stage::Staging;
 pub use steps::{
     cut_to_instructions, distribute_to_lanes, expand_accesses, infer_instruction_sizes, legalize_accesses,

@@ -23,9 +23,9 @@ mod workgroup;
 mod xegpu;
 mod xevm;
 
-use laneflow_ir::{BodyId, Context, Module, OpRef, Symbol, Symbols, Type, TypeKind, Value};
-use laneflow_xegpu::{CodeLevel, MemDesc, TensorDesc, code_levels, own_ops};
-use rustc_hash::FxHashMap;
+use laneflow_ir::{BodyId, Context, Module, Op, OpRef, Symbol, Symbols, Type, TypeKind, Value};
+use laneflow_xegpu::{CodeLevel, MemDesc, TensorDesc, code_levels, ops_of_each_subgroup, own_ops};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use memref::is_shared;
 
@@ -67,6 +67,8 @@ struct Decoder<'a> {
     origin: Origin,
     /// Whether lane 0 alone runs the code, on behalf of its subgroup.
     is_in_warp_op: bool,
+    /// The ops of workgroup code whose operands, or a branch around which, depend on the subgroup's id.
+    of_each_subgroup: FxHashSet<(BodyId, Op)>,
 }
 
 pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usize) -> Result<Program> {
@@ -96,6 +98,18 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         Runner::Workgroup(subgroups) if threads == Some(u64::from(subgroups) * lanes as u64) => lanes,
         _ => 16,
     };
+    // How often such an op runs follows from the program's text, in which a helper counts as inlined.
+    let counts_runs = matches!(runner, Runner::Workgroup(_)) && width > 1 && ops().any(workgroup::may_run_once);
+    let mut inlined = counts_runs.then(|| module.clone());
+    let of_each_subgroup = match &mut inlined {
+        Some(module) => ops_of_each_subgroup(cx, module, &functions).map_err(invalid)?,
+        None => FxHashSet::default(),
+    };
+    let symbols = match &inlined {
+        Some(module) => Symbols::new(cx, module).map_err(invalid)?,
+        None => symbols,
+    };
+    let module = inlined.as_ref().unwrap_or(module);
     let mut decoder = Decoder {
         cx,
         module,
@@ -122,6 +136,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         globals: FxHashMap::default(),
         origin: Origin { name: root.def().name, loc: root.loc() },
         is_in_warp_op: false,
+        of_each_subgroup,
     };
     decoder.callee(kernel)?;
     while decoder.function < decoder.functions.len() {
@@ -133,7 +148,7 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
 
 /// A kernel, and the functions with bodies that it may call.
 fn reachable(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -> Vec<BodyId> {
-    let (mut found, mut seen, mut next) = (vec![kernel], rustc_hash::FxHashSet::from_iter([kernel]), 0);
+    let (mut found, mut seen, mut next) = (vec![kernel], FxHashSet::from_iter([kernel]), 0);
     while let Some(&caller) = found.get(next) {
         let callees = module[caller].walk().filter_map(|op| symbols.callee(cx, module, caller, op));
         found.extend(callees.filter(|&callee| module[callee].entry().is_some() && seen.insert(callee)));
@@ -199,7 +214,9 @@ impl<'a> Decoder<'a> {
             register_count(op, op.body.ty(result))?;
         }
         if self.tells_subgroups_apart() {
-            if matches!(op.name(), "memref.atomic_rmw" | "gpu.printf" | "vector.print") {
+            if workgroup::may_run_once(op)
+                && !self.of_each_subgroup.contains(&(self.functions[self.function].body, op.id))
+            {
                 return self.once_if_alike(op, |this| this.by_dialect(op));
             }
             if op.def().dialect() == "xegpu" && !op.own_effects().is_empty() {

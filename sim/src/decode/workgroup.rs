@@ -7,6 +7,11 @@ use crate::FailureKind;
 use crate::failure::Fault;
 use crate::machine::{Machine, Runner, Slots};
 
+/// Whether it shows how many subgroups run an op on scalars.
+pub(super) fn may_run_once(op: OpRef<'_>) -> bool {
+    matches!(op.name(), "memref.atomic_rmw" | "gpu.printf" | "vector.print")
+}
+
 /// Whether all lanes are running, and have the same words in some registers.
 fn are_alike(m: &Machine<'_>, operands: &[Slots]) -> bool {
     let mut registers = operands.iter().flat_map(|slots| slots.each()).map(|register| &m.regs[register.words()]);

@@ -18,6 +18,7 @@ use laneflow_ir::{Attr, Body, BodyId, Builder, Loc, NewOp, Op, OpRef, Result, Ty
 pub(crate) use self::hazards::insert_barriers;
 use self::hints::below_workgroup;
 pub(crate) use self::parting::Parting;
+pub use self::parting::ops_of_each_subgroup;
 use crate::access::Descriptors;
 use crate::plan::{Plan, Rule};
 use crate::scratch::Scratch;

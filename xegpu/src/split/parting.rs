@@ -11,7 +11,8 @@ use laneflow_ir::row::Traits;
 use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result, Type};
 use rustc_hash::FxHashSet;
 
-use crate::code_level::Evidence;
+use crate::code_level::{Evidence, survey};
+use crate::normalize;
 
 /// The uniformity of workgroup code, with subgroups in the place of lanes.
 #[derive(Default)]
@@ -66,6 +67,22 @@ impl Parting {
             || uniformity.divergent_control(id.into(), op.id.into()).is_some()
             || (0..op.operands().len()).any(differs)
     }
+}
+
+/// Inlines the helpers of a workgroup kernel, as distribution does, and finds the ops that each subgroup runs for itself.
+///
+/// `functions` are the kernel, which comes first, and those that it calls. The ops are those of the edited module.
+pub fn ops_of_each_subgroup(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+) -> Result<FxHashSet<(BodyId, Op)>> {
+    normalize::inline_where_needed(cx, module, functions)?;
+    let left: Vec<BodyId> = functions.iter().copied().filter(|&id| module.parent(id).is_some()).collect();
+    let surveyed: Vec<_> = left.iter().copied().zip(survey(cx, module, &left)?).collect();
+    let parting = Parting::new(cx, module, &surveyed)?;
+    let ops = left.iter().flat_map(|&id| module[id].walk().map(move |op| (id, op)));
+    Ok(ops.filter(|&(id, op)| parting.is_own(id, module[id].op(cx, op))).collect())
 }
 
 /// Lets ranges show that a condition such as `id < subgroups` always holds.
