@@ -93,6 +93,20 @@ fn memory_and_parameters_have_limits() {
 }
 
 #[test]
+fn a_known_cluster_size_is_checked() {
+    for kernel in kernels("gpu.known_cluster_size = array<i32: 2, 1, 1>") {
+        assert_refused("sm_80", &kernel, "gpu.known_cluster_size");
+    }
+    for kernel in kernels("gpu.known_cluster_size = array<i32: 4, 4, 2>") {
+        assert_refused("sm_90", &kernel, "`nvvm.cluster_dim` of 32");
+    }
+    let [kernel, ..] = kernels("known_cluster_size = array<i32: 2, 1, 1>, nvvm.cluster_dim = array<i32: 4>");
+    assert_refused("sm_90", &kernel, "two cluster sizes");
+    let [kernel, ..] = kernels("known_cluster_size = array<i32: 1, 1, 1>");
+    assert_eq!(compile("sm_80", &kernel).manifest.kernels[0].name, "k");
+}
+
+#[test]
 fn a_users_attribute_does_not_hide_shared_memory() {
     let members = "llvm.mlir.global internal @tile() {addr_space = 3 : i32, dynamic_bytes = 4} : !llvm.array<64 x i8>
         llvm.func @k(%byte: i8) attributes {gpu.kernel} {

@@ -11,6 +11,9 @@ const COUNTS: [(&str, Needs); 3] =
     [("nvvm.minctasm", Needs::NOTHING), ("nvvm.maxnreg", Needs::NOTHING), ("nvvm.cluster_max_blocks", CLUSTERS)];
 const BLOCKS_ARE_CLUSTERS: (&str, Needs) = ("nvvm.blocksareclusters", Needs::since(90, 90));
 
+/// What the `gpu` dialect calls `nvvm.cluster_dim`: on any function, and as a property of a `gpu.func`.
+const KNOWN_CLUSTER: [&str; 2] = ["gpu.known_cluster_size", "known_cluster_size"];
+
 /// The most threads of a block.
 pub(crate) const MOST_THREADS: u32 = 1024;
 /// The most blocks of a cluster. More than half as many must be allowed before the launch.
@@ -23,7 +26,13 @@ const QUARTER_REGISTERS: u64 = 16 << 10;
 
 /// The name of every launch attribute.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]).map(|(name, _)| name)
+    SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]).map(|(name, _)| name).chain(KNOWN_CLUSTER)
+}
+
+/// The spellings of the `gpu` dialect with which a function asks for clusters of several blocks.
+fn known_clusters(function: OpRef<'_>) -> impl Iterator<Item = &'static str> {
+    let asks = move |name: &&str| function.ints(name).is_some_and(|sizes| sizes.iter().any(|&size| size != 1));
+    KNOWN_CLUSTER.into_iter().filter(asks)
 }
 
 /// The launch attributes of a function, with what each needs. Fails if one is malformed.
@@ -42,12 +51,29 @@ pub(super) fn attributes(function: OpRef<'_>) -> Result<Vec<(&'static str, Needs
         !has(BLOCKS_ARE_CLUSTERS.0) || gpu::block_size(function)?.is_some() && has("nvvm.cluster_dim"),
         "needs `nvvm.reqntid` and `nvvm.cluster_dim` with `nvvm.blocksareclusters`",
     )?;
-    Ok(SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]).filter(|&(name, _)| has(name)).collect())
+    let stated = SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]).filter(|&(name, _)| has(name));
+    Ok(stated.chain(known_clusters(function).map(|name| (name, CLUSTERS))).collect())
+}
+
+/// Gives a kernel its cluster's size as `nvvm.cluster_dim`. Fails if two spellings disagree.
+fn settle_cluster(cx: &Context, body: &mut Body) -> Result<()> {
+    let root = body.root();
+    let padded = |sizes: &[i64]| [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1));
+    for name in known_clusters(body.op(cx, root)).collect::<Vec<_>>() {
+        let kernel = body.op(cx, root);
+        let size = padded(&kernel.ints(name).unwrap_or_default());
+        kernel.ensure(size.iter().all(|&blocks| blocks > 0), format_args!("needs `{name}` to be positive sizes"))?;
+        let agrees = kernel.ints("nvvm.cluster_dim").is_none_or(|other| padded(&other) == size);
+        kernel.ensure(agrees, format_args!("has two cluster sizes, of which `{name}` is {size:?}"))?;
+        body.set_attrs(root, cx.with_entry(body.attrs(root), "nvvm.cluster_dim", Some(cx.i32s_attr(&size))));
+    }
+    Ok(())
 }
 
 /// Gives a kernel its block size as `nvvm.reqntid`. Fails if no launch can meet its other attributes.
 pub(super) fn settle(cx: &Context, body: &mut Body, block_size: Option<[u32; 3]>) -> Result<()> {
     let root = body.root();
+    settle_cluster(cx, body)?;
     check_limits(body.op(cx, root), block_size.map(gpu::block_threads))?;
     if let Some(size) = block_size {
         // PTX allows only one of the two, and the size says more than the bound.
