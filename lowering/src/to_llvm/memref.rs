@@ -140,12 +140,17 @@ impl<'a> Converter<'a> {
                 let sizes = op.cx.shape(op.result_type()).unwrap_or_default().iter().filter_map(size).collect();
                 self.define_row_major(op.result(), pointer, sizes)
             }
-            _ if op.results().len() == 1 && matches!(op.name(), "memref.collapse_shape" | "memref.expand_shape") => {
-                let stated =
-                    self.static_descriptor(op.result_type()).filter(|stated| !stated[2..].contains(&Reg::Poison));
-                let stated = stated.ok_or_else(|| op.error("can be compiled only with static sizes and strides"))?;
-                self.define_memref(op.result(), fields[..2].iter().chain(&stated[2..]).copied())
+            def if def == &memref::COLLAPSE_SHAPE => self.collapse(op, fields),
+            def if def == &memref::EXPAND_SHAPE => self.expand(op, fields),
+            def if def == &memref::TRANSPOSE => {
+                let order = memref::transposed_dims(op).ok_or_else(|| self.unsupported(op))?;
+                let (sizes, strides) = extents(fields);
+                let permuted = [sizes, strides].into_iter().flat_map(|list| order.iter().map(|&dim| list[dim]));
+                self.define_memref(op.result(), fields[..2].iter().copied().chain(permuted))
             }
+            def if def == &memref::RANK => self.define(op.result(), [Reg::Bits(extents(fields).0.len() as u64)]),
+            // Only a hint.
+            def if def == &memref::PREFETCH => Ok(()),
             _ => Err(self.unsupported(op)),
         }
     }
@@ -165,26 +170,62 @@ impl<'a> Converter<'a> {
 
     fn subview(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
         let offset = self.linear(fields, &self.mixed(op, "offsets", "static_offsets"));
-        let (shape, static_sizes) =
-            (op.cx.shape(op.result_type()).unwrap_or_default(), op.ints("static_sizes").unwrap_or_default());
-        let all = self.mixed(op, "sizes", "static_sizes").into_iter().zip(self.mixed(op, "strides", "static_strides"));
-        let (mut sizes, mut strides) = (Vec::new(), Vec::new());
-        // The result drops dimensions of size one. Which of several does not matter, as their index is zero.
-        for (((size, step), &stride), stated) in all.zip(extents(fields).1).zip(static_sizes) {
-            if shape.get(sizes.len()).is_some_and(|&wanted| stated != 1 || wanted == 1) {
-                sizes.push(size);
-                strides.push(self.multiply_add(stride, step, Reg::Bits(0)));
-            }
-        }
-        op.ensure(sizes.len() == shape.len(), "needs a result with the sizes that it is given")?;
-        self.define_memref(op.result(), [fields[0], offset].into_iter().chain(sizes).chain(strides))
+        let kept = memref::subview_kept_dims(op).ok_or_else(|| self.unsupported(op))?;
+        let sizes = self.mixed(op, "sizes", "static_sizes");
+        let steps = self.mixed(op, "strides", "static_strides");
+        let mut result = vec![fields[0], offset];
+        result.extend(kept.iter().map(|&dim| sizes[dim]));
+        result.extend(kept.iter().map(|&dim| self.multiply_add(extents(fields).1[dim], steps[dim], Reg::Bits(0))));
+        self.define_memref(op.result(), result)
     }
 
-    fn define_row_major(&mut self, value: Value, pointer: Value, sizes: Vec<Reg>) -> Result<()> {
-        let mut strides = vec![Reg::Bits(1); sizes.len()];
+    fn collapse(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
+        let (sizes, strides) = extents(fields);
+        let groups = memref::reassociation(op);
+        let mut result = fields[..2].to_vec();
+        for group in &groups {
+            result.push(group.iter().fold(Reg::Bits(1), |all, &dim| self.multiply_add(all, sizes[dim], Reg::Bits(0))));
+        }
+        // A dimension of size 1 may have any stride, so a group has that of the last of its others.
+        for group in &groups {
+            let inner = |outer, &dim: &usize| self.if_one(sizes[dim], outer, strides[dim]);
+            result.push(group[1..].iter().fold(strides[group[0]], inner));
+        }
+        self.define_memref(op.result(), result)
+    }
+
+    /// `then` if `size` is 1, and else `otherwise`.
+    fn if_one(&mut self, size: Reg, then: Reg, otherwise: Reg) -> Reg {
+        if let Reg::Bits(size) = size {
+            return if size == 1 { then } else { otherwise };
+        }
+        let [size, one, then, otherwise] = [size, Reg::Bits(1), then, otherwise].map(|reg| self.scalar(reg, Type::I64));
+        let is_one = self.b.icmp(IntPredicate::Eq, size, one);
+        self.b.choose(is_one, then, otherwise).into()
+    }
+
+    fn expand(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
+        let sizes = self.mixed(op, "output_shape", "static_output_shape");
+        let mut strides = Vec::new();
+        for (group, &stride) in memref::reassociation(op).iter().zip(extents(fields).1) {
+            strides.extend(self.row_major_strides(&sizes[strides.len()..][..group.len()], stride));
+        }
+        // A memref of rank 0 has no groups.
+        strides.resize(sizes.len(), Reg::Bits(1));
+        self.define_memref(op.result(), fields[..2].iter().copied().chain(sizes).chain(strides))
+    }
+
+    /// The strides of dimensions with no gaps between them, of which the last has the stride `last`.
+    fn row_major_strides(&mut self, sizes: &[Reg], last: Reg) -> Vec<Reg> {
+        let mut strides = vec![last; sizes.len()];
         for dim in (1..sizes.len()).rev() {
             strides[dim - 1] = self.multiply_add(strides[dim], sizes[dim], Reg::Bits(0));
         }
+        strides
+    }
+
+    fn define_row_major(&mut self, value: Value, pointer: Value, sizes: Vec<Reg>) -> Result<()> {
+        let strides = self.row_major_strides(&sizes, Reg::Bits(1));
         self.define_memref(value, [pointer.into(), Reg::Bits(0)].into_iter().chain(sizes).chain(strides))
     }
 

@@ -1,6 +1,6 @@
 //! The `memref` dialect. A memref's registers are its address, and then its offset, sizes and strides in elements.
 
-use laneflow_ir::dialects::memref::subview_kept_dims;
+use laneflow_ir::dialects::memref::{reassociation, subview_kept_dims, transposed_dims};
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Context, DYNAMIC, OpRef, Symbol, Type, TypeKind, Value};
 
@@ -43,11 +43,6 @@ impl View {
 }
 
 /// The dimensions of the longer shape that each of the shorter one stands for.
-fn groups(op: OpRef<'_>) -> Vec<Vec<usize>> {
-    let group = |&dims| op.cx.as_ints(dims).into_iter().flatten().map(|dim| dim as usize).collect();
-    op.cx.items(op.prop("reassociation")).iter().map(group).collect()
-}
-
 impl Decoder<'_> {
     pub(super) fn memref(&mut self, op: OpRef<'_>, name: &str) -> Result {
         match name {
@@ -65,7 +60,7 @@ impl Decoder<'_> {
                 let address = self.shared_global(op, Some(symbol), bytes)?;
                 self.define_static(op, op.result(), address)
             }
-            "dealloc" => Ok(()),
+            "dealloc" | "prefetch" => Ok(()),
             "cast" | "memory_space_cast" => self.define(op, self.operand(op, 0)),
             "assume_alignment" => self.assume_alignment(op),
             "distinct_objects" => self.distinct_objects(op),
@@ -111,18 +106,18 @@ impl Decoder<'_> {
                 let (address, one) = (self.advance(start, self.operand(op, 1), 1), self.number(1));
                 View { address, offset: zero, strides: self.dense_strides(&sizes, one), sizes }
             }
+            "transpose" => {
+                let Some(order) = transposed_dims(op) else { return unknown(op) };
+                let permuted = |list: &[Slots]| order.iter().map(|&dim| list[dim]).collect();
+                View { sizes: permuted(&view.sizes), strides: permuted(&view.strides), ..view }
+            }
             "collapse_shape" => {
-                let (mut sizes, mut strides, source) = (Vec::new(), Vec::new(), shape(op.cx, op.operand_type(0)));
-                for group in groups(op) {
-                    let one = self.number(1);
-                    sizes.push(group.iter().fold(one, |size, &dim| self.index_op(Scalar::MulI, size, view.sizes[dim])));
-                    strides.push(group.iter().rfind(|&&dim| source[dim] != 1).map_or(one, |&dim| view.strides[dim]));
-                }
+                let (sizes, strides) = reassociation(op).iter().map(|group| self.collapsed(&view, group)).unzip();
                 View { sizes, strides, ..view }
             }
             "expand_shape" => {
                 let (sizes, mut strides) = (self.mixed(op, "output_shape", "static_output_shape"), Vec::new());
-                for (group, &stride) in groups(op).iter().zip(&view.strides) {
+                for (group, &stride) in reassociation(op).iter().zip(&view.strides) {
                     strides
                         .extend(self.dense_strides(&group.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), stride));
                 }
@@ -132,6 +127,19 @@ impl Decoder<'_> {
             _ => return unknown(op),
         };
         self.define_joined(op, derived.fields())
+    }
+
+    /// The size of a group of dimensions, and the stride of its last one whose size is not 1.
+    fn collapsed(&mut self, view: &View, group: &[usize]) -> (Slots, Slots) {
+        let mut size = self.number(1);
+        let mut stride = view.strides[group[0]];
+        for &dim in group {
+            size = self.index_op(Scalar::MulI, size, view.sizes[dim]);
+            let change = self.index_op(Scalar::SubI, view.strides[dim], stride);
+            let change = self.map2(view.sizes[dim], change, |size, change| if size == 1 { 0 } else { change });
+            stride = self.index_op(Scalar::AddI, stride, change);
+        }
+        (size, stride)
     }
 
     fn dense_strides(&mut self, sizes: &[Slots], last: Slots) -> Vec<Slots> {

@@ -148,6 +148,18 @@ pub fn subview_kept_dims(op: OpRef<'_>) -> Option<Vec<usize>> {
     wanted.next().is_none().then_some(kept)
 }
 
+/// For each collapsed dimension of a valid `memref.collapse_shape` or `expand_shape`, the expanded ones that make it up.
+pub fn reassociation(op: OpRef<'_>) -> Vec<Vec<usize>> {
+    let group = |&dims| op.cx.as_ints(dims).into_iter().flatten().map(|dim| dim as usize).collect();
+    op.cx.items(op.prop("reassociation")).iter().map(group).collect()
+}
+
+/// For each dimension of the result of a `memref.transpose`, that of its source. `None` only for an invalid op.
+pub fn transposed_dims(op: OpRef<'_>) -> Option<Vec<usize>> {
+    let order = affine::map_of(op, "permutation")?.as_projection()?;
+    Some(order.iter().map(|&dim| dim as usize).collect())
+}
+
 fn verify_subview(op: OpRef<'_>) -> Result<()> {
     let ([offsets, sizes, steps], shape) = (strided_lists(op)?, dims(op, op.operand_type(0)));
     let ((source, base), (_, offset)) = (strides(op, op.operand_type(0))?, strides(op, op.result_type())?);

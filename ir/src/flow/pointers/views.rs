@@ -4,7 +4,7 @@ use laneflow_analysis::Facts;
 
 use super::fact::element_bytes;
 use super::{Number, Pointer, Strided};
-use crate::dialects::{affine, memref};
+use crate::dialects::memref;
 use crate::{DYNAMIC, OpRef};
 
 /// An op whose first operand is a memref, with the facts of its operands.
@@ -86,8 +86,8 @@ impl View<'_, '_> {
     }
 
     fn transposed(&self, address: Number, source: &Strided) -> Option<Pointer> {
-        let order = affine::map_of(self.op, "permutation")?.as_projection()?;
-        let permuted = |list: &[Number]| order.iter().map(|&dim| list[dim as usize]).collect();
+        let order = memref::transposed_dims(self.op)?;
+        let permuted = |list: &[Number]| order.iter().map(|&dim| list[dim]).collect();
         let fields = Strided { sizes: permuted(&source.sizes), strides: permuted(&source.strides), ..*source };
         Some(self.memref(address, Some(fields)))
     }
