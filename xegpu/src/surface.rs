@@ -6,11 +6,30 @@ use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, NewOp, OpRef, Shape, Type
 use smallvec::SmallVec;
 
 use crate::access::{Offset, Offsets, with_list};
-use crate::ops;
+use crate::{TensorDesc, ops};
 
 /// Whether a type is a memref in the memory that a workgroup shares.
 pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
     matches!(cx[ty], TypeKind::MemRef { .. }) && Space::named_by(cx, ty) == Some(Space::Shared)
+}
+
+/// The type of a descriptor or a memref once it is of shared memory.
+pub(crate) fn in_shared_memory(cx: &Context, ty: Type) -> Type {
+    if let Some(desc) = TensorDesc::of(cx, ty) {
+        return cx.custom_type(TensorDesc { is_shared: true, ..desc.clone() });
+    }
+    let mut kind = cx[ty].clone();
+    if let TypeKind::MemRef { space, .. } = &mut kind {
+        *space = Some(cx.int_attr(3, Type::I64));
+    }
+    cx.ty(kind)
+}
+
+/// The type of a memref in shared memory that states nothing but its rank and its elements.
+pub(crate) fn any_shared_view(cx: &Context, rank: usize, element: Type) -> Type {
+    let unknown: Shape = std::iter::repeat_n(DYNAMIC, rank).collect();
+    let layout = Some(cx.attr(AttrKind::Strided { strides: unknown.clone(), offset: DYNAMIC }));
+    in_shared_memory(cx, cx.ty(TypeKind::MemRef { shape: Some(unknown), element, layout, space: None }))
 }
 
 /// A size or a stride, in elements.

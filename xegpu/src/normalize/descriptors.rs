@@ -1,17 +1,17 @@
 //! Turning descriptors that move, or flow through loops and branches, into offsets on the accesses.
 //!
 //! Where control hands a descriptor on, it hands on a small vector instead: the offsets, and also the address, sizes
-//! and strides if the surface is not always the same.
+//! and strides if the surface is not always the same. An address cannot name shared memory, so there it hands on a memref.
 
 use cranelift_entity::EntityRef;
-use laneflow_ir::dialects::{arith, vector};
+use laneflow_ir::dialects::{arith, memref, ub, vector};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Offset, Offsets};
-use crate::surface::{create_descriptor, element_bytes, is_shared, reinterpret};
+use crate::surface::{any_shared_view, create_descriptor, element_bytes, in_shared_memory, is_shared, reinterpret};
 use crate::{Surface, TensorDesc, blocks, edges, ops};
 
 /// A descriptor, taken apart.
@@ -31,6 +31,21 @@ struct Family {
     carriers: Vec<Op>,
     /// Whether a member comes from, or goes to, something that is not understood.
     is_opaque: bool,
+    /// Whether a member is poison, which may be handed on where no creator has run.
+    has_poison: bool,
+    /// Whether a member has offsets of its own.
+    moves: bool,
+}
+
+/// What control hands on for the members of a family.
+#[derive(Clone, Copy)]
+enum Carried {
+    /// Their offsets from this descriptor.
+    Offsets(Value),
+    /// Their offsets, sizes, strides and address.
+    Fields,
+    /// Their surface in shared memory. They have no offsets.
+    Memref,
 }
 
 fn is_descriptor(op: OpRef<'_>, value: Value) -> bool {
@@ -45,6 +60,11 @@ fn is_plain(op: OpRef<'_>) -> bool {
         }
         None => op.def().control == Control::None || !op.operands().iter().any(|&value| is_descriptor(op, value)),
     }
+}
+
+fn gives_offsets(op: OpRef<'_>) -> bool {
+    let moves = op.is(&ops::UPDATE_ND_OFFSET) || op.is(&ops::CREATE_TDESC);
+    moves || op.is(&ops::CREATE_ND_TDESC) && op.prop("const_offsets").is_some()
 }
 
 fn families(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usize, Family>) {
@@ -79,8 +99,12 @@ fn families(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usi
         match body.def(op) {
             _ if is_carrier => family.carriers.push(op),
             def if def == &ops::CREATE_ND_TDESC || def == &ops::CREATE_TDESC => family.creators.push(op),
+            def if def == &ub::POISON => family.has_poison = true,
             _ => family.is_opaque = true,
         }
+    }
+    for op in ops.iter().map(|&op| body.op(cx, op)).filter(|&op| gives_offsets(op)) {
+        families.entry(labels[op.result().index()]).or_default().moves = true;
     }
     (labels, families)
 }
@@ -92,14 +116,23 @@ fn sole_creator(body: &Body, family: &Family) -> Option<Op> {
         let region = |op: Op| body.block_of(op).and_then(|block| body.region_of(block));
         matches!(body.def(carrier).control, Control::Yield | Control::Condition) && region(carrier) == region(creator)
     };
-    (!family.carriers.iter().any(leaves_its_region)).then_some(creator)
+    (!family.has_poison && !family.carriers.iter().any(leaves_its_region)).then_some(creator)
+}
+
+fn how_carried(cx: &Context, body: &Body, family: &Family) -> Carried {
+    let is_in_shared_memory = |&creator: &Op| is_shared(cx, body.ty(body.operands(creator)[0]));
+    match sole_creator(body, family) {
+        Some(creator) => Carried::Offsets(body.result(creator, 0)),
+        None if !family.moves && family.creators.iter().any(is_in_shared_memory) => Carried::Memref,
+        None => Carried::Fields,
+    }
 }
 
 struct Dissolver<'a> {
     b: Builder<'a>,
     labels: Vec<usize>,
-    /// The families that are dissolved, with their sole creator's result if they have one.
-    sole: FxHashMap<usize, Option<Value>>,
+    /// The families that are dissolved.
+    carried: FxHashMap<usize, Carried>,
     /// The descriptor type of each member, which carried ones lose.
     types: FxHashMap<Value, Type>,
     parts: FxHashMap<Value, Parts>,
@@ -110,12 +143,15 @@ pub(super) fn dissolve(cx: &Context, body: &mut Body) -> Result<()> {
     let ops: Vec<Op> = body.walk().collect();
     let (labels, families) = families(cx, body, &ops);
     let known = families.iter().filter(|(_, family)| !family.is_opaque);
-    let sole: FxHashMap<_, _> =
-        known.map(|(&label, family)| (label, sole_creator(body, family).map(|op| body.result(op, 0)))).collect();
-    let members = (0..labels.len()).filter(|&index| sole.contains_key(&labels[index])).map(Value::new);
+    let carried: FxHashMap<_, _> = known.map(|(&label, family)| (label, how_carried(cx, body, family))).collect();
+    let members = (0..labels.len()).filter(|&index| carried.contains_key(&labels[index])).map(Value::new);
     let types = members.map(|value| (value, body.ty(value))).collect();
     let mut dissolver =
-        Dissolver { b: Builder::new(cx, body, entry), labels, sole, types, parts: FxHashMap::default() };
+        Dissolver { b: Builder::new(cx, body, entry), labels, carried, types, parts: FxHashMap::default() };
+    // The function's own blocks belong to none of its ops.
+    for value in edges::defined_values(dissolver.b.body, dissolver.b.body.root()).collect::<Vec<_>>() {
+        dissolver.retype_carried(value);
+    }
     ops.iter().try_for_each(|&op| dissolver.op(op))?;
     for &op in ops.iter().rev() {
         if body.block_of(op).is_some()
@@ -134,8 +170,12 @@ impl<'a> Dissolver<'a> {
         TensorDesc::of(self.b.cx, *self.types.get(&value)?)
     }
 
+    fn carried(&self, value: Value) -> Carried {
+        self.carried[&self.labels[value.index()]]
+    }
+
     fn sole(&self, value: Value) -> Option<Value> {
-        self.sole[&self.labels[value.index()]]
+        if let Carried::Offsets(descriptor) = self.carried(value) { Some(descriptor) } else { None }
     }
 
     fn op(&mut self, id: Op) -> Result<()> {
@@ -173,12 +213,12 @@ impl<'a> Dissolver<'a> {
 
     fn carried_type(&self, value: Value, desc: &TensorDesc) -> Type {
         let rank = desc.shape.len();
-        match desc.chunk_size {
-            Some(chunk) => self.b.cx.vector_type(&desc.shape[..rank - usize::from(chunk > 1)], Type::INDEX),
-            None => self
-                .b
-                .cx
-                .vector_type(&[if self.sole(value).is_some() { rank } else { 3 * rank + 1 } as i64], Type::INDEX),
+        let cx = self.b.cx;
+        match (desc.chunk_size, self.carried(value)) {
+            (Some(chunk), _) => cx.vector_type(&desc.shape[..rank - usize::from(chunk > 1)], Type::INDEX),
+            (None, Carried::Offsets(_)) => cx.vector_type(&[rank as i64], Type::INDEX),
+            (None, Carried::Fields) => cx.vector_type(&[3 * rank as i64 + 1], Type::INDEX),
+            (None, Carried::Memref) => any_shared_view(cx, rank, desc.element),
         }
     }
 
@@ -252,6 +292,11 @@ impl<'a> Dissolver<'a> {
             let source = if let Some(Parts::Scattered(source, _)) = sole { source } else { self.b.int(0, Type::I64) };
             return Parts::Scattered(source, value);
         }
+        if let Carried::Memref = self.carried(value) {
+            let (_, sizes, strides) = Surface::whole(self.b.cx, value, self.b.ty(value)).fields(&mut self.b);
+            let base = create_descriptor(&mut self.b, value, &sizes, &strides, ty);
+            return Parts::Block(base, sizes.iter().map(|_| Ok(0)).collect());
+        }
         let (rank, count) =
             (self.b.cx.shape(ty).map_or(0, <[i64]>::len), self.b.cx.element_count(self.b.ty(value)).unwrap_or(0));
         let mut field = |index| {
@@ -272,14 +317,33 @@ impl<'a> Dissolver<'a> {
         Parts::Block(base, fields[..rank].iter().map(|&field| Err(field)).collect())
     }
 
-    /// The vector that control hands on for a descriptor.
+    /// Builds a view, of type `ty`, of the shared memory that a new descriptor looks at.
+    fn surface_as_memref(&mut self, descriptor: Value, ty: Type) -> Value {
+        let create = self.b.body.defining_op(descriptor).expect("a base comes from its creator");
+        let surface = Surface::of(self.b.body.op(self.b.cx, create));
+        let (offset, sizes, strides) = surface.fields(&mut self.b);
+        // Shared memory has several spellings.
+        let spelled = in_shared_memory(self.b.cx, self.b.ty(surface.source));
+        let mut source = surface.source;
+        if spelled != self.b.ty(source) {
+            source = self.b.unary(&memref::MEMORY_SPACE_CAST, source, spelled);
+        }
+        let view = reinterpret(&mut self.b, source, offset, &sizes, &strides);
+        self.b.unary(&memref::CAST, view, ty)
+    }
+
+    /// What control hands on for a descriptor.
     fn pack(&mut self, carrier: Op, value: Value) -> Result<Value> {
         let (Some(parts), Some(desc)) = (self.parts.get(&value).cloned(), self.desc(value)) else { return Ok(value) };
         let (ty, is_sole) = (self.carried_type(value, desc), self.sole(value).is_some());
-        self.b
-            .body
-            .op(self.b.cx, carrier)
-            .ensure(is_sole || !desc.is_shared, "cannot choose between descriptors of different shared buffers")?;
+        if let (Carried::Memref, Parts::Block(base, _)) = (self.carried(value), &parts) {
+            return Ok(self.surface_as_memref(*base, ty));
+        }
+        if desc.is_shared && !is_sole {
+            let error =
+                self.b.body.op(self.b.cx, carrier).error("cannot choose between moving descriptors of shared memory");
+            return Err(error.help("give the offsets to the accesses, and not to the descriptors"));
+        }
         match parts {
             Parts::Scattered(_, offsets) if is_sole => Ok(offsets),
             Parts::Scattered(source, offsets) => {

@@ -13,7 +13,7 @@ use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpR
 
 use crate::code_level::Evidence;
 use crate::scratch::shared_bytes;
-use crate::surface::{element_bytes, is_shared};
+use crate::surface::{element_bytes, in_shared_memory, is_shared};
 use crate::{CodeLevel, TensorDesc, edges, ops, order};
 
 /// The largest block of any chip. A kernel that does not state its block size may be launched with it.
@@ -140,17 +140,6 @@ fn derived_values(
     }
     derived.retain(|value| buffers.binary_search(value).is_err());
     Ok(derived)
-}
-
-fn in_shared_memory(cx: &Context, ty: Type) -> Type {
-    if let Some(desc) = TensorDesc::of(cx, ty) {
-        return cx.custom_type(TensorDesc { is_shared: true, ..desc.clone() });
-    }
-    let mut kind = cx[ty].clone();
-    if let TypeKind::MemRef { space, .. } = &mut kind {
-        *space = Some(cx.int_attr(3, Type::I64));
-    }
-    cx.ty(kind)
 }
 
 /// The room that one subgroup's buffer takes.
