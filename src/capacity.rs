@@ -1,6 +1,6 @@
 //! What a kernel takes of a chip, and whether the chip can launch it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Chip;
 use crate::ir::dialects::{gpu, llvm};
@@ -12,7 +12,9 @@ const SHARED_SPACE: i64 = 3;
 const CONSTANT_SPACE: i64 = 4;
 const CONSTANT_BYTES: u64 = 64 << 10;
 /// The most local memory of a thread on NVIDIA.
-const PRIVATE_BYTES: u64 = 512 << 10;
+const NVIDIA_PRIVATE_BYTES: u64 = 512 << 10;
+/// Intel's compiler counts the private memory of all lanes of a subgroup in 32 bits, and lets the count wrap.
+const INTEL_PRIVATE_BYTES: u64 = 64 << 20;
 
 /// The memory that a kernel and the functions that it calls use, in bytes.
 pub(crate) struct Memory {
@@ -22,7 +24,7 @@ pub(crate) struct Memory {
     pub dynamic: u64,
     /// Both, with the padding between them.
     pub shared: u64,
-    /// The variables of the function that has most.
+    /// The variables along the chain of calls that has most.
     private: u64,
 }
 
@@ -56,14 +58,11 @@ pub(crate) fn check_kernel(kernel: OpRef<'_>, memory: &Memory, chip: Chip) -> Re
     check(parameter_bytes(kernel), chip.parameter_bytes(), "bytes of parameters", advice)?;
     if chip.vendor() == Vendor::Intel {
         let count = llvm::signature(kernel).map_or(0, |signature| signature.parameters.len());
-        return check(count as u64, spirv::MOST_PARAMETERS as u64, "parameters", advice);
+        check(count as u64, spirv::MOST_PARAMETERS as u64, "parameters", advice)?;
     }
-    check(
-        memory.private,
-        PRIVATE_BYTES,
-        "bytes of private memory for each thread",
-        "keep large buffers in global memory",
-    )
+
+    let most = if chip.vendor() == Vendor::Intel { INTEL_PRIVATE_BYTES } else { NVIDIA_PRIVATE_BYTES };
+    check(memory.private, most, "bytes of private memory for each thread", "keep large buffers in global memory")
 }
 
 fn check(kernel: OpRef<'_>, chip: Chip, needed: u64, most: u64, what: &str, advice: &str) -> Result<()> {
@@ -112,6 +111,7 @@ pub(crate) fn memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: B
     let start = Symbol { body: kernel, op: module[kernel].root() };
     let mut seen = FxHashSet::from_iter([start]);
     let mut pending = vec![start];
+    let mut frames = FxHashMap::default();
     while let Some(symbol) = pending.pop() {
         let body = &module[symbol.body];
         let definition = body.op(cx, symbol.op);
@@ -129,19 +129,47 @@ pub(crate) fn memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: B
             }
         }
         let ops = || body.walk_within(symbol.op).map(|op| body.op(cx, op));
-        memory.private = memory.private.max(ops().filter_map(variable_bytes).fold(0, u64::saturating_add));
         let references = ops().filter_map(|op| match op {
             _ if op.is(&llvm::ADDRESSOF) => op.prop("global_name"),
             _ if op.is(&llvm::CALL) => op.prop("callee"),
             _ => None,
         });
-        let named = references.filter_map(|reference| symbols.resolve(cx, symbol.body, reference));
+        let named: Vec<_> = references.filter_map(|reference| symbols.resolve(cx, symbol.body, reference)).collect();
         let first_new = pending.len();
-        pending.extend(named.filter(|&symbol| seen.insert(symbol)));
+        pending.extend(named.iter().copied().filter(|&symbol| seen.insert(symbol)));
         pending[first_new..].reverse();
+        let bytes = ops().filter_map(variable_bytes).fold(0, u64::saturating_add);
+        frames.insert(symbol, Frame { bytes, named });
     }
+    memory.private = deepest_stack(&frames, start);
     memory.shared = append(memory.declared, (memory.dynamic, dynamic_alignment));
     memory
+}
+
+/// A function's part of the stack.
+struct Frame {
+    bytes: u64,
+    /// The symbols that it calls or takes the address of.
+    named: Vec<Symbol>,
+}
+
+/// The most bytes that a chain of calls from `start` holds at once. A recursive function counts once.
+fn deepest_stack(frames: &FxHashMap<Symbol, Frame>, start: Symbol) -> u64 {
+    // A function counts as empty until its callees are done, which ends any recursion.
+    let mut depths = FxHashMap::from_iter([(start, 0)]);
+    let mut chain = vec![(start, frames[&start].named.iter())];
+    while let Some((symbol, unvisited)) = chain.last_mut() {
+        if let Some(&callee) = unvisited.find(|callee| !depths.contains_key(callee)) {
+            depths.insert(callee, 0);
+            chain.push((callee, frames[&callee].named.iter()));
+            continue;
+        }
+        let frame = &frames[symbol];
+        let below = frame.named.iter().map(|callee| depths[callee]).max().unwrap_or(0);
+        depths.insert(*symbol, frame.bytes.saturating_add(below));
+        chain.pop();
+    }
+    depths[&start]
 }
 
 /// The size of an `llvm.alloca` of a constant count.

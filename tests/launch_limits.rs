@@ -93,6 +93,26 @@ fn memory_and_parameters_have_limits() {
 }
 
 #[test]
+fn private_memory_adds_up_along_calls() {
+    let function = |name: &str, attributes: &str, bytes: u64, calls: &str| {
+        format!(
+            "llvm.func @{name}() attributes {{{attributes}}} {{
+               %count = llvm.mlir.constant({bytes} : i64) : i64
+               %buffer = llvm.alloca %count x i8 : (i64) -> !llvm.ptr
+               llvm.store volatile %count, %buffer : i64, !llvm.ptr
+               {calls}
+               llvm.return }}\n"
+        )
+    };
+    let kernel = function("k", "gpu.kernel", 200_000, "llvm.call @a() : () -> ()\nllvm.call @b() : () -> ()");
+    let module =
+        |calls_of_b| kernel.clone() + &function("a", "", 200_000, "") + &function("b", "", 200_000, calls_of_b);
+    assert_eq!(compile("sm_80", &module("llvm.call @b() : () -> ()")).manifest.kernels.len(), 1);
+    assert_refused("sm_80", &module("llvm.call @a() : () -> ()"), "600000 bytes of private memory");
+    assert_refused("pvc", &function("k", "gpu.kernel", 1 << 28, ""), "268435456 bytes of private memory");
+}
+
+#[test]
 fn a_known_cluster_size_is_checked() {
     for kernel in kernels("gpu.known_cluster_size = array<i32: 2, 1, 1>") {
         assert_refused("sm_80", &kernel, "gpu.known_cluster_size");
