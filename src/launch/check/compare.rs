@@ -91,17 +91,24 @@ fn changes([before, after]: &[Array; 2]) -> impl Iterator<Item = f64> {
     changed.map(|(_, bits)| after.element().decode(bits))
 }
 
+/// How far the floats of two runs may differ.
+#[derive(Clone, Copy)]
+pub(super) struct Slack {
+    pub tolerance: f64,
+    pub are_zeros_alike: bool,
+}
+
 /// The first argument in which two runs differ, in more than `spared` elements or outside its elements.
 pub(super) fn runs(
     parameters: &[Parameter],
     expected: &Results,
     mut found: Results,
-    tolerance: f64,
+    slack: Slack,
     spared: usize,
 ) -> Option<(usize, Difference)> {
     for (number, parameter) in parameters.iter().enumerate() {
         let (Some(arrays), Some([_, other])) = (&expected.arrays[number], &found.arrays[number]) else { continue };
-        match difference(&parameter.name, arrays, other, tolerance) {
+        match difference(&parameter.name, arrays, other, slack) {
             Some(difference) if difference.count > spared => return Some((number, difference)),
             _ => found.after.set_array(number, &arrays[1]),
         }
@@ -125,16 +132,19 @@ pub(super) fn runs(
     Some((number, difference))
 }
 
-/// Integers must be equal. A float may be off by `tolerance` times its own magnitude plus the median one of the results,
-/// which allows for sums that cancel. Zeros of either sign are alike, and so are all NaNs.
-fn difference(parameter: &str, arrays: &[Array; 2], found: &Array, tolerance: f64) -> Option<Difference> {
+/// Integers must be equal. A float may be off by the tolerance times its own magnitude plus the median one of the results,
+/// which allows for sums that cancel. All NaNs are alike.
+fn difference(parameter: &str, arrays: &[Array; 2], found: &Array, slack: Slack) -> Option<Difference> {
     let expected = Some(&arrays[1]).filter(|&expected| expected != found)?;
     let element = expected.element();
     let mut sizes: Vec<f64> = changes(arrays).map(f64::abs).filter(|size| size.is_normal()).collect();
     let middle = sizes.len() / 2;
     let typical = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
     let is_close = |a: f64, b: f64| {
-        a == b || a.is_nan() && b.is_nan() || a.is_finite() && (a - b).abs() <= tolerance * (a.abs() + typical)
+        if a == 0.0 && b == 0.0 {
+            return slack.are_zeros_alike || a.is_sign_negative() == b.is_sign_negative();
+        }
+        a == b || a.is_nan() && b.is_nan() || a.is_finite() && (a - b).abs() <= slack.tolerance * (a.abs() + typical)
     };
     let agree = |a, b| a == b || matches!(element, Element::Float(_)) && is_close(element.decode(a), element.decode(b));
     let mut differing = expected.bits().zip(found.bits()).enumerate().filter(|&(_, (a, b))| !agree(a, b));

@@ -250,7 +250,9 @@ impl Session<'_> {
         };
         let compare = |expected: &Results, found: Results, tolerance: f64, spared: usize| {
             let parameters = self.source.parameters();
-            let Some((number, difference)) = compare::runs(parameters, expected, found, tolerance, spared) else {
+            let are_zeros_alike = tolerance > 0.0 || tolerance::leaves_zeros_open(self.ops);
+            let slack = compare::Slack { tolerance, are_zeros_alike };
+            let Some((number, difference)) = compare::runs(parameters, expected, found, slack, spared) else {
                 return Ok(());
             };
             let [x, y, z] = launch.grid;

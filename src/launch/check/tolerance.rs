@@ -41,6 +41,22 @@ fn is_inexact(op: OpRef<'_>, liberty: Liberty) -> bool {
         || liberty >= Liberty::Products && matches!(op.name(), "xegpu.dpas" | "nvvm.mma.sync")
 }
 
+/// Whether a kernel with these ops may give a zero of either sign.
+pub(super) fn leaves_zeros_open(ops: &[OpRef<'_>]) -> bool {
+    const EXTREMES: [&str; 5] = ["maxnum", "minnum", "fmax", "fmin", "clampf"];
+    // A product may be padded, and adding +0 to -0 loses the sign.
+    const PRODUCTS: [&str; 2] = ["xegpu.dpas", "vector.contract"];
+    ops.iter().any(|&op| {
+        let combiner = ["kind", "op", "bin_op"].into_iter().find_map(|prop| op.case(prop));
+        let is_extreme = |name: &str| EXTREMES.iter().any(|part| name.contains(part));
+        is_extreme(op.name())
+            || combiner.is_some_and(is_extreme)
+            || PRODUCTS.contains(&op.name())
+            || ["fastmath", "fastmathFlags"].iter().any(|flags| op.has_flag(flags, "nsz"))
+            || is_inexact(op, Liberty::Order)
+    })
+}
+
 /// The relative error to allow a kernel with these ops: none unless some rounding may change, and then a few units in
 /// the last place of the narrowest format that it rounds to.
 pub(super) fn of(ops: &[OpRef<'_>], liberty: Liberty) -> f64 {
