@@ -2,9 +2,9 @@
 //!
 //! Functions of the `llvm` dialect are left as they are written.
 
-use crate::ir::dialects::{gpu, llvm};
+use crate::ir::dialects::{gpu, llvm, memref};
 use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
-use crate::ir::{Body, BodyId, Builder, Context, Module, OpRef, Result, Type};
+use crate::ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Type};
 use crate::lowering::chip_of;
 use crate::transforms::eliminate_common_subexpressions as merge;
 use crate::{Chip, transforms};
@@ -66,6 +66,7 @@ pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
         }
     }
     edit_each(module, &functions, |body| {
+        drop_promises(body);
         transforms::split_constant_offsets(cx, body);
         merge(cx, body, |_| true);
     })?;
@@ -77,6 +78,16 @@ pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
         merge(cx, body, |_| true);
         transforms::sink_constant_offsets(cx, body);
     })
+}
+
+/// Nothing reads what a program says of its memory once the accesses are chosen. A promise may also have been hoisted
+/// to where it does not hold, out of a loop that never runs.
+fn drop_promises(body: &mut Body) {
+    let is_promise = |&op: &Op| body.is(op, &memref::ASSUME_ALIGNMENT) || body.is(op, &memref::DISTINCT_OBJECTS);
+    for promise in body.walk().filter(is_promise).collect::<Vec<_>>() {
+        let memrefs = body.operands(promise).to_vec();
+        body.replace(promise, &memrefs);
+    }
 }
 
 fn edit_each(module: &mut Module, functions: &[BodyId], edit: impl Fn(&mut Body) + Sync) -> Result<()> {
