@@ -55,6 +55,13 @@ impl Results {
         self.arrays.iter().flatten().map(|arrays| changes(arrays).count()).sum()
     }
 
+    /// The median magnitude of the floats that the run was given.
+    pub fn typical_input(&self) -> f64 {
+        let inputs = self.arrays.iter().flatten().map(|[before, _]| before);
+        let floats = inputs.filter(|array| matches!(array.element(), Element::Float(_)));
+        median_magnitude(floats.flat_map(|array| array.bits().map(|bits| array.element().decode(bits))))
+    }
+
     /// The first argument that changed, and only to numbers of some kind.
     pub fn only_changes_to(&self, is_of_kind: impl Fn(f64) -> bool) -> Option<usize> {
         self.arrays.iter().position(|arrays| {
@@ -91,11 +98,20 @@ fn changes([before, after]: &[Array; 2]) -> impl Iterator<Item = f64> {
     changed.map(|(_, bits)| after.element().decode(bits))
 }
 
+/// Zero if there are no normal numbers.
+fn median_magnitude(numbers: impl Iterator<Item = f64>) -> f64 {
+    let mut sizes: Vec<f64> = numbers.map(f64::abs).filter(|size| size.is_normal()).collect();
+    let middle = sizes.len() / 2;
+    if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 }
+}
+
 /// How far the floats of two runs may differ.
 #[derive(Clone, Copy)]
 pub(super) struct Slack {
     pub tolerance: f64,
     pub are_zeros_alike: bool,
+    /// The least magnitude that the tolerance is taken of.
+    pub least_scale: f64,
 }
 
 /// The first argument in which two runs differ, in more than `spared` elements or outside its elements.
@@ -137,9 +153,7 @@ pub(super) fn runs(
 fn difference(parameter: &str, arrays: &[Array; 2], found: &Array, slack: Slack) -> Option<Difference> {
     let expected = Some(&arrays[1]).filter(|&expected| expected != found)?;
     let element = expected.element();
-    let mut sizes: Vec<f64> = changes(arrays).map(f64::abs).filter(|size| size.is_normal()).collect();
-    let middle = sizes.len() / 2;
-    let typical = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
+    let typical = median_magnitude(changes(arrays)).max(slack.least_scale);
     let is_close = |a: f64, b: f64| {
         if a == 0.0 && b == 0.0 {
             return slack.are_zeros_alike || a.is_sign_negative() == b.is_sign_negative();

@@ -248,30 +248,36 @@ impl Session<'_> {
             Ok((results, _)) => Ok(results),
             Err(stop) => Err(in_compiled(self.cx, stop, &occasion)),
         };
-        let compare = |expected: &Results, found: Results, tolerance: f64, spared: usize| {
+        let compare = |expected: &Results, found: Results, slack: compare::Slack, spared: usize| {
             let parameters = self.source.parameters();
-            let are_zeros_alike = tolerance > 0.0 || tolerance::leaves_zeros_open(self.ops);
-            let slack = compare::Slack { tolerance, are_zeros_alike };
             let Some((number, difference)) = compare::runs(parameters, expected, found, slack, spared) else {
                 return Ok(());
             };
             let [x, y, z] = launch.grid;
             let help = format!(
-                "{} elements differ, with grid {x},{y},{z}, subgroups {}, seed {} and tolerance {tolerance}",
-                difference.count, launch.subgroups, self.options.run.seed
+                "{} elements differ, with grid {x},{y},{z}, subgroups {}, seed {} and tolerance {}",
+                difference.count, launch.subgroups, self.options.run.seed, slack.tolerance
             );
             let error = Diagnostic::error(parameters[number].loc, format!("{occasion}, {difference}")).help(help);
             Err(CheckError::Differs(Error::new(self.cx, &error), difference))
         };
-        let Some(Formulas { lane_code, written_out }) = &self.formulas else {
-            return compare(expected, run(self.compiled)?, self.tolerance(), 0);
+        let within = |tolerance: f64| compare::Slack {
+            tolerance,
+            are_zeros_alike: tolerance > 0.0 || tolerance::leaves_zeros_open(self.ops),
+            least_scale: 0.0,
         };
-        compare(expected, run(&Runnable::Simulated(lane_code))?, self.tolerance(), 0)?;
+        let close = within(self.tolerance());
+        let Some(Formulas { lane_code, written_out }) = &self.formulas else {
+            return compare(expected, run(self.compiled)?, close, 0);
+        };
+        compare(expected, run(&Runnable::Simulated(lane_code))?, close, 0)?;
         let with_formulas = run(&Runnable::Simulated(written_out))?;
-        compare(&with_formulas, run(self.compiled)?, self.tolerance(), 0)?;
+        compare(&with_formulas, run(self.compiled)?, close, 0)?;
         // The last bit of a function may decide a comparison or a rounding, but a wrong formula changes most results.
         let tolerance = self.tolerance().max(tolerance::of(self.ops, Liberty::Functions));
-        compare(expected, with_formulas, tolerance, expected.changed() / 8)
+        // Results may also cancel to nothing but such bits, as those of `log(exp(x)) - x` do.
+        let loose = compare::Slack { least_scale: expected.typical_input(), ..within(tolerance) };
+        compare(expected, with_formulas, loose, expected.changed() / 8)
     }
 }
 
