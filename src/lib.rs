@@ -4,6 +4,7 @@
 //! [`analysis`], the IR and its text in [`ir`], tiles and layouts in [`xegpu`], and the back ends in [`lowering`].
 
 mod capacity;
+mod compile;
 mod describe;
 mod device;
 mod error;
@@ -18,6 +19,7 @@ mod ptxas;
 pub mod report;
 mod tile_passes;
 
+pub use compile::{Compiled, compile, compile_module};
 pub use error::{Error, Message};
 pub use laneflow_analysis as analysis;
 pub use laneflow_ir as ir;
@@ -33,7 +35,7 @@ pub use launch::{
 pub use lowering::Chip;
 pub use nvvm::PtxVersion;
 pub use options::{Emit, Options};
-pub use pipeline::{Compiled, compile, compile_module};
+pub use pipeline::Pipeline;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -51,6 +53,7 @@ pub fn passes() -> ir::pass::PassRegistry {
     let mut registry = ir::pass::PassRegistry::default();
     registry.register(transforms::PASSES);
     registry.register(optimize::PASSES);
+    registry.register(pipeline::PASSES);
     registry.register(tile_passes::PASSES);
     registry.register(lowering::PASSES);
     registry

@@ -32,16 +32,18 @@ fn functions(module: &Module, scopes: &[BodyId]) -> Vec<BodyId> {
     functions
 }
 
-/// Inlines in a module of very many functions. Each later step, and LLVM's above all, has a cost for every one.
-pub(crate) fn many_functions(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
-    const MOST_LEFT_ALONE: usize = 1000;
-    if functions(module, &[scope]).len() > MOST_LEFT_ALONE {
+/// Each later pass, and LLVM's above all, has a cost for every function.
+pub(crate) const MOST_LEFT_ALONE: usize = 1000;
+
+/// Inlines in a module of more than so many functions.
+pub(crate) fn many_functions(cx: &Context, module: &mut Module, scope: BodyId, most_left_alone: usize) -> Result<()> {
+    if functions(module, &[scope]).len() > most_left_alone {
         transforms::inline_calls(cx, module, &[scope])?;
     }
     Ok(())
 }
 
-pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = functions(module, scopes);
     // Until distribution a block size counts Intel's lanes, whatever the chip, so nothing may be concluded from it.
     let sizes = module.edit_each(&functions, |_, body| {
@@ -57,7 +59,7 @@ pub(crate) fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) ->
     edit_each(module, &functions, |body| merge(cx, body, gives_no_tile))
 }
 
-pub(crate) fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
+fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = functions(module, scopes);
     for &id in &functions {
         if let Some(chip) = chip_of(cx, module, id) {

@@ -1,166 +1,190 @@
-//! The steps of a compile.
+//! The passes that take a file's kernels to lane code with a vendor's ops.
+//!
+//! `compile`, `run` and `check` all run this list, and each of its passes has a name that `opt` knows.
 
-use crate::ir::text::{self, PrintOptions};
-use crate::ir::{self, BodyId, Context, Diagnostic, Loc, Module, Result};
-use crate::lowering::debug_info::{self, EmissionKind};
-use crate::lowering::{LlvmOptions, nvidia};
-use crate::manifest::Manifest;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::ir::dialects::gpu;
+use crate::ir::pass::{self, Finished, Pass, PassError, PassInfo, PassManager, Step, WholeModule};
+use crate::ir::{BodyId, Context, Diagnostic, Module, Result, refuse_unknown_properties};
+use crate::lowering::{attached_chip, nvidia};
 use crate::xegpu::Assumptions;
-use crate::{Chip, Emit, Error, Options, capacity, describe, device, optimize, ptx_version, transforms, xegpu};
+use crate::{Chip, Emit, Options, device, optimize, ptx_version, xegpu};
 
-/// A change to the one `gpu.module` of a compile.
-struct Step {
-    name: &'static str,
-    run: fn(&mut Compilation, &Context, &mut Module, BodyId) -> Result<()>,
-}
+const LOWER_TO_LANES: &str = "xegpu-lower-to-lanes";
 
-/// What the steps are asked for, and what they find out.
-struct Compilation {
-    chip: Chip,
-    assume_aligned: bool,
-    assumed: Assumptions,
-}
-
-/// From device code at any level to lane code with the vendor's ops.
-const STEPS: &[Step] = &[
-    Step { name: "resolve inline PTX", run: |_, cx, module, scope| nvidia::resolve_overwrites(cx, module, scope) },
-    Step { name: "inline", run: Compilation::inline },
-    Step { name: "optimize tile code", run: |_, cx, module, scope| optimize::tile_code(cx, module, &[scope]) },
-    Step { name: "distribute", run: Compilation::distribute },
-    Step {
-        name: "select instructions",
-        run: |this, cx, module, scope| this.chip.lower_to_vendor_ops(cx, module, scope),
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "isolate-device-code",
+        summary: "Leave one gpu.module with all the kernels, for one chip",
+        create: |options| Ok(Box::new(Isolate { chip: options.take("chip")? })),
     },
-    Step { name: "optimize lane code", run: |_, cx, module, scope| optimize::lane_code(cx, module, &[scope]) },
+    PassInfo {
+        name: "resolve-inline-ptx",
+        summary: "Give the later uses of what inline PTX overwrites its new value",
+        create: |_| Ok(each_module(|_, cx, module, scope| nvidia::resolve_overwrites(cx, module, scope))),
+    },
+    PassInfo {
+        name: "inline-many-functions",
+        summary: "Inline in a gpu.module of very many functions",
+        create: |options| {
+            let most_left_alone = options.take("most-left-alone")?.unwrap_or(optimize::MOST_LEFT_ALONE);
+            Ok(each_module(move |_, cx, module, scope| optimize::many_functions(cx, module, scope, most_left_alone)))
+        },
+    },
+    PassInfo {
+        name: LOWER_TO_LANES,
+        summary: "Take code of any level to legal lane code, with its barriers and staging",
+        create: |options| lower_to_lanes(options, Arc::default()),
+    },
+    PassInfo {
+        name: "select-instructions",
+        summary: "Select the instructions of each gpu.module's chip for legal lane code",
+        create: |_| Ok(each_module(Chip::lower_to_vendor_ops)),
+    },
 ];
 
-impl Compilation {
-    fn inline(&mut self, cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
-        // What is assumed must be said of a kernel's own parameters.
-        if self.assume_aligned {
-            return transforms::inline_calls(cx, module, &[scope]);
-        }
-        optimize::many_functions(cx, module, scope)
-    }
-
-    fn distribute(&mut self, cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
-        let target = self.chip.target();
-        if self.assume_aligned {
-            self.assumed = xegpu::lower_to_lanes_assuming_aligned(cx, module, scope, target)?;
-            return Ok(());
-        }
-        xegpu::lower_to_lanes(cx, module, scope, target)
-    }
-}
-
-/// What a compile makes.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Compiled {
-    /// The kernels, in the form that [`Options::emit`] asks for.
-    pub artifact: Vec<u8>,
-    /// How to launch them.
-    pub manifest: Manifest,
-}
-
-/// Compiles the kernels in MLIR text, and ignores its host code.
-///
-/// It prints nothing, may be called from many threads at once, and works on the caller's `rayon` pool.
+/// The passes of a compile, which may be edited before they run. It displays as `--pass-pipeline` takes it.
 ///
 /// ```
-/// let source = "gpu.module @m { gpu.func @idle() kernel { gpu.return } }";
-/// let options = laneflow::Options::new("pvc".parse()?);
-/// assert_eq!(laneflow::compile(source, &options)?.manifest.kernels[0].name, "idle");
+/// use laneflow::{Options, Pipeline};
 ///
-/// let error = laneflow::compile("\n  nonsense", &options).unwrap_err();
-/// assert_eq!(error.cause().position, Some((2, 3)));
+/// let options = Options::new("pvc".parse()?);
+/// let mut pipeline = Pipeline::new(&options);
+/// let place = pipeline.passes.position("xegpu-lower-to-lanes").expect("every compile distributes");
+/// pipeline.passes.insert(place, laneflow::passes().create("canonicalize", "")?);
+/// assert!(pipeline.to_string().contains("canonicalize,gpu.module(xegpu-lower-to-lanes"));
+///
+/// let cx = laneflow::context();
+/// let source = cx.add_source("idle.mlir", "gpu.module @m { gpu.func @idle() kernel { gpu.return } }")?;
+/// let compiled = pipeline.compile(&cx, laneflow::ir::text::parse(&cx, source)?)?;
+/// assert_eq!(compiled.manifest.kernels[0].name, "idle");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn compile(source: impl Into<String>, options: &Options) -> Result<Compiled, Error> {
-    let cx = crate::context();
-    let module = cx.add_source(&options.source_name, source).and_then(|source| text::parse(&cx, source));
-    module.and_then(|module| compile_module(&cx, module, options)).map_err(|error| Error::new(&cx, &error))
+pub struct Pipeline {
+    /// They must leave one `gpu.module`, of lane code with the ops of the chip's vendor.
+    pub passes: PassManager,
+    pub(crate) options: Options,
+    assumed: Arc<Mutex<Assumptions>>,
 }
 
-/// Like [`compile`], for a module that has been read or built in a [`context`](crate::context).
-pub fn compile_module(cx: &Context, mut module: Module, options: &Options) -> Result<Compiled> {
-    let (chip, module) = (options.target, &mut module);
-    check_form(options)?;
-    ir::verify(cx, module)?;
-    let scope = device::isolate(cx, module)?;
-    let verify_each = cfg!(debug_assertions) || options.emit == Emit::Mlir;
-    let assumed = to_lane_code(cx, module, scope, options, verify_each)?;
-    let ptx_floor = ptx_version::floor(cx, module, scope, chip)?;
-    let interfaces = describe::interfaces(cx, module, scope, chip, &assumed)?;
-    let mut printing = PrintOptions::default();
-    printing.locations = options.debug_info;
-    let lane_code = (options.emit == Emit::Mlir).then(|| text::print(cx, module, printing));
-    let mut abi = LlvmOptions::default();
-    abi.bare_pointers = options.bare_pointers;
-    chip.lower_to_llvm(cx, module, scope, abi)?;
-    if options.debug_info || debug_info::has_scopes(cx, module, scope) {
-        debug_info::ensure_scopes(cx, module, &[scope], EmissionKind::DebugDirectivesOnly)?;
-    }
-    let manifest = describe::manifest(cx, module, interfaces, options)?;
-    capacity::check_constants(cx, module, scope, chip)?;
-    let ptx_version = ptx_floor.map(|floor| ptx_version::choose(cx, module, scope, floor, options)).transpose()?;
-    let options = &Options { ptx_version, ..options.clone() };
-    let artifact = match lane_code {
-        Some(text) => text.into_bytes(),
-        None if options.emit == Emit::Spirv => crate::lowering::spirv::binary(cx, module, scope)?,
-        None => through_llvm(cx, module, scope, options)?,
-    };
-    Ok(Compiled { artifact, manifest })
+/// What a pipeline leaves.
+pub(crate) struct LaneCode {
+    /// The `gpu.module` that holds it.
+    pub scope: BodyId,
+    /// What was assumed of each kernel's arguments.
+    pub assumed: Assumptions,
 }
 
-/// Runs the steps on an [isolated](device::isolate) module. Returns what they assumed of each kernel's arguments.
-pub(crate) fn to_lane_code(
-    cx: &Context,
-    module: &mut Module,
-    scope: BodyId,
-    options: &Options,
-    verify_each: bool,
-) -> Result<Assumptions> {
-    let chip = options.target;
-    let mut compilation = Compilation { chip, assume_aligned: options.assume_aligned, assumed: Assumptions::default() };
-    chip.attach(cx, module, scope);
-    // No step may take a helper for the builtin whose name it has.
-    chip.rename_reserved_symbols(cx, module, scope);
-    // An op that the chip lacks is the input's fault, and must not be laid on a step.
-    ptx_version::floor(cx, module, scope, chip)?;
-    for step in STEPS {
-        ir::dialects::llvm::share_declarations(cx, module);
-        (step.run)(&mut compilation, cx, module, scope)?;
-        if verify_each {
-            ir::verify(cx, module).map_err(|error| error.help(format!("this is a bug in the step `{}`", step.name)))?;
+impl Pipeline {
+    /// The passes that these options ask for.
+    pub fn new(options: &Options) -> Self {
+        let assumed = Arc::default();
+        let registry = crate::passes();
+        let stock = |name, options: &str| registry.create(name, options).expect("a compile's passes are registered");
+        // What is assumed must be said of a kernel's own parameters, so its helpers are inlined.
+        let (inlining, lowering) =
+            if options.assume_aligned { ("most-left-alone=0", "assume-aligned") } else { ("", "") };
+        let lower =
+            Step::with_options(LOWER_TO_LANES, lowering, |options| lower_to_lanes(options, Arc::clone(&assumed)));
+
+        let mut passes = PassManager::default();
+        passes.verify_each(cfg!(debug_assertions) || options.emit == Emit::Mlir);
+        passes.push(stock("isolate-device-code", &format!("chip={}", options.target)));
+        for step in [
+            stock("resolve-inline-ptx", ""),
+            stock("inline-many-functions", inlining),
+            stock("optimize-tile-code", ""),
+            lower.expect("the pass has this option"),
+            stock("select-instructions", ""),
+            stock("optimize-lane-code", ""),
+        ] {
+            passes.push(step.within(vec![gpu::MODULE.name.into()]));
         }
+        Self { passes, options: options.clone(), assumed }
     }
-    Ok(compilation.assumed)
-}
 
-fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {
-    if !emit.suits(target) {
-        let error = Diagnostic::error(Loc::UNKNOWN, format!("there is no {emit} for {target}"));
-        return Err(error.help(format!("emit {}", Emit::default_for(target))));
-    }
-    Ok(())
-}
-
-#[cfg(feature = "llvm")]
-fn through_llvm(cx: &Context, module: &Module, scope: BodyId, options: &Options) -> Result<Vec<u8>> {
-    use crate::lowering::llvm;
-
-    let Some(version) = options.ptx_version else { return Ok(llvm::spirv_ir(cx, module, scope)?.into_bytes()) };
-    let target = llvm::Nvptx::new(options.target.name(), version);
-    match options.emit {
-        Emit::Llvm => llvm::nvptx_ir(cx, module, scope, target).map(String::into_bytes),
-        Emit::Cubin => crate::ptxas::assemble(&llvm::ptx(cx, module, scope, target)?, options),
-        _ => llvm::ptx(cx, module, scope, target).map(String::into_bytes),
+    /// Runs the passes on a verified module.
+    pub(crate) fn run(&self, cx: &Context, module: &mut Module, observe: impl FnMut(Finished<'_>)) -> Result<LaneCode> {
+        self.passes.run_observed(cx, module, observe)?;
+        let children: Vec<BodyId> = module.children(module.top()).collect();
+        let scope = match children[..] {
+            [only] if module.root(cx, only).is(&gpu::MODULE) => only,
+            _ => {
+                let message = "the passes of a compile must leave one `gpu.module`, and nothing beside it";
+                let error = Diagnostic::error(module.root(cx, module.top()).loc(), message);
+                return Err(error.help("run `isolate-device-code` among them"));
+            }
+        };
+        let assumed = std::mem::take(&mut *self.assumed.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(LaneCode { scope, assumed })
     }
 }
 
-#[cfg(not(feature = "llvm"))]
-fn through_llvm(_: &Context, _: &Module, _: BodyId, options: &Options) -> Result<Vec<u8>> {
-    let message = format!("this Laneflow was built without the `llvm` feature, so it cannot emit {}", options.emit);
-    Err(Diagnostic::error(Loc::UNKNOWN, message).help("build it with its default features, which need LLVM 22"))
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.passes.fmt(f)
+    }
+}
+
+/// Drops the host code, and readies the device code for its chip.
+struct Isolate {
+    /// Without one, the device code is only gathered.
+    chip: Option<Chip>,
+}
+
+impl Pass for Isolate {
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], _: &mut String) -> Result<()> {
+        if let Some(&inner) = scopes.iter().find(|&&scope| scope != module.top()) {
+            return Err(module
+                .root(cx, inner)
+                .error("is not the outermost module, which `isolate-device-code` runs on"));
+        }
+        let scope = device::isolate(cx, module)?;
+        let Some(chip) = self.chip else { return Ok(()) };
+        chip.attach(cx, module, scope);
+        // No pass may take a helper for the builtin whose name it has.
+        chip.rename_reserved_symbols(cx, module, scope);
+        // An op that the chip lacks is the input's fault, and must not be laid on a pass.
+        ptx_version::floor(cx, module, scope, chip).map(drop)
+    }
+
+    fn follows_control_flow(&self) -> bool {
+        false
+    }
+}
+
+/// The pass leaves in `assumed` what its option `assume-aligned` made it assume.
+fn lower_to_lanes(
+    options: &mut pass::Options<'_>,
+    assumed: Arc<Mutex<Assumptions>>,
+) -> Result<Box<dyn Pass>, PassError> {
+    if !options.flag("assume-aligned", false)? {
+        return Ok(each_module(|chip, cx, module, scope| xegpu::lower_to_lanes(cx, module, scope, chip.target())));
+    }
+    Ok(each_module(move |chip, cx, module, scope| {
+        let assumptions = xegpu::lower_to_lanes_assuming_aligned(cx, module, scope, chip.target())?;
+        *assumed.lock().unwrap_or_else(PoisonError::into_inner) = assumptions;
+        Ok(())
+    }))
+}
+
+/// A pass that transforms each `gpu.module` as a whole, for the chip that it names.
+fn each_module(
+    step: impl Fn(Chip, &Context, &mut Module, BodyId) -> Result<()> + Send + Sync + 'static,
+) -> Box<dyn Pass> {
+    Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+        if let Some(&function) = scopes.iter().find(|&&scope| module.functions(scope) == [scope]) {
+            return Err(module.root(cx, function).error("is a function, but this pass needs its whole `gpu.module`"));
+        }
+        refuse_unknown_properties(cx, module, scopes)?;
+        let mut modules: Vec<BodyId> = scopes.iter().flat_map(|&scope| module.bodies(scope)).collect();
+        modules.retain(|&id| module.root(cx, id).is(&gpu::MODULE));
+        modules.into_iter().try_for_each(|scope| {
+            // Where no target is attached, XeGPU means Intel's.
+            let chip = attached_chip(cx, module, scope)?.unwrap_or(Chip::Pvc);
+            step(chip, cx, module, scope)
+        })
+    }))
 }

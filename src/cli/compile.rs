@@ -1,11 +1,16 @@
 //! `laneflow compile`
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
-use laneflow::{Chip, Emit, Options, PtxVersion};
+use laneflow::ir::text::{self, PrintOptions};
+use laneflow::ir::{self, Context};
+use laneflow::{Chip, Compiled, Emit, Options, Pipeline, PtxVersion};
 
+use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
+use super::timing::{Times, TimingFlags};
 use super::{Failure, one_of, start_threads};
 
 const EXAMPLES: &str = "Examples:
@@ -45,6 +50,13 @@ pub struct Compile {
     /// The `.version` of the PTX [default: the lowest that the chip and the ops need]
     #[arg(long, value_name = "X.Y", value_parser = ptx_version)]
     ptx_version: Option<PtxVersion>,
+    /// Compile nothing, and print the passes to lane code as `opt --pass-pipeline` takes them
+    #[arg(long)]
+    print_pipeline: bool,
+    #[command(flatten)]
+    dumps: DumpFlags,
+    #[command(flatten)]
+    timing: TimingFlags,
 }
 
 fn ptx_version(text: &str) -> Result<PtxVersion, String> {
@@ -62,7 +74,7 @@ impl Compile {
         options.bare_pointers = self.bare_ptr;
         options.assume_aligned = self.assume_aligned;
         options.debug_info = self.debug_info;
-        options.ptxas = self.ptxas;
+        options.ptxas.clone_from(&self.ptxas);
         options.ptx_version = self.ptx_version;
         if self.ptx_version.is_some() && self.target.least_ptx().is_none() {
             return Err(Failure::usage(format_args!("{} takes no PTX; leave `--ptx-version` out", self.target)));
@@ -71,14 +83,18 @@ impl Compile {
             let (asked, usual) = (options.emit, Emit::default_for(self.target));
             return Err(Failure::usage(format_args!("there is no {asked} for {}; try `--emit {usual}`", self.target)));
         }
+        let pipeline = Pipeline::new(&options);
+        if self.print_pipeline {
+            return Output::open(STANDARD_STREAM.as_ref())?.write(|out| writeln!(out, "{pipeline}"))?.finish();
+        }
         if self.manifest.as_ref() == Some(&self.output) {
             return Err(one_place_for_both());
         }
         self.manifest.iter().chain([&self.output]).try_for_each(|output| files::protect(&self.file, output))?;
         start_threads(None)?;
-        let source;
-        (options.source_name, source) = files::read(&self.file)?;
-        let compiled = laneflow::compile(source, &options).map_err(|error| Failure::Input(format!("{error}\n")))?;
+        let cx = laneflow::context();
+        let (name, text) = files::read(&self.file)?;
+        let compiled = self.compile(&cx, name, text, pipeline).map_err(|error| Failure::Input(error.render(&cx)))?;
 
         // Both are written in full before either replaces a file.
         let manifest = self.manifest.as_deref().map(Output::open).transpose()?;
@@ -91,5 +107,21 @@ impl Compile {
             manifest.write(|out| writeln!(out, "{}", serde_json::to_string_pretty(&compiled.manifest)?))?.finish()?;
         }
         artifact.finish()
+    }
+
+    fn compile(&self, cx: &Context, name: String, text: String, pipeline: Pipeline) -> ir::Result<Compiled> {
+        let mut times = Times::default();
+        let start = Instant::now();
+        let module = times.measure("parse", || text::parse(cx, cx.add_source(name, text)?))?;
+        let mut printing = PrintOptions::default();
+        printing.locations = self.debug_info;
+        let mut dumps = Dumps::start(&self.dumps, cx, printing, pipeline.passes.names(), &module);
+        let compiled = pipeline.compile_observed(cx, module, |pass| {
+            times.add(pass.name, pass.time);
+            dumps.after_pass(pass.module);
+        });
+        times.add("verify and emit", start.elapsed().saturating_sub(times.total()));
+        self.timing.report(&times);
+        compiled.inspect_err(|_| dumps.after_failure())
     }
 }

@@ -15,6 +15,7 @@ mod opt;
 mod pass_flags;
 mod run;
 mod targets;
+mod timing;
 mod translate;
 
 use std::ffi::OsString;

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Args, ValueEnum};
@@ -15,7 +14,8 @@ use laneflow::ir::{self, Context, Module, Source};
 use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
 use super::pass_flags::PassFlags;
-use super::{Failure, expectations, start_threads, tell};
+use super::timing::{Times, TimingFlags};
+use super::{Failure, expectations, start_threads};
 
 pub const SPLIT_MARKER: &str = "// -----";
 
@@ -61,12 +61,8 @@ pub struct Opt {
     mlir_print_op_on_diagnostic: bool,
     #[command(flatten)]
     dumps: DumpFlags,
-    /// Write the time of each stage to standard error
-    #[arg(long)]
-    mlir_timing: bool,
-    /// No effect: the stages are listed in the order they ran
-    #[arg(long, value_name = "FORM", value_parser = ["list", "tree"], hide = true)]
-    mlir_timing_display: Option<String>,
+    #[command(flatten)]
+    timing: TimingFlags,
     /// Use one thread
     #[arg(long)]
     mlir_disable_threading: bool,
@@ -100,7 +96,7 @@ impl Opt {
         let (name, text) = files::read(&self.file)?;
         let source = cx.add_source(name, text).map_err(Failure::input)?;
 
-        let mut job = Job { flags: &self, cx: &cx, source, passes, times: Vec::new() };
+        let mut job = Job { flags: &self, cx: &cx, source, passes, times: Times::default() };
         let (mut results, mut errors) = (ManuallyDrop::new(Vec::new()), Vec::new());
         for part in split(source.text(), self.split_input_file.as_deref()) {
             let (result, error) = match job.process(part.clone()) {
@@ -115,11 +111,9 @@ impl Opt {
         }
         if errors.is_empty() || self.output == *STANDARD_STREAM {
             let output = Output::open(&self.output)?;
-            job.timed("print", || output.write(|out| self.write_results(&cx, &results, out))?.finish())?;
+            job.times.measure("print", || output.write(|out| self.write_results(&cx, &results, out))?.finish())?;
         }
-        if self.mlir_timing {
-            tell(timing_report(&job.times));
-        }
+        self.timing.report(&job.times);
         if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors.iter().map(|e| e.render(&cx)).collect())) }
     }
 
@@ -151,7 +145,7 @@ struct Job<'a> {
     cx: &'a Context,
     source: &'a Source,
     passes: PassManager,
-    times: Vec<(&'static str, Duration)>,
+    times: Times,
 }
 
 /// What the passes reported about a part, and its IR after them.
@@ -163,22 +157,15 @@ struct Processed {
 impl Job<'_> {
     fn process(&mut self, part: Range<usize>) -> ir::Result<Processed> {
         let (cx, source, options) = (self.cx, self.source, self.flags.print_options());
-        let mut module = self.timed("parse", || text::parse_range(cx, source, part))?;
-        self.timed("verify", || ir::verify(cx, &module))?;
+        let mut module = self.times.measure("parse", || text::parse_range(cx, source, part))?;
+        self.times.measure("verify", || ir::verify(cx, &module))?;
         let mut dumps = Dumps::start(&self.flags.dumps, cx, options, self.passes.names(), &module);
         let report = self.passes.run_observed(cx, &mut module, |pass| {
-            self.times.push((pass.name, pass.time));
+            self.times.add(pass.name, pass.time);
             dumps.after_pass(pass.module);
         });
         let report = report.inspect_err(|_| dumps.after_failure())?;
         Ok(Processed { report, module })
-    }
-
-    fn timed<T>(&mut self, stage: &'static str, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let outcome = work();
-        self.times.push((stage, start.elapsed()));
-        outcome
     }
 }
 
@@ -194,12 +181,4 @@ pub fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
     }
     parts.push(start..text.len());
     parts
-}
-
-fn timing_report(times: &[(&str, Duration)]) -> String {
-    let total: Duration = times.iter().map(|(_, time)| *time).sum();
-    let row = |&(stage, time): &(&str, Duration)| {
-        format!("{:10.4} s ({:5.1}%)  {stage}\n", time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
-    };
-    "Execution time report\n".to_owned() + &times.iter().chain([&("Total", total)]).map(row).collect::<String>()
 }

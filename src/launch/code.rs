@@ -6,8 +6,9 @@ use crate::ir::pass::PassManager;
 use crate::ir::{self, BodyId, Context, Diagnostic, Module, OpRef, Result, Symbols, text};
 use crate::lowering::LlvmOptions;
 use crate::manifest::Condition;
+use crate::pipeline::LaneCode;
 use crate::sim::{Failure, Kernel};
-use crate::{Chip, Options, device, pipeline};
+use crate::{Chip, Options, Pipeline, device};
 
 #[derive(Clone)]
 pub(super) struct Code<'a> {
@@ -35,10 +36,10 @@ impl<'a> Code<'a> {
 
     /// Compiles it as far as lane code with the vendor's ops.
     pub fn compile(&mut self, options: &Options) -> Result<()> {
-        let assumed = pipeline::to_lane_code(self.cx, &mut self.module, self.scope, options, cfg!(debug_assertions))?;
+        let LaneCode { scope, assumed } = Pipeline::new(options).run(self.cx, &mut self.module, |_| {})?;
+        self.scope = scope;
         self.conditions = self.kernels().map(|(id, _)| (id, Condition::gather(assumed.of(id)))).collect();
-        // The simulator takes only verified code.
-        ir::verify(self.cx, &self.module).map_err(|error| error.help("this is a bug in the compiler"))
+        Ok(())
     }
 
     /// What a kernel was compiled to assume.

@@ -16,6 +16,12 @@ pub trait Pass: Send + Sync {
     ///
     /// A pass prints nothing: what it has to show, it adds to `report`.
     fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], report: &mut String) -> Result<()>;
+
+    /// Whether it may reason about calls, branches and regions. Such a pass is not run where one of those has an unknown
+    /// property, which might change where control goes.
+    fn follows_control_flow(&self) -> bool {
+        true
+    }
 }
 
 /// A pass that transforms each function with a body on its own, in parallel.
@@ -91,16 +97,15 @@ impl PassRegistry {
             let hint = nearest.map(|info| format!("; the nearest is `{}`", info.name)).unwrap_or_default();
             return Err(PassError(format!("there is no pass `{name}`{hint}")));
         };
-        let mut options = Options::new(options);
-        let pass = (info.create)(&mut options)?;
-        options.finish(name)?;
-        Ok(Step::new(info.name, pass))
+        Step::with_options(info.name, options, info.create)
     }
 }
 
 /// A pass, and the ops that it is run on.
 pub struct Step {
     name: &'static str,
+    /// As they were written.
+    options: String,
     pass: Box<dyn Pass>,
     path: Vec<String>,
 }
@@ -108,7 +113,19 @@ pub struct Step {
 impl Step {
     /// A pass that runs on the outermost module.
     pub fn new(name: &'static str, pass: Box<dyn Pass>) -> Self {
-        Self { name, pass, path: Vec::new() }
+        Self { name, options: String::new(), pass, path: Vec::new() }
+    }
+
+    /// The pass that `create` makes of some options. Fails if it leaves one unread.
+    pub fn with_options(
+        name: &'static str,
+        options: &str,
+        create: impl FnOnce(&mut Options<'_>) -> Result<Box<dyn Pass>, PassError>,
+    ) -> Result<Self, PassError> {
+        let mut unread = Options::new(options);
+        let pass = create(&mut unread)?;
+        unread.finish(name)?;
+        Ok(Self { options: options.to_owned(), ..Self::new(name, pass) })
     }
 
     /// Runs it instead on each op reached by these names, such as `gpu.module` then `gpu.func`. `any` is any op.
@@ -154,6 +171,21 @@ impl PassManager {
         self.steps.push(step);
     }
 
+    /// The place of the first pass of this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.steps.iter().position(|step| step.name == name)
+    }
+
+    /// Adds a pass before the one at `place`, or at the end if there is none.
+    pub fn insert(&mut self, place: usize, step: Step) {
+        self.steps.insert(place.min(self.steps.len()), step);
+    }
+
+    /// Takes out the pass at `place`, if there is one.
+    pub fn remove(&mut self, place: usize) -> Option<Step> {
+        (place < self.steps.len()).then(|| self.steps.remove(place))
+    }
+
     /// The name of each pass, in order.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.steps.iter().map(|step| step.name)
@@ -176,11 +208,12 @@ impl PassManager {
         module: &mut Module,
         mut observe: impl FnMut(Finished<'_>),
     ) -> Result<String> {
-        if !self.steps.is_empty() {
-            crate::unknown::refuse_in_control_flow(cx, module)?;
-        }
+        let first_to_follow = self.steps.iter().position(|step| step.pass.follows_control_flow());
         let mut report = String::new();
         for (index, step) in self.steps.iter().enumerate() {
+            if first_to_follow == Some(index) {
+                crate::unknown::refuse_in_control_flow(cx, module)?;
+            }
             let start = Instant::now();
             crate::dialects::llvm::share_declarations(cx, module);
             step.pass.run(cx, module, &step.scopes(module, &[module.top()]), &mut report)?;

@@ -1,7 +1,9 @@
 //! The text of `--pass-pipeline`.
 
+use std::fmt;
+
 use super::options::is_balanced;
-use super::{PassError, PassRegistry, Step};
+use super::{PassError, PassManager, PassRegistry, Step};
 
 /// Reads a pipeline as `mlir-opt` writes it, such as `builtin.module(func.func(sccp, canonicalize{top-down}))`.
 ///
@@ -38,6 +40,21 @@ pub fn parse_pass_pipeline(registry: &PassRegistry, text: &str) -> Result<Vec<St
     }
 }
 
+impl fmt::Display for PassManager {
+    /// As [`parse_pass_pipeline`] reads it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pass = |Step { name, options, .. }: &Step| {
+            if options.is_empty() { name.to_string() } else { format!("{name}{{{options}}}") }
+        };
+        let nested = |steps: &[Step]| {
+            let passes: Vec<String> = steps.iter().map(pass).collect();
+            steps[0].path.iter().rfold(passes.join(","), |inner, op| format!("{op}({inner})"))
+        };
+        let groups: Vec<String> = self.steps.chunk_by(|step, next| step.path == next.path).map(nested).collect();
+        write!(f, "builtin.module({})", groups.join(","))
+    }
+}
+
 fn split_name(text: &str) -> (&str, &str) {
     let (name, rest) = text.split_at(text.find(['(', ')', '{', '}', ',']).unwrap_or(text.len()));
     (name.trim(), rest)
@@ -62,7 +79,7 @@ mod tests {
     use std::fmt::Write;
 
     use super::*;
-    use crate::pass::{Pass, PassInfo, PassManager};
+    use crate::pass::{Pass, PassInfo};
     use crate::{BodyId, Context, Module, Result, text};
 
     /// Reports its tag and the names of what it was run on.
