@@ -1,5 +1,6 @@
 //! What all modules of one compilation share.
 
+use std::any::Any;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
@@ -94,6 +95,7 @@ pub struct Context {
     dialects: Vec<&'static Dialect>,
     ops: FxHashMap<&'static str, &'static OpDef>,
     intrinsics: Option<Arc<dyn Intrinsics>>,
+    extensions: Vec<Box<dyn Any + Send + Sync>>,
 }
 
 impl Context {
@@ -110,6 +112,7 @@ impl Context {
             dialects: Vec::new(),
             ops: FxHashMap::default(),
             intrinsics: None,
+            extensions: Vec::new(),
         };
         cx.intern_constant_types();
         cx.intern_constant_attrs();
@@ -135,6 +138,19 @@ impl Context {
     /// The table of intrinsics, if one is set.
     pub fn intrinsics(&self) -> Option<&dyn Intrinsics> {
         self.intrinsics.as_deref()
+    }
+
+    /// What another crate keeps here for its passes, such as the known targets. A context has one of each type.
+    pub fn extension<T: Any>(&self) -> Option<&T> {
+        self.extensions.iter().find_map(|extension| extension.downcast_ref())
+    }
+
+    /// The [extension](Self::extension) of this type, which starts as its default.
+    pub fn extension_mut<T: Any + Send + Sync + Default>(&mut self) -> &mut T {
+        if self.extension::<T>().is_none() {
+            self.extensions.push(Box::new(T::default()));
+        }
+        self.extensions.iter_mut().find_map(|extension| extension.downcast_mut()).expect("it was just added")
     }
 
     /// The known dialects, in the order of registration.

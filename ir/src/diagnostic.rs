@@ -13,8 +13,31 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic(Box<Parts>);
 
+/// What sort of fault an error reports, and so who can mend it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text cannot be read as MLIR.
+    Syntax,
+    /// The IR breaks a rule of its ops or of SSA.
+    Invalid,
+    /// The IR is valid, but a pass or the target cannot do what it asks.
+    Unsupported,
+    /// The kernel needs more than the chip has, such as threads or shared memory.
+    Capacity,
+    /// The options or the arguments of a call do not suit each other, the kernel or this build.
+    Usage,
+    /// A program or a driver that Laneflow calls is missing, or failed.
+    Tool,
+    /// A kernel went wrong as it ran.
+    Execution,
+    /// A pass has a bug.
+    Internal,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Parts {
+    kind: ErrorKind,
     loc: Loc,
     message: String,
     notes: Vec<(Loc, String)>,
@@ -22,10 +45,17 @@ struct Parts {
 }
 
 impl Diagnostic {
-    /// An error at `loc`.
+    /// An error at `loc`. Its kind is [`ErrorKind::Unsupported`] until [`Self::with_kind`] gives another.
     #[cold]
     pub fn error(loc: impl Into<Loc>, message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { loc: loc.into(), message: message.into(), notes: Vec::new(), help: None }))
+        let kind = ErrorKind::Unsupported;
+        Self(Box::new(Parts { kind, loc: loc.into(), message: message.into(), notes: Vec::new(), help: None }))
+    }
+
+    /// Says what sort of fault it is.
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Adds another place that bears on the error.
@@ -38,6 +68,11 @@ impl Diagnostic {
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// What sort of fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// Where the error is.

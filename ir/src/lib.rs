@@ -36,7 +36,7 @@ pub use body::{Block, Body, Def, NewOp, Op, OpRef, Point, Region, Use, Value, Va
 pub use builder::Builder;
 pub use context::{Context, Dialect, Syntax};
 pub use custom::{Custom, CustomValue};
-pub use diagnostic::{Diagnostic, Result};
+pub use diagnostic::{Diagnostic, ErrorKind, Result};
 pub use float::FloatFormat;
 pub use footprint::Footprint;
 pub use location::{Loc, Location};

@@ -13,7 +13,7 @@ mod divergence;
 mod edges;
 pub mod explain;
 mod lane_count;
-mod layout;
+pub mod layout;
 mod legalize;
 mod needs;
 mod normalize;

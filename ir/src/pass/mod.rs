@@ -220,7 +220,7 @@ impl PassManager {
             observe(Finished { name: step.name, module, time: start.elapsed() });
             if self.verify_each || index + 1 == self.steps.len() {
                 let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);
-                crate::verify(cx, module).map_err(|error| error.help(blame()))?;
+                crate::verify(cx, module).map_err(|error| error.with_kind(crate::ErrorKind::Internal).help(blame()))?;
             }
         }
         Ok(report)

@@ -55,6 +55,7 @@ mod meaning;
 mod prop;
 pub(crate) mod signature;
 
+use std::any::Any;
 use std::sync::OnceLock;
 
 pub use format::{Directive, Slot};
@@ -118,6 +119,7 @@ pub struct OpDef {
     pub(crate) generic_props: Option<GenericPropsFn>,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     pub(crate) verify_place: Option<VerifyPlaceFn>,
+    interfaces: &'static [&'static (dyn Any + Sync)],
     compiled: Option<&'static Compiled>,
     /// The row that this one is the [opaque](Self::opaque) twin of.
     twin_of: Option<&'static OpDef>,
@@ -162,6 +164,7 @@ impl OpDef {
             range: None,
             refine_effects: None,
             generic_props: None,
+            interfaces: &[],
             compiled: None,
             twin_of: None,
         }
@@ -277,6 +280,18 @@ impl OpDef {
         Self { verify_place: Some(verify), ..self }
     }
 
+    /// Sets what the op tells crates that this one does not know: how to fold it, lay it out, lower it or simulate it.
+    /// Each of those crates defines a type for its part, and finds it with [`Self::interface`].
+    pub const fn implements(self, interfaces: &'static [&'static (dyn Any + Sync)]) -> Self {
+        Self { interfaces, ..self }
+    }
+
+    /// What the row [implements](Self::implements) of this type.
+    #[inline]
+    pub fn interface<T: Any>(&self) -> Option<&'static T> {
+        self.interfaces.iter().find_map(|&interface| (interface as &dyn Any).downcast_ref())
+    }
+
     #[doc(hidden)]
     pub const fn declare(self, name: &'static str, compiled: &'static Compiled) -> Self {
         Self { name, compiled: Some(compiled), ..self }
@@ -318,6 +333,7 @@ impl OpDef {
                 meaning: None,
                 range: None,
                 refine_effects: None,
+                interfaces: &[],
                 twin_of: Some(self),
                 ..*self
             })

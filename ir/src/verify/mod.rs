@@ -21,6 +21,10 @@ const OPS_PER_TASK: usize = 4096;
 
 /// Checks a whole module, its bodies in parallel. Returns the first error in the order of the text.
 pub fn verify(cx: &Context, module: &Module) -> Result<()> {
+    check_module(cx, module).map_err(|error| error.with_kind(crate::ErrorKind::Invalid))
+}
+
+fn check_module(cx: &Context, module: &Module) -> Result<()> {
     let symbols = Symbols::new(cx, module)?;
     let check = |id, body: &Body| {
         let mut verifier = Verifier::new(cx, module, &symbols, id);

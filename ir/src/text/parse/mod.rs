@@ -72,6 +72,10 @@ pub fn parse(cx: &Context, source: &Source) -> Result<Module> {
 /// # Panics
 /// If `range` is not a valid range of the source's text.
 pub fn parse_range(cx: &Context, source: &Source, range: Range<usize>) -> Result<Module> {
+    read_module(cx, source, range).map_err(|error| error.with_kind(crate::ErrorKind::Syntax))
+}
+
+fn read_module(cx: &Context, source: &Source, range: Range<usize>) -> Result<Module> {
     let mut parser = Parser::new(cx, source, &source.text()[..range.end], Arc::default());
     parser.seek(range.start);
     parser.outline = Some(Outline::default());
