@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use laneflow_ir::Loc;
 
+use crate::array::shape_text;
 use crate::memory::{Buffer, GARBAGE};
 use crate::{Array, Element, Failure, Parameter, Placement, Position, room};
 
@@ -170,8 +171,7 @@ impl Arguments {
 /// How an array is passed for a parameter, or else why it cannot be.
 fn value(parameter: &Parameter, array: &Array, position: &Position, buffer: Option<usize>) -> Result<Value, String> {
     if !parameter.takes(array) {
-        let given: String = array.shape().iter().map(|size| format!("{size}x")).collect();
-        return Err(format!("but is given {given}{}", array.element()));
+        return Err(format!("but is given {}{}", shape_text(array.shape()), array.element()));
     }
     if !parameter.is_in_memory(array) {
         return Ok(Value::Scalar(array.bits().next().expect("a scalar has one element")));

@@ -47,6 +47,11 @@ pub(crate) fn linear(position: impl IntoIterator<Item = usize>, shape: &[usize])
     position.into_iter().zip(shape).fold(0, |number, (coordinate, size)| number * size + coordinate)
 }
 
+/// A shape as a type has it before its element: `8x16x`.
+pub(crate) fn shape_text(shape: &[usize]) -> String {
+    shape.iter().map(|size| format!("{size}x")).collect()
+}
+
 /// The type of a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

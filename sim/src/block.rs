@@ -3,16 +3,16 @@
 use smallvec::SmallVec;
 
 use crate::failure::{FailureKind, Fault, Other, Outcome, Stop};
-use crate::machine::{Action, Machine, Program};
+use crate::machine::{Action, Machine, Mask, Program};
 
 /// Lanes that wait for others to catch up, by their next instruction, the earliest last.
-type Waiting = SmallVec<[(usize, u32); 4]>;
+type Waiting = SmallVec<[(usize, Mask); 4]>;
 
 /// A call in progress.
 struct Frame {
     function: usize,
     call: usize,
-    active: u32,
+    active: Mask,
     waiting: Waiting,
 }
 
@@ -68,7 +68,7 @@ fn agree(first: Pause, pause: Pause, subgroup: usize) -> Result<(), Stop> {
 }
 
 impl Progress {
-    fn park(&mut self, pc: usize, lanes: u32) {
+    fn park(&mut self, pc: usize, lanes: Mask) {
         match self.waiting.binary_search_by(|other| pc.cmp(&other.0)) {
             Ok(found) => self.waiting[found].1 |= lanes,
             Err(place) if lanes != 0 => self.waiting.insert(place, (pc, lanes)),
@@ -109,8 +109,7 @@ impl Progress {
                 Action::Jump(target) => self.pc = *target,
                 Action::Unless(condition, target) => {
                     let words = machine.regs[condition.words()].iter().enumerate();
-                    let staying =
-                        words.fold(0, |mask, (lane, &word)| mask | (word as u32 & 1) << lane) & machine.active;
+                    let staying = words.fold(0, |mask, (lane, &word)| mask | (word & 1) << lane) & machine.active;
                     if staying == 0 {
                         self.pc = *target;
                     } else {

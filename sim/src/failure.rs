@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use laneflow_ir::{Diagnostic, Loc, OpRef};
+use laneflow_ir::{Diagnostic, ErrorKind, Loc, OpRef};
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,21 +43,34 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub(crate) fn new(kind: FailureKind, diagnostic: Diagnostic) -> Self {
+        let error_kind = match kind {
+            FailureKind::Launch => ErrorKind::Usage,
+            FailureKind::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Execution,
+        };
+        Self { kind, diagnostic: diagnostic.with_kind(error_kind) }
+    }
+
     pub(crate) fn launch(loc: Loc, message: impl Display) -> Self {
-        Self { kind: FailureKind::Launch, diagnostic: Diagnostic::error(loc, message.to_string()) }
+        Self::new(FailureKind::Launch, Diagnostic::error(loc, message.to_string()))
     }
 
     pub(crate) fn illegal(loc: Loc, message: impl Display) -> Self {
-        Self { kind: FailureKind::Illegal, diagnostic: Diagnostic::error(loc, message.to_string()) }
+        Self::new(FailureKind::Illegal, Diagnostic::error(loc, message.to_string()))
     }
 
     pub(crate) fn out_of_memory(loc: Loc, bytes: usize) -> Self {
-        let diagnostic = Diagnostic::error(loc, format!("out of memory: cannot allocate {bytes} bytes for this"));
-        Self { kind: FailureKind::OutOfMemory, diagnostic }
+        let message = format!("out of memory: cannot allocate {bytes} bytes for this");
+        Self::new(FailureKind::OutOfMemory, Diagnostic::error(loc, message))
     }
 
     pub(crate) fn unsupported(op: OpRef<'_>, why: impl Display) -> Self {
-        Self { kind: FailureKind::Unsupported, diagnostic: op.error(format_args!("cannot be simulated: {why}")) }
+        Self::new(FailureKind::Unsupported, op.error(format_args!("cannot be simulated: {why}")))
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { diagnostic: self.diagnostic.help(help), ..self }
     }
 }
 

@@ -4,7 +4,7 @@ use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module};
 
 use crate::failure::{Fault, Stop};
 use crate::grid::{Grid, Halt};
-use crate::machine::{Program, Runner, Slots};
+use crate::machine::{MOST_LANES, Program, Runner, Slots};
 use crate::memory::{Buffer, GARBAGE, Variable};
 use crate::{Arguments, Array, Failure, Parameter, Passing, Value, decode, room};
 
@@ -75,11 +75,13 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Decodes a function of a verified module, and those that it calls, for subgroups of 16 or 32 lanes.
+    /// Decodes a function of a verified module, and those that it calls, for subgroups of 1, 2, 4 and so on up to
+    /// 64 lanes.
     pub fn new(cx: &Context, module: &Module, function: BodyId, lanes: u32) -> Result<Self, Failure> {
         let root = module.root(cx, function);
-        if !matches!(lanes, 16 | 32) {
-            return Err(Failure::unsupported(root, format_args!("a subgroup has 16 or 32 lanes, not {lanes}")));
+        if !lanes.is_power_of_two() || lanes as usize > MOST_LANES {
+            let why = format_args!("the lanes of a subgroup are a power of two up to {MOST_LANES}, not {lanes}");
+            return Err(Failure::unsupported(root, why));
         }
         let (parameters, program) = (Parameter::all(root)?, decode::program(cx, module, function, lanes as usize)?);
         let threads = program.block_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
@@ -237,6 +239,6 @@ impl Kernel {
             let note = format!("{} {} here", who(other.block, other.subgroup, other.lane), other.deed);
             diagnostic = diagnostic.note(origin(other.pc).loc, note);
         }
-        Failure { kind, diagnostic: help.into_iter().fold(diagnostic, Diagnostic::help) }
+        Failure::new(kind, help.into_iter().fold(diagnostic, Diagnostic::help))
     }
 }

@@ -5,6 +5,7 @@
 //! - Blocks run in parallel, and neither the results nor the first [`Failure`] depend on the number of threads.
 //! - This crate does not know how the compiler chooses layouts. Where an instruction spreads a matrix over lanes, it
 //!   follows the vendor's document, so that a fault in the compiler's tables shows as a difference.
+//! - An embedder's op runs by the [`Semantics`] that its row implements.
 
 mod arguments;
 mod array;
@@ -19,6 +20,7 @@ mod memory;
 mod parameter;
 mod placement;
 mod room;
+mod semantics;
 
 pub use arguments::{Arguments, Pointer, Value};
 pub use array::{Array, Element};
@@ -26,3 +28,4 @@ pub use failure::{Failure, FailureKind};
 pub use kernel::{Finished, Kernel, Launch};
 pub use parameter::{Parameter, Passing};
 pub use placement::{Placement, Position};
+pub use semantics::{Behavior, Callees, Id, Semantics};

@@ -104,13 +104,18 @@ pub(crate) struct Program {
     pub has_atomics: bool,
 }
 
+/// A bit for each lane.
+pub(crate) type Mask = u64;
+
+pub(crate) const MOST_LANES: usize = Mask::BITS as usize;
+
 /// The lanes in a mask.
 #[derive(Clone, Copy)]
-pub(crate) struct Lanes(pub u32);
+pub(crate) struct Lanes(pub Mask);
 
 impl Lanes {
-    pub fn all(count: usize) -> u32 {
-        u32::MAX >> (32 - count)
+    pub fn all(count: usize) -> Mask {
+        Mask::MAX >> (MOST_LANES - count)
     }
 }
 
@@ -129,9 +134,9 @@ impl Iterator for Lanes {
 pub(crate) struct Machine<'a> {
     pub regs: Vec<u64>,
     /// The lanes that are running.
-    pub active: u32,
+    pub active: Mask,
     /// Every lane.
-    pub full: u32,
+    pub full: Mask,
     pub subgroup: usize,
     pub block: [u64; 3],
     pub launch: &'a Launch,
@@ -166,14 +171,14 @@ impl Machine<'_> {
     }
 
     /// Fails unless the lanes of a mask are running.
-    pub fn require(&self, members: u32) -> Outcome {
+    pub fn require(&self, members: Mask) -> Outcome {
         let Some(absent) = Lanes(members & !self.active).next() else { return Ok(()) };
         let complaint = format_args!("needs its lanes to run it together, but lane {absent} does not reach it");
         Err(Fault::new(FailureKind::Divergence, Some(self.first_lane()), complaint))
     }
 
     /// Starts a collective of the lanes of a mask.
-    pub fn meet_among(&mut self, members: u32) -> Outcome {
+    pub fn meet_among(&mut self, members: Mask) -> Outcome {
         self.require(members)?;
         self.memory.lanes_meet();
         Ok(())

@@ -6,7 +6,7 @@ use laneflow_ir::{Block, Body, BodyId, OpRef, Region};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Callee, Decoder, Result, element, register_count, unknown};
+use super::{Callee, Decoder, Result, element, register_count, semantics, unknown};
 use crate::array::{mask, signed};
 use crate::failure::Fault;
 use crate::machine::{Action, Origin, Slots};
@@ -230,7 +230,10 @@ impl<'a> Decoder<'a> {
     fn call(&mut self, op: OpRef<'a>) -> Result {
         let callee = self.symbols.callee(self.cx, self.module, self.functions[self.function].body, op.id);
         let Some(callee) = callee.filter(|&callee| self.module[callee].entry().is_some()) else {
-            return self.builtin(op);
+            return match semantics(op) {
+                Some(semantics) => self.foreign(op, semantics),
+                None => self.builtin(op),
+            };
         };
         let number = self.callee(callee)?;
         let Callee { parameters, results, .. } = self.functions[number].clone();

@@ -6,12 +6,12 @@ use super::vector::combining;
 use super::{Decoder, Result, element, scalar, unknown};
 use crate::array::mask;
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Action, Lanes, Machine, Runner, Slots};
+use crate::machine::{Action, Lanes, MOST_LANES, Machine, Runner, Slots};
 use crate::memory::{GARBAGE, Spaces};
-use crate::{Failure, FailureKind};
+use crate::{Failure, FailureKind, Id};
 
 /// An id or a size, for a lane of the running subgroup.
-type Id = dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync;
+type IdFn = dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync;
 
 /// The lane that a shuffle of this mode reads from, if it is below `width`.
 fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
@@ -51,7 +51,22 @@ impl Decoder<'_> {
                 self.define(op, out)
             }
             "printf" => self.printf(op),
-            _ => self.id(op, name, op.enum_value("dimension").unwrap_or(0) as usize),
+            _ => {
+                let axis = op.enum_value("dimension").unwrap_or(0) as usize;
+                let id = match name {
+                    "lane_id" => Id::Lane,
+                    "subgroup_size" => Id::SubgroupSize,
+                    "subgroup_id" => Id::Subgroup,
+                    "num_subgroups" => Id::SubgroupCount,
+                    "thread_id" => Id::Thread(axis),
+                    "block_dim" => Id::BlockSize(axis),
+                    "block_id" => Id::Block(axis),
+                    "grid_dim" => Id::GridSize(axis),
+                    "global_id" => Id::Global(axis),
+                    _ => return unknown(op),
+                };
+                self.id(op, id)
+            }
         }
     }
 
@@ -72,35 +87,36 @@ impl Decoder<'_> {
         });
     }
 
-    /// Defines the id or size that the `gpu` op of this name gives. Threads count along x first, and a block
-    /// is (subgroups x lanes, 1, 1) unless the kernel states more rows.
-    pub(super) fn id(&mut self, op: OpRef<'_>, name: &str, axis: usize) -> Result {
-        let (lanes, [_, rows, layers]) = (self.lanes as u64, self.program.block_size.unwrap_or([1; 3]).map(u64::from));
+    /// Defines an id or a size. Threads count along x first, and a block is (subgroups x lanes, 1, 1) unless the kernel
+    /// states more rows.
+    pub(super) fn id(&mut self, op: OpRef<'_>, id: Id) -> Result {
+        let lanes = self.lanes as u64;
+        let [_, rows, layers] = self.program.block_size.unwrap_or([1; 3]).map(u64::from);
         let sizes =
             move |m: &Machine<'_>| [(u64::from(m.launch.subgroups) * lanes).div_ceil(rows * layers), rows, layers];
-        let threads = move |m: &Machine<'_>| sizes(m)[axis];
-        let thread = move |m: &Machine<'_>, lane: u64| {
-            (m.subgroup as u64 * lanes + lane) / sizes(m)[..axis].iter().product::<u64>() % threads(m)
+        let thread = move |m: &Machine<'_>, lane: u64, axis: usize| {
+            (m.subgroup as u64 * lanes + lane) / sizes(m)[..axis].iter().product::<u64>() % sizes(m)[axis]
         };
-        let id: Box<Id> = match name {
-            "block_id" => Box::new(move |m, _| m.block[axis]),
-            "grid_dim" => Box::new(move |m, _| m.launch.grid[axis].into()),
-            "block_dim" => Box::new(move |m, _| threads(m)),
-            "num_subgroups" => Box::new(|m, _| m.launch.subgroups.into()),
-            "subgroup_size" => Box::new(move |_, _| lanes),
-            "subgroup_id" if self.program.runner == Runner::Workgroup(self.program.width as u32) => {
+        let is_workgroup_code = matches!(self.program.runner, Runner::Workgroup(_));
+        let id: Box<IdFn> = match id {
+            Id::Thread(3..) | Id::BlockSize(3..) | Id::Block(3..) | Id::GridSize(3..) | Id::Global(3..) => {
+                return Err(Failure::unsupported(op, "a launch has the axes 0, 1 and 2"));
+            }
+            Id::Block(axis) => Box::new(move |m, _| m.block[axis]),
+            Id::GridSize(axis) => Box::new(move |m, _| m.launch.grid[axis].into()),
+            Id::BlockSize(axis) => Box::new(move |m, _| sizes(m)[axis]),
+            Id::SubgroupCount => Box::new(|m, _| m.launch.subgroups.into()),
+            Id::SubgroupSize => Box::new(move |_, _| lanes),
+            Id::Subgroup if self.program.runner == Runner::Workgroup(self.program.width as u32) => {
                 Box::new(|_, subgroup| subgroup)
             }
-            "subgroup_id" | "thread_id" | "global_id" | "lane_id"
-                if matches!(self.program.runner, Runner::Workgroup(_)) =>
-            {
+            _ if is_workgroup_code => {
                 return Err(Failure::unsupported(op, "workgroup code runs once for all its subgroups and lanes"));
             }
-            "subgroup_id" => Box::new(|m, _| m.subgroup as u64),
-            "lane_id" => Box::new(|_, lane| lane),
-            "thread_id" => Box::new(thread),
-            "global_id" => Box::new(move |m, lane| m.block[axis] * threads(m) + thread(m, lane)),
-            _ => return unknown(op),
+            Id::Subgroup => Box::new(|m, _| m.subgroup as u64),
+            Id::Lane => Box::new(|_, lane| lane),
+            Id::Thread(axis) => Box::new(move |m, lane| thread(m, lane, axis)),
+            Id::Global(axis) => Box::new(move |m, lane| m.block[axis] * sizes(m)[axis] + thread(m, lane, axis)),
         };
         let (out, kept) = (self.place(op, op.result())?, mask(element(op, op.result_type())?.bits()));
         self.emit(1, move |m| {
@@ -214,12 +230,16 @@ impl Decoder<'_> {
             m.meet_among(if is_uniform { m.full } else { m.active })?;
             for register in 0..to.count {
                 let own = |lane: usize| (m.active >> lane & 1 == 1).then(|| m.regs[from.at(register, lane)]);
-                let mut totals: [Option<u64>; 32] = std::array::from_fn(own);
+                let mut totals: [Option<u64>; MOST_LANES] = std::array::from_fn(own);
                 for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
-                    totals = std::array::from_fn(|lane| match (totals[lane], totals[lane ^ distance]) {
-                        (Some(own), Some(other)) => Some(scalar::apply(&combine, own, other)),
-                        (own, other) => own.or(other),
-                    });
+                    for lane in (0..to.lanes).filter(|lane| lane & distance == 0) {
+                        [totals[lane], totals[lane | distance]] = match (totals[lane], totals[lane | distance]) {
+                            (Some(a), Some(b)) => {
+                                [scalar::apply(&combine, a, b), scalar::apply(&combine, b, a)].map(Some)
+                            }
+                            (a, b) => [a.or(b); 2],
+                        };
+                    }
                 }
                 for lane in m.lanes() {
                     m.regs[to.at(register, lane)] = totals[lane].expect("a lane that is running has its own number");

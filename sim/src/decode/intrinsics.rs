@@ -5,10 +5,10 @@ use laneflow_ir::row::Scalar;
 
 use super::nvvm::{LANES, Mma};
 use super::product::Kind;
-use super::{Decoder, Result, unknown};
-use crate::FailureKind;
+use super::{CALLEES_HELP, Decoder, Result, unknown};
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Lanes, Machine, Slots};
+use crate::machine::{Lanes, Machine, Mask, Slots};
+use crate::{Failure, FailureKind};
 
 /// The function of one of LLVM's own intrinsics.
 fn function(name: &str) -> Option<Scalar> {
@@ -39,8 +39,8 @@ fn approximated(name: &str) -> Option<Scalar> {
 }
 
 /// The lanes that a lane names as its partners in a collective. It must be among them, and all must be running.
-fn members(m: &Machine<'_>, mask: Slots, lane: usize) -> Outcome<u32> {
-    let members = m.regs[mask.at(0, lane)] as u32;
+fn members(m: &Machine<'_>, mask: Slots, lane: usize) -> Outcome<Mask> {
+    let members = m.regs[mask.at(0, lane)] & m.full;
     if members >> lane & 1 == 0 {
         return Err(Fault::new(FailureKind::Illegal, Some(lane), "is run by a lane that its mask leaves out"));
     }
@@ -61,6 +61,10 @@ fn source_lane(mode: &str, lane: usize, b: u64, c: u64) -> usize {
     (if is_within { source } else { lane }) as usize
 }
 
+fn unknown_intrinsic(op: OpRef<'_>, name: &str) -> Failure {
+    Failure::unsupported(op, format_args!("the simulator does not have `{name}`")).help(CALLEES_HELP)
+}
+
 impl Decoder<'_> {
     pub(super) fn intrinsic(&mut self, op: OpRef<'_>) -> Result {
         let name = op.str("intrin").unwrap_or_default();
@@ -73,7 +77,8 @@ impl Decoder<'_> {
                 self.assert(self.operand(op, 0), "is given false".into());
                 Ok(())
             }
-            name => name.and_then(function).map_or_else(|| unknown(op), |function| self.call_function(op, function)),
+            Some(base) if let Some(function) = function(base) => self.call_function(op, function),
+            _ => Err(unknown_intrinsic(op, name)),
         }
     }
 
@@ -107,11 +112,11 @@ impl Decoder<'_> {
             (&["shfl", "sync", mode @ ("up" | "down" | "bfly" | "idx"), "i32" | "f32"], _) => self.shfl(op, mode),
             (["activemask"], _) => {
                 self.expect(op, 0, 1)?;
-                self.define_by_lane(op, |m, _| Ok(m.active.into()))
+                self.define_by_lane(op, |m, _| Ok(m.active))
             }
             (&["vote", mode @ ("ballot" | "all" | "any"), "sync"], _) => self.vote(op, mode),
             (&[name, "approx", ..], _) if let Some(function) = approximated(name) => self.call_function(op, function),
-            _ => Err(crate::Failure::unsupported(op, format_args!("the simulator does not have `llvm.nvvm.{name}`"))),
+            _ => Err(unknown_intrinsic(op, &format!("llvm.nvvm.{name}"))),
         }
     }
 
@@ -129,16 +134,15 @@ impl Decoder<'_> {
     fn vote(&mut self, op: OpRef<'_>, mode: &str) -> Result {
         self.expect(op, 2, 1)?;
         let [mask, predicate] = [0, 1].map(|index| self.operand(op, index));
-        let verdict: fn(u32, u32) -> u32 = match mode {
+        let verdict: fn(Mask, Mask) -> u64 = match mode {
             "all" => |ayes, members| (ayes == members).into(),
             "any" => |ayes, _| (ayes != 0).into(),
             _ => |ayes, _| ayes,
         };
         self.define_by_lane(op, move |m, lane| {
             let members = members(m, mask, lane)?;
-            let ayes =
-                Lanes(members).fold(0, |ayes, voter| ayes | (m.regs[predicate.at(0, voter)] as u32 & 1) << voter);
-            Ok(verdict(ayes, members).into())
+            let ayes = Lanes(members).fold(0, |ayes, voter| ayes | (m.regs[predicate.at(0, voter)] & 1) << voter);
+            Ok(verdict(ayes, members))
         })
     }
 

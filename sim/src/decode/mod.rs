@@ -8,6 +8,7 @@ mod access;
 mod blocks;
 mod control;
 mod elementwise;
+mod foreign;
 mod gpu;
 mod intrinsics;
 mod llvm;
@@ -23,6 +24,7 @@ mod workgroup;
 mod xegpu;
 mod xevm;
 
+use laneflow_ir::row::Control;
 use laneflow_ir::{BodyId, Context, Module, Op, OpRef, Symbol, Symbols, Type, TypeKind, Value};
 use laneflow_xegpu::{CodeLevel, MemDesc, TensorDesc, code_levels, ops_of_each_subgroup, own_ops};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,14 +32,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use memref::is_shared;
 
 use crate::failure::Outcome;
-use crate::machine::{Action, Instruction, Machine, Origin, Program, Runner, Slots};
+use crate::machine::{Action, Instruction, MOST_LANES, Machine, Origin, Program, Runner, Slots};
 use crate::memory::Spaces;
-use crate::{Element, Failure, FailureKind};
+use crate::{Callees, Element, Failure, FailureKind, Semantics};
 
 /// The most elements in one value.
 const MOST_ELEMENTS: usize = 1 << 22;
 /// The most words in the registers of one subgroup.
 const MOST_WORDS: usize = 1 << 26;
+
+const CALLEES_HELP: &str = "a program that embeds Laneflow can say what it does, in the simulator's `Callees`";
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -86,7 +90,9 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
     };
     let width = match runner {
         Runner::Lane => lanes,
-        Runner::Workgroup(subgroups @ ..=32) if ops().any(|op| op.name() == "gpu.subgroup_id") => subgroups as usize,
+        Runner::Workgroup(subgroups) if subgroups as usize <= MOST_LANES && ops().any(reads_subgroup_id) => {
+            subgroups as usize
+        }
         _ => 1,
     };
     let root = module.root(cx, kernel);
@@ -160,6 +166,25 @@ fn reachable(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -
 fn tells_lanes_apart(op: OpRef<'_>) -> bool {
     let names = ["thread_id", "global_id", "lane_id", "shuffle", "rotate", "subgroup_reduce", "subgroup_broadcast"];
     op.name().strip_prefix("gpu.").is_some_and(|name| names.contains(&name))
+        || semantics(op).is_some_and(|semantics| foreign::tells_lanes_apart(op, semantics))
+}
+
+fn reads_subgroup_id(op: OpRef<'_>) -> bool {
+    op.name() == "gpu.subgroup_id" || semantics(op).is_some_and(|semantics| foreign::reads_subgroup_id(op, semantics))
+}
+
+/// The name of the function or the intrinsic that an op calls.
+fn callee_name<'a>(op: OpRef<'a>) -> Option<&'a str> {
+    match op.def().control {
+        Control::Call => op.str("callee"),
+        _ => op.is(&laneflow_ir::dialects::llvm::CALL_INTRINSIC).then(|| op.str("intrin"))?,
+    }
+}
+
+/// What an embedder says of an op, or of what it calls.
+fn semantics(op: OpRef<'_>) -> Option<Semantics> {
+    let of_callee = || op.cx.extension::<Callees>()?.get(callee_name(op)?);
+    op.def().interface().copied().or_else(of_callee)
 }
 
 fn unknown<T>(op: OpRef<'_>) -> Result<T> {
@@ -227,6 +252,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn by_dialect(&mut self, op: OpRef<'a>) -> Result {
+        if let Some(semantics) = semantics(op) {
+            return self.foreign(op, semantics);
+        }
         if let Some(function) = op.def().meaning {
             return self.elementwise(op, function);
         }
@@ -243,7 +271,11 @@ impl<'a> Decoder<'a> {
             }
             ("xevm", name) => self.xevm(op, name),
             ("nvvm", name) => self.nvvm(op, name),
-            _ => self.other_scalar_op(op),
+            ("affine" | "arith" | "builtin" | "cf" | "func" | "index" | "math" | "scf" | "ub", _) => {
+                self.other_scalar_op(op)
+            }
+            _ => Err(Failure::unsupported(op, "nothing says what it does")
+                .help("declare it in a dialect, with a row that `implements` the simulator's `Semantics`")),
         }
     }
 

@@ -6,10 +6,10 @@ use laneflow_ir::{OpRef, Record, Value};
 
 use super::product::{Kind, Matrix, Packed, Product};
 use super::{Decoder, Result, element, unknown};
-use crate::FailureKind;
 use crate::failure::Fault;
 use crate::machine::Slots;
 use crate::memory::{Space, Spaces, aligned, banks};
+use crate::{FailureKind, Id};
 
 pub(super) const LANES: usize = 32;
 
@@ -49,12 +49,16 @@ impl Decoder<'_> {
         }
         if let Some(register) = name.strip_prefix("read.ptx.sreg.") {
             let (register, axis) = register.split_once('.').unwrap_or((register, "x"));
-            let ids = [("tid", "thread_id"), ("ntid", "block_dim"), ("ctaid", "block_id"), ("nctaid", "grid_dim")];
-            let id = ids
-                .into_iter()
-                .chain([("laneid", "lane_id"), ("warpsize", "subgroup_size")])
-                .find(|id| id.0 == register);
-            return id.zip("xyz".find(axis)).map_or_else(|| unknown(op), |((_, id), axis)| self.id(op, id, axis));
+            let id = match (register, ["x", "y", "z"].iter().position(|&name| name == axis)) {
+                ("tid", Some(axis)) => Id::Thread(axis),
+                ("ntid", Some(axis)) => Id::BlockSize(axis),
+                ("ctaid", Some(axis)) => Id::Block(axis),
+                ("nctaid", Some(axis)) => Id::GridSize(axis),
+                ("laneid", _) => Id::Lane,
+                ("warpsize", _) => Id::SubgroupSize,
+                _ => return unknown(op),
+            };
+            return self.id(op, id);
         }
         match name {
             "mma.sync" => return self.mma_sync(op, Mma::of(op)),
@@ -71,7 +75,7 @@ impl Decoder<'_> {
                 let members = self.operand(op, 0);
                 self.emit(0, move |m| {
                     m.memory.fence(Spaces::ALL);
-                    m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] as u32))
+                    m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] & m.full))
                 });
             }
             "barrier0" | "barrier" if op.operands().is_empty() && op.results().len() == 0 => self.barrier(),

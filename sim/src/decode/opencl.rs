@@ -6,10 +6,11 @@ use laneflow_ir::{FloatFormat, OpRef};
 use super::access::{Chunks, Direction, Elements};
 use super::product::{Kind, Packed};
 use super::xevm::{self, Block2d, LANES};
-use super::{Decoder, Result, element, scalar, unknown};
-use crate::machine::Action;
+use super::{CALLEES_HELP, Decoder, Result, element, scalar, unknown};
+use crate::array::mask;
+use crate::machine::{Action, Runner};
 use crate::memory::Spaces;
-use crate::{Element, Failure};
+use crate::{Element, Failure, Id};
 
 /// SPIR-V's numbers for scopes and memory semantics.
 const WORKGROUP: i64 = 2;
@@ -67,13 +68,13 @@ fn block_shape(name: &str) -> Option<(&str, Block2d, usize)> {
 }
 
 fn no_body(op: OpRef<'_>) -> Failure {
-    Failure::unsupported(op, "its callee has no body here")
+    Failure::unsupported(op, "its callee has no body here").help(CALLEES_HELP)
 }
 
 impl Decoder<'_> {
     /// Decodes a call of a function that has no body.
     pub(super) fn builtin(&mut self, op: OpRef<'_>) -> Result {
-        let called = op.str("callee").and_then(demangle).filter(|_| self.program.width == LANES);
+        let called = op.str("callee").and_then(demangle).filter(|_| self.program.runner == Runner::Lane);
         let (name, parameters) = called.ok_or_else(|| no_body(op))?;
         self.called(name, |this| this.builtin_named(op, name, parameters))
     }
@@ -85,7 +86,8 @@ impl Decoder<'_> {
         if let Some(name) = name.strip_prefix("__spirv_") {
             return self.spirv_instruction(op, name);
         }
-        let name = name.strip_prefix("intel_sub_group_").ok_or_else(|| no_body(op))?;
+        let name =
+            name.strip_prefix("intel_sub_group_").filter(|_| self.program.width == LANES).ok_or_else(|| no_body(op))?;
         if let Some(name) = name.strip_prefix("2d_block_") {
             return self.block_2d_builtin(op, name, parameters);
         }
@@ -119,20 +121,20 @@ impl Decoder<'_> {
     fn spirv_instruction(&mut self, op: OpRef<'_>, name: &str) -> Result {
         let constants: Vec<_> = op.operands().iter().map(|&value| op.cx.as_int(op.body.constant(value)?)).collect();
         if let Some(variable) = name.strip_prefix("BuiltIn") {
-            let (id, axis) = match (variable, &constants[..]) {
-                ("LocalInvocationId", &[Some(axis @ 0..3)]) => ("thread_id", axis),
-                ("GlobalInvocationId", &[Some(axis @ 0..3)]) => ("global_id", axis),
-                ("WorkgroupSize", &[Some(axis @ 0..3)]) => ("block_dim", axis),
-                ("WorkgroupId", &[Some(axis @ 0..3)]) => ("block_id", axis),
-                ("NumWorkgroups", &[Some(axis @ 0..3)]) => ("grid_dim", axis),
-                ("SubgroupLocalInvocationId", []) => ("lane_id", 0),
-                ("SubgroupId", []) => ("subgroup_id", 0),
-                ("NumSubgroups", []) => ("num_subgroups", 0),
-                ("SubgroupSize" | "SubgroupMaxSize", []) => ("subgroup_size", 0),
+            let id = match (variable, &constants[..]) {
+                ("LocalInvocationId", &[Some(axis @ 0..3)]) => Id::Thread(axis as usize),
+                ("GlobalInvocationId", &[Some(axis @ 0..3)]) => Id::Global(axis as usize),
+                ("WorkgroupSize", &[Some(axis @ 0..3)]) => Id::BlockSize(axis as usize),
+                ("WorkgroupId", &[Some(axis @ 0..3)]) => Id::Block(axis as usize),
+                ("NumWorkgroups", &[Some(axis @ 0..3)]) => Id::GridSize(axis as usize),
+                ("SubgroupLocalInvocationId", []) => Id::Lane,
+                ("SubgroupId", []) => Id::Subgroup,
+                ("NumSubgroups", []) => Id::SubgroupCount,
+                ("SubgroupSize" | "SubgroupMaxSize", []) => Id::SubgroupSize,
                 _ => return unknown(op),
             };
             self.expect(op, constants.len(), 1)?;
-            return self.id(op, id, axis as usize);
+            return self.id(op, id);
         }
         if let Some(way @ ("INTEL" | "XorINTEL")) = name.strip_prefix("SubgroupShuffle") {
             self.expect(op, 2, 1)?;
@@ -155,13 +157,24 @@ impl Decoder<'_> {
         self.expect(op, constants.len(), 0)
     }
 
-    /// The first of four words has a bit for each running lane whose operand is true.
+    /// Four words of 32 bits have a bit for each running lane whose operand is true.
     fn ballot(&mut self, op: OpRef<'_>) -> Result {
         self.expect(op, 2, 1)?;
         let predicate = self.operand(op, 1);
-        self.define_by_lane(op, move |m, _| {
-            Ok(m.lanes().fold(0, |ayes, voter| ayes | (m.regs[predicate.at(0, voter)] & 1) << voter))
-        })
+        let words = self.place(op, op.result())?;
+        if words.count != 4 || element(op, op.result_type())? != Element::Int(32) {
+            return unknown(op);
+        }
+        self.emit(1, move |m| {
+            m.memory.lanes_meet();
+            let ayes = m.lanes().fold(0, |ayes, voter| ayes | (m.regs[predicate.at(0, voter)] & 1) << voter);
+            for lane in m.lanes() {
+                m.regs[words.at(0, lane)] = ayes & mask(32);
+                m.regs[words.at(1, lane)] = ayes >> 32;
+            }
+            Ok(())
+        });
+        Ok(())
     }
 
     /// The data passes through private memory, in elements of the type that the last parameter points to.

@@ -6,7 +6,7 @@ use super::{Decoder, Result, unknown};
 use crate::Element;
 use crate::array::{mask, signed};
 use crate::float::Float;
-use crate::machine::Slots;
+use crate::machine::{MOST_LANES, Slots};
 
 /// Where an element lies: a word of the registers, and a shift within it.
 #[derive(Clone, Copy)]
@@ -65,9 +65,9 @@ impl Packed {
 
     /// Like [`Self::matrix`], where each lane keeps its elements in row-major order.
     pub fn dealt(self, shape: [usize; 2], owner: impl Fn(usize, usize) -> usize) -> Option<Vec<Place>> {
-        let mut held = [0; 32];
+        let mut held = [0; MOST_LANES];
         self.matrix(shape, |row, column| {
-            let lane = owner(row, column).min(31);
+            let lane = owner(row, column).min(MOST_LANES - 1);
             held[lane] += 1;
             (lane, held[lane] - 1)
         })

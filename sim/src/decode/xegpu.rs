@@ -302,7 +302,8 @@ impl Decoder<'_> {
                     |row, column| if is_transposed { nvvm::owner(column, row, 2) } else { nvvm::owner(row, column, 2) };
                 assemble([m, n, k], [left, right], &|data| data.dealt([m, n], owner))
             }
-            _ => xevm::dpas([out.count, 8 * each], [a, b, d], c),
+            _ if out.lanes == xevm::LANES => xevm::dpas([out.count, 8 * each], [a, b, d], c),
+            _ => None,
         };
         self.product(op, product, out, tile.len() == 2)
     }
