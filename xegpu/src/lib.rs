@@ -30,14 +30,13 @@ mod surface;
 mod target;
 mod warp;
 
-pub use code_level::{CodeLevel, code_levels};
-pub use dialect::{DIALECT, LayoutAttr, MemDesc, MemLayout, SliceAttr, TensorDesc, ops};
-pub use divergence::tile_uniformity;
-pub use layout::{Coords, Digit, Layout, Level};
-pub use needs::{Assumption, Assumptions, Bound, Field, Term};
-pub use plan::Demand;
-#[doc(hidden)]
-pub use split::ops_of_each_subgroup;
+pub use code_level::*;
+pub use dialect::*;
+pub use divergence::*;
+pub use layout::*;
+pub use needs::*;
+pub use plan::*;
+pub use split::*;
 #[doc(hidden)]
 pub use stage::Staging;
 pub use steps::{
@@ -45,6 +44,5 @@ pub use steps::{
     lower_to_lanes, lower_to_lanes_assuming_aligned, propagate_layouts, propagate_subgroup_layouts,
     split_over_subgroups, wrap_in_warp_op,
 };
-#[doc(hidden)]
-pub use surface::{Extent, Surface};
-pub use target::{Access, BlockForm, BlockInstruction, MatrixInstruction, SurfaceRules, Target};
+pub use surface::*;
+pub use target::*;

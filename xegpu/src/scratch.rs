@@ -1,7 +1,30 @@
 //! The shared memory that the compiler adds to a kernel.
 
 use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::row::Effects;
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, Result, Type, TypeKind, Value};
+
+use crate::surface::{element_bytes, is_shared};
+
+/// The width of all banks. Each staged tile starts at a multiple of it, as its swizzle assumes.
+const ALIGNMENT: i64 = 128;
+
+/// The room that a buffer of so many bytes takes.
+pub(crate) fn aligned(bytes: i64) -> i64 {
+    (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT
+}
+
+/// The shared memory that a function declares or is given, or a little more.
+pub(crate) fn declared_bytes(cx: &Context, body: &Body) -> i64 {
+    // Far more than any chip has, and little enough to add up.
+    const MOST_ELEMENTS: i64 = 1 << 32;
+    let arguments = body.entry().into_iter().flat_map(|entry| body.arguments(entry)).copied();
+    let allocations = body.walk().filter(|&op| body.def(op).effects == Effects::ALLOCATE);
+    let buffers = arguments.chain(allocations.flat_map(|op| body.results(op))).map(|buffer| body.ty(buffer));
+    // The size of a dynamic buffer is the launch's business.
+    let bytes = |ty| cx.element_count(ty).unwrap_or(0).clamp(0, MOST_ELEMENTS) * element_bytes(cx, cx.element(ty));
+    buffers.filter(|&ty| is_shared(cx, ty)).map(|ty| aligned(bytes(ty))).fold(0, i64::saturating_add)
+}
 
 /// One buffer, which a kernel's exchanges and staged tiles use in turn.
 #[derive(Default)]

@@ -5,10 +5,9 @@ use laneflow_ir::{Op, Type, Value};
 
 use super::Distributor;
 use super::registers::part_registers;
-use crate::stage::{CHUNK_BYTES, Swizzle};
+use crate::stage::Swizzle;
+use crate::target::{CHUNK_BYTES, FRAGMENT_ROWS};
 use crate::{MemDesc, access};
-
-const FRAGMENT_ROWS: i64 = 8;
 
 /// The fragments that one instruction loads, down and across, most first.
 const GROUPS: [[i64; 2]; 6] = [[2, 2], [4, 1], [1, 4], [2, 1], [1, 2], [1, 1]];

@@ -21,7 +21,7 @@ pub(crate) use self::parting::Parting;
 pub use self::parting::ops_of_each_subgroup;
 use crate::access::Descriptors;
 use crate::plan::{Plan, Rule};
-use crate::scratch::Scratch;
+use crate::scratch::{self, Scratch};
 use crate::stage::{self, Candidates};
 use crate::{Layout, LayoutAttr, build, edges, ops};
 
@@ -56,7 +56,7 @@ pub(crate) fn function<'a>(
     let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
     let ops: Vec<(Op, Rule)> =
         std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
-    let declared_bytes = exchange::declared_bytes(cx, body);
+    let declared_bytes = scratch::declared_bytes(cx, body);
     let mut b = Builder::new(cx, body, entry);
     (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
     let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);

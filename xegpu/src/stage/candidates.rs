@@ -5,10 +5,12 @@ use laneflow_ir::row::Traits;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CHUNK_BYTES, Load, Staging, Swizzle, declared_bytes};
+use super::{Load, Staging, Swizzle};
 use crate::needs::{AccessFacts, MemoryFacts, Need, Settler, Unproved};
 use crate::reindex::Reindex;
+use crate::scratch::declared_bytes;
 use crate::surface::element_bytes;
+use crate::target::CHUNK_BYTES;
 use crate::{Layout, MemDesc, Target, TensorDesc, access, ops};
 
 /// The bytes that one copy can move, most first.

@@ -18,10 +18,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::candidates::Fit;
 pub(crate) use self::candidates::{Candidates, candidates, mark_aligned_loads};
 use self::copy::Transfer;
-pub(crate) use self::swizzle::{CHUNK_BYTES, Swizzle};
+pub(crate) use self::swizzle::Swizzle;
 use crate::access::{self, Offsets};
-use crate::scratch::Scratch;
-use crate::surface::{element_bytes, is_shared};
+use crate::scratch::{Scratch, aligned};
+use crate::surface::element_bytes;
 use crate::{Layout, MemDesc, Surface, Target, ops};
 
 /// The instructions that stage tiles. Each method builds lane code, and every address is an `index`.
@@ -65,13 +65,6 @@ pub(crate) struct Load {
     loc: Loc,
     /// With where each starts in the tile.
     pub pieces: Vec<(Op, Offsets)>,
-}
-
-/// Each tile starts at a multiple of the width of all banks, as its swizzle assumes.
-const TILE_ALIGNMENT: i64 = 128;
-
-fn aligned(bytes: i64) -> i64 {
-    (bytes + TILE_ALIGNMENT - 1) / TILE_ALIGNMENT * TILE_ALIGNMENT
 }
 
 impl Load {
@@ -118,15 +111,6 @@ impl Candidates<'_> {
         let (thread, room) = (b.add(first, lane), staging.shared_bytes() - self.declared_bytes);
         Stager { b, scratch, target, staging, thread, threads: lanes * i64::from(subgroups), room }.all(loads)
     }
-}
-
-/// The shared memory that a module's functions declare, or a little more.
-fn declared_bytes(cx: &laneflow_ir::Context, body: &laneflow_ir::Body) -> i64 {
-    let allocated = body.walk().filter(|&op| body.def(op).effects == laneflow_ir::row::Effects::ALLOCATE);
-    let arguments = body.entry().into_iter().flat_map(|entry| body.arguments(entry)).copied();
-    let buffers = arguments.chain(allocated.flat_map(|op| body.results(op))).map(|value| body.ty(value));
-    let bytes = |ty| cx.element_count(ty).unwrap_or(0).clamp(0, 1 << 32) * element_bytes(cx, cx.element(ty));
-    buffers.filter(|&ty| is_shared(cx, ty)).map(|ty| aligned(bytes(ty))).sum()
 }
 
 impl Stager<'_, '_> {

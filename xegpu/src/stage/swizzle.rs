@@ -8,8 +8,8 @@ use laneflow_ir::row::{Prop, Traits};
 use laneflow_ir::{Body, Builder, Context, NewOp, OpDef, Type, Value};
 
 use crate::layout::gcd;
+use crate::target::CHUNK_BYTES;
 
-pub(crate) const CHUNK_BYTES: i64 = 16;
 const BANK_CHUNKS: i64 = 8;
 
 // No context registers this op, so no program can hold it. Distribution looks through it, and leaves it unused.

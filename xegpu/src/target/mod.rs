@@ -1,0 +1,18 @@
+//! What distribution needs to know of a GPU: its lanes, its limits, and its instructions as tables of [atoms](Atom).
+
+mod atom;
+mod block;
+mod check;
+mod copy;
+mod gpu;
+mod matrix;
+#[cfg(test)]
+mod tests;
+
+pub use self::atom::{Atom, Completion, Element, Operand, Place, Scope, SharedLayout};
+pub use self::block::{Access, BlockForm, BlockInstruction, SurfaceRules};
+pub use self::check::CheckedTarget;
+pub(crate) use self::copy::{CHUNK_BYTES, FRAGMENT_ROWS};
+pub use self::copy::{CopyInstruction, FragmentInstruction};
+pub use self::gpu::Target;
+pub use self::matrix::MatrixInstruction;
