@@ -152,12 +152,8 @@ impl<'a> OpRef<'a> {
     }
 
     /// The entries of a `mixed` list: a number, or the operand that stands in its place.
-    pub fn mixed(self, group: &str, prop: &str) -> smallvec::SmallVec<[Result<i64, Value>; 4]> {
-        let (mut values, mut entries) = (self.group(group).iter(), smallvec::SmallVec::new());
-        let entry =
-            |&number| if number == crate::DYNAMIC { values.next().map(|&value| Err(value)) } else { Some(Ok(number)) };
-        self.ints(prop).unwrap_or_default().iter().filter_map(entry).for_each(|entry| entries.push(entry));
-        entries
+    pub fn mixed(self, group: &str, prop: &str) -> crate::row::MixedList {
+        crate::row::join_mixed(self.group(group), &self.ints(prop).unwrap_or_default())
     }
 
     /// What the op, with the ops inside it, may do to memory.

@@ -2,36 +2,51 @@
 
 use std::cmp::Ordering;
 
-use crate::row::{Directive, EnumDef, EnumSpelling, FloatPredicate, IntPredicate, Prop, Scalar, Slot, Traits};
+use crate::row::{
+    Directive, EnumDef, EnumSpelling, Flags, FloatPredicate, IntPredicate, Key, Prop, Scalar, Slot, Traits,
+};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Dialect, OpDef, OpRef, Result, Signedness, Type, TypeKind, ops};
+use crate::{Attr, Dialect, OpDef, OpRef, Result, Signedness, Type, TypeKind, Value, families, keywords, ops};
 
-/// What a floating-point op may assume or approximate.
-pub static FASTMATH: EnumDef = EnumDef::new(
-    EnumSpelling::Angled("arith", "fastmath"),
-    &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"],
-)
-.flags(",")
-.all("fast");
-/// Which overflows of an integer op are poison.
-pub static OVERFLOW: EnumDef = EnumDef::new(EnumSpelling::Angled("arith", "overflow"), &["nsw", "nuw"]).flags(", ");
+keywords! {
+    /// What a floating-point op may assume or approximate.
+    pub enum FastMath {
+        Reassociate("reassoc"), NoNaN("nnan"), NoInf("ninf"), NoSignedZeros("nsz"), Reciprocal("arcp"),
+        Contract("contract"), Approximate("afn"),
+    }
+}
+/// How the text writes a [`FastMath`].
+pub static FASTMATH: EnumDef =
+    EnumDef::new(EnumSpelling::Angled("arith", "fastmath"), FastMath::KEYWORDS).flags(",").all("fast");
+keywords! {
+    /// Which overflows of an integer op are poison.
+    pub enum Overflow { Nsw("nsw"), Nuw("nuw") }
+}
+/// How the text writes an [`Overflow`].
+pub static OVERFLOW: EnumDef = EnumDef::new(EnumSpelling::Angled("arith", "overflow"), Overflow::KEYWORDS).flags(", ");
 /// See [`IntPredicate`].
 pub static INT_PREDICATE: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), IntPredicate::NAMES);
 /// See [`FloatPredicate`].
 pub static FLOAT_PREDICATE: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), FloatPredicate::NAMES);
-/// How a narrowing conversion rounds.
-pub static ROUNDING_MODE: EnumDef = EnumDef::new(
-    EnumSpelling::Integer(Type::I32),
-    &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"],
-);
-/// How an atomic op combines the old value with its own.
-pub static ATOMIC_KIND: EnumDef = EnumDef::new(
-    EnumSpelling::Integer(Type::I64),
-    &[
-        "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins", "minu",
-        "mulf", "muli", "ori", "xori",
-    ],
-);
+keywords! {
+    /// How a narrowing conversion rounds.
+    pub enum RoundingMode {
+        ToNearestEven("to_nearest_even"), Downward("downward"), Upward("upward"), TowardZero("toward_zero"),
+        ToNearestAway("to_nearest_away"),
+    }
+}
+/// How the text writes a [`RoundingMode`].
+pub static ROUNDING_MODE: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I32), RoundingMode::KEYWORDS);
+keywords! {
+    /// How an atomic op combines the old value with its own.
+    pub enum AtomicKind {
+        AddF("addf"), AddI("addi"), AndI("andi"), Assign("assign"), MaximumF("maximumf"), MaxNumF("maxnumf"),
+        MaxS("maxs"), MaxU("maxu"), MinimumF("minimumf"), MinNumF("minnumf"), MinS("mins"), MinU("minu"), MulF("mulf"),
+        MulI("muli"), OrI("ori"), XorI("xori"),
+    }
+}
+/// How the text writes an [`AtomicKind`].
+pub static ATOMIC_KIND: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), AtomicKind::KEYWORDS);
 
 /// The optional `fastmath` property.
 pub(crate) const FASTMATH_PROP: Prop = Prop::case("fastmath", &FASTMATH).optional();
@@ -39,45 +54,60 @@ const CAST_FASTMATH: Prop = FASTMATH_PROP.kept_if_empty();
 const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional();
 const ROUNDING_PROP: Prop = Prop::case("roundingmode", &ROUNDING_MODE).optional();
 
-/// The family of ops on two integers of one type.
-pub(crate) const INT_BINARY: OpDef =
-    OpDef::new("lhs: T=ints, rhs: T -> result: T", "$lhs `,` $rhs attr-dict `:` type($result)");
+families! {
+    /// An op of `arith`, `math`, `index` or `llvm` on one number or vector. Its flags are read with [`OpRef::fastmath`].
+    struct Unary(operand: Value = "T=floats") -> "result: T";
+    /// Such an op on two. Its flags are read with [`OpRef::fastmath`] and [`OpRef::overflow`].
+    struct Binary(lhs: Value = "T=ints", rhs: Value = "T") -> "result: T";
+    /// A conversion of `arith`, `index` or `llvm`.
+    struct Cast(input: Value = "any") -> "out: any";
+    struct Constant() -> "result: any" for CONSTANT;
+        required { value: Attr = Prop::any("value") }
+    struct CmpI(lhs: Value = "T=ints", rhs: Value = "T") -> "result: bool(T)" for CMPI;
+        required { predicate: IntPredicate = Prop::case("predicate", &INT_PREDICATE) }
+    struct CmpF(lhs: Value = "T=floats", rhs: Value = "T") -> "result: bool(T)" for CMPF;
+        required { predicate: FloatPredicate = Prop::case("predicate", &FLOAT_PREDICATE) }
+        optional { fastmath: Flags<FastMath> = FASTMATH_PROP }
+    struct Select(
+        condition: Value = "bools",
+        true_value: Value = "T",
+        false_value: Value = "T",
+    ) -> "result: T" for SELECT;
+}
+
+pub(crate) const INT_BINARY: OpDef = Binary::row("$lhs `,` $rhs attr-dict `:` type($result)");
 const WRAPPING: OpDef = INT_BINARY
     .syntax("$lhs `,` $rhs (`overflow` `` $overflowFlags^)? attr-dict `:` type($result)")
     .props(&[OVERFLOW_PROP]);
 const MAY_BE_EXACT: OpDef =
-    INT_BINARY.syntax("$lhs `,` $rhs (`exact` $isExact^)? attr-dict `:` type($result)").props(&[Prop::unit("isExact")]);
+    INT_BINARY.syntax("$lhs `,` $rhs (`exact` $isExact^)? attr-dict `:` type($result)").props(&[IS_EXACT.prop()]);
 const WIDE_PRODUCT: OpDef =
-    OpDef::new("lhs: T=ints, rhs: T -> low: T, high: T", "$lhs `,` $rhs attr-dict `:` type($lhs)");
+    Binary::row("$lhs `,` $rhs attr-dict `:` type($lhs)").typed("lhs: T=ints, rhs: T -> low: T, high: T");
 
-/// The family of ops on one float.
 pub(crate) const FLOAT_UNARY: OpDef =
-    OpDef::new("operand: T=floats -> result: T", "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)")
+    Unary::row("$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)").props(&[FASTMATH_PROP]);
+pub(crate) const FLOAT_BINARY: OpDef =
+    Binary::row("$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)")
+        .typed("lhs: T=floats, rhs: T -> result: T")
         .props(&[FASTMATH_PROP]);
-/// The family of ops on two floats of one type.
-pub(crate) const FLOAT_BINARY: OpDef = OpDef::new(
-    "lhs: T=floats, rhs: T -> result: T",
-    "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-)
-.props(&[FASTMATH_PROP]);
 
 const fn cast(signature: &'static str) -> OpDef {
-    OpDef::new(signature, "$in attr-dict `:` type($in) `to` type($out)").verify(same_shape)
+    Cast::row("$input attr-dict `:` type($input) `to` type($out)").typed(signature).verify(same_shape)
 }
 
-const EXTENSION: OpDef = cast("in: ints -> out: ints").verify(widens);
-const INDEX_CONVERSION: OpDef = cast("in: ints|memref -> out: ints|memref").verify(converts_index);
+const EXTENSION: OpDef = cast("input: ints -> out: ints").verify(widens);
+const INDEX_CONVERSION: OpDef = cast("input: ints|memref -> out: ints|memref").verify(converts_index);
 const SCALING: OpDef = OpDef::new(
-    "in: floats, scale: floats -> out: floats",
-    "$in `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)",
+    "input: floats, scale: floats -> out: floats",
+    "$input `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` type($scale) `to` type($out)",
 )
 .props(&[ROUNDING_PROP, CAST_FASTMATH])
 .pure();
 
 ops! {
     OPS;
-    CONSTANT = "arith.constant" OpDef::new("-> result: any", "attr-dict $value")
-        .props(&[Prop::any("value")]).pure().with(Traits::CONSTANT).verify(verify_constant);
+    CONSTANT = "arith.constant" Constant::row("attr-dict $value")
+        .pure().with(Traits::CONSTANT).verify(verify_constant);
 
     ADDI = "arith.addi" WRAPPING.computes(Scalar::AddI);
     SUBI = "arith.subi" WRAPPING.computes(Scalar::SubI);
@@ -102,7 +132,8 @@ ops! {
     MULSI_EXTENDED = "arith.mulsi_extended" WIDE_PRODUCT.computes(Scalar::MulWideS);
     MULUI_EXTENDED = "arith.mului_extended" WIDE_PRODUCT.computes(Scalar::MulWideU);
     ADDUI_EXTENDED = "arith.addui_extended"
-        OpDef::new("lhs: T=ints, rhs: T -> sum: T, overflow: bool(T)", "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)")
+        Binary::row("$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)")
+        .typed("lhs: T=ints, rhs: T -> sum: T, overflow: bool(T)")
         .computes(Scalar::AddCarry);
 
     NEGF = "arith.negf" FLOAT_UNARY.computes(Scalar::NegF);
@@ -116,15 +147,11 @@ ops! {
     MAXNUMF = "arith.maxnumf" FLOAT_BINARY.computes(Scalar::MaxNum);
     MINNUMF = "arith.minnumf" FLOAT_BINARY.computes(Scalar::MinNum);
 
-    CMPI = "arith.cmpi" OpDef::new("lhs: T=ints, rhs: T -> result: bool(T)", "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)")
-        .props(&[Prop::case("predicate", &INT_PREDICATE)]).computes(Scalar::CmpI);
-    CMPF = "arith.cmpf" OpDef::new(
-            "lhs: T=floats, rhs: T -> result: bool(T)",
-            "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
-        )
-        .props(&[Prop::case("predicate", &FLOAT_PREDICATE), FASTMATH_PROP]).computes(Scalar::CmpF);
-    SELECT = "arith.select" OpDef::new(
-            "condition: bools, true_value: T, false_value: T -> result: T",
+    CMPI = "arith.cmpi" CmpI::row("$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)")
+        .computes(Scalar::CmpI);
+    CMPF = "arith.cmpf" CmpF::row("$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)")
+        .computes(Scalar::CmpF);
+    SELECT = "arith.select" Select::row(
             "$condition `,` $true_value `,` $false_value attr-dict `:` custom<Types>(type($condition), type($result))",
         )
         .directives(&[Directive { name: "Types", parse: parse_select_types, print: print_select_types }])
@@ -132,29 +159,46 @@ ops! {
 
     EXTSI = "arith.extsi" EXTENSION.computes(Scalar::CastS);
     EXTUI = "arith.extui" EXTENSION.computes(Scalar::CastU);
-    TRUNCI = "arith.trunci" cast("in: ints -> out: ints")
-        .syntax("$in (`overflow` `` $overflowFlags^)? attr-dict `:` type($in) `to` type($out)")
+    TRUNCI = "arith.trunci" cast("input: ints -> out: ints")
+        .syntax("$input (`overflow` `` $overflowFlags^)? attr-dict `:` type($input) `to` type($out)")
         .props(&[OVERFLOW_PROP]).computes(Scalar::CastS).verify(narrows);
     INDEX_CAST = "arith.index_cast" INDEX_CONVERSION.computes(Scalar::CastS);
     INDEX_CASTUI = "arith.index_castui" INDEX_CONVERSION.computes(Scalar::CastU);
-    EXTF = "arith.extf" cast("in: floats -> out: floats")
-        .syntax("$in (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)")
+    EXTF = "arith.extf" cast("input: floats -> out: floats")
+        .syntax("$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($out)")
         .props(&[CAST_FASTMATH]).computes(Scalar::CastF).verify(widens);
-    TRUNCF = "arith.truncf" cast("in: floats -> out: floats")
-        .syntax("$in ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)")
+    TRUNCF = "arith.truncf" cast("input: floats -> out: floats")
+        .syntax("$input ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($out)")
         .props(&[ROUNDING_PROP, CAST_FASTMATH]).computes(Scalar::CastF).verify(narrows);
-    SITOFP = "arith.sitofp" cast("in: ints -> out: floats").computes(Scalar::SignedToFloat);
-    UITOFP = "arith.uitofp" cast("in: ints -> out: floats").computes(Scalar::UnsignedToFloat);
-    FPTOSI = "arith.fptosi" cast("in: floats -> out: ints").computes(Scalar::FloatToSigned);
-    FPTOUI = "arith.fptoui" cast("in: floats -> out: ints").computes(Scalar::FloatToUnsigned);
-    BITCAST = "arith.bitcast" cast("in: ints|floats|memref -> out: ints|floats|memref").computes(Scalar::Bitcast).verify(keeps_width);
+    SITOFP = "arith.sitofp" cast("input: ints -> out: floats").computes(Scalar::SignedToFloat);
+    UITOFP = "arith.uitofp" cast("input: ints -> out: floats").computes(Scalar::UnsignedToFloat);
+    FPTOSI = "arith.fptosi" cast("input: floats -> out: ints").computes(Scalar::FloatToSigned);
+    FPTOUI = "arith.fptoui" cast("input: floats -> out: ints").computes(Scalar::FloatToUnsigned);
+    BITCAST = "arith.bitcast" cast("input: ints|floats|memref -> out: ints|floats|memref").computes(Scalar::Bitcast).verify(keeps_width);
     SCALING_EXTF = "arith.scaling_extf" SCALING.props(&[CAST_FASTMATH])
-        .syntax("$in `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)")
+        .syntax("$input `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `,` type($scale) `to` type($out)")
         .verify(|op| has_scale(op).and_then(|()| widens(op)));
     SCALING_TRUNCF = "arith.scaling_truncf" SCALING.verify(|op| has_scale(op).and_then(|()| narrows(op)));
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("arith", &[OPS]).enums(&[&FASTMATH, &OVERFLOW]);
+
+/// Marks a division or a right shift that is poison unless it leaves no remainder.
+pub const IS_EXACT: Key<()> = Key::new(Prop::unit("isExact"));
+/// How `arith.truncf` rounds, if not to the nearest.
+pub const ROUNDING: Key<RoundingMode> = Key::new(ROUNDING_PROP);
+/// The overflows that are poison, in `arith` and in `llvm`.
+pub const OVERFLOW_FLAGS: Key<Flags<Overflow>> = Key::new(OVERFLOW_PROP);
+/// What a floating-point op may assume, in `arith`, `math` and `vector`.
+pub const FASTMATH_FLAGS: Key<Flags<FastMath>> = Key::new(FASTMATH_PROP);
+
+impl OpRef<'_> {
+    /// The overflows that are poison.
+    #[inline]
+    pub fn overflow(self) -> Flags<Overflow> {
+        self.get(OVERFLOW_FLAGS).unwrap_or(Flags::NONE)
+    }
+}
 
 fn has_scale(op: OpRef<'_>) -> Result<()> {
     let (input, scale) = (op.operand_type(0), op.operand_type(1));

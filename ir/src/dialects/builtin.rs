@@ -1,7 +1,7 @@
 //! The `builtin` dialect, and the two rows that stand in for other things.
 
-use crate::row::{Prop, Traits};
-use crate::{Dialect, OpDef, ops};
+use crate::row::{Prop, Traits, Values};
+use crate::{Attr, Dialect, Name, OpDef, families, ops};
 
 /// The traits of a module of any dialect.
 pub(crate) const MODULE_TRAITS: Traits = Traits::ISOLATED
@@ -10,24 +10,34 @@ pub(crate) const MODULE_TRAITS: Traits = Traits::ISOLATED
     .union(Traits::SYMBOL_TABLE)
     .union(Traits::NO_TERMINATOR);
 
+families! {
+    struct Module() -> "" for MODULE;
+        optional {
+            sym_name: Name = Prop::symbol_name("sym_name"),
+            sym_visibility: Attr = Prop::string("sym_visibility"),
+        }
+    struct UnrealizedCast(inputs: Values = "any*") -> "outputs: any*" for UNREALIZED_CONVERSION_CAST;
+    struct Unregistered(operands: Values = "any*") -> "results: any*" for UNREGISTERED;
+        required { name: Attr = Prop::string("name") }
+        optional { properties: Attr = Prop::any("properties") }
+}
+
 ops! {
     OPS;
     /// A scope of symbols.
-    MODULE = "builtin.module" OpDef::new("->", "($sym_name^)? attr-dict-with-keyword $body")
-        .props(&[Prop::symbol_name("sym_name").optional(), Prop::string("sym_visibility").optional()])
+    MODULE = "builtin.module" Module::row("($sym_name^)? attr-dict-with-keyword $body")
         .regions(&["body"])
         .with(MODULE_TRAITS)
         .default_dialect("builtin");
     /// Pretends that values have other types.
     UNREALIZED_CONVERSION_CAST = "builtin.unrealized_conversion_cast"
-        OpDef::new("inputs: any* -> outputs: any*", "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict").pure();
+        UnrealizedCast::row("($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict").pure();
 }
 
 ops! {
     _STAND_INS;
     /// An op that no dialect declares. It may do anything.
-    UNREGISTERED = "<unregistered>" OpDef::new("operands: any* -> results: any*", "")
-        .props(&[Prop::string("name"), Prop::any("properties").optional()])
+    UNREGISTERED = "<unregistered>" Unregistered::row("")
         .regions(&["regions*"]);
     /// The place of a function or module that has a body of its own; see [`Body::nested`](crate::Body::nested).
     NESTED = "<nested>" OpDef::new("->", "").with(Traits::SYMBOL);

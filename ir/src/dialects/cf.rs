@@ -2,21 +2,28 @@
 
 use crate::row::{Control, Prop};
 use crate::text::{Parser, Printer};
-use crate::{AttrKind, Dialect, NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Dialect, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
+
+families! {
+    struct CondBr(condition: Value = "i1") -> "" for COND_BR;
+        optional { branch_weights: Shape = Prop::ints("branch_weights", Type::I32) }
+    struct Switch(flag: Value = "int") -> "" for SWITCH;
+        optional { case_values: Attr = Prop::any("case_values") }
+    struct Assert(arg: Value = "i1") -> "" for ASSERT;
+        required { message: Attr = Prop::string("msg") }
+}
 
 ops! {
     OPS;
     BR = "cf.br" OpDef::new("->", "successor attr-dict").control(Control::Branch);
     COND_BR = "cf.cond_br"
-        OpDef::new("condition: i1 ->", "$condition (`weights` `(` $branch_weights^ `)`)? `,` successor `,` successor attr-dict")
-        .props(&[Prop::ints("branch_weights", Type::I32).optional()])
+        CondBr::row("$condition (`weights` `(` $branch_weights^ `)`)? `,` successor `,` successor attr-dict")
         .control(Control::CondBranch);
-    SWITCH = "cf.switch" OpDef::custom("flag: int ->", parse_switch, print_switch)
-        .props(&[Prop::any("case_values").optional()])
+    SWITCH = "cf.switch" Switch::custom(parse_switch, print_switch)
         .control(Control::Switch)
         .verify(verify_switch);
     /// Stops the program with a message unless its operand is true.
-    ASSERT = "cf.assert" OpDef::new("arg: i1 ->", "$arg `,` $msg attr-dict").props(&[Prop::string("msg")]);
+    ASSERT = "cf.assert" Assert::row("$arg `,` $msg attr-dict");
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("cf", &[OPS]);

@@ -1,27 +1,40 @@
 //! The `func` dialect, and the syntax that the functions of every dialect share.
 
-use crate::row::{Control, Prop, Resolve};
+use crate::row::{Control, Prop, Resolve, Values};
 use crate::text::{Argument, Parser, Printer};
-use crate::{Attr, AttrKind, Context, Dialect, NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Context, Dialect, Name, NewOp, OpDef, OpRef, Result, Type, Value, families, ops};
 
 const ARG_ATTRS: Prop = Prop::array("arg_attrs").optional();
 const RES_ATTRS: Prop = Prop::array("res_attrs").optional();
 
+families! {
+    /// Ends a block by handing on values, as `func.return` and `scf.yield` do.
+    struct HandsOn(values: Values = "any*") -> "";
+    struct Func() -> "" for FUNC;
+        required { sym_name: Name = Prop::symbol_name("sym_name"), function_type: Type = Prop::ty("function_type") }
+        optional {
+            sym_visibility: Attr = Prop::string("sym_visibility"),
+            arg_attrs: Attr = ARG_ATTRS,
+            res_attrs: Attr = RES_ATTRS,
+        }
+        flags { no_inline = Prop::unit("no_inline") }
+    struct Call(arguments: Values = "any*") -> "outputs: any*" for CALL;
+        required { callee: Attr = Prop::symbol_ref("callee") }
+        optional { arg_attrs: Attr = ARG_ATTRS, res_attrs: Attr = RES_ATTRS }
+        flags { no_inline = Prop::unit("no_inline") }
+    struct CallIndirect(callee: Value = "any", arguments: Values = "any*") -> "outputs: any*" for CALL_INDIRECT;
+        optional { arg_attrs: Attr = ARG_ATTRS, res_attrs: Attr = RES_ATTRS }
+    struct Constant() -> "result: any" for CONSTANT;
+        required { value: Attr = Prop::symbol_ref("value") }
+}
+
 /// The family of ops that end a block by handing on any values.
-pub(crate) const HANDS_ON: OpDef = OpDef::new("values: any* ->", "attr-dict ($values^ `:` type($values))?");
+pub(crate) const HANDS_ON: OpDef = HandsOn::row("attr-dict ($values^ `:` type($values))?");
 
 ops! {
     OPS;
     /// A function, or with an empty region the declaration of one.
-    FUNC = "func.func" OpDef::custom("->", parse_func, print_func)
-        .props(&[
-            Prop::symbol_name("sym_name"),
-            Prop::ty("function_type"),
-            Prop::string("sym_visibility").optional(),
-            ARG_ATTRS,
-            RES_ATTRS,
-            Prop::unit("no_inline"),
-        ])
+    FUNC = "func.func" Func::custom(parse_func, print_func)
         .regions(&["body"])
         .control(Control::Function)
         .default_dialect("func")
@@ -29,17 +42,13 @@ ops! {
     /// Leaves a function.
     RETURN = "func.return" HANDS_ON.control(Control::Return);
     /// Calls a function by name.
-    CALL = "func.call"
-        OpDef::new("arguments: any* -> outputs: any*", "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)")
-        .props(&[Prop::symbol_ref("callee"), ARG_ATTRS, RES_ATTRS, Prop::unit("no_inline")])
+    CALL = "func.call" Call::row("$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)")
         .control(Control::Call);
     /// Calls a function that is a value.
-    CALL_INDIRECT = "func.call_indirect" OpDef::custom("callee: any, arguments: any* -> outputs: any*", parse_indirect, print_indirect)
-        .props(&[ARG_ATTRS, RES_ATTRS])
+    CALL_INDIRECT = "func.call_indirect" CallIndirect::custom(parse_indirect, print_indirect)
         .verify(verify_indirect);
     /// A function as a value.
-    CONSTANT = "func.constant" OpDef::new("-> result: any", "attr-dict $value `:` type($result)")
-        .props(&[Prop::symbol_ref("value")])
+    CONSTANT = "func.constant" Constant::row("attr-dict $value `:` type($result)")
         .pure()
         .verify_symbols(verify_constant);
 }

@@ -1,14 +1,21 @@
 //! The `index` dialect.
 
+use super::arith;
 use crate::row::{EnumDef, EnumSpelling, IntPredicate, Prop, Scalar, Traits};
-use crate::{Dialect, OpDef, OpRef, Result, Type, ops};
+use crate::{Dialect, OpDef, OpRef, Result, Type, Value, families, ops};
 
 /// See [`IntPredicate`].
 pub static PREDICATE: EnumDef = EnumDef::new(EnumSpelling::Bare("index", "cmp_predicate"), IntPredicate::NAMES);
 
-const BINARY: OpDef = OpDef::new("lhs: index, rhs: index -> result: index", "$lhs `,` $rhs attr-dict");
-const CAST: OpDef =
-    OpDef::new("input: int -> output: int", "$input attr-dict `:` type($input) `to` type($output)").verify(verify_cast);
+families! {
+    struct Cmp(lhs: Value = "index", rhs: Value = "index") -> "result: i1" for CMP;
+        required { predicate: IntPredicate = Prop::case("pred", &PREDICATE) }
+}
+
+const BINARY: OpDef = arith::Binary::row("$lhs `,` $rhs attr-dict").typed("lhs: index, rhs: index -> result: index");
+const CAST: OpDef = arith::Cast::row("$input attr-dict `:` type($input) `to` type($output)")
+    .typed("input: int -> output: int")
+    .verify(verify_cast);
 
 ops! {
     OPS;
@@ -17,8 +24,8 @@ ops! {
     BOOL_CONSTANT = "index.bool.constant" OpDef::new("-> result: i1", "attr-dict $value")
         .props(&[Prop::int("value", Type::I1)]).pure().with(Traits::CONSTANT);
     SIZEOF = "index.sizeof" OpDef::new("-> result: index", "attr-dict").pure();
-    CMP = "index.cmp" OpDef::new("lhs: index, rhs: index -> result: i1", "$pred `(` $lhs `,` $rhs `)` attr-dict")
-        .props(&[Prop::case("pred", &PREDICATE)]).computes(Scalar::CmpI);
+    CMP = "index.cmp" Cmp::row("$pred `(` $lhs `,` $rhs `)` attr-dict")
+        .computes(Scalar::CmpI);
     CASTS = "index.casts" CAST.computes(Scalar::CastS);
     CASTU = "index.castu" CAST.computes(Scalar::CastU);
     ADD = "index.add" BINARY.computes(Scalar::AddI);

@@ -1,10 +1,10 @@
 //! The `math` dialect.
 
-use super::arith::{FASTMATH_PROP, FLOAT_BINARY, FLOAT_UNARY, INT_BINARY};
+use super::arith::{FASTMATH_PROP, FLOAT_BINARY, FLOAT_UNARY, INT_BINARY, Unary};
 use crate::row::{Scalar, Traits};
 use crate::{Dialect, OpDef, OpRef, Result, ops};
 
-const INT_UNARY: OpDef = OpDef::new("operand: T=ints -> result: T", "$operand attr-dict `:` type($result)");
+const INT_UNARY: OpDef = Unary::row("$operand attr-dict `:` type($result)").typed("operand: T=ints -> result: T");
 const CLASSIFIES: OpDef =
     FLOAT_UNARY.typed("operand: T=floats -> result: bool(T)").syntax("$operand attr-dict `:` type($operand)");
 

@@ -7,6 +7,7 @@ pub mod cf;
 pub mod func;
 pub mod gpu;
 pub mod index;
+pub mod keys;
 pub mod llvm;
 pub mod math;
 pub mod memref;

@@ -1,13 +1,18 @@
 //! The `ub` dialect.
 
 use crate::row::{Control, Prop};
-use crate::{Dialect, OpDef, ops};
+use crate::{Attr, Dialect, OpDef, families, ops};
+
+families! {
+    struct Poison() -> "result: any" for POISON;
+        optional { value: Attr = Prop::any("value").or("#ub.poison") }
+}
 
 ops! {
     OPS;
     /// A value whose use is undefined.
-    POISON = "ub.poison" OpDef::new("-> result: any", "attr-dict (` ` `<` $value^ `>`)? `:` type($result)")
-        .props(&[Prop::any("value").or("#ub.poison")]).pure();
+    POISON = "ub.poison" Poison::row("attr-dict (` ` `<` $value^ `>`)? `:` type($result)")
+        .pure();
     /// Ends a block that is never reached.
     UNREACHABLE = "ub.unreachable" OpDef::new("->", "attr-dict").control(Control::Unreachable);
 }

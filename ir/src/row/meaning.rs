@@ -1,6 +1,7 @@
 //! What a row can say about an op's behaviour.
 
-use crate::OpRef;
+use super::{PropKind, PropValue};
+use crate::{Attr, Context, OpRef, Type};
 
 bitflags::bitflags! {
     /// Structural facts about an op.
@@ -173,9 +174,22 @@ macro_rules! predicates {
 
             /// The predicate of a comparison, whose first property is an enumeration in this order.
             pub fn of(op: OpRef<'_>) -> Option<Self> {
-                let super::PropKind::Enum(cases) = op.def().props.first()?.kind else { return None };
-                let value = cases.read(op.cx, op.body.props(op.id)[0]?)?;
-                [$(Self::$variant),*].get(value as usize).copied()
+                Self::from_attr(op.cx, op.def().props.first()?.kind, op.body.props(op.id)[0]?)
+            }
+        }
+
+        // Every dialect numbers them alike, but `llvm` spells two of them differently.
+        impl PropValue for $name {
+            fn from_attr(cx: &Context, kind: PropKind, attr: Attr) -> Option<Self> {
+                let PropKind::Enum(cases) = kind else { return None };
+                [$(Self::$variant),*].get(cases.read(cx, attr)? as usize).copied()
+            }
+
+            fn to_attr(&self, cx: &Context, kind: PropKind) -> Attr {
+                match kind {
+                    PropKind::Enum(cases) => cases.attr(cx, *self as u64),
+                    _ => cx.int_attr(*self as i128, Type::I64),
+                }
             }
         }
     };

@@ -21,6 +21,8 @@
 //! assert_eq!(cx.op_def("toy.add"), Some(&ADD));
 //! ```
 //!
+//! A row whose ops a pass reads or builds starts from a [family], which gives it a Rust type.
+//!
 //! # Signatures
 //!
 //! `operands -> results`, each a list of `name: rule`, with `*` after the rule for any number and `?` for at most one.
@@ -50,17 +52,27 @@
 //!
 //! An op whose syntax does not fit gets two functions, with [`OpDef::custom`].
 
+pub mod family;
 pub(crate) mod format;
+mod key;
 mod meaning;
+mod mixed;
+mod parts;
 mod prop;
 pub(crate) mod signature;
+mod value;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::OnceLock;
 
+pub use family::Values;
 pub use format::{Directive, Slot};
+pub use key::Key;
 pub use meaning::{Control, Effects, FloatPredicate, IntPredicate, Scalar, Speculation, Traits};
+pub use mixed::{Mixed, MixedList, join_mixed, split_mixed};
+pub use parts::{Reader, Writer};
 pub use prop::{EnumDef, EnumSpelling, Prop, PropKind};
+pub use value::{Flags, Keyword, PropValue};
 
 use crate::text::{Parser, Printer};
 use crate::{Attr, NewOp, OpRef, Result};
@@ -120,9 +132,17 @@ pub struct OpDef {
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     pub(crate) verify_place: Option<VerifyPlaceFn>,
     interfaces: &'static [&'static (dyn Any + Sync)],
+    family: Option<Family>,
     compiled: Option<&'static Compiled>,
     /// The row that this one is the [opaque](Self::opaque) twin of.
     twin_of: Option<&'static OpDef>,
+}
+
+/// The generated type that reads and builds a row's ops.
+#[derive(Clone, Copy)]
+struct Family {
+    id: TypeId,
+    has_props: bool,
 }
 
 /// A row's signature and syntax, parsed on first use.
@@ -165,6 +185,7 @@ impl OpDef {
             refine_effects: None,
             generic_props: None,
             interfaces: &[],
+            family: None,
             compiled: None,
             twin_of: None,
         }
@@ -172,11 +193,29 @@ impl OpDef {
 
     /// A family of ops that these functions read and write.
     pub const fn custom(signature: &'static str, parse: ParseFn, print: PrintFn) -> Self {
-        Self { custom: Some((parse, print)), ..Self::new(signature, "") }
+        Self::new(signature, "").parsed_by(parse, print)
     }
 
-    /// Replaces the signature.
+    /// Replaces the syntax with two functions.
+    pub const fn parsed_by(self, parse: ParseFn, print: PrintFn) -> Self {
+        Self { custom: Some((parse, print)), syntax: "", ..self }
+    }
+
+    #[doc(hidden)]
+    pub const fn in_family<F: Any>(self) -> Self {
+        Self { family: Some(Family { id: TypeId::of::<F>(), has_props: !self.props.is_empty() }), ..self }
+    }
+
+    /// Whether the row is of a [family].
+    #[inline]
+    pub fn is_of<F: Any>(&self) -> bool {
+        self.family.is_some_and(|family| family.id == TypeId::of::<F>())
+    }
+
+    /// Replaces the signature. A row of a [family] keeps its groups of operands, or does not compile.
     pub const fn typed(self, signature: &'static str) -> Self {
+        let is_alike = signature::arities(signature) == signature::arities(self.signature);
+        assert!(self.family.is_none() || is_alike, "the rows of a family have the same groups of operands");
         Self { signature, ..self }
     }
 
@@ -185,8 +224,9 @@ impl OpDef {
         Self { syntax, ..self }
     }
 
-    /// Sets the properties.
+    /// Sets the properties. A row of a [family] that declares some cannot, and does not compile.
     pub const fn props(self, props: &'static [Prop]) -> Self {
+        assert!(!matches!(self.family, Some(Family { has_props: true, .. })), "the family declares the properties");
         Self { props, ..self }
     }
 
@@ -334,6 +374,7 @@ impl OpDef {
                 range: None,
                 refine_effects: None,
                 interfaces: &[],
+                family: None,
                 twin_of: Some(self),
                 ..*self
             })

@@ -90,6 +90,23 @@ impl Place {
     }
 }
 
+/// The arity of each operand group of a signature, as the digits of one number.
+pub(super) const fn arities(signature: &str) -> u128 {
+    let mut digits: u128 = 0;
+    let mut rest = signature.as_bytes();
+    while let [next, after @ ..] = rest {
+        digits = match next {
+            b'-' => break,
+            b':' => digits.wrapping_mul(4) + 1,
+            b'?' => digits + 1,
+            b'*' => digits + 2,
+            _ => digits,
+        };
+        rest = after;
+    }
+    digits
+}
+
 pub(crate) const VARIABLES: usize = 4;
 
 #[derive(Debug)]

@@ -162,7 +162,7 @@ func.func @f(%m: memref<f32>, %f: f32) {
 // -----
 
 func.func @f() {
-  // expected-error @below {{needs 1 operands in `dynamicSizes`}}
+  // expected-error @below {{needs 1 operands in `dynamic_sizes`}}
   %0 = memref.alloc() : memref<?xf32>
   return
 }

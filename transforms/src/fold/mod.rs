@@ -26,9 +26,36 @@ pub enum Folded {
     Constant(Attr),
 }
 
+/// How to fold an op that has no [`Scalar`] meaning. Its row [implements](laneflow_ir::OpDef::implements) this.
+///
+/// The function gets the op and, for each operand, its value if that is a constant. It gives what each result is, or
+/// `None` if it cannot tell. An answer of the wrong length or types is not used, and an op with effects or regions is
+/// not asked.
+#[derive(Clone, Copy)]
+pub struct Fold(pub fn(OpRef<'_>, &[Option<Attr>]) -> Option<Vec<Folded>>);
+
+impl Fold {
+    fn apply(self, op: OpRef<'_>, operands: &[Option<Attr>]) -> Option<SmallVec<[Folded; 2]>> {
+        let results = self.0(op, operands).filter(|results| results.len() == op.results().len())?;
+        let suits = |(folded, result): (&Folded, Value)| {
+            let ty = op.body.ty(result);
+            match *folded {
+                Folded::Value(value) => op.body.defining_op(value) != Some(op.id) && op.body.ty(value) == ty,
+                Folded::Constant(attr) => op.cx.attr_type(attr) == Some(ty) && has_constants(op.cx, ty),
+            }
+        };
+        (!results.is_empty() && results.iter().zip(op.results()).all(suits)).then(|| results.into())
+    }
+}
+
 /// What each result of an op is, if constant operands or an identity such as `x + 0` decide them all.
 pub fn fold(op: OpRef<'_>) -> Option<SmallVec<[Folded; 2]>> {
-    let meaning = op.def().meaning?;
+    let Some(meaning) = op.def().meaning else {
+        let rule =
+            op.def().interface::<Fold>().filter(|_| op.effects().is_empty() && op.body.regions(op.id).is_empty())?;
+        let constants = op.operands().iter().map(|&operand| constant_value(op.cx, op.body, operand));
+        return rule.apply(op, &constants.collect::<SmallVec<[_; 3]>>());
+    };
     let constants = op.operands().iter().map(|&operand| constant_value(op.cx, op.body, operand));
     let are_constant = constants.clone().all(|constant| constant.is_some());
     match are_constant.then(|| evaluate(op, &constants.flatten().collect::<SmallVec<[Attr; 3]>>())).flatten() {

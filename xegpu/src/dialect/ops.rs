@@ -3,21 +3,35 @@
 //! Every op that touches memory calls its descriptor, memref or address `memory`, and what it reads or writes `value`.
 
 use laneflow_ir::dialects::arith;
-use laneflow_ir::row::{Effects, EnumDef, EnumSpelling, Prop, Traits};
-use laneflow_ir::{OpDef, Type, ops};
+use laneflow_ir::dialects::arith::AtomicKind;
+use laneflow_ir::row::{
+    Effects, EnumDef, EnumSpelling, Key, Mixed, MixedList, Prop, Traits, Values, join_mixed, split_mixed,
+};
+use laneflow_ir::{Attr, Context, NewOp, OpDef, OpRef, Shape, Type, Value, families, keywords, ops};
 
 use super::verify;
 
-/// How a level of cache should treat an access.
-pub static CACHE_HINT: EnumDef = EnumDef::new(
-    EnumSpelling::Angled("xegpu", "cache_hint"),
-    &["cached", "uncached", "streaming", "read_invalidate", "write_back", "write_through"],
-);
-/// Global or shared local memory.
-pub static MEMORY_SPACE: EnumDef =
-    EnumDef::new(EnumSpelling::Bare("xegpu", "memory_space"), &["global", "", "", "slm"]);
-/// Who sees the accesses before a fence.
-pub static FENCE_SCOPE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "fence_scope"), &["workgroup", "gpu"]);
+keywords! {
+    /// How a level of cache should treat an access.
+    pub enum CacheHint {
+        Cached("cached"), Uncached("uncached"), Streaming("streaming"), ReadInvalidate("read_invalidate"),
+        WriteBack("write_back"), WriteThrough("write_through"),
+    }
+}
+/// How the text writes a [`CacheHint`].
+pub static CACHE_HINT: EnumDef = EnumDef::new(EnumSpelling::Angled("xegpu", "cache_hint"), CacheHint::KEYWORDS);
+keywords! {
+    /// Global or shared local memory.
+    pub enum MemorySpace { Global("global"), Slm("slm") = 3 }
+}
+/// How the text writes a [`MemorySpace`].
+pub static MEMORY_SPACE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "memory_space"), MemorySpace::KEYWORDS);
+keywords! {
+    /// Who sees the accesses before a fence.
+    pub enum FenceScope { Workgroup("workgroup"), Gpu("gpu") }
+}
+/// How the text writes a [`FenceScope`].
+pub static FENCE_SCOPE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "fence_scope"), FenceScope::KEYWORDS);
 
 /// The properties that hold a [`CACHE_HINT`].
 pub(crate) const CACHE_HINTS: [&str; 3] = [L1.name, L2.name, L3.name];
@@ -30,136 +44,292 @@ const LAYOUT: Prop = Prop::any("layout").optional();
 const OFFSETS: Prop = Prop::ints("const_offsets", Type::I64);
 /// A promise of MLIR 23, which is safe to make no use of.
 const CONTIGUITY: Prop = Prop::any("contiguity").optional();
-const GATHER_PROPS: &[Prop] = &[CHUNK_SIZE, L1, L2, L3, LAYOUT, CONTIGUITY];
-const MATRIX_PROPS: &[Prop] = &[OFFSETS, Prop::unit("subgroup_block_io"), LAYOUT];
 
-/// The family of ops that a subgroup executes together.
-const fn collective(signature: &'static str, syntax: &'static str, effects: Effects) -> OpDef {
-    OpDef::new(signature, syntax).effects(effects).with(Traits::CONVERGENT)
+families! {
+    /// `xegpu.nbarrier_arrive` and `xegpu.nbarrier_wait`.
+    struct OnNamedBarrier(nbarrier: Value = "!xegpu.nbarrier") -> "";
+    struct CreateNdTdesc(
+        source: Value = "memref|int",
+        offsets: Values = "index*",
+        shape: Values = "index*",
+        strides: Values = "index*",
+    ) -> "result: !xegpu.tensor_desc" for CREATE_ND_TDESC;
+        optional {
+            const_offsets: Shape = OFFSETS,
+            const_shape: Shape = Prop::ints("const_shape", Type::I64),
+            const_strides: Shape = Prop::ints("const_strides", Type::I64),
+        }
+    struct UpdateNdOffset(
+        memory: Value = "T=!xegpu.tensor_desc",
+        offsets: Values = "index*",
+    ) -> "result: T" for UPDATE_ND_OFFSET;
+        required { const_offsets: Shape = OFFSETS }
+    struct LoadNd(memory: Value = "!xegpu.tensor_desc", offsets: Values = "index*") -> "value: vector" for LOAD_ND;
+        optional {
+            const_offsets: Shape = OFFSETS,
+            transpose: Shape = Prop::ints("transpose", Type::I64),
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            layout: Attr = LAYOUT,
+        }
+        flags { packed = Prop::unit("packed") }
+    struct StoreNd(
+        value: Value = "vector",
+        memory: Value = "!xegpu.tensor_desc",
+        offsets: Values = "index*",
+    ) -> "" for STORE_ND;
+        optional {
+            const_offsets: Shape = OFFSETS,
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            layout: Attr = LAYOUT,
+        }
+    struct PrefetchNd(memory: Value = "!xegpu.tensor_desc", offsets: Values = "index*") -> "" for PREFETCH_ND;
+        optional {
+            const_offsets: Shape = OFFSETS,
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            layout: Attr = LAYOUT,
+        }
+    struct CreateTdesc(
+        source: Value = "memref|int",
+        offsets: Value = "vector",
+    ) -> "result: !xegpu.tensor_desc" for CREATE_TDESC;
+    struct UpdateOffset(
+        memory: Value = "T=!xegpu.tensor_desc",
+        offsets: Value = "vector",
+    ) -> "result: T" for UPDATE_OFFSET;
+    struct Load(
+        memory: Value = "!xegpu.tensor_desc|memref|int",
+        offsets: Option<Value> = "vector|index?",
+        mask: Value = "bools",
+    ) -> "value: any" for LOAD;
+        optional {
+            chunk_size: i64 = CHUNK_SIZE,
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            layout: Attr = LAYOUT,
+            contiguity: Attr = CONTIGUITY,
+        }
+    struct Store(
+        value: Value = "any",
+        memory: Value = "!xegpu.tensor_desc|memref|int",
+        offsets: Option<Value> = "vector|index?",
+        mask: Value = "bools",
+    ) -> "" for STORE;
+        optional {
+            chunk_size: i64 = CHUNK_SIZE,
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            layout: Attr = LAYOUT,
+            contiguity: Attr = CONTIGUITY,
+        }
+    struct Prefetch(
+        memory: Value = "!xegpu.tensor_desc|memref|int",
+        offsets: Option<Value> = "vector|index?",
+    ) -> "" for PREFETCH;
+        optional {
+            l1_hint: CacheHint = L1,
+            l2_hint: CacheHint = L2,
+            l3_hint: CacheHint = L3,
+            offset_align_byte: i64 = Prop::int("offset_align_byte", Type::I64),
+            layout: Attr = LAYOUT,
+        }
+    struct AtomicRmw(
+        memory: Value = "!xegpu.tensor_desc",
+        mask: Value = "bools",
+        value: Value = "T=vector",
+    ) -> "result: T" for ATOMIC_RMW;
+        required { kind: AtomicKind = Prop::case("kind", &arith::ATOMIC_KIND) }
+        optional { layout: Attr = LAYOUT }
+    struct CreateMemDesc(source: Value = "memref") -> "result: !xegpu.mem_desc" for CREATE_MEM_DESC;
+    struct LoadMatrix(memory: Value = "!xegpu.mem_desc", offsets: Values = "index*") -> "value: any" for LOAD_MATRIX;
+        required { const_offsets: Shape = OFFSETS }
+        optional { layout: Attr = LAYOUT }
+        flags { subgroup_block_io = Prop::unit("subgroup_block_io") }
+    struct StoreMatrix(
+        value: Value = "any",
+        memory: Value = "!xegpu.mem_desc",
+        offsets: Values = "index*",
+    ) -> "" for STORE_MATRIX;
+        required { const_offsets: Shape = OFFSETS }
+        optional { layout: Attr = LAYOUT }
+        flags { subgroup_block_io = Prop::unit("subgroup_block_io") }
+    struct Dpas(
+        lhs: Value = "vector",
+        rhs: Value = "vector",
+        acc: Option<Value> = "T=vector?",
+    ) -> "result: T=vector" for DPAS;
+        optional {
+            layout_a: Attr = Prop::any("layout_a"),
+            layout_b: Attr = Prop::any("layout_b"),
+            layout_cd: Attr = Prop::any("layout_cd"),
+        }
+    struct ConvertLayout(source: Value = "T=vector") -> "result: T" for CONVERT_LAYOUT;
+        required { input_layout: Attr = Prop::any("input_layout"), target_layout: Attr = Prop::any("target_layout") }
+    struct Fence() -> "" for FENCE;
+        required {
+            memory_kind: MemorySpace = Prop::case("memory_kind", &MEMORY_SPACE),
+            fence_scope: FenceScope = Prop::case("fence_scope", &FENCE_SCOPE),
+        }
+    struct AllocNbarrier() -> "" for ALLOC_NBARRIER;
+        required { nbarrier_num: i64 = Prop::int("nbarrier_num", Type::I64) }
+    struct InitNbarrier(id: Value = "i8", participants: Value = "i8") -> "result: !xegpu.nbarrier" for INIT_NBARRIER;
+}
+
+impl CreateNdTdesc {
+    /// The sizes of the surface, each a number or a value; empty if the op gives none.
+    pub fn mixed_shape(&self) -> MixedList {
+        join_mixed(&self.shape, self.const_shape.as_deref().unwrap_or(&[]))
+    }
+
+    /// The strides of the surface, each a number or a value; empty if the op gives none.
+    pub fn mixed_strides(&self) -> MixedList {
+        join_mixed(&self.strides, self.const_strides.as_deref().unwrap_or(&[]))
+    }
+}
+
+/// The layout of an access's value, on any op that has one.
+pub const VALUE_LAYOUT: Key<Attr> = Key::new(LAYOUT);
+/// How many neighbouring elements a scattered access moves at each offset.
+pub const CHUNK: Key<i64> = Key::new(CHUNK_SIZE);
+/// The numbers among the [`offsets`] of a block or matrix op.
+pub const CONST_OFFSETS: Key<Shape> = Key::new(OFFSETS);
+/// An access's hints for the first, second and third level of cache.
+pub const HINTS: [Key<CacheHint>; 3] = [Key::new(L1), Key::new(L2), Key::new(L3)];
+
+/// The descriptor, memref or address of any op of this dialect that accesses memory or moves a descriptor.
+pub fn memory(op: OpRef<'_>) -> Option<Value> {
+    op.group("memory").first().copied()
+}
+
+/// The operand that a store or an atomic writes to memory.
+pub fn stored_value(op: OpRef<'_>) -> Option<Value> {
+    op.group("value").first().copied()
+}
+
+/// The mask of a scattered access or an atomic.
+pub fn mask(op: OpRef<'_>) -> Option<Value> {
+    op.group("mask").first().copied()
+}
+
+/// The operand that holds the offsets of a scattered op, unless its descriptor has them.
+pub fn scattered_offsets(op: OpRef<'_>) -> Option<Value> {
+    let is_scattered = op.def().prop_index(OFFSETS.name).is_none();
+    op.group("offsets").first().copied().filter(|_| is_scattered)
+}
+
+/// The offsets of a block or matrix op, each a number or a value; empty if it gives none.
+pub fn offsets(op: OpRef<'_>) -> MixedList {
+    op.mixed("offsets", OFFSETS.name)
+}
+
+/// Gives a block or matrix op its offsets. It must have been given its operands before those.
+pub fn with_offsets(cx: &Context, op: NewOp, offsets: &[Mixed]) -> NewOp {
+    let (values, numbers) = split_mixed(offsets);
+    op.group(values).with(cx, CONST_OFFSETS, numbers)
+}
+
+/// An op that a subgroup executes together.
+const fn collective(row: OpDef, effects: Effects) -> OpDef {
+    row.effects(effects).with(Traits::CONVERGENT)
 }
 
 /// A prefetch changes nothing that a program can see, but must not be deleted for that.
 const HINT: Effects = Effects::WRITE;
 const ON_NAMED_BARRIER: OpDef =
-    collective("nbarrier: !xegpu.nbarrier ->", "$nbarrier attr-dict `:` type($nbarrier)", Effects::all());
+    collective(OnNamedBarrier::row("$nbarrier attr-dict `:` type($nbarrier)"), Effects::all());
 
 ops! {
     pub(super) OPS;
     /// Describes blocks of a surface, which is a memref or an address with a shape and strides.
-    CREATE_ND_TDESC = "xegpu.create_nd_tdesc" OpDef::new(
-            "source: memref|int, offsets: index*, shape: index*, strides: index* -> result: !xegpu.tensor_desc",
+    CREATE_ND_TDESC = "xegpu.create_nd_tdesc" CreateNdTdesc::row(
             "$source (mixed($offsets, $const_offsets)^)?
              (`,` `shape` `:` mixed($shape, $const_shape)^ `,` `strides` `:` mixed($strides, $const_strides))?
              attr-dict `:` type($source) `->` type($result)",
         )
-        .props(&[OFFSETS.optional(), Prop::ints("const_shape", Type::I64).optional(), Prop::ints("const_strides", Type::I64).optional()])
         .pure().with(Traits::VIEW).verify(verify::create_nd_tdesc);
     /// Moves a block descriptor.
-    UPDATE_ND_OFFSET = "xegpu.update_nd_offset" OpDef::new(
-            "memory: T=!xegpu.tensor_desc, offsets: index* -> result: T",
-            "$memory `,` mixed($offsets, $const_offsets) attr-dict `:` type($result)",
-        )
-        .props(&[OFFSETS]).pure().with(Traits::VIEW).verify(verify::update_nd_offset);
+    UPDATE_ND_OFFSET = "xegpu.update_nd_offset"
+        UpdateNdOffset::row("$memory `,` mixed($offsets, $const_offsets) attr-dict `:` type($result)")
+        .pure().with(Traits::VIEW).verify(verify::update_nd_offset);
     /// Reads a block. What lies outside the surface reads as zero.
-    LOAD_ND = "xegpu.load_nd" collective(
-            "memory: !xegpu.tensor_desc, offsets: index* -> value: vector",
+    LOAD_ND = "xegpu.load_nd" collective(LoadNd::row(
             "$memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($memory) `->` type($value)",
-            Effects::READ,
-        )
-        .props(&[OFFSETS.optional(), Prop::unit("packed"), Prop::ints("transpose", Type::I64).optional(), L1, L2, L3, LAYOUT])
+        ), Effects::READ)
         .verify(verify::load_nd);
     /// Writes a block. What lies outside the surface is dropped.
-    STORE_ND = "xegpu.store_nd" collective(
-            "value: vector, memory: !xegpu.tensor_desc, offsets: index* ->",
+    STORE_ND = "xegpu.store_nd" collective(StoreNd::row(
             "$value `,` $memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($value) `,` type($memory)",
-            Effects::WRITE,
-        )
-        .props(&[OFFSETS.optional(), L1, L2, L3, LAYOUT]).verify(verify::store_nd);
+        ), Effects::WRITE)
+        .verify(verify::store_nd);
     /// Brings a block into the cache.
-    PREFETCH_ND = "xegpu.prefetch_nd" collective(
-            "memory: !xegpu.tensor_desc, offsets: index* ->",
+    PREFETCH_ND = "xegpu.prefetch_nd" collective(PrefetchNd::row(
             "$memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($memory)",
-            HINT,
-        )
-        .props(&[OFFSETS.optional(), L1, L2, L3, LAYOUT]).verify(verify::prefetch_nd);
+        ), HINT)
+        .verify(verify::prefetch_nd);
 
     /// Describes scattered chunks by their offsets, in elements.
-    CREATE_TDESC = "xegpu.create_tdesc" OpDef::new(
-            "source: memref|int, offsets: vector -> result: !xegpu.tensor_desc",
-            "$source `,` $offsets attr-dict `:` type($source) `,` type($offsets) `->` type($result)",
-        )
+    CREATE_TDESC = "xegpu.create_tdesc"
+        CreateTdesc::row("$source `,` $offsets attr-dict `:` type($source) `,` type($offsets) `->` type($result)")
         .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
     /// Moves each chunk of a scattered descriptor.
-    UPDATE_OFFSET = "xegpu.update_offset" OpDef::new(
-            "memory: T=!xegpu.tensor_desc, offsets: vector -> result: T",
-            "$memory `,` $offsets attr-dict `:` type($memory) `,` type($offsets)",
-        )
+    UPDATE_OFFSET = "xegpu.update_offset"
+        UpdateOffset::row("$memory `,` $offsets attr-dict `:` type($memory) `,` type($offsets)")
         .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
     /// Gathers a chunk from each offset that the mask lets through.
-    LOAD = "xegpu.load" OpDef::new(
-            "memory: !xegpu.tensor_desc|memref|int, offsets: vector|index?, mask: bools -> value: any",
-            "$memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands) `->` type($value)",
-        )
-        .props(GATHER_PROPS).effects(Effects::READ).verify(verify::scattered_access);
+    LOAD = "xegpu.load"
+        Load::row("$memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands) `->` type($value)")
+        .effects(Effects::READ).verify(verify::scattered_access);
     /// Scatters a chunk to each offset that the mask lets through.
-    STORE = "xegpu.store" OpDef::new(
-            "value: any, memory: !xegpu.tensor_desc|memref|int, offsets: vector|index?, mask: bools ->",
-            "$value `,` $memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands)",
-        )
-        .props(GATHER_PROPS).effects(Effects::WRITE).verify(verify::scattered_access);
+    STORE = "xegpu.store"
+        Store::row("$value `,` $memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands)")
+        .effects(Effects::WRITE).verify(verify::scattered_access);
     /// Brings scattered chunks into the cache.
-    PREFETCH = "xegpu.prefetch" OpDef::new(
-            "memory: !xegpu.tensor_desc|memref|int, offsets: vector|index? ->",
-            "$memory (`[` $offsets^ `]`)? prop-dict attr-dict `:` type(operands)",
-        )
-        .props(&[L1, L2, L3, Prop::int("offset_align_byte", Type::I64).optional(), LAYOUT])
+    PREFETCH = "xegpu.prefetch" Prefetch::row("$memory (`[` $offsets^ `]`)? prop-dict attr-dict `:` type(operands)")
         .effects(HINT).verify(verify::prefetch);
     /// Combines each element that the mask lets through with one in memory, and gives what was there.
-    ATOMIC_RMW = "xegpu.atomic_rmw" OpDef::new(
-            "memory: !xegpu.tensor_desc, mask: bools, value: T=vector -> result: T",
+    ATOMIC_RMW = "xegpu.atomic_rmw" AtomicRmw::row(
             "$kind $memory `,` $mask `,` $value attr-dict `:` type($memory) `,` type($mask) `,` type($value) `->` type($result)",
         )
-        .props(&[Prop::case("kind", &arith::ATOMIC_KIND), LAYOUT])
         .effects(Effects::READ.union(Effects::WRITE)).verify(verify::atomic);
 
     /// Views a buffer of shared memory as a matrix.
     CREATE_MEM_DESC = "xegpu.create_mem_desc"
-        OpDef::new("source: memref -> result: !xegpu.mem_desc", "$source attr-dict `:` type($source) `->` type($result)")
+        CreateMemDesc::row("$source attr-dict `:` type($source) `->` type($result)")
         .pure().with(Traits::VIEW).verify(verify::create_mem_desc);
     /// Reads a part of a matrix in shared memory.
-    LOAD_MATRIX = "xegpu.load_matrix" OpDef::new(
-            "memory: !xegpu.mem_desc, offsets: index* -> value: any",
+    LOAD_MATRIX = "xegpu.load_matrix" LoadMatrix::row(
             "$memory mixed($offsets, $const_offsets) prop-dict attr-dict `:` type(operands) `->` type($value)",
         )
-        .props(MATRIX_PROPS).effects(Effects::READ).verify(verify::matrix_access);
+        .effects(Effects::READ).verify(verify::matrix_access);
     /// Writes a part of a matrix in shared memory.
-    STORE_MATRIX = "xegpu.store_matrix" OpDef::new(
-            "value: any, memory: !xegpu.mem_desc, offsets: index* ->",
-            "$value `,` $memory mixed($offsets, $const_offsets) prop-dict attr-dict `:` type(operands)",
-        )
-        .props(MATRIX_PROPS).effects(Effects::WRITE).verify(verify::matrix_access);
+    STORE_MATRIX = "xegpu.store_matrix"
+        StoreMatrix::row("$value `,` $memory mixed($offsets, $const_offsets) prop-dict attr-dict `:` type(operands)")
+        .effects(Effects::WRITE).verify(verify::matrix_access);
 
     /// `lhs` times `rhs`, plus `acc`.
-    DPAS = "xegpu.dpas" collective(
-            "lhs: vector, rhs: vector, acc: T=vector? -> result: T=vector",
+    DPAS = "xegpu.dpas" collective(Dpas::row(
             "$lhs `,` $rhs (`,` $acc^)? attr-dict `:` type($lhs) `,` type($rhs) (`,` type($acc)^)? `->` type($result)",
-            Effects::empty(),
-        )
-        .props(&[Prop::any("layout_a").optional(), Prop::any("layout_b").optional(), Prop::any("layout_cd").optional()])
+        ), Effects::empty())
         .verify(verify::dpas);
     /// The same tile in another layout.
     CONVERT_LAYOUT = "xegpu.convert_layout"
-        collective("source: T=vector -> result: T", "$source prop-dict attr-dict `:` type($source)", Effects::empty())
-        .props(&[Prop::any("input_layout"), Prop::any("target_layout")]).verify(verify::convert_layout);
+        collective(ConvertLayout::row("$source prop-dict attr-dict `:` type($source)"), Effects::empty())
+        .verify(verify::convert_layout);
 
     /// Orders the accesses before it with those after it.
-    FENCE = "xegpu.fence" collective("->", "`memory_kind` `=` $memory_kind `,` `fence_scope` `=` $fence_scope attr-dict", Effects::all())
-        .props(&[Prop::case("memory_kind", &MEMORY_SPACE), Prop::case("fence_scope", &FENCE_SCOPE)]);
-    ALLOC_NBARRIER = "xegpu.alloc_nbarrier" OpDef::new("->", "$nbarrier_num attr-dict").props(&[Prop::int("nbarrier_num", Type::I64)]);
-    INIT_NBARRIER = "xegpu.init_nbarrier" OpDef::new(
-        "id: i8, participants: i8 -> result: !xegpu.nbarrier",
-        "$id `,` $participants attr-dict `:` type($id) `,` type($participants) `->` type($result)",
-    );
+    FENCE = "xegpu.fence" collective(Fence::row(
+            "`memory_kind` `=` $memory_kind `,` `fence_scope` `=` $fence_scope attr-dict",
+        ), Effects::all());
+    ALLOC_NBARRIER = "xegpu.alloc_nbarrier" AllocNbarrier::row("$nbarrier_num attr-dict");
+    INIT_NBARRIER = "xegpu.init_nbarrier"
+        InitNbarrier::row("$id `,` $participants attr-dict `:` type($id) `,` type($participants) `->` type($result)");
     NBARRIER_ARRIVE = "xegpu.nbarrier_arrive" ON_NAMED_BARRIER;
     NBARRIER_WAIT = "xegpu.nbarrier_wait" ON_NAMED_BARRIER;
 }

@@ -9,14 +9,17 @@ pub(crate) use range::range;
 pub(crate) use syntax::{parse_bare_map, parse_map};
 
 use super::arith;
-use crate::row::{IntPredicate, Prop};
+use crate::row::{IntPredicate, Prop, Values};
 use crate::text::{Parser, Printer};
-use crate::{Builder, Dialect, NewOp, Op, OpDef, OpRef, Result, Type, Value, ops};
+use crate::{Attr, Builder, Dialect, NewOp, Op, OpDef, OpRef, Result, Type, Value, families, ops};
 
-const APPLIES: OpDef = OpDef::custom("operands: index* -> result: index", parse_application, print_application)
-    .props(&[Prop::any("map")])
-    .pure()
-    .verify(verify_application);
+families! {
+    /// `affine.apply`, `affine.min` and `affine.max`.
+    struct Application(operands: Values = "index*") -> "result: index";
+        required { map: Attr = Prop::any("map") }
+}
+
+const APPLIES: OpDef = Application::custom(parse_application, print_application).pure().verify(verify_application);
 
 ops! {
     OPS;

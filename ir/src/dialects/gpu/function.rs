@@ -4,38 +4,56 @@ use super::attributes;
 use crate::dialects::builtin::MODULE_TRAITS;
 use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
 use crate::dialects::rules;
-use crate::row::{Control, Effects, Prop};
+use crate::row::{Control, Effects, Key, Prop, Values};
 use crate::text::{Argument, Parser, Printer};
-use crate::{Attr, AttrKind, Body, Context, Loc, Module, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
+use crate::{
+    Attr, AttrKind, Body, Context, Loc, Module, Name, NewOp, OpDef, OpRef, Result, Shape, Type, TypeKind, Value,
+    families, ops,
+};
 
 pub(super) const KERNEL: &str = "gpu.kernel";
 pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
-const KNOWN_SIZES: [&str; 3] = ["known_block_size", "known_grid_size", "known_cluster_size"];
+const KNOWN_SIZES: [&str; 3] =
+    [Func::known_block_size.name(), Func::known_grid_size.name(), Func::known_cluster_size.name()];
+
+/// Marks a function of any dialect as a kernel.
+pub const IS_KERNEL: Key<()> = Key::attribute(Prop::unit(KERNEL));
+
+families! {
+    struct DeviceModule() -> "" for MODULE;
+        required { sym_name: Name = Prop::symbol_name("sym_name") }
+        optional { targets: Attr = Prop::array("targets"), offloading_handler: Attr = Prop::any("offloadingHandler") }
+    struct Func() -> "" for FUNC;
+        required {
+            sym_name: Name = Prop::symbol_name("sym_name").in_dictionary(),
+            function_type: Type = Prop::ty("function_type"),
+        }
+        optional {
+            arg_attrs: Attr = Prop::array("arg_attrs"),
+            res_attrs: Attr = Prop::array("res_attrs"),
+            workgroup_attributions: i64 = Prop::int(WORKGROUP_COUNT, Type::I64).in_dictionary(),
+            workgroup_attrib_attrs: Attr = Prop::array("workgroup_attrib_attrs"),
+            private_attrib_attrs: Attr = Prop::array("private_attrib_attrs"),
+            known_block_size: Shape = Prop::ints("known_block_size", Type::I32),
+            known_grid_size: Shape = Prop::ints("known_grid_size", Type::I32),
+            known_cluster_size: Shape = Prop::ints("known_cluster_size", Type::I32),
+        }
+        flags { is_kernel = Prop::unit(KERNEL).in_dictionary() }
+    struct Printf(args: Values = "int|float*") -> "" for PRINTF;
+        required { format: Attr = Prop::string("format") }
+}
 
 ops! {
     pub(super) OPS;
     /// A scope of device functions.
-    MODULE = "gpu.module"
-        OpDef::new("->", "$sym_name (` ` `<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion")
-        .props(&[Prop::symbol_name("sym_name"), Prop::array("targets").optional(), Prop::any("offloadingHandler").optional()])
+    MODULE = "gpu.module" DeviceModule::row(
+            "$sym_name (` ` `<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $bodyRegion",
+        )
         .regions(&["bodyRegion"])
         .with(MODULE_TRAITS)
         .verify(verify_module);
     /// A device function. Its first block takes the parameters, and then the memory of [`attributions`].
-    FUNC = "gpu.func" OpDef::custom("->", parse_func, print_func)
-        .props(&[
-            Prop::symbol_name("sym_name").in_dictionary(),
-            Prop::ty("function_type"),
-            Prop::array("arg_attrs").optional(),
-            Prop::array("res_attrs").optional(),
-            Prop::unit(KERNEL).in_dictionary(),
-            Prop::int(WORKGROUP_COUNT, Type::I64).optional().in_dictionary(),
-            Prop::array("workgroup_attrib_attrs").optional(),
-            Prop::array("private_attrib_attrs").optional(),
-            Prop::ints(KNOWN_SIZES[0], Type::I32).optional(),
-            Prop::ints(KNOWN_SIZES[1], Type::I32).optional(),
-            Prop::ints(KNOWN_SIZES[2], Type::I32).optional(),
-        ])
+    FUNC = "gpu.func" Func::custom(parse_func, print_func)
         .regions(&["body"])
         .control(Control::Function)
         .verify(verify_func)
@@ -45,13 +63,13 @@ ops! {
     RETURN = "gpu.return" HANDS_ON.control(Control::Return).verify(|op| rules::within(op, &FUNC));
     DYNAMIC_SHARED_MEMORY = "gpu.dynamic_shared_memory" OpDef::new("-> resultMemref: memref", "attr-dict `:` type($resultMemref)")
         .pure().verify(verify_dynamic_shared);
-    PRINTF = "gpu.printf" OpDef::new("args: int|float* ->", "$format attr-dict (`,` $args^ `:` type($args))?")
-        .props(&[Prop::string("format")]).effects(Effects::WRITE);
+    PRINTF = "gpu.printf" Printf::row("$format attr-dict (`,` $args^ `:` type($args))?")
+        .effects(Effects::WRITE);
 }
 
 /// An empty `gpu.module`, for [`Module::add`].
 pub fn new_module(cx: &Context, name: &str) -> Body {
-    Module::container(NewOp::new(&MODULE).prop("sym_name", cx.str_attr(name)), Loc::UNKNOWN)
+    Module::container(DeviceModule::new(cx.name(name)).op(cx), Loc::UNKNOWN)
 }
 
 /// A kernel whose block has the parameters as arguments, and no ops yet. Fill it with a [`Builder`](crate::Builder).
@@ -59,11 +77,8 @@ pub fn new_kernel(cx: &Context, name: &str, parameters: &[Type]) -> Body {
     let mut body = Body::default();
     let region = body.new_region();
     body.append_block(region, parameters, Loc::UNKNOWN);
-    let function = NewOp::new(&FUNC)
-        .prop("sym_name", cx.str_attr(name))
-        .prop("function_type", cx.type_attr(cx.function_type(parameters, &[])))
-        .prop(KERNEL, Attr::UNIT);
-    let root = body.create(&function.region(region), Loc::UNKNOWN);
+    let function = Func { is_kernel: true, ..Func::new(cx.name(name), cx.function_type(parameters, &[])) };
+    let root = body.create(&function.op(cx).region(region), Loc::UNKNOWN);
     body.set_root(root);
     body
 }

@@ -41,9 +41,9 @@ ops! {
     pub(super) OPS;
     WAIT = "gpu.wait" asynchronous!("", "", "attr-dict");
     ALLOC = "gpu.alloc" asynchronous!(
-            "dynamicSizes: index*, symbolOperands: index*",
+            "dynamic_sizes: index*, symbol_operands: index*",
             "memref: memref",
-            "(`host_shared` $hostShared^)? ` ` `(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)"
+            "(`host_shared` $hostShared^)? ` ` `(` $dynamic_sizes `)` (`` `[` $symbol_operands^ `]`)? attr-dict `:` type($memref)"
         )
         .props(&[Prop::unit("hostShared")]).effects(Effects::ALLOCATE).verify(memref::verify_allocation);
     DEALLOC = "gpu.dealloc" asynchronous!("memref: memref", "", "$memref attr-dict `:` type($memref)").effects(Effects::FREE);

@@ -1,22 +1,34 @@
 //! Ops that tell a thread where it stands.
 
 use crate::flow::seeds;
-use crate::row::{EnumDef, EnumSpelling, Prop};
-use crate::{OpDef, Type, ops};
+use crate::row::{EnumDef, EnumSpelling, Key, Prop};
+use crate::{OpDef, Type, families, keywords, ops};
 
-/// An axis of the grid.
-pub static DIMENSION: EnumDef = EnumDef::new(EnumSpelling::Bare("gpu", "dim"), &["x", "y", "z"]);
+keywords! {
+    /// An axis of the grid.
+    pub enum Dimension { X("x"), Y("y"), Z("z") }
+}
+/// How the text writes a [`Dimension`].
+pub static DIMENSION: EnumDef = EnumDef::new(EnumSpelling::Bare("gpu", "dim"), Dimension::KEYWORDS);
 
 const AXIS: Prop = Prop::case("dimension", &DIMENSION);
 const UPPER_BOUND: Prop = Prop::int("upper_bound", Type::INDEX).optional();
-const PER_AXIS: OpDef = OpDef::new("-> result: index", "$dimension (`upper_bound` $upper_bound^)? attr-dict")
-    .props(&[AXIS, UPPER_BOUND])
-    .range(seeds::launch)
-    .pure();
-const OF_SUBGROUP: OpDef = OpDef::new("-> result: index", "(`upper_bound` $upper_bound^)? attr-dict `:` type($result)")
-    .props(&[UPPER_BOUND])
-    .range(seeds::launch)
-    .pure();
+/// What an id or a size is below, on any op that has such a bound.
+pub const BOUND: Key<i64> = Key::new(UPPER_BOUND);
+
+families! {
+    /// An id or a size along one axis, such as `gpu.thread_id`.
+    struct AxisId() -> "result: index";
+        required { dimension: Dimension = AXIS }
+        optional { upper_bound: i64 = UPPER_BOUND }
+    /// `gpu.lane_id`, `gpu.subgroup_id`, `gpu.num_subgroups` and `gpu.subgroup_size`.
+    struct SubgroupId() -> "result: index";
+        optional { upper_bound: i64 = UPPER_BOUND }
+}
+
+const PER_AXIS: OpDef = AxisId::row("$dimension (`upper_bound` $upper_bound^)? attr-dict").range(seeds::launch).pure();
+const OF_SUBGROUP: OpDef =
+    SubgroupId::row("(`upper_bound` $upper_bound^)? attr-dict `:` type($result)").range(seeds::launch).pure();
 
 ops! {
     pub(super) OPS;

@@ -2,66 +2,76 @@
 
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims};
-use crate::dialects::vector::verify_combiner;
-use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, Traits};
+use crate::dialects::vector::{CombiningKind, verify_combiner};
+use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, Traits, Values};
 use crate::text::{Parser, Printer};
-use crate::{NewOp, OpDef, OpRef, Result, Signedness, Type, TypeKind, ops};
+use crate::{NewOp, OpDef, OpRef, Result, Signedness, Type, TypeKind, Value, families, keywords, ops};
 
-/// Which lane a shuffle reads from.
-pub static SHUFFLE_MODE: EnumDef =
-    EnumDef::new(EnumSpelling::Bare("gpu", "shuffle_mode"), &["xor", "up", "down", "idx"]);
-/// How a reduction across threads combines two values; see [`combiner`](crate::dialects::vector::combiner).
-pub static ALL_REDUCE_OP: EnumDef = EnumDef::new(
-    EnumSpelling::Bare("gpu", "all_reduce_op"),
-    &[
-        "add", "mul", "minui", "minsi", "minnumf", "maxui", "maxsi", "maxnumf", "and", "or", "xor", "minimumf",
-        "maximumf",
-    ],
-);
-/// Which lane a broadcast reads from.
-pub static BROADCAST_TYPE: EnumDef =
-    EnumDef::new(EnumSpelling::Bare("gpu", "broadcast"), &["first_active_lane", "specific_lane"]);
+keywords! {
+    /// Which lane a shuffle reads from.
+    pub enum ShuffleMode { Xor("xor"), Up("up"), Down("down"), Idx("idx") }
+}
+/// How the text writes a [`ShuffleMode`].
+pub static SHUFFLE_MODE: EnumDef = EnumDef::new(EnumSpelling::Bare("gpu", "shuffle_mode"), ShuffleMode::KEYWORDS);
+/// How the text writes the [`CombiningKind`] of a reduction across threads.
+pub static ALL_REDUCE_OP: EnumDef = EnumDef::new(EnumSpelling::Bare("gpu", "all_reduce_op"), CombiningKind::KEYWORDS);
+keywords! {
+    /// Which lane a broadcast reads from.
+    pub enum BroadcastType { FirstActiveLane("first_active_lane"), SpecificLane("specific_lane") }
+}
+/// How the text writes a [`BroadcastType`].
+pub static BROADCAST_TYPE: EnumDef = EnumDef::new(EnumSpelling::Bare("gpu", "broadcast"), BroadcastType::KEYWORDS);
+
+families! {
+    struct Shuffle(
+        value: Value = "T",
+        offset: Value = "i32",
+        width: Value = "i32",
+    ) -> "shuffleResult: T, valid: i1" for SHUFFLE;
+        required { mode: ShuffleMode = Prop::case("mode", &SHUFFLE_MODE) }
+    struct Rotate(value: Value = "T") -> "rotateResult: T, valid: i1" for ROTATE;
+        required { offset: i64 = Prop::int("offset", Type::I32), width: i64 = Prop::int("width", Type::I32) }
+    struct SubgroupBroadcast(src: Value = "T", lane: Option<Value> = "i32?") -> "result: T" for SUBGROUP_BROADCAST;
+        required { broadcast_type: BroadcastType = Prop::case("broadcast_type", &BROADCAST_TYPE) }
+    struct SubgroupReduce(value: Value = "T") -> "result: T" for SUBGROUP_REDUCE;
+        required { kind: CombiningKind = Prop::case("op", &ALL_REDUCE_OP) }
+        optional {
+            cluster_size: i64 = Prop::int("cluster_size", Type::I32),
+            cluster_stride: i64 = Prop::int("cluster_stride", Type::I32).or("1 : i32"),
+        }
+        flags { uniform = Prop::unit("uniform") }
+    struct AllReduce(value: Value = "T=int|float") -> "result: T" for ALL_REDUCE;
+        optional { kind: CombiningKind = Prop::case("op", &ALL_REDUCE_OP) }
+        flags { uniform = Prop::unit("uniform") }
+    struct WarpExecute(laneid: Value = "index", args: Values = "any*") -> "results: any*" for WARP_EXECUTE_ON_LANE_0;
+        required { warp_size: i64 = Prop::int("warp_size", Type::I64) }
+}
 
 /// An op whose result depends on which lanes reach it, and that touches no memory.
-const fn across_lanes(signature: &'static str, syntax: &'static str) -> OpDef {
-    OpDef::new(signature, syntax).effects(Effects::empty()).with(Traits::CONVERGENT)
+const fn across_lanes(row: OpDef) -> OpDef {
+    row.effects(Effects::empty()).with(Traits::CONVERGENT)
 }
 
 ops! {
     pub(super) OPS;
     BARRIER = "gpu.barrier" OpDef::new("->", "attr-dict").effects(Effects::READ.union(Effects::WRITE)).with(Traits::CONVERGENT);
-    SHUFFLE = "gpu.shuffle" across_lanes(
-            "value: T, offset: i32, width: i32 -> shuffleResult: T, valid: i1",
-            "$mode $value `,` $offset `,` $width attr-dict `:` type($value)",
-        )
-        .props(&[Prop::case("mode", &SHUFFLE_MODE)]).verify(verify_lane_value);
-    ROTATE = "gpu.rotate" across_lanes("value: T -> rotateResult: T, valid: i1", "$value `,` $offset `,` $width attr-dict `:` type($value)")
-        .props(&[Prop::int("offset", Type::I32), Prop::int("width", Type::I32)]).verify(verify_rotate);
+    SHUFFLE = "gpu.shuffle" across_lanes(Shuffle::row("$mode $value `,` $offset `,` $width attr-dict `:` type($value)"))
+        .verify(verify_lane_value);
+    ROTATE = "gpu.rotate" across_lanes(Rotate::row("$value `,` $offset `,` $width attr-dict `:` type($value)"))
+        .verify(verify_rotate);
     SUBGROUP_BROADCAST = "gpu.subgroup_broadcast"
-        across_lanes("src: T, lane: i32? -> result: T", "$src `,` $broadcast_type ($lane^)? attr-dict `:` type($result)")
-        .props(&[Prop::case("broadcast_type", &BROADCAST_TYPE)]).verify(verify_broadcast);
-    SUBGROUP_REDUCE = "gpu.subgroup_reduce" across_lanes(
-            "value: T -> result: T",
+        across_lanes(SubgroupBroadcast::row("$src `,` $broadcast_type ($lane^)? attr-dict `:` type($result)"))
+        .verify(verify_broadcast);
+    SUBGROUP_REDUCE = "gpu.subgroup_reduce" across_lanes(SubgroupReduce::row(
             "$op $value (`uniform` $uniform^)? (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)?
              attr-dict `:` functional-type(operands, results)",
-        )
-        .props(&[
-            Prop::case("op", &ALL_REDUCE_OP),
-            Prop::unit("uniform"),
-            Prop::int("cluster_size", Type::I32).optional(),
-            Prop::int("cluster_stride", Type::I32).or("1 : i32"),
-        ])
+        ))
         .verify(verify_subgroup_reduce);
-    ALL_REDUCE = "gpu.all_reduce" OpDef::new(
-            "value: T=int|float -> result: T",
-            "($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)",
-        )
-        .props(&[Prop::case("op", &ALL_REDUCE_OP).optional(), Prop::unit("uniform")])
+    ALL_REDUCE = "gpu.all_reduce"
+        AllReduce::row("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)")
         .regions(&["body"]).with(Traits::CONVERGENT.union(Traits::ISOLATED)).verify(verify_all_reduce);
     /// Runs its region in lane 0 alone. Vectors that enter and leave are spread over the lanes.
-    WARP_EXECUTE_ON_LANE_0 = "gpu.warp_execute_on_lane_0"
-        OpDef::custom("laneid: index, args: any* -> results: any*", parse_warp, print_warp)
-        .props(&[Prop::int("warp_size", Type::I64)])
+    WARP_EXECUTE_ON_LANE_0 = "gpu.warp_execute_on_lane_0" WarpExecute::custom(parse_warp, print_warp)
         .regions(&["warpRegion"])
         .effects(Effects::empty())
         .with(Traits::CONVERGENT.union(Traits::RECURSIVE_EFFECTS).union(Traits::SINGLE_BLOCK))
@@ -100,7 +110,7 @@ fn verify_broadcast(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_subgroup_reduce(op: OpRef<'_>) -> Result<()> {
-    verify_lane_value(op).and_then(|()| verify_combiner(op, "op", op.result_type()))?;
+    verify_lane_value(op).and_then(|()| verify_combiner(op, op.result_type()))?;
     let (size, stride) = (op.int("cluster_size"), op.int("cluster_stride").unwrap_or(1));
     op.ensure(
         size.is_none_or(is_power_of_two) && is_power_of_two(stride),
@@ -114,7 +124,7 @@ fn verify_all_reduce(op: OpRef<'_>) -> Result<()> {
     op.ensure(is_number(op, ty), "takes a signless integer or a float")?;
     op.ensure(op.prop("op").is_some() == body.region_entry(op.id, 0).is_none(), "needs either an operation or a body")?;
     if op.prop("op").is_some() {
-        return verify_combiner(op, "op", ty);
+        return verify_combiner(op, ty);
     }
     op.ensure(
         body.types(rules::entry_arguments(op, 0).iter().copied())[..] == [ty, ty],

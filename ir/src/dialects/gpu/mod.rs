@@ -20,11 +20,14 @@ pub use matrix::*;
 pub use sparse::*;
 
 use crate::row::{EnumDef, EnumSpelling};
-use crate::{Dialect, Syntax};
+use crate::{Dialect, Syntax, keywords};
 
-/// The memory spaces of a memref.
-pub static ADDRESS_SPACE: EnumDef =
-    EnumDef::new(EnumSpelling::Angled("gpu", "address_space"), &["", "global", "workgroup", "private"]);
+keywords! {
+    /// The memory spaces of a memref.
+    pub enum AddressSpace { Global("global") = 1, Workgroup("workgroup"), Private("private") }
+}
+/// How the text writes an [`AddressSpace`].
+pub static ADDRESS_SPACE: EnumDef = EnumDef::new(EnumSpelling::Angled("gpu", "address_space"), AddressSpace::KEYWORDS);
 
 pub(super) static DIALECT: Dialect =
     Dialect::new("gpu", &[function::OPS, host::OPS, ids::OPS, lanes::OPS, launch::OPS, matrix::OPS, sparse::OPS])

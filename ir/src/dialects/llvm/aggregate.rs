@@ -3,27 +3,36 @@
 use super::nested_member_type;
 use crate::row::{Prop, PropKind};
 use crate::text::{Parser, Printer};
-use crate::{Context, NewOp, OpDef, OpRef, Result, Shape, Type, TypeKind, ops};
+use crate::{Context, NewOp, OpRef, Result, Shape, Type, TypeKind, Value, families, ops};
 
-const POSITION: &[Prop] = &[Prop::ints("position", Type::I64)];
+families! {
+    struct ExtractElement(vector: Value = "T=vector", position: Value = "int") -> "res: elem(T)" for EXTRACTELEMENT;
+    struct InsertElement(
+        vector: Value = "T=vector",
+        value: Value = "elem(T)",
+        position: Value = "int",
+    ) -> "res: T" for INSERTELEMENT;
+    struct ShuffleVector(v1: Value = "T=vector", v2: Value = "T") -> "res: vector" for SHUFFLEVECTOR;
+        required { mask: Shape = Prop::ints("mask", Type::I32) }
+    struct ExtractValue(container: Value = "any") -> "res: any" for EXTRACTVALUE;
+        required { position: Shape = Prop::ints("position", Type::I64) }
+    struct InsertValue(container: Value = "T", value: Value = "any") -> "res: T" for INSERTVALUE;
+        required { position: Shape = Prop::ints("position", Type::I64) }
+}
 
 ops! {
     pub(super) AGGREGATE_OPS;
-    EXTRACTELEMENT = "llvm.extractelement" OpDef::new(
-        "vector: T=vector, position: int -> res: elem(T)",
-        "$vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)",
-    ).pure().verify(super::has_llvm_types);
-    INSERTELEMENT = "llvm.insertelement" OpDef::new(
-        "vector: T=vector, value: elem(T), position: int -> res: T",
-        "$value `,` $vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)",
-    ).pure().verify(super::has_llvm_types);
+    EXTRACTELEMENT = "llvm.extractelement"
+        ExtractElement::row("$vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types);
+    INSERTELEMENT = "llvm.insertelement"
+        InsertElement::row("$value `,` $vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types);
     /// A negative entry of `mask` gives a poison element.
-    SHUFFLEVECTOR = "llvm.shufflevector" OpDef::custom("v1: T=vector, v2: T -> res: vector", parse_shuffle, print_shuffle)
-        .props(&[Prop::ints("mask", Type::I32)]).pure().verify(verify_shuffle);
-    EXTRACTVALUE = "llvm.extractvalue" OpDef::custom("container: any -> res: any", parse_extract, print_member)
-        .props(POSITION).pure().verify(|op| verify_member(op, op.result_type()));
-    INSERTVALUE = "llvm.insertvalue" OpDef::custom("container: T, value: any -> res: T", parse_insert, print_member)
-        .props(POSITION).pure().verify(|op| verify_member(op, op.operand_type(1)));
+    SHUFFLEVECTOR = "llvm.shufflevector" ShuffleVector::custom(parse_shuffle, print_shuffle)
+        .pure().verify(verify_shuffle);
+    EXTRACTVALUE = "llvm.extractvalue" ExtractValue::custom(parse_extract, print_member)
+        .pure().verify(|op| verify_member(op, op.result_type()));
+    INSERTVALUE = "llvm.insertvalue" InsertValue::custom(parse_insert, print_member)
+        .pure().verify(|op| verify_member(op, op.operand_type(1)));
 }
 
 /// Reads `[numbers] attr-dict : type`, and sets the op's one property to the numbers.

@@ -1,38 +1,67 @@
 //! Constants, arithmetic, comparisons and casts.
 
 use super::{ArrayType, FASTMATH_PROP, FLOAT_PREDICATE, OVERFLOW, StructType, address_space, is_compatible};
-use crate::dialects::arith::{self, INT_PREDICATE};
-use crate::row::{Directive, EnumDef, Prop, Scalar, Slot, Traits};
+use crate::dialects::arith::{self, FastMath, INT_PREDICATE};
+use crate::row::{Directive, EnumDef, Flags, FloatPredicate, IntPredicate, Key, Prop, Scalar, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, TypeKind, ops};
+use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, TypeKind, Value, families, ops};
 
 const OVERFLOW_PROP: Prop = Prop::case("overflowFlags", &OVERFLOW).optional().native();
+
+/// Marks an `llvm.or` that is poison if its operands share a bit.
+pub const IS_DISJOINT: Key<()> = Key::new(Prop::unit("isDisjoint"));
+/// Marks an `llvm.zext` or `llvm.uitofp` that is poison if its operand is negative.
+pub const IS_NON_NEGATIVE: Key<()> = Key::new(Prop::unit("nonNeg"));
+/// What a floating-point op of this dialect may assume.
+pub const FASTMATH_FLAGS: Key<Flags<FastMath>> = Key::new(FASTMATH_PROP);
+
+impl OpRef<'_> {
+    /// What a floating-point op of any dialect may assume or approximate.
+    #[inline]
+    pub fn fastmath(self) -> Flags<FastMath> {
+        self.get(arith::FASTMATH_FLAGS).or_else(|| self.get(FASTMATH_FLAGS)).unwrap_or(Flags::NONE)
+    }
+}
+
+families! {
+    struct Constant() -> "res: any" for CONSTANT;
+        required { value: Attr = Prop::any("value") }
+    struct Freeze(val: Value = "T") -> "res: T" for FREEZE;
+    struct ICmp(lhs: Value = "T", rhs: Value = "T") -> "res: bool(T)" for ICMP;
+        required { predicate: IntPredicate = Prop::case("predicate", &INT_PREDICATE) }
+    struct FCmp(lhs: Value = "T=floats", rhs: Value = "T") -> "res: bool(T)" for FCMP;
+        required { predicate: FloatPredicate = Prop::case("predicate", &FLOAT_PREDICATE) }
+        optional { fastmath: Flags<FastMath> = FASTMATH_PROP }
+    struct Select(condition: Value = "bools", true_value: Value = "T", false_value: Value = "T") -> "res: T" for SELECT;
+        optional { fastmath: Flags<FastMath> = FASTMATH_PROP }
+}
 
 const INT_BINARY: OpDef = arith::INT_BINARY.verify(has_llvm_types);
 const WRAPPING: OpDef = INT_BINARY
     .syntax("$lhs `,` $rhs (`overflow` `<` $overflowFlags^ `>`)? attr-dict `:` type($result)")
     .props(&[OVERFLOW_PROP]);
-const MAY_BE_EXACT: OpDef =
-    INT_BINARY.syntax("(`exact` $isExact^)? $lhs `,` $rhs attr-dict `:` type($result)").props(&[Prop::unit("isExact")]);
+const MAY_BE_EXACT: OpDef = INT_BINARY
+    .syntax("(`exact` $isExact^)? $lhs `,` $rhs attr-dict `:` type($result)")
+    .props(&[arith::IS_EXACT.prop()]);
 const FLOAT_BINARY: OpDef = INT_BINARY.typed("lhs: T=floats, rhs: T -> result: T").props(&[FASTMATH_PROP]);
 const ANY_VALUE: OpDef = OpDef::new("-> res: any", "attr-dict `:` type($res)").pure();
 const COMPARISON: &str = "custom<Predicate>($predicate) $lhs `,` $rhs attr-dict `:` type($lhs)";
-const NON_NEGATIVE: &str = "(`nneg` $nonNeg^)? $arg attr-dict `:` type($arg) `to` type($res)";
+const NON_NEGATIVE: &str = "(`nneg` $nonNeg^)? $input attr-dict `:` type($input) `to` type($res)";
 
 const fn cast(signature: &'static str) -> OpDef {
-    OpDef::new(signature, "$arg attr-dict `:` type($arg) `to` type($res)").pure().verify(same_shape)
+    arith::Cast::row("$input attr-dict `:` type($input) `to` type($res)").typed(signature).pure().verify(same_shape)
 }
 
 ops! {
     pub(super) ARITHMETIC_OPS;
     /// Its `value` may be of another type than its result, such as `index`.
-    CONSTANT = "llvm.mlir.constant" ANY_VALUE.syntax("`(` $value `)` attr-dict `:` type($res)")
-        .props(&[Prop::any("value")]).with(Traits::CONSTANT).verify(verify_constant);
+    CONSTANT = "llvm.mlir.constant" Constant::row("`(` $value `)` attr-dict `:` type($res)")
+        .pure().with(Traits::CONSTANT).verify(verify_constant);
     UNDEF = "llvm.mlir.undef" ANY_VALUE;
     POISON = "llvm.mlir.poison" ANY_VALUE;
     ZERO = "llvm.mlir.zero" ANY_VALUE;
     NONE = "llvm.mlir.none" ANY_VALUE;
-    FREEZE = "llvm.freeze" OpDef::new("val: T -> res: T", "$val attr-dict `:` type($val)").pure();
+    FREEZE = "llvm.freeze" Freeze::row("$val attr-dict `:` type($val)").pure();
 
     ADD = "llvm.add" WRAPPING.computes(Scalar::AddI);
     SUB = "llvm.sub" WRAPPING.computes(Scalar::SubI);
@@ -47,10 +76,10 @@ ops! {
     AND = "llvm.and" INT_BINARY.computes(Scalar::And);
     XOR = "llvm.xor" INT_BINARY.computes(Scalar::Xor);
     OR = "llvm.or" INT_BINARY.syntax("(`disjoint` $isDisjoint^)? $lhs `,` $rhs attr-dict `:` type($result)")
-        .props(&[Prop::unit("isDisjoint")]).computes(Scalar::Or);
+        .props(&[IS_DISJOINT.prop()]).computes(Scalar::Or);
 
-    FNEG = "llvm.fneg" FLOAT_BINARY.typed("operand: T=floats -> result: T").syntax("$operand attr-dict `:` type($result)")
-        .computes(Scalar::NegF);
+    FNEG = "llvm.fneg" arith::Unary::row("$operand attr-dict `:` type($result)")
+        .props(&[FASTMATH_PROP]).verify(has_llvm_types).computes(Scalar::NegF);
     FADD = "llvm.fadd" FLOAT_BINARY.computes(Scalar::AddF);
     FSUB = "llvm.fsub" FLOAT_BINARY.computes(Scalar::SubF);
     FMUL = "llvm.fmul" FLOAT_BINARY.computes(Scalar::MulF);
@@ -58,36 +87,35 @@ ops! {
     FREM = "llvm.frem" FLOAT_BINARY.computes(Scalar::RemF);
 
     /// Compares integers or pointers.
-    ICMP = "llvm.icmp" OpDef::new("lhs: T, rhs: T -> res: bool(T)", COMPARISON)
+    ICMP = "llvm.icmp" ICmp::row(COMPARISON)
         .directives(&[Directive { name: "Predicate", parse: |p, draft, _| parse_predicate(p, draft, &INT_PREDICATE), print: print_predicate }])
-        .props(&[Prop::case("predicate", &INT_PREDICATE)]).computes(Scalar::CmpI).verify(verify_icmp);
-    FCMP = "llvm.fcmp" OpDef::new("lhs: T=floats, rhs: T -> res: bool(T)", COMPARISON)
+        .computes(Scalar::CmpI).verify(verify_icmp);
+    FCMP = "llvm.fcmp" FCmp::row(COMPARISON)
         .directives(&[Directive { name: "Predicate", parse: |p, draft, _| parse_predicate(p, draft, &FLOAT_PREDICATE), print: print_predicate }])
-        .props(&[Prop::case("predicate", &FLOAT_PREDICATE), FASTMATH_PROP]).computes(Scalar::CmpF).verify(has_llvm_types);
-    SELECT = "llvm.select"
-        OpDef::new("condition: bools, trueValue: T, falseValue: T -> res: T", "operands attr-dict `:` type($condition) `,` type($res)")
-        .props(&[FASTMATH_PROP]).computes(Scalar::Select).verify(arith::verify_select);
+        .computes(Scalar::CmpF).verify(has_llvm_types);
+    SELECT = "llvm.select" Select::row("operands attr-dict `:` type($condition) `,` type($res)")
+        .computes(Scalar::Select).verify(arith::verify_select);
 
-    SEXT = "llvm.sext" cast("arg: ints -> res: ints").computes(Scalar::CastS).verify(arith::widens);
-    ZEXT = "llvm.zext" cast("arg: ints -> res: ints").syntax(NON_NEGATIVE).props(&[Prop::unit("nonNeg")])
+    SEXT = "llvm.sext" cast("input: ints -> res: ints").computes(Scalar::CastS).verify(arith::widens);
+    ZEXT = "llvm.zext" cast("input: ints -> res: ints").syntax(NON_NEGATIVE).props(&[IS_NON_NEGATIVE.prop()])
         .computes(Scalar::CastU).verify(arith::widens);
-    TRUNC = "llvm.trunc" cast("arg: ints -> res: ints")
-        .syntax("$arg (`overflow` `<` $overflowFlags^ `>`)? attr-dict `:` type($arg) `to` type($res)")
+    TRUNC = "llvm.trunc" cast("input: ints -> res: ints")
+        .syntax("$input (`overflow` `<` $overflowFlags^ `>`)? attr-dict `:` type($input) `to` type($res)")
         .props(&[OVERFLOW_PROP]).computes(Scalar::CastS).verify(arith::narrows);
-    FPEXT = "llvm.fpext" cast("arg: floats -> res: floats").computes(Scalar::CastF);
-    FPTRUNC = "llvm.fptrunc" cast("arg: floats -> res: floats").computes(Scalar::CastF);
-    SITOFP = "llvm.sitofp" cast("arg: ints -> res: floats").computes(Scalar::SignedToFloat);
-    UITOFP = "llvm.uitofp" cast("arg: ints -> res: floats").syntax(NON_NEGATIVE).props(&[Prop::unit("nonNeg")])
+    FPEXT = "llvm.fpext" cast("input: floats -> res: floats").computes(Scalar::CastF);
+    FPTRUNC = "llvm.fptrunc" cast("input: floats -> res: floats").computes(Scalar::CastF);
+    SITOFP = "llvm.sitofp" cast("input: ints -> res: floats").computes(Scalar::SignedToFloat);
+    UITOFP = "llvm.uitofp" cast("input: ints -> res: floats").syntax(NON_NEGATIVE).props(&[IS_NON_NEGATIVE.prop()])
         .computes(Scalar::UnsignedToFloat);
-    FPTOSI = "llvm.fptosi" cast("arg: floats -> res: ints").computes(Scalar::FloatToSigned);
-    FPTOUI = "llvm.fptoui" cast("arg: floats -> res: ints").computes(Scalar::FloatToUnsigned);
+    FPTOSI = "llvm.fptosi" cast("input: floats -> res: ints").computes(Scalar::FloatToSigned);
+    FPTOUI = "llvm.fptoui" cast("input: floats -> res: ints").computes(Scalar::FloatToUnsigned);
     /// Keeps the bits. Unlike `arith.bitcast`, it may change the number of elements.
-    BITCAST = "llvm.bitcast" cast("arg: ints|floats|vector|!llvm.ptr -> res: ints|floats|vector|!llvm.ptr").verify(verify_bitcast);
-    PTRTOINT = "llvm.ptrtoint" cast("arg: !llvm.ptr|vector -> res: ints");
-    INTTOPTR = "llvm.inttoptr" cast("arg: ints -> res: !llvm.ptr|vector")
-        .syntax("$arg (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($arg) `to` type($res)")
-        .props(&[Prop::custom("dereferenceable", "#llvm.dereferenceable").optional()]);
-    ADDRSPACECAST = "llvm.addrspacecast" cast("arg: !llvm.ptr|vector -> res: !llvm.ptr|vector");
+    BITCAST = "llvm.bitcast" cast("input: ints|floats|vector|!llvm.ptr -> res: ints|floats|vector|!llvm.ptr").verify(verify_bitcast);
+    PTRTOINT = "llvm.ptrtoint" cast("input: !llvm.ptr|vector -> res: ints");
+    INTTOPTR = "llvm.inttoptr" cast("input: ints -> res: !llvm.ptr|vector")
+        .syntax("$input (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($input) `to` type($res)")
+        .props(&[super::Load::dereferenceable.prop()]);
+    ADDRSPACECAST = "llvm.addrspacecast" cast("input: !llvm.ptr|vector -> res: !llvm.ptr|vector");
 }
 
 /// Checks that LLVM IR has the type of each operand and result.

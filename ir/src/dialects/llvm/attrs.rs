@@ -1,8 +1,9 @@
 //! The dialect's enumerations, and `#llvm.memory_effects`.
 
+use crate::dialects::arith::Overflow;
 use crate::row::{Effects, EnumDef, EnumSpelling, FloatPredicate, Prop};
 use crate::text::{Parser, Printer, write_list};
-use crate::{Attr, Context, Custom, NewOp, OpRef, Result, Syntax, Type};
+use crate::{Attr, Context, Custom, NewOp, OpRef, Result, Syntax, Type, keywords};
 
 /// What a floating-point op may assume or approximate.
 pub static FASTMATH: EnumDef = EnumDef::new(
@@ -12,13 +13,16 @@ pub static FASTMATH: EnumDef = EnumDef::new(
 .flags(", ")
 .all("fast");
 /// Which overflows of an integer op are poison.
-pub static OVERFLOW: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I32), &["nsw", "nuw"]).flags(", ");
+pub static OVERFLOW: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I32), Overflow::KEYWORDS).flags(", ");
 /// [`OVERFLOW`] as an attribute of its own, which the generic form takes too.
 pub(crate) static OVERFLOW_ATTR: EnumDef =
-    EnumDef::new(EnumSpelling::Angled("llvm", "overflow"), &["nsw", "nuw"]).flags(", ");
-/// What a `getelementptr` promises. The keyword `inbounds` is [`INBOUNDS`].
-pub static NO_WRAP: EnumDef =
-    EnumDef::new(EnumSpelling::Integer(Type::I32), &["inbounds_flag", "nusw", "nuw"]).flags("|");
+    EnumDef::new(EnumSpelling::Angled("llvm", "overflow"), Overflow::KEYWORDS).flags(", ");
+keywords! {
+    /// What a `getelementptr` promises. The keyword `inbounds` is [`NoWrap::InboundsFlag`] with [`NoWrap::Nusw`].
+    pub enum NoWrap { InboundsFlag("inbounds_flag"), Nusw("nusw"), Nuw("nuw") }
+}
+/// How the text writes a [`NoWrap`].
+pub static NO_WRAP: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I32), NoWrap::KEYWORDS).flags("|");
 /// The value of [`NO_WRAP`] that is written `inbounds`.
 pub const INBOUNDS: u64 = 3;
 /// See [`FloatPredicate`].
@@ -30,94 +34,81 @@ pub static FLOAT_PREDICATE: EnumDef = EnumDef::new(
         names
     },
 );
-/// Who else may see and define a symbol.
-pub static LINKAGE: EnumDef = EnumDef::new(
-    EnumSpelling::Angled("llvm", "linkage"),
-    &[
-        "external",
-        "available_externally",
-        "linkonce",
-        "linkonce_odr",
-        "weak",
-        "weak_odr",
-        "appending",
-        "internal",
-        "private",
-        "extern_weak",
-        "common",
-    ],
-)
-.first_is_default();
-/// Whether a symbol is seen outside its shared object.
+keywords! {
+    /// Who else may see and define a symbol.
+    pub enum Linkage {
+        External("external"), AvailableExternally("available_externally"), LinkOnce("linkonce"),
+        LinkOnceOdr("linkonce_odr"), Weak("weak"), WeakOdr("weak_odr"), Appending("appending"), Internal("internal"),
+        Private("private"), ExternWeak("extern_weak"), Common("common"),
+    }
+}
+/// How the text writes a [`Linkage`].
+pub static LINKAGE: EnumDef =
+    EnumDef::new(EnumSpelling::Angled("llvm", "linkage"), Linkage::KEYWORDS).first_is_default();
+keywords! {
+    /// Whether a symbol is seen outside its shared object.
+    pub enum Visibility { Default("default"), Hidden("hidden"), Protected("protected") }
+}
+/// How the text writes a [`Visibility`].
 pub static VISIBILITY: EnumDef =
-    EnumDef::new(EnumSpelling::Integer(Type::I64), &["default", "hidden", "protected"]).first_is_default();
-/// Whether the address of a symbol matters.
-pub static UNNAMED_ADDR: EnumDef =
-    EnumDef::new(EnumSpelling::Integer(Type::I64), &["named", "local_unnamed_addr", "unnamed_addr"]);
-/// Whether a call is, or must not be, a tail call.
+    EnumDef::new(EnumSpelling::Integer(Type::I64), Visibility::KEYWORDS).first_is_default();
+keywords! {
+    /// Whether the address of a symbol matters.
+    pub enum UnnamedAddr { Named("named"), Local("local_unnamed_addr"), Global("unnamed_addr") }
+}
+/// How the text writes an [`UnnamedAddr`].
+pub static UNNAMED_ADDR: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), UnnamedAddr::KEYWORDS);
+keywords! {
+    /// Whether a call is, or must not be, a tail call.
+    pub enum TailCall { None("none"), Tail("tail"), MustTail("musttail"), NoTail("notail") }
+}
+/// How the text writes a [`TailCall`].
 pub static TAIL_CALL: EnumDef =
-    EnumDef::new(EnumSpelling::Angled("llvm", "tailcallkind"), &["none", "tail", "musttail", "notail"])
-        .first_is_default();
-/// How an atomic access is ordered with others.
-pub static ORDERING: EnumDef = EnumDef::new(
-    EnumSpelling::Integer(Type::I64),
-    &["not_atomic", "unordered", "monotonic", "", "acquire", "release", "acq_rel", "seq_cst"],
-)
-.first_is_default();
-/// How `llvm.atomicrmw` combines the old value with its own.
-pub static ATOMIC_OP: EnumDef = EnumDef::new(
-    EnumSpelling::Integer(Type::I64),
-    &[
-        "xchg",
-        "add",
-        "sub",
-        "_and",
-        "nand",
-        "_or",
-        "_xor",
-        "max",
-        "min",
-        "umax",
-        "umin",
-        "fadd",
-        "fsub",
-        "fmax",
-        "fmin",
-        "uinc_wrap",
-        "udec_wrap",
-        "usub_cond",
-        "usub_sat",
-        "fmaximum",
-        "fminimum",
-    ],
-);
-/// How arguments are passed. A case's value is LLVM's number for it.
-pub static CALLING_CONVENTION: EnumDef = EnumDef::new(
-    EnumSpelling::Angled("llvm", "cconv"),
-    &const {
-        let (mut names, mut next) = ([""; 102], 0);
-        while next < CONVENTIONS.len() {
-            names[CONVENTIONS[next].0] = CONVENTIONS[next].1;
-            next += 1;
-        }
-        names
-    },
-)
-.first_is_default();
-
-#[rustfmt::skip]
-const CONVENTIONS: &[(usize, &str)] = &[
-    (0, "ccc"), (8, "fastcc"), (9, "coldcc"), (10, "cc_10"), (11, "cc_11"), (13, "anyregcc"), (14, "preserve_mostcc"),
-    (15, "preserve_allcc"), (16, "swiftcc"), (17, "cxx_fast_tlscc"), (18, "tailcc"), (19, "cfguard_checkcc"),
-    (20, "swifttailcc"), (64, "x86_stdcallcc"), (65, "x86_fastcallcc"), (66, "arm_apcscc"), (67, "arm_aapcscc"),
-    (68, "arm_aapcs_vfpcc"), (69, "msp430_intrcc"), (70, "x86_thiscallcc"), (71, "ptx_kernelcc"),
-    (72, "ptx_devicecc"), (75, "spir_funccc"), (76, "spir_kernelcc"), (77, "intel_ocl_bicc"), (78, "x86_64_sysvcc"),
-    (79, "win64cc"), (80, "x86_vectorcallcc"), (81, "hhvmcc"), (82, "hhvm_ccc"), (83, "x86_intrcc"),
-    (84, "avr_intrcc"), (86, "avr_builtincc"), (87, "amdgpu_vscc"), (88, "amdgpu_gscc"), (90, "amdgpu_cscc"),
-    (91, "amdgpu_kernelcc"), (92, "x86_regcallcc"), (93, "amdgpu_hscc"), (94, "msp430_builtincc"),
-    (95, "amdgpu_lscc"), (96, "amdgpu_escc"), (97, "aarch64_vectorcallcc"), (98, "aarch64_sve_vectorcallcc"),
-    (99, "wasm_emscripten_invokecc"), (100, "amdgpu_gfxcc"), (101, "m68k_intrcc"),
-];
+    EnumDef::new(EnumSpelling::Angled("llvm", "tailcallkind"), TailCall::KEYWORDS).first_is_default();
+keywords! {
+    /// How an atomic access is ordered with others.
+    pub enum AtomicOrdering {
+        NotAtomic("not_atomic"), Unordered("unordered"), Monotonic("monotonic"), Acquire("acquire") = 4,
+        Release("release"), AcqRel("acq_rel"), SeqCst("seq_cst"),
+    }
+}
+/// How the text writes an [`AtomicOrdering`].
+pub static ORDERING: EnumDef =
+    EnumDef::new(EnumSpelling::Integer(Type::I64), AtomicOrdering::KEYWORDS).first_is_default();
+keywords! {
+    /// How `llvm.atomicrmw` combines the old value with its own.
+    pub enum AtomicOp {
+        Xchg("xchg"), Add("add"), Sub("sub"), And("_and"), Nand("nand"), Or("_or"), Xor("_xor"), Max("max"), Min("min"),
+        UMax("umax"), UMin("umin"), FAdd("fadd"), FSub("fsub"), FMax("fmax"), FMin("fmin"), UincWrap("uinc_wrap"),
+        UdecWrap("udec_wrap"), UsubCond("usub_cond"), UsubSat("usub_sat"), FMaximum("fmaximum"), FMinimum("fminimum"),
+    }
+}
+/// How the text writes an [`AtomicOp`].
+pub static ATOMIC_OP: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), AtomicOp::KEYWORDS);
+keywords! {
+    /// How arguments are passed. A variant's number is LLVM's.
+    pub enum CallingConvention {
+        C("ccc") = 0, Fast("fastcc") = 8, Cold("coldcc") = 9, Cc10("cc_10") = 10, Cc11("cc_11") = 11,
+        Anyreg("anyregcc") = 13, PreserveMost("preserve_mostcc") = 14, PreserveAll("preserve_allcc") = 15,
+        Swift("swiftcc") = 16, CxxFastTls("cxx_fast_tlscc") = 17, Tail("tailcc") = 18,
+        CfguardCheck("cfguard_checkcc") = 19, Swifttail("swifttailcc") = 20, X86Stdcall("x86_stdcallcc") = 64,
+        X86Fastcall("x86_fastcallcc") = 65, ArmApcs("arm_apcscc") = 66, ArmAapcs("arm_aapcscc") = 67,
+        ArmAapcsVfp("arm_aapcs_vfpcc") = 68, Msp430Intr("msp430_intrcc") = 69, X86Thiscall("x86_thiscallcc") = 70,
+        PtxKernel("ptx_kernelcc") = 71, PtxDevice("ptx_devicecc") = 72, SpirFunc("spir_funccc") = 75,
+        SpirKernel("spir_kernelcc") = 76, IntelOclBi("intel_ocl_bicc") = 77, X8664Sysv("x86_64_sysvcc") = 78,
+        Win64("win64cc") = 79, X86Vectorcall("x86_vectorcallcc") = 80, Hhvm("hhvmcc") = 81, HhvmC("hhvm_ccc") = 82,
+        X86Intr("x86_intrcc") = 83, AvrIntr("avr_intrcc") = 84, AvrBuiltin("avr_builtincc") = 86,
+        AmdgpuVs("amdgpu_vscc") = 87, AmdgpuGs("amdgpu_gscc") = 88, AmdgpuCs("amdgpu_cscc") = 90,
+        AmdgpuKernel("amdgpu_kernelcc") = 91, X86Regcall("x86_regcallcc") = 92, AmdgpuHs("amdgpu_hscc") = 93,
+        Msp430Builtin("msp430_builtincc") = 94, AmdgpuLs("amdgpu_lscc") = 95, AmdgpuEs("amdgpu_escc") = 96,
+        Aarch64Vectorcall("aarch64_vectorcallcc") = 97, Aarch64SveVectorcall("aarch64_sve_vectorcallcc") = 98,
+        WasmEmscriptenInvoke("wasm_emscripten_invokecc") = 99, AmdgpuGfx("amdgpu_gfxcc") = 100,
+        M68kIntr("m68k_intrcc") = 101,
+    }
+}
+/// How the text writes a [`CallingConvention`].
+pub static CALLING_CONVENTION: EnumDef =
+    EnumDef::new(EnumSpelling::Angled("llvm", "cconv"), CallingConvention::KEYWORDS).first_is_default();
 
 /// The optional `fastmathFlags` property.
 pub(crate) const FASTMATH_PROP: Prop = Prop::case("fastmathFlags", &FASTMATH).optional();

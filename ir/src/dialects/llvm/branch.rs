@@ -3,18 +3,25 @@
 use crate::dialects::cf;
 use crate::row::{Control, Prop};
 use crate::text::{Parser, Printer};
-use crate::{NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
 const WEIGHTS: Prop = Prop::ints("branch_weights", Type::I32).optional();
+
+families! {
+    struct CondBr(condition: Value = "i1") -> "" for COND_BR;
+        optional { branch_weights: Shape = WEIGHTS }
+    struct Switch(value: Value = "int") -> "" for SWITCH;
+        optional { case_values: Attr = Prop::any("case_values"), branch_weights: Shape = WEIGHTS }
+}
 
 ops! {
     pub(super) BRANCH_OPS;
     BR = "llvm.br" OpDef::new("->", "successor attr-dict").control(Control::Branch);
     COND_BR = "llvm.cond_br"
-        OpDef::new("condition: i1 ->", "$condition (`weights` `(` $branch_weights^ `)`)? `,` successor `,` successor attr-dict")
-        .props(&[WEIGHTS]).control(Control::CondBranch);
-    SWITCH = "llvm.switch" OpDef::custom("value: int ->", parse_switch, print_switch)
-        .props(&[Prop::any("case_values").optional(), WEIGHTS]).control(Control::Switch).verify(cf::verify_switch);
+        CondBr::row("$condition (`weights` `(` $branch_weights^ `)`)? `,` successor `,` successor attr-dict")
+        .control(Control::CondBranch);
+    SWITCH = "llvm.switch" Switch::custom(parse_switch, print_switch)
+        .control(Control::Switch).verify(cf::verify_switch);
     UNREACHABLE = "llvm.unreachable" OpDef::new("->", "attr-dict").control(Control::Unreachable);
 }
 

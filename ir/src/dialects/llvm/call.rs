@@ -3,52 +3,95 @@
 //! The operands of a call are the callee if it is a pointer, the arguments, and then those of its operand bundles.
 
 use super::*;
+use crate::dialects::arith::FastMath;
 use crate::dialects::func;
-use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, PropKind, Resolve, Traits};
+use crate::row::{Control, Effects, EnumDef, EnumSpelling, Flags, Prop, PropKind, Resolve, Traits, Values};
 use crate::text::{Parser, Printer};
-use crate::{Attr, Context, NewOp, OpDef, OpRef, Result, Type, Value, ops};
+use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, keywords, ops};
 
 const BUNDLE_SIZES: Prop = Prop::ints("op_bundle_sizes", Type::I32).optional();
 const BUNDLE_TAGS: Prop = Prop::array("op_bundle_tags").optional();
 const BUNDLE_PROPS: [&str; 2] = [BUNDLE_SIZES.name, BUNDLE_TAGS.name];
-static ASM_DIALECT: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), &["att", "intel"]);
+keywords! {
+    /// The syntax of inline assembly for x86.
+    pub enum AsmDialect { Att("att"), Intel("intel") }
+}
+/// How the text writes an [`AsmDialect`].
+static ASM_DIALECT: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), AsmDialect::KEYWORDS);
+
+families! {
+    struct Call(callee_operands: Values = "any*") -> "result: any?" for CALL;
+        optional {
+            callee: Attr = Prop::symbol_ref("callee"),
+            var_callee_type: Type = Prop::ty("var_callee_type"),
+            fastmath: Flags<FastMath> = FASTMATH_PROP,
+            convention: CallingConvention = CONVENTION_PROP,
+            tail_call_kind: TailCall = Prop::case("TailCallKind", &TAIL_CALL),
+            memory_effects: Attr = MEMORY_EFFECTS_PROP,
+            arg_attrs: Attr = ARG_ATTRS_PROP,
+            res_attrs: Attr = RES_ATTRS_PROP,
+            op_bundle_sizes: Shape = BUNDLE_SIZES,
+            op_bundle_tags: Attr = BUNDLE_TAGS,
+        }
+        flags {
+            convergent = Prop::unit("convergent"),
+            no_unwind = Prop::unit("no_unwind"),
+            will_return = Prop::unit("will_return"),
+            no_inline = Prop::unit("no_inline"),
+            always_inline = Prop::unit("always_inline"),
+            inline_hint = Prop::unit("inline_hint"),
+        }
+    struct Invoke(callee_operands: Values = "any*") -> "result: any?" for INVOKE;
+        optional {
+            callee: Attr = Prop::symbol_ref("callee"),
+            var_callee_type: Type = Prop::ty("var_callee_type"),
+            convention: CallingConvention = CONVENTION_PROP,
+            arg_attrs: Attr = ARG_ATTRS_PROP,
+            res_attrs: Attr = RES_ATTRS_PROP,
+            branch_weights: Shape = Prop::ints("branch_weights", Type::I32),
+            op_bundle_sizes: Shape = BUNDLE_SIZES,
+            op_bundle_tags: Attr = BUNDLE_TAGS,
+        }
+    struct CallIntrinsic(args: Values = "any*") -> "results: any?" for CALL_INTRINSIC;
+        required { intrinsic: Attr = Prop::string("intrin") }
+        optional {
+            fastmath: Flags<FastMath> = FASTMATH_PROP,
+            arg_attrs: Attr = ARG_ATTRS_PROP,
+            res_attrs: Attr = RES_ATTRS_PROP,
+            op_bundle_sizes: Shape = BUNDLE_SIZES,
+            op_bundle_tags: Attr = BUNDLE_TAGS,
+        }
+    struct Assume(cond: Value = "i1", op_bundle_operands: Values = "any*") -> "" for INTR_ASSUME;
+        optional { op_bundle_sizes: Shape = BUNDLE_SIZES, op_bundle_tags: Attr = BUNDLE_TAGS }
+    struct InlineAsm(arguments: Values = "any*") -> "res: any?" for INLINE_ASM;
+        required { asm_string: Attr = Prop::string("asm_string"), constraints: Attr = Prop::string("constraints") }
+        optional {
+            tail_call_kind: TailCall = Prop::case("tail_call_kind", &TAIL_CALL),
+            asm_dialect: AsmDialect = Prop::case("asm_dialect", &ASM_DIALECT),
+            operand_attrs: Attr = Prop::array("operand_attrs"),
+        }
+        flags { has_side_effects = Prop::unit("has_side_effects"), is_align_stack = Prop::unit("is_align_stack") }
+}
 
 ops! {
     pub(super) CALL_OPS;
     /// Calls its `callee`, or without one its first operand. See [`call_arguments`].
-    CALL = "llvm.call" OpDef::custom("callee_operands: any* -> result: any?", parse_call, print_call)
-        .props(&[
-            Prop::symbol_ref("callee").optional(), Prop::ty("var_callee_type").optional(), FASTMATH_PROP, CONVENTION_PROP,
-            Prop::case("TailCallKind", &TAIL_CALL).optional(), MEMORY_EFFECTS_PROP, Prop::unit("convergent"),
-            Prop::unit("no_unwind"), Prop::unit("will_return"), Prop::unit("no_inline"), Prop::unit("always_inline"),
-            Prop::unit("inline_hint"), ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS,
-        ])
+    CALL = "llvm.call" Call::custom(parse_call, print_call)
         .control(Control::Call).refine_effects(call_effects).generic_props(bundle_segments).verify(verify_call);
     /// A [`CALL`] that goes on in its first successor, or in its second if the callee throws.
-    INVOKE = "llvm.invoke" OpDef::custom("callee_operands: any* -> result: any?", parse_call, print_call)
-        .props(&[
-            Prop::symbol_ref("callee").optional(), Prop::ty("var_callee_type").optional(), CONVENTION_PROP, ARG_ATTRS_PROP,
-            RES_ATTRS_PROP, Prop::ints("branch_weights", Type::I32).optional(), BUNDLE_SIZES, BUNDLE_TAGS,
-        ])
+    INVOKE = "llvm.invoke" Invoke::custom(parse_call, print_call)
         .with(Traits::TERMINATOR).generic_props(bundle_segments).verify(verify_invoke).verify_symbols(verify_invoked);
     /// Calls the intrinsic named `intrin`, with or without the suffixes of its overloaded types.
-    CALL_INTRINSIC = "llvm.call_intrinsic" OpDef::custom("args: any* -> results: any?", parse_intrinsic, print_intrinsic)
-        .props(&[Prop::string("intrin"), FASTMATH_PROP, ARG_ATTRS_PROP, RES_ATTRS_PROP, BUNDLE_SIZES, BUNDLE_TAGS])
+    CALL_INTRINSIC = "llvm.call_intrinsic" CallIntrinsic::custom(parse_intrinsic, print_intrinsic)
         .refine_effects(call_effects).generic_props(bundle_segments).verify(verify_intrinsic);
-    INTR_ASSUME = "llvm.intr.assume" OpDef::custom("cond: i1, op_bundle_operands: any* ->", parse_assume, print_assume)
-        .props(&[BUNDLE_SIZES, BUNDLE_TAGS]).effects(Effects::WRITE).generic_props(bundle_sizes).verify(verify_bundles);
-    INLINE_ASM = "llvm.inline_asm" OpDef::new(
-            "arguments: any* -> res: any?",
+    INTR_ASSUME = "llvm.intr.assume" Assume::custom(parse_assume, print_assume)
+        .effects(Effects::WRITE).generic_props(bundle_sizes).verify(verify_bundles);
+    INLINE_ASM = "llvm.inline_asm" InlineAsm::row(
             "(`has_side_effects` $has_side_effects^)? (`is_align_stack` $is_align_stack^)? \
              (`tail_call_kind` `=` $tail_call_kind^)? (`asm_dialect` `=` $asm_dialect^)? \
              (`operand_attrs` `=` $operand_attrs^)? attr-dict $asm_string `,` $constraints \
              operands `:` functional-type(operands, results)",
-        )
-        .props(&[
-            Prop::string("asm_string"), Prop::string("constraints"), Prop::unit("has_side_effects"), Prop::unit("is_align_stack"),
-            Prop::case("tail_call_kind", &TAIL_CALL).optional(), Prop::case("asm_dialect", &ASM_DIALECT).optional(),
-            Prop::array("operand_attrs").optional(),
-        ]);
+        );
 }
 
 fn is_indirect(op: OpRef<'_>) -> bool {

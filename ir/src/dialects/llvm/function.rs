@@ -4,42 +4,48 @@ use super::*;
 use crate::dialects::func;
 use crate::row::{Control, Prop};
 use crate::text::{Parser, Printer};
-use crate::{AttrKind, NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Name, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
+
+families! {
+    struct Return(value: Option<Value> = "any?") -> "" for RETURN;
+    struct Func() -> "" for FUNC;
+        required { sym_name: Name = Prop::symbol_name("sym_name"), function_type: Type = Prop::ty("function_type") }
+        optional {
+            sym_visibility: Attr = Prop::string("sym_visibility"),
+            linkage: Linkage = Prop::case("linkage", &LINKAGE),
+            visibility: Visibility = VISIBILITY_PROP,
+            unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP,
+            convention: CallingConvention = CONVENTION_PROP,
+            comdat: Attr = COMDAT_PROP,
+            arg_attrs: Attr = ARG_ATTRS_PROP,
+            res_attrs: Attr = RES_ATTRS_PROP,
+            memory_effects: Attr = MEMORY_EFFECTS_PROP,
+            passthrough: Attr = Prop::array("passthrough"),
+            reqd_work_group_size: Shape = Prop::ints("reqd_work_group_size", Type::I32),
+            work_group_size_hint: Shape = Prop::ints("work_group_size_hint", Type::I32),
+            intel_reqd_sub_group_size: i64 = Prop::int("intel_reqd_sub_group_size", Type::I32),
+        }
+        flags {
+            dso_local = Prop::unit("dso_local"),
+            convergent = Prop::unit("convergent"),
+            no_unwind = Prop::unit("no_unwind"),
+            will_return = Prop::unit("will_return"),
+            no_inline = Prop::unit("no_inline"),
+            always_inline = Prop::unit("always_inline"),
+            inline_hint = Prop::unit("inline_hint"),
+            optimize_none = Prop::unit("optimize_none"),
+        }
+}
 
 ops! {
     pub(super) FUNCTION_OPS;
     /// A function, or with an empty region the declaration of one. Its `function_type` is a [`FuncType`].
-    FUNC = "llvm.func" OpDef::custom("->", parse_func, print_func)
-        .props(&[
-            Prop::symbol_name("sym_name"),
-            Prop::ty("function_type"),
-            Prop::string("sym_visibility").optional(),
-            Prop::case("linkage", &LINKAGE).optional(),
-            VISIBILITY_PROP,
-            UNNAMED_ADDR_PROP,
-            CONVENTION_PROP,
-            COMDAT_PROP,
-            ARG_ATTRS_PROP,
-            RES_ATTRS_PROP,
-            MEMORY_EFFECTS_PROP,
-            Prop::array("passthrough").optional(),
-            Prop::ints("reqd_work_group_size", Type::I32).optional(),
-            Prop::ints("work_group_size_hint", Type::I32).optional(),
-            Prop::int("intel_reqd_sub_group_size", Type::I32).optional(),
-            Prop::unit("dso_local"),
-            Prop::unit("convergent"),
-            Prop::unit("no_unwind"),
-            Prop::unit("will_return"),
-            Prop::unit("no_inline"),
-            Prop::unit("always_inline"),
-            Prop::unit("inline_hint"),
-            Prop::unit("optimize_none"),
-        ])
+    FUNC = "llvm.func" Func::custom(parse_func, print_func)
         .regions(&["body"])
         .control(Control::Function)
         .verify(verify_func);
     /// Leaves a function, or gives a global its value.
-    RETURN = "llvm.return" func::HANDS_ON.typed("values: any? ->").control(Control::Return).verify(verify_return);
+    RETURN = "llvm.return" Return::row("attr-dict ($value^ `:` type($value))?").control(Control::Return).verify(verify_return);
 }
 
 /// The type of a [`FUNC`].

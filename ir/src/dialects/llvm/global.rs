@@ -4,7 +4,7 @@ use super::*;
 use crate::dialects::func;
 use crate::row::{EnumDef, EnumSpelling, Prop, PropKind, Traits};
 use crate::text::{Parser, Printer};
-use crate::{Attr, AttrKind, Context, NewOp, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, Context, Name, NewOp, OpRef, Result, Type, families, keywords, ops};
 
 pub(super) const VISIBILITY_PROP: Prop = Prop::case("visibility_", &VISIBILITY).optional();
 pub(super) const UNNAMED_ADDR_PROP: Prop = Prop::case("unnamed_addr", &UNNAMED_ADDR).optional();
@@ -14,51 +14,107 @@ const LINKAGE_PROP: Prop = Prop::case("linkage", &LINKAGE);
 const THREAD_LOCAL: Prop = Prop::unit("thread_local_");
 const DEFINITION: Traits = Traits::SYMBOL.union(Traits::ISOLATED).union(Traits::SINGLE_BLOCK);
 
+families! {
+    struct Global() -> "" for GLOBAL;
+        required { sym_name: Name = NAME, global_type: Type = Prop::ty("global_type"), linkage: Linkage = LINKAGE_PROP }
+        optional {
+            visibility: Visibility = VISIBILITY_PROP,
+            unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP,
+            comdat: Attr = COMDAT_PROP,
+            value: Attr = Prop::any("value"),
+            alignment: i64 = ALIGNMENT_PROP,
+            addr_space: i64 = Prop::int("addr_space", Type::I32),
+            section: Attr = Prop::string("section"),
+        }
+        flags {
+            thread_local = THREAD_LOCAL,
+            constant = Prop::unit("constant"),
+            dso_local = Prop::unit("dso_local"),
+            externally_initialized = Prop::unit("externally_initialized"),
+        }
+    struct AddressOf() -> "res: !llvm.ptr" for ADDRESSOF;
+        required { global_name: Attr = Prop::symbol_ref("global_name") }
+    struct Alias() -> "" for ALIAS;
+        required { sym_name: Name = NAME, alias_type: Type = Prop::ty("alias_type"), linkage: Linkage = LINKAGE_PROP }
+        optional { visibility: Visibility = VISIBILITY_PROP, unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP }
+        flags { thread_local = THREAD_LOCAL, dso_local = Prop::unit("dso_local") }
+    struct IFunc() -> "" for IFUNC;
+        required {
+            sym_name: Name = NAME,
+            i_func_type: Type = Prop::ty("i_func_type"),
+            resolver: Attr = Prop::symbol_ref("resolver"),
+            resolver_type: Type = Prop::ty("resolver_type"),
+            linkage: Linkage = LINKAGE_PROP,
+        }
+        optional { visibility: Visibility = VISIBILITY_PROP, unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP }
+    struct GlobalCtors() -> "" for GLOBAL_CTORS;
+        required {
+            ctors: Attr = Prop::array("ctors"),
+            priorities: Attr = Prop::array("priorities"),
+            data: Attr = Prop::array("data"),
+        }
+    struct GlobalDtors() -> "" for GLOBAL_DTORS;
+        required {
+            dtors: Attr = Prop::array("dtors"),
+            priorities: Attr = Prop::array("priorities"),
+            data: Attr = Prop::array("data"),
+        }
+    struct Comdat() -> "" for COMDAT;
+        required { sym_name: Name = NAME }
+    struct ComdatSelector() -> "" for COMDAT_SELECTOR;
+        required { sym_name: Name = NAME, comdat: ComdatKind = Prop::case("comdat", &COMDAT_KIND) }
+    struct LinkerOptions() -> "" for LINKER_OPTIONS;
+        required { options: Attr = Prop::array("options") }
+    struct ModuleFlags() -> "" for MODULE_FLAGS;
+        required { flags: Attr = Prop::array("flags") }
+    struct DsoLocalEquivalent() -> "res: !llvm.ptr" for DSO_LOCAL_EQUIVALENT;
+        required { function_name: Attr = Prop::symbol_ref("function_name") }
+    struct BlockAddress() -> "res: !llvm.ptr" for BLOCKADDRESS;
+        required { block_addr: Attr = Prop::custom("block_addr", "#llvm.blockaddress") }
+    struct BlockTag() -> "" for BLOCKTAG;
+        required { tag: Attr = Prop::custom("tag", "#llvm.blocktag") }
+}
+
 ops! {
     pub(super) GLOBAL_OPS;
     /// A variable. It starts as its `value`, or as what its region returns.
-    GLOBAL = "llvm.mlir.global" OpDef::custom("->", parse_global, print_global)
-        .props(&[
-            NAME, Prop::ty("global_type"), LINKAGE_PROP, VISIBILITY_PROP, UNNAMED_ADDR_PROP, THREAD_LOCAL, COMDAT_PROP,
-            Prop::unit("constant"), Prop::any("value").optional(), ALIGNMENT_PROP, Prop::int("addr_space", Type::I32).optional(),
-            Prop::unit("dso_local"), Prop::unit("externally_initialized"), Prop::string("section").optional(),
-        ])
+    GLOBAL = "llvm.mlir.global" Global::custom(parse_global, print_global)
         .regions(&["initializer"]).with(DEFINITION).verify(verify_global);
     /// The address of a global or a function.
-    ADDRESSOF = "llvm.mlir.addressof" OpDef::new("-> res: !llvm.ptr", "$global_name attr-dict `:` type($res)")
-        .props(&[Prop::symbol_ref("global_name")]).pure();
+    ADDRESSOF = "llvm.mlir.addressof" AddressOf::row("$global_name attr-dict `:` type($res)")
+        .pure();
     /// Another name for the address that its region returns.
-    ALIAS = "llvm.mlir.alias" OpDef::custom("->", parse_alias, print_alias)
-        .props(&[NAME, Prop::ty("alias_type"), LINKAGE_PROP, VISIBILITY_PROP, UNNAMED_ADDR_PROP, THREAD_LOCAL, Prop::unit("dso_local")])
+    ALIAS = "llvm.mlir.alias" Alias::custom(parse_alias, print_alias)
         .regions(&["initializer"]).with(DEFINITION);
     /// A function whose address a resolver chooses at load time.
-    IFUNC = "llvm.mlir.ifunc" OpDef::custom("->", parse_ifunc, print_ifunc)
-        .props(&[
-            NAME, Prop::ty("i_func_type"), Prop::symbol_ref("resolver"), Prop::ty("resolver_type"), LINKAGE_PROP,
-            VISIBILITY_PROP, UNNAMED_ADDR_PROP,
-        ])
+    IFUNC = "llvm.mlir.ifunc" IFunc::custom(parse_ifunc, print_ifunc)
         .with(Traits::SYMBOL);
     GLOBAL_CTORS = "llvm.mlir.global_ctors"
-        OpDef::new("->", "`ctors` `=` $ctors `,` `priorities` `=` $priorities `,` `data` `=` $data attr-dict")
-        .props(&[Prop::array("ctors"), Prop::array("priorities"), Prop::array("data")]);
+        GlobalCtors::row("`ctors` `=` $ctors `,` `priorities` `=` $priorities `,` `data` `=` $data attr-dict");
     GLOBAL_DTORS = "llvm.mlir.global_dtors"
-        OpDef::new("->", "`dtors` `=` $dtors `,` `priorities` `=` $priorities `,` `data` `=` $data attr-dict")
-        .props(&[Prop::array("dtors"), Prop::array("priorities"), Prop::array("data")]);
-    COMDAT = "llvm.comdat" OpDef::new("->", "$sym_name $body attr-dict").props(&[NAME]).regions(&["body"])
+        GlobalDtors::row("`dtors` `=` $dtors `,` `priorities` `=` $priorities `,` `data` `=` $data attr-dict");
+    COMDAT = "llvm.comdat" Comdat::row("$sym_name $body attr-dict").regions(&["body"])
         .with(DEFINITION.union(Traits::SYMBOL_TABLE).union(Traits::NO_TERMINATOR).union(Traits::OWNS_BODY));
-    COMDAT_SELECTOR = "llvm.comdat_selector" OpDef::new("->", "$sym_name $comdat attr-dict")
-        .props(&[NAME, Prop::case("comdat", &COMDAT_KIND)]).with(Traits::SYMBOL);
-    LINKER_OPTIONS = "llvm.linker_options" OpDef::new("->", "$options attr-dict").props(&[Prop::array("options")]);
-    MODULE_FLAGS = "llvm.module_flags" OpDef::new("->", "$flags attr-dict").props(&[Prop::array("flags")]);
-    DSO_LOCAL_EQUIVALENT = "llvm.dso_local_equivalent" OpDef::new("-> res: !llvm.ptr", "$function_name attr-dict `:` type($res)")
-        .props(&[Prop::symbol_ref("function_name")]).pure();
-    BLOCKADDRESS = "llvm.blockaddress" OpDef::new("-> res: !llvm.ptr", "$block_addr attr-dict `:` type($res)")
-        .props(&[Prop::custom("block_addr", "#llvm.blockaddress")]).pure();
-    BLOCKTAG = "llvm.blocktag" OpDef::new("->", "$tag attr-dict").props(&[Prop::custom("tag", "#llvm.blocktag")]);
+    COMDAT_SELECTOR = "llvm.comdat_selector" ComdatSelector::row("$sym_name $comdat attr-dict")
+        .with(Traits::SYMBOL);
+    LINKER_OPTIONS = "llvm.linker_options" LinkerOptions::row("$options attr-dict");
+    MODULE_FLAGS = "llvm.module_flags" ModuleFlags::row("$flags attr-dict");
+    DSO_LOCAL_EQUIVALENT = "llvm.dso_local_equivalent"
+        DsoLocalEquivalent::row("$function_name attr-dict `:` type($res)")
+        .pure();
+    BLOCKADDRESS = "llvm.blockaddress" BlockAddress::row("$block_addr attr-dict `:` type($res)")
+        .pure();
+    BLOCKTAG = "llvm.blocktag" BlockTag::row("$tag attr-dict");
 }
 
-static COMDAT_KIND: EnumDef =
-    EnumDef::new(EnumSpelling::Integer(Type::I64), &["any", "exactmatch", "largest", "nodeduplicate", "samesize"]);
+keywords! {
+    /// Which of several definitions the linker keeps.
+    pub enum ComdatKind {
+        Any("any"), ExactMatch("exactmatch"), Largest("largest"), NoDeduplicate("nodeduplicate"), SameSize("samesize"),
+    }
+}
+/// How the text writes a [`ComdatKind`].
+static COMDAT_KIND: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), ComdatKind::KEYWORDS);
 
 pub(super) fn parse_comdat(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     if p.eat("comdat") {

@@ -4,7 +4,29 @@ use super::{FASTMATH_PROP, has_llvm_types};
 use crate::flow::seeds;
 use crate::row::{Directive, Effects, Prop, Scalar, Slot};
 use crate::text::{Draft, Parser, Printer};
-use crate::{AttrKind, OpDef, OpRef, Result, Type, ops};
+use crate::{Attr, AttrKind, OpDef, OpRef, Result, Type, Value, families, ops};
+
+families! {
+    /// `llvm.intr.masked.load` and `llvm.intr.masked.gather`.
+    struct MaskedRead(
+        data: Value = "!llvm.ptr|vector",
+        mask: Value = "bool(T)",
+        pass_thru: Option<Value> = "T?",
+    ) -> "res: T=vector";
+        required { alignment: i64 = ALIGNMENT }
+        flags { nontemporal = Prop::unit("nontemporal") }
+    /// `llvm.intr.masked.store` and `llvm.intr.masked.scatter`.
+    struct MaskedWrite(value: Value = "T=vector", data: Value = "!llvm.ptr|vector", mask: Value = "bool(T)") -> "";
+        required { alignment: i64 = ALIGNMENT }
+    /// `llvm.intr.dbg.declare` and `llvm.intr.dbg.value`.
+    struct DebugVariable(value: Value = "any") -> "";
+        required { var_info: Attr = Prop::custom("varInfo", "#llvm.di_local_variable") }
+        optional { location_expr: Attr = Prop::custom("locationExpr", "#llvm.di_expression") }
+    struct NoaliasScopeDecl() -> "" for INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL;
+        required { scope: Attr = Prop::custom("scope", "#llvm.alias_scope") }
+    struct DebugLabel() -> "" for INTR_DBG_LABEL;
+        required { label: Attr = Prop::custom("label", "#llvm.di_label") }
+}
 
 /// A family that has only the generic form.
 const fn generic(signature: &'static str) -> OpDef {
@@ -28,28 +50,15 @@ const NULLARY: OpDef = OpDef::new("-> res: any", "attr-dict `:` type($res)");
 const ON_POINTER: OpDef = OpDef::new("ptr: !llvm.ptr ->", "$ptr attr-dict `:` type($ptr)");
 
 const ALIGNMENT: Prop = Prop::int("alignment", Type::I32);
-const MASKED_READ: OpDef = OpDef::new(
-    "data: !llvm.ptr|vector, mask: bool(T), pass_thru: T? -> res: T=vector",
-    "operands attr-dict `:` functional-type(operands, results)",
-)
-.props(&[ALIGNMENT, Prop::unit("nontemporal")])
-.effects(Effects::READ);
-const MASKED_WRITE: OpDef = OpDef::new(
-    "value: T=vector, data: !llvm.ptr|vector, mask: bool(T) ->",
-    "$value `,` $data `,` $mask attr-dict `:` type($value) `,` type($mask) `into` type($data)",
-)
-.props(&[ALIGNMENT])
-.effects(Effects::WRITE);
+const MASKED_READ: OpDef =
+    MaskedRead::row("operands attr-dict `:` functional-type(operands, results)").effects(Effects::READ);
+const MASKED_WRITE: OpDef =
+    MaskedWrite::row("$value `,` $data `,` $mask attr-dict `:` type($value) `,` type($mask) `into` type($data)")
+        .effects(Effects::WRITE);
 const IS_VOLATILE: Prop = Prop::int("isVolatile", Type::I1);
 const COPY: OpDef = generic("dst: !llvm.ptr, src: !llvm.ptr, len: int ->").props(&[IS_VOLATILE]);
-const DEBUG_VARIABLE: OpDef = OpDef::new(
-    "value: any ->",
-    "qualified($varInfo) (qualified($locationExpr)^)? `=` $value `:` type($value) attr-dict",
-)
-.props(&[
-    Prop::custom("varInfo", "#llvm.di_local_variable"),
-    Prop::custom("locationExpr", "#llvm.di_expression").optional(),
-]);
+const DEBUG_VARIABLE: OpDef =
+    DebugVariable::row("qualified($varInfo) (qualified($locationExpr)^)? `=` $value `:` type($value) attr-dict");
 
 ops! {
     pub(super) INTRINSIC_OPS;
@@ -191,10 +200,11 @@ ops! {
         .props(&[Prop::any("prob")]).pure().verify(|op| op.ensure(probability(op).is_some(), "needs an f64 as its `prob`"));
     INTR_IS_CONSTANT = "llvm.intr.is.constant" generic("val: any -> res: i1").pure();
     INTR_SSA_COPY = "llvm.intr.ssa.copy" OpDef::new("operand: T -> res: T", "$operand attr-dict `:` type($operand)").pure();
-    INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl" OpDef::new("->", "qualified($scope) attr-dict").props(&[Prop::custom("scope", "#llvm.alias_scope")]);
+    INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL = "llvm.intr.experimental.noalias.scope.decl"
+        NoaliasScopeDecl::row("qualified($scope) attr-dict");
     INTR_DBG_VALUE = "llvm.intr.dbg.value" DEBUG_VARIABLE;
     INTR_DBG_DECLARE = "llvm.intr.dbg.declare" DEBUG_VARIABLE;
-    INTR_DBG_LABEL = "llvm.intr.dbg.label" OpDef::new("->", "qualified($label) attr-dict").props(&[Prop::custom("label", "#llvm.di_label")]);
+    INTR_DBG_LABEL = "llvm.intr.dbg.label" DebugLabel::row("qualified($label) attr-dict");
 }
 
 fn probability(op: OpRef<'_>) -> Option<u128> {

@@ -1,11 +1,12 @@
 //! Addresses, loads, stores and atomics.
 
 use super::{
-    ALIGNMENT_PROP, ATOMIC_OP, ArrayType, INBOUNDS, NO_WRAP, ORDERING, address_space, member_type, struct_type,
+    ALIGNMENT_PROP, ATOMIC_OP, ArrayType, AtomicOp, AtomicOrdering, INBOUNDS, NO_WRAP, NoWrap, ORDERING, address_space,
+    member_type, struct_type,
 };
-use crate::row::{Directive, Effects, Prop, Slot};
+use crate::row::{Directive, Effects, Flags, Prop, Slot, Values};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Context, NewOp, OpDef, OpRef, Result, Type, Value, ops};
+use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
 
 /// Stands for an operand among the `rawConstantIndices` of a [`GETELEMENTPTR`].
 pub const DYNAMIC_INDEX: i64 = i32::MIN as i64;
@@ -16,66 +17,103 @@ const ORDERING_PROP: Prop = Prop::case("ordering", &ORDERING);
 const NONTEMPORAL: Prop = Prop::unit("nontemporal");
 const INVARIANT_GROUP: Prop = Prop::unit("invariantGroup");
 
+families! {
+    struct Alloca(array_size: Value = "int") -> "res: !llvm.ptr" for ALLOCA;
+        required { elem_type: Type = Prop::ty("elem_type") }
+        optional { alignment: i64 = ALIGNMENT_PROP }
+        flags { inalloca = Prop::unit("inalloca") }
+    struct GetElementPtr(
+        base: Value = "!llvm.ptr|vector",
+        dynamic_indices: Values = "ints*",
+    ) -> "res: !llvm.ptr|vector" for GETELEMENTPTR;
+        required {
+            raw_constant_indices: Shape = Prop::ints("rawConstantIndices", Type::I32),
+            elem_type: Type = Prop::ty("elem_type"),
+        }
+        optional { no_wrap: Flags<NoWrap> = Prop::case("noWrapFlags", &NO_WRAP).native() }
+    struct Load(addr: Value = "!llvm.ptr") -> "res: any" for LOAD;
+        optional {
+            alignment: i64 = ALIGNMENT_PROP,
+            ordering: AtomicOrdering = ORDERING_PROP,
+            syncscope: Attr = SYNCSCOPE,
+            dereferenceable: Attr = Prop::custom("dereferenceable", "#llvm.dereferenceable"),
+        }
+        flags {
+            is_volatile = VOLATILE,
+            nontemporal = NONTEMPORAL,
+            invariant = Prop::unit("invariant"),
+            invariant_group = INVARIANT_GROUP,
+        }
+    struct Store(value: Value = "any", addr: Value = "!llvm.ptr") -> "" for STORE;
+        optional {
+            alignment: i64 = ALIGNMENT_PROP,
+            ordering: AtomicOrdering = ORDERING_PROP,
+            syncscope: Attr = SYNCSCOPE,
+        }
+        flags { is_volatile = VOLATILE, nontemporal = NONTEMPORAL, invariant_group = INVARIANT_GROUP }
+    struct AtomicRmw(ptr: Value = "!llvm.ptr", val: Value = "T") -> "res: T" for ATOMICRMW;
+        required { bin_op: AtomicOp = Prop::case("bin_op", &ATOMIC_OP), ordering: AtomicOrdering = ORDERING_PROP }
+        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = ALIGNMENT_PROP }
+        flags { is_volatile = VOLATILE }
+    struct CmpXchg(
+        ptr: Value = "!llvm.ptr",
+        cmp: Value = "T=int|!llvm.ptr",
+        val: Value = "T",
+    ) -> "res: !llvm.struct" for CMPXCHG;
+        required {
+            success_ordering: AtomicOrdering = Prop::case("success_ordering", &ORDERING),
+            failure_ordering: AtomicOrdering = Prop::case("failure_ordering", &ORDERING),
+        }
+        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = ALIGNMENT_PROP }
+        flags { weak = Prop::unit("weak"), is_volatile = VOLATILE }
+    struct Fence() -> "" for FENCE;
+        required { ordering: AtomicOrdering = ORDERING_PROP }
+        optional { syncscope: Attr = SYNCSCOPE }
+    struct VaArg(arg: Value = "!llvm.ptr") -> "res: any" for VA_ARG;
+}
+
 ops! {
     pub(super) MEMORY_OPS;
-    ALLOCA = "llvm.alloca" OpDef::new(
-            "arraySize: int -> res: !llvm.ptr",
-            "(`inalloca` $inalloca^)? $arraySize `x` $elem_type attr-dict `:` functional-type(operands, results)",
+    ALLOCA = "llvm.alloca" Alloca::row(
+            "(`inalloca` $inalloca^)? $array_size `x` $elem_type attr-dict `:` functional-type(operands, results)",
         )
-        .props(&[ALIGNMENT_PROP, Prop::ty("elem_type"), Prop::unit("inalloca")]).effects(Effects::ALLOCATE);
+        .effects(Effects::ALLOCATE);
     /// See [`gep_indices`].
-    GETELEMENTPTR = "llvm.getelementptr" OpDef::new(
-            "base: !llvm.ptr|vector, dynamicIndices: ints* -> res: !llvm.ptr|vector",
-            "custom<NoWrap>($noWrapFlags) $base custom<Indices>($dynamicIndices, $rawConstantIndices) attr-dict \
+    GETELEMENTPTR = "llvm.getelementptr" GetElementPtr::row(
+            "custom<NoWrap>($noWrapFlags) $base custom<Indices>($dynamic_indices, $rawConstantIndices) attr-dict \
              `:` functional-type(operands, results) `,` $elem_type",
         )
         .directives(&[
             Directive { name: "NoWrap", parse: parse_no_wrap, print: print_no_wrap },
             Directive { name: "Indices", parse: parse_indices, print: print_indices },
         ])
-        .props(&[Prop::ints("rawConstantIndices", Type::I32), Prop::ty("elem_type"), Prop::case("noWrapFlags", &NO_WRAP).optional().native()])
         .pure().verify(verify_gep);
-    LOAD = "llvm.load" OpDef::new(
-            "addr: !llvm.ptr -> res: any",
+    LOAD = "llvm.load" Load::row(
             "(`volatile` $volatile_^)? $addr (`atomic` (`syncscope` `(` $syncscope^ `)`)? $ordering^)? \
              (`invariant` $invariant^)? (`invariant_group` $invariantGroup^)? (`dereferenceable` `` $dereferenceable^)? \
              attr-dict `:` type($addr) `->` type($res)",
         )
-        .props(&[
-            ALIGNMENT_PROP, VOLATILE, NONTEMPORAL, Prop::unit("invariant"), INVARIANT_GROUP, ORDERING_PROP.optional(), SYNCSCOPE,
-            Prop::custom("dereferenceable", "#llvm.dereferenceable").optional(),
-        ])
         .effects(Effects::READ.union(Effects::WRITE)).refine_effects(load_effects).verify(|op| verify_access(op, "release"));
-    STORE = "llvm.store" OpDef::new(
-            "value: any, addr: !llvm.ptr ->",
+    STORE = "llvm.store" Store::row(
             "(`volatile` $volatile_^)? $value `,` $addr (`atomic` (`syncscope` `(` $syncscope^ `)`)? $ordering^)? \
              (`invariant_group` $invariantGroup^)? attr-dict `:` type($value) `,` type($addr)",
         )
-        .props(&[ALIGNMENT_PROP, VOLATILE, NONTEMPORAL, INVARIANT_GROUP, ORDERING_PROP.optional(), SYNCSCOPE])
         .effects(Effects::WRITE).verify(|op| verify_access(op, "acquire"));
-    ATOMICRMW = "llvm.atomicrmw" OpDef::new(
-            "ptr: !llvm.ptr, val: T -> res: T",
+    ATOMICRMW = "llvm.atomicrmw" AtomicRmw::row(
             "(`volatile` $volatile_^)? $bin_op $ptr `,` $val (`syncscope` `(` $syncscope^ `)`)? $ordering \
              attr-dict `:` type($ptr) `,` type($val)",
         )
-        .props(&[Prop::case("bin_op", &ATOMIC_OP), ORDERING_PROP, SYNCSCOPE, ALIGNMENT_PROP, VOLATILE])
         .effects(Effects::READ.union(Effects::WRITE)).verify(verify_rmw);
     /// Its result is a struct of the old value and whether it was replaced.
-    CMPXCHG = "llvm.cmpxchg" OpDef::new(
-            "ptr: !llvm.ptr, cmp: T=int|!llvm.ptr, val: T -> res: !llvm.struct",
+    CMPXCHG = "llvm.cmpxchg" CmpXchg::row(
             "(`weak` $weak^)? (`volatile` $volatile_^)? $ptr `,` $cmp `,` $val (`syncscope` `(` $syncscope^ `)`)? \
              $success_ordering $failure_ordering attr-dict `:` type($ptr) `,` custom<Exchanged>(type($val), type($res))",
         )
         .directives(&[Directive { name: "Exchanged", parse: parse_exchanged, print: |p, op, _| _ = p.text(" ").ty(op.operand_type(2)) }])
-        .props(&[
-            Prop::case("success_ordering", &ORDERING), Prop::case("failure_ordering", &ORDERING),
-            SYNCSCOPE, ALIGNMENT_PROP, Prop::unit("weak"), VOLATILE,
-        ])
         .effects(Effects::READ.union(Effects::WRITE)).verify(verify_cmpxchg);
-    FENCE = "llvm.fence" OpDef::new("->", "(`syncscope` `(` $syncscope^ `)`)? $ordering attr-dict")
-        .props(&[ORDERING_PROP, SYNCSCOPE])
+    FENCE = "llvm.fence" Fence::row("(`syncscope` `(` $syncscope^ `)`)? $ordering attr-dict")
         .verify(|op| op.ensure(!is_weaker(op, "ordering", "acquire"), "is acquire, release, acq_rel or seq_cst"));
-    VA_ARG = "llvm.va_arg" OpDef::new("arg: !llvm.ptr -> res: any", "$arg attr-dict `:` functional-type($arg, $res)");
+    VA_ARG = "llvm.va_arg" VaArg::row("$arg attr-dict `:` functional-type($arg, $res)");
 }
 
 /// The indices of a [`GETELEMENTPTR`]: a number, or the operand that stands in its place.
@@ -192,7 +230,7 @@ fn print_no_wrap(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
 
 fn parse_indices(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
     let raw = p.list("[", "]", |p| match p.peek() {
-        b'%' => p.operand().map(|operand| draft.operands("dynamicIndices").push(operand)).map(|()| DYNAMIC_INDEX),
+        b'%' => p.operand().map(|operand| draft.operands("dynamic_indices").push(operand)).map(|()| DYNAMIC_INDEX),
         _ => p.integer::<i32>().map(i64::from),
     })?;
     draft.set_prop("rawConstantIndices", p.cx.i32s_attr(&raw));

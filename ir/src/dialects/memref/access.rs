@@ -1,37 +1,50 @@
 //! Ops that read and write the elements of a memref.
 
-use crate::dialects::arith::ATOMIC_KIND;
+use crate::dialects::arith::{ATOMIC_KIND, AtomicKind};
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL};
-use crate::row::{Effects, Prop, Traits};
-use crate::{OpDef, OpRef, Result, ops};
+use crate::row::{Effects, Prop, Traits, Values};
+use crate::{Attr, OpRef, Result, Value, families, ops};
 
 const UPDATES: Effects = Effects::READ.union(Effects::WRITE);
 /// A promise of MLIR 23, which is safe to make no use of.
 const INVARIANT: Prop = Prop::any("invariant").optional();
 
+families! {
+    struct Load(memref: Value = "T=memref", indices: Values = "index*") -> "result: elem(T)" for LOAD;
+        optional { nontemporal: bool = NONTEMPORAL, alignment: i64 = ALIGNMENT, invariant: Attr = INVARIANT }
+    struct Store(value: Value = "elem(T)", memref: Value = "T=memref", indices: Values = "index*") -> "" for STORE;
+        optional { nontemporal: bool = NONTEMPORAL, alignment: i64 = ALIGNMENT }
+    struct AtomicRmw(
+        value: Value = "elem(T)",
+        memref: Value = "T=memref",
+        indices: Values = "index*",
+    ) -> "result: elem(T)" for ATOMIC_RMW;
+        required { kind: AtomicKind = Prop::case("kind", &ATOMIC_KIND) }
+    struct GenericAtomicRmw(
+        memref: Value = "T=memref",
+        indices: Values = "index*",
+    ) -> "result: elem(T)" for GENERIC_ATOMIC_RMW;
+    struct AtomicYield(result: Value = "any") -> "" for ATOMIC_YIELD;
+    struct Copy(source: Value = "memref", target: Value = "memref") -> "" for COPY;
+}
+
 ops! {
     pub(super) OPS;
-    LOAD = "memref.load"
-        OpDef::new("memref: T=memref, indices: index* -> result: elem(T)", "$memref `[` $indices `]` attr-dict `:` type($memref)")
-        .props(&[NONTEMPORAL, ALIGNMENT, INVARIANT]).effects(Effects::READ).verify(verify_indices);
-    STORE = "memref.store"
-        OpDef::new("value: elem(T), memref: T=memref, indices: index* ->", "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
-        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::WRITE).verify(verify_indices);
-    ATOMIC_RMW = "memref.atomic_rmw" OpDef::new(
-            "value: elem(T), memref: T=memref, indices: index* -> result: elem(T)",
+    LOAD = "memref.load" Load::row("$memref `[` $indices `]` attr-dict `:` type($memref)")
+        .effects(Effects::READ).verify(verify_indices);
+    STORE = "memref.store" Store::row("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
+        .effects(Effects::WRITE).verify(verify_indices);
+    ATOMIC_RMW = "memref.atomic_rmw" AtomicRmw::row(
             "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
         )
-        .props(&[Prop::case("kind", &ATOMIC_KIND)]).effects(UPDATES).verify(verify_atomic);
+        .effects(UPDATES).verify(verify_atomic);
     /// Replaces an element with what its region makes of it, atomically.
-    GENERIC_ATOMIC_RMW = "memref.generic_atomic_rmw" OpDef::new(
-            "memref: T=memref, indices: index* -> result: elem(T)",
-            "$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict",
-        )
+    GENERIC_ATOMIC_RMW = "memref.generic_atomic_rmw"
+        GenericAtomicRmw::row("$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict")
         .regions(&["atomic_body"]).effects(UPDATES).with(Traits::SINGLE_BLOCK).verify(verify_generic_atomic);
-    ATOMIC_YIELD = "memref.atomic_yield" OpDef::new("result: any ->", "$result attr-dict `:` type($result)")
+    ATOMIC_YIELD = "memref.atomic_yield" AtomicYield::row("$result attr-dict `:` type($result)")
         .pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &GENERIC_ATOMIC_RMW));
-    COPY = "memref.copy"
-        OpDef::new("source: memref, target: memref ->", "$source `,` $target attr-dict `:` type($source) `to` type($target)")
+    COPY = "memref.copy" Copy::row("$source `,` $target attr-dict `:` type($source) `to` type($target)")
         .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)));
 }
 

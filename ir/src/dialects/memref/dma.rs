@@ -1,18 +1,26 @@
 //! Ops that move memory in the background.
 
 use crate::dialects::rules::{self, parse_indices};
-use crate::row::{Effects, Prop};
+use crate::row::{Effects, Prop, Values};
 use crate::text::{Parser, Printer};
-use crate::{Attr, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, ops};
+use crate::{Attr, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, families, ops};
 
 /// Each flag of `memref.prefetch`, with its keywords for false and true.
-const IS_WRITE: (&str, [&str; 2]) = ("isWrite", ["read", "write"]);
-const IS_DATA: (&str, [&str; 2]) = ("isDataCache", ["instr", "data"]);
+const IS_WRITE: (&str, [&str; 2]) = (Prefetch::is_write.name(), ["read", "write"]);
+const IS_DATA: (&str, [&str; 2]) = (Prefetch::is_data_cache.name(), ["instr", "data"]);
+
+families! {
+    struct Prefetch(memref: Value = "memref", indices: Values = "index*") -> "" for PREFETCH;
+        required {
+            is_write: bool = Prop::int("isWrite", Type::I1),
+            locality_hint: i64 = Prop::int("localityHint", Type::I32),
+            is_data_cache: bool = Prop::int("isDataCache", Type::I1),
+        }
+}
 
 ops! {
     pub(super) OPS;
-    PREFETCH = "memref.prefetch" OpDef::custom("memref: memref, indices: index* ->", parse_prefetch, print_prefetch)
-        .props(&[Prop::int(IS_WRITE.0, Type::I1), Prop::int("localityHint", Type::I32), Prop::int(IS_DATA.0, Type::I1)])
+    PREFETCH = "memref.prefetch" Prefetch::custom(parse_prefetch, print_prefetch)
         .effects(Effects::READ.union(Effects::WRITE))
         .verify(verify_prefetch);
     DMA_START = "memref.dma_start" OpDef::custom("operands: memref|index* ->", parse_start, print_start).verify(verify_start);

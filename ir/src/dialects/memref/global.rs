@@ -3,25 +3,32 @@
 use crate::dialects::rules::{self, ALIGNMENT};
 use crate::row::{Directive, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
-use crate::{Attr, Context, OpDef, OpRef, Result, Type, TypeKind, ops};
+use crate::{Attr, Context, Name, OpRef, Result, Type, TypeKind, families, ops};
+
+families! {
+    struct Global() -> "" for GLOBAL;
+        required { sym_name: Name = Prop::symbol_name("sym_name"), ty: Type = Prop::ty("type") }
+        optional {
+            sym_visibility: Attr = Prop::string("sym_visibility"),
+            initial_value: Attr = Prop::any("initial_value"),
+            alignment: i64 = ALIGNMENT,
+        }
+        flags { constant = Prop::unit("constant") }
+    struct GetGlobal() -> "result: memref" for GET_GLOBAL;
+        required { name: Attr = Prop::symbol_ref("name") }
+}
 
 ops! {
     pub(super) OPS;
     /// Its `initial_value` is elements, `unit` for uninitialized memory, or absent for a declaration.
-    GLOBAL = "memref.global" OpDef::new("->", "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom<Contents>($type, $initial_value) attr-dict")
-        .props(&[
-            Prop::symbol_name("sym_name"),
-            Prop::string("sym_visibility").optional(),
-            Prop::ty("type"),
-            Prop::any("initial_value").optional(),
-            Prop::unit("constant"),
-            ALIGNMENT,
-        ])
+    GLOBAL = "memref.global" Global::row(
+            "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom<Contents>($type, $initial_value) attr-dict",
+        )
         .directives(&[Directive { name: "Contents", parse: parse_contents, print: print_contents }])
         .with(Traits::SYMBOL)
         .verify(verify_global);
-    GET_GLOBAL = "memref.get_global" OpDef::new("-> result: memref", "$name `:` type($result) attr-dict")
-        .props(&[Prop::symbol_ref("name")]).pure().verify_symbols(verify_get_global);
+    GET_GLOBAL = "memref.get_global" GetGlobal::row("$name `:` type($result) attr-dict")
+        .pure().verify_symbols(verify_get_global);
 }
 
 fn tensor_like(cx: &Context, memref: Type) -> Type {

@@ -3,21 +3,80 @@
 use crate::dialects::affine;
 use crate::dialects::rules::{self, all_compatible, compatible, dims, ranked, same_element};
 use crate::flow::seeds;
-use crate::row::{Directive, Effects, Prop, Slot};
+use crate::row::{Directive, Effects, MixedList, Prop, Slot, Values, join_mixed};
 use crate::text::{Draft, Parser, Printer};
 use crate::types::{dynamic_product as product, dynamic_sum as sum};
-use crate::{Attr, DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, ops};
+use crate::{Attr, DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, Value, families, ops};
 
-const CONVERTS: OpDef =
-    OpDef::new("source: memref -> dest: memref", "$source attr-dict `:` type($source) `to` type($dest)").pure();
-const STRIDED: OpDef =
-    OpDef::new("source: memref, offsets: index*, sizes: index*, strides: index* -> result: memref", "")
-        .props(&[
-            Prop::ints("static_offsets", Type::I64),
-            Prop::ints("static_sizes", Type::I64),
-            Prop::ints("static_strides", Type::I64),
-        ])
-        .pure();
+families! {
+    /// `memref.cast` and `memref.memory_space_cast`.
+    struct Cast(source: Value = "memref") -> "dest: memref";
+    /// `memref.subview` and `memref.reinterpret_cast`.
+    struct StridedView(
+        source: Value = "memref",
+        offsets: Values = "index*",
+        sizes: Values = "index*",
+        strides: Values = "index*",
+    ) -> "result: memref";
+        required {
+            static_offsets: Shape = Prop::ints("static_offsets", Type::I64),
+            static_sizes: Shape = Prop::ints("static_sizes", Type::I64),
+            static_strides: Shape = Prop::ints("static_strides", Type::I64),
+        }
+    struct View(
+        source: Value = "memref",
+        byte_shift: Value = "index",
+        sizes: Values = "index*",
+    ) -> "result: memref" for VIEW;
+    struct CollapseShape(src: Value = "memref") -> "result: memref" for COLLAPSE_SHAPE;
+        required { reassociation: Attr = Prop::array("reassociation") }
+    struct ExpandShape(src: Value = "memref", output_shape: Values = "index*") -> "result: memref" for EXPAND_SHAPE;
+        required {
+            reassociation: Attr = Prop::array("reassociation"),
+            static_output_shape: Shape = Prop::ints("static_output_shape", Type::I64),
+        }
+    struct Reshape(source: Value = "memref", shape: Value = "memref") -> "result: memref" for RESHAPE;
+    struct Transpose(input: Value = "memref") -> "result: memref" for TRANSPOSE;
+        required { permutation: Attr = Prop::any("permutation") }
+    struct DistinctObjects(operands: Values = "memref*") -> "results: memref*" for DISTINCT_OBJECTS;
+    struct AssumeAlignment(memref: Value = "T=memref") -> "result: T" for ASSUME_ALIGNMENT;
+        required { alignment: i64 = Prop::int("alignment", Type::I32) }
+    struct Dim(source: Value = "memref", index: Value = "index") -> "result: index" for DIM;
+    struct Rank(memref: Value = "memref") -> "result: index" for RANK;
+    struct ExtractAlignedPointerAsIndex(
+        source: Value = "memref",
+    ) -> "aligned_pointer: index" for EXTRACT_ALIGNED_POINTER_AS_INDEX;
+    struct ExtractStridedMetadata(
+        source: Value = "memref",
+    ) -> "base_buffer: memref, offset: index, sizes: index*, strides: index*" for EXTRACT_STRIDED_METADATA;
+}
+
+impl StridedView {
+    /// The offsets, each a number or a value.
+    pub fn mixed_offsets(&self) -> MixedList {
+        join_mixed(&self.offsets, &self.static_offsets)
+    }
+
+    /// The sizes, each a number or a value.
+    pub fn mixed_sizes(&self) -> MixedList {
+        join_mixed(&self.sizes, &self.static_sizes)
+    }
+
+    /// The strides, each a number or a value.
+    pub fn mixed_strides(&self) -> MixedList {
+        join_mixed(&self.strides, &self.static_strides)
+    }
+}
+
+impl ExpandShape {
+    /// The sizes of the result, each a number or a value.
+    pub fn mixed_output_shape(&self) -> MixedList {
+        join_mixed(&self.output_shape, &self.static_output_shape)
+    }
+}
+
+const CONVERTS: OpDef = Cast::row("$source attr-dict `:` type($source) `to` type($dest)").pure();
+const STRIDED: OpDef = StridedView::row("").pure();
 
 ops! {
     pub(super) OPS;
@@ -35,44 +94,38 @@ ops! {
              `,` `strides` `` `:` mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)",
         )
         .verify(verify_reinterpret);
-    VIEW = "memref.view" OpDef::new(
-            "source: memref, byte_shift: index, sizes: index* -> result: memref",
-            "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)",
-        )
+    VIEW = "memref.view"
+        View::row("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")
         .pure().verify(verify_view);
     COLLAPSE_SHAPE = "memref.collapse_shape"
-        OpDef::new("src: memref -> result: memref", "$src $reassociation attr-dict `:` type($src) `into` type($result)")
-        .props(&[Prop::array("reassociation")]).pure().verify(|op| verify_grouping(op, op.operand_type(0), op.result_type()));
-    EXPAND_SHAPE = "memref.expand_shape" OpDef::new(
-            "src: memref, output_shape: index* -> result: memref",
+        CollapseShape::row("$src $reassociation attr-dict `:` type($src) `into` type($result)")
+        .pure().verify(|op| verify_grouping(op, op.operand_type(0), op.result_type()));
+    EXPAND_SHAPE = "memref.expand_shape" ExpandShape::row(
             "$src $reassociation `output_shape` ` ` mixed($output_shape, $static_output_shape) attr-dict `:` type($src) `into` type($result)",
         )
-        .props(&[Prop::array("reassociation"), Prop::ints("static_output_shape", Type::I64)]).pure().verify(verify_expand);
-    RESHAPE = "memref.reshape"
-        OpDef::new("source: memref, shape: memref -> result: memref", "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
+        .pure().verify(verify_expand);
+    RESHAPE = "memref.reshape" Reshape::row("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
         .effects(Effects::READ).verify(verify_reshape);
     TRANSPOSE = "memref.transpose"
-        OpDef::new("in: memref -> result: memref", "$in custom<Map>($permutation) attr-dict `:` type($in) `to` type($result)")
-        .props(&[Prop::any("permutation")]).directives(&[Directive { name: "Map", parse: parse_permutation, print: print_permutation }])
+        Transpose::row("$input custom<Map>($permutation) attr-dict `:` type($input) `to` type($result)")
+        .directives(&[Directive { name: "Map", parse: parse_permutation, print: print_permutation }])
         .pure().verify(verify_transpose);
     /// Promises that its operands do not overlap.
     DISTINCT_OBJECTS = "memref.distinct_objects"
-        OpDef::new("operands: memref* -> results: memref*", "$operands attr-dict `:` custom<Both>(type($operands))")
+        DistinctObjects::row("$operands attr-dict `:` custom<Both>(type($operands))")
         .directives(&[Directive { name: "Both", parse: parse_both_types, print: print_both_types }]).pure().verify(verify_distinct);
     ASSUME_ALIGNMENT = "memref.assume_alignment"
-        OpDef::new("memref: T=memref -> result: T", "$memref `,` $alignment attr-dict `:` type($memref)")
-        .props(&[Prop::int("alignment", Type::I32)]).pure().verify(rules::alignment);
+        AssumeAlignment::row("$memref `,` $alignment attr-dict `:` type($memref)")
+        .pure().verify(rules::alignment);
     /// Undefined for an index that is out of range, and so not speculated without proof.
-    DIM = "memref.dim" OpDef::new("source: memref, index: index -> result: index", "attr-dict $source `,` $index `:` type($source)")
+    DIM = "memref.dim" Dim::row("attr-dict $source `,` $index `:` type($source)")
         .effects(Effects::empty()).range(seeds::dimension)
         .verify(|op| op.ensure(op.cx.shape(op.operand_type(0)) != Some(&[]), "needs a memref with dimensions"));
-    RANK = "memref.rank" OpDef::new("memref: memref -> result: index", "$memref attr-dict `:` type($memref)").pure();
+    RANK = "memref.rank" Rank::row("$memref attr-dict `:` type($memref)").pure();
     EXTRACT_ALIGNED_POINTER_AS_INDEX = "memref.extract_aligned_pointer_as_index"
-        OpDef::new("source: memref -> aligned_pointer: index", "$source `:` type($source) `->` type(results) attr-dict").pure();
-    EXTRACT_STRIDED_METADATA = "memref.extract_strided_metadata" OpDef::new(
-            "source: memref -> base_buffer: memref, offset: index, sizes: index*, strides: index*",
-            "$source `:` type($source) `->` type(results) attr-dict",
-        )
+        ExtractAlignedPointerAsIndex::row("$source `:` type($source) `->` type(results) attr-dict").pure();
+    EXTRACT_STRIDED_METADATA = "memref.extract_strided_metadata"
+        ExtractStridedMetadata::row("$source `:` type($source) `->` type(results) attr-dict")
         .pure().verify(verify_metadata);
 }
 

@@ -6,41 +6,62 @@ pub use parallel::*;
 
 use super::func::HANDS_ON;
 use super::rules::entry_arguments;
-use crate::row::{Control, Prop, Speculation, Traits};
+use crate::row::{Control, IntPredicate, Prop, Speculation, Traits, Values};
 use crate::text::{Argument, Operand, Parser, Printer};
-use crate::{Dialect, NewOp, OpDef, OpRef, Result, Type, Value, ops};
+use crate::{Dialect, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
+
+families! {
+    struct For(
+        lower: Value = "T=int",
+        upper: Value = "T",
+        step: Value = "T",
+        inits: Values = "any*",
+    ) -> "results: any*" for FOR;
+        flags { is_unsigned = Prop::unit("unsignedCmp") }
+    struct If(condition: Value = "i1") -> "results: any*" for IF;
+    struct While(inits: Values = "any*") -> "results: any*" for WHILE;
+    struct IndexSwitch(arg: Value = "index") -> "results: any*" for INDEX_SWITCH;
+        required { cases: Shape = Prop::ints("cases", Type::I64) }
+    struct ExecuteRegion() -> "results: any*" for EXECUTE_REGION;
+        flags { no_inline = Prop::unit("no_inline") }
+    struct Condition(condition: Value = "i1", args: Values = "any*") -> "" for CONDITION;
+}
+
+impl For {
+    /// The comparison of the counter with `upper` that lets the loop go on.
+    pub fn less_than(&self) -> IntPredicate {
+        if self.is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }
+    }
+}
 
 ops! {
     OPS;
-    FOR = "scf.for" OpDef::custom("lower: T=int, upper: T, step: T, inits: any* -> results: any*", parse_for, print_for)
-        .props(&[Prop::unit("unsignedCmp")])
+    FOR = "scf.for" For::custom(parse_for, print_for)
         .regions(&["body"])
         .control(Control::For)
         .with(Traits::SINGLE_BLOCK)
         .implicit_terminator(&YIELD);
-    IF = "scf.if" OpDef::custom("condition: i1 -> results: any*", parse_if, print_if)
+    IF = "scf.if" If::custom(parse_if, print_if)
         .regions(&["then", "else"])
         .control(Control::If)
         .speculation(Speculation::Always)
         .with(Traits::SINGLE_BLOCK)
         .implicit_terminator(&YIELD);
-    WHILE = "scf.while" OpDef::custom("inits: any* -> results: any*", parse_while, print_while)
+    WHILE = "scf.while" While::custom(parse_while, print_while)
         .regions(&["before", "after"])
         .control(Control::While)
         .with(Traits::SINGLE_BLOCK);
-    INDEX_SWITCH = "scf.index_switch" OpDef::custom("arg: index -> results: any*", parse_switch, print_switch)
-        .props(&[Prop::ints("cases", Type::I64)])
+    INDEX_SWITCH = "scf.index_switch" IndexSwitch::custom(parse_switch, print_switch)
         .regions(&["default", "cases*"])
         .control(Control::IndexSwitch)
         .with(Traits::SINGLE_BLOCK)
         .implicit_terminator(&YIELD)
         .verify(verify_switch);
-    EXECUTE_REGION = "scf.execute_region" OpDef::custom("-> results: any*", parse_execute, print_execute)
-        .props(&[Prop::unit("no_inline")])
+    EXECUTE_REGION = "scf.execute_region" ExecuteRegion::custom(parse_execute, print_execute)
         .regions(&["body"])
         .control(Control::Execute);
     YIELD = "scf.yield" HANDS_ON.control(Control::Yield);
-    CONDITION = "scf.condition" OpDef::new("condition: i1, args: any* ->", "`(` $condition `)` attr-dict ($args^ `:` type($args))?")
+    CONDITION = "scf.condition" Condition::row("`(` $condition `)` attr-dict ($args^ `:` type($args))?")
         .control(Control::Condition);
 }
 

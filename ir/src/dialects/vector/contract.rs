@@ -4,25 +4,42 @@ use super::reduce::{KIND, verify_combiner};
 use super::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::affine::AffineMap;
 use crate::dialects::rules::{dims, has_type, same_element};
+use crate::dialects::vector::CombiningKind;
 use crate::row::{EnumDef, EnumSpelling, Prop};
 use crate::text::{Parser, Printer};
-use crate::{AttrKind, Context, NewOp, OpDef, OpRef, Result, Shape, Type, ops};
+use crate::{Attr, AttrKind, Context, NewOp, OpRef, Result, Shape, Type, Value, families, keywords, ops};
 
-/// Whether a loop of `vector.contract` is kept or summed over.
+keywords! {
+    /// Whether a loop of `vector.contract` is kept or summed over.
+    pub enum IteratorType { Parallel("parallel"), Reduction("reduction") }
+}
+/// How the text writes an [`IteratorType`].
 pub static ITERATOR_TYPE: EnumDef =
-    EnumDef::new(EnumSpelling::Angled("vector", "iterator_type"), &["parallel", "reduction"]);
+    EnumDef::new(EnumSpelling::Angled("vector", "iterator_type"), IteratorType::KEYWORDS);
 
 const KIND_OR_ADD: Prop = KIND.or("#vector.kind<add>");
 const ITERATORS: &str = "iterator_types";
 
+families! {
+    struct Contract(lhs: Value = "vector", rhs: Value = "vector", acc: Value = "T") -> "result: T" for CONTRACT;
+        required { indexing_maps: Attr = Prop::array("indexing_maps"), iterator_types: Attr = Prop::array(ITERATORS) }
+        optional { kind: CombiningKind = KIND_OR_ADD }
+    struct OuterProduct(
+        lhs: Value = "vector",
+        rhs: Value = "any",
+        acc: Option<Value> = "T?",
+    ) -> "result: T=vector" for OUTERPRODUCT;
+        optional { kind: CombiningKind = KIND_OR_ADD }
+}
+
 ops! {
     pub(super) OPS;
     /// Without a `kind`, it adds.
-    CONTRACT = "vector.contract" OpDef::custom("lhs: vector, rhs: vector, acc: T -> result: T", parse_contract, print_contract)
-        .props(&[Prop::array("indexing_maps"), Prop::array(ITERATORS), KIND_OR_ADD]).pure().verify(verify_contract);
+    CONTRACT = "vector.contract" Contract::custom(parse_contract, print_contract)
+        .pure().verify(verify_contract);
     /// Without a `kind`, it adds.
-    OUTERPRODUCT = "vector.outerproduct" OpDef::custom("lhs: vector, rhs: any, acc: T? -> result: T=vector", parse_outer, print_outer)
-        .props(&[KIND_OR_ADD]).pure().verify(verify_outer);
+    OUTERPRODUCT = "vector.outerproduct" OuterProduct::custom(parse_outer, print_outer)
+        .pure().verify(verify_outer);
 }
 
 /// Reads the operands, the dictionary and the types of the two factors.
@@ -98,7 +115,7 @@ fn verify_contract(op: OpRef<'_>) -> Result<()> {
         op.result_type(),
         vector_or_scalar(cx, &dims_of(op, op.result_type()), op.result_type()),
     )?;
-    verify_combiner(op, "kind", op.result_type())
+    verify_combiner(op, op.result_type())
 }
 
 fn outer_type(cx: &Context, factors: [Type; 2]) -> Type {
@@ -121,5 +138,5 @@ fn verify_outer(op: OpRef<'_>) -> Result<()> {
     op.ensure(have_rank_one, "takes a vector of rank 1, and another or a scalar")?;
     same_element(op, lhs, rhs)?;
     has_type(op, "its result", op.result_type(), outer_type(op.cx, [lhs, rhs]))?;
-    verify_combiner(op, "kind", lhs)
+    verify_combiner(op, lhs)
 }

@@ -2,64 +2,95 @@
 
 use super::dims_of;
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL, dims, group_type, has_type, same_element};
-use crate::row::{Effects, EnumDef, EnumSpelling, Prop};
-use crate::{OpDef, OpRef, Result, Type, TypeKind, ops};
+use crate::row::{Effects, EnumDef, EnumSpelling, Prop, Values};
+use crate::{Attr, OpDef, OpRef, Result, Type, TypeKind, Value, families, keywords, ops};
 
-/// What `vector.print` writes after its value.
-pub static PUNCTUATION: EnumDef = EnumDef::new(
-    EnumSpelling::Angled("vector", "punctuation"),
-    &["no_punctuation", "newline", "comma", "open", "close"],
-);
+keywords! {
+    /// What `vector.print` writes after its value.
+    pub enum Punctuation { None("no_punctuation"), Newline("newline"), Comma("comma"), Open("open"), Close("close") }
+}
+/// How the text writes a [`Punctuation`].
+pub static PUNCTUATION: EnumDef = EnumDef::new(EnumSpelling::Angled("vector", "punctuation"), Punctuation::KEYWORDS);
 
-const MASKED_LOAD: OpDef = OpDef::new(
-    "base: memref, indices: index*, mask: vector, pass_thru: T=vector -> result: T",
-    "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
-)
-.props(&[ALIGNMENT])
+families! {
+    /// `vector.maskedload` and `vector.expandload`.
+    struct MaskedLoad(
+        base: Value = "memref",
+        indices: Values = "index*",
+        mask: Value = "vector",
+        pass_thru: Value = "T=vector",
+    ) -> "result: T";
+        optional { alignment: i64 = ALIGNMENT }
+    /// `vector.maskedstore` and `vector.compressstore`.
+    struct MaskedStore(
+        base: Value = "memref",
+        indices: Values = "index*",
+        mask: Value = "vector",
+        value: Value = "vector",
+    ) -> "";
+        optional { alignment: i64 = ALIGNMENT }
+    struct Load(base: Value = "memref", indices: Values = "index*") -> "result: vector" for LOAD;
+        optional { nontemporal: bool = NONTEMPORAL, alignment: i64 = ALIGNMENT }
+    struct Store(value: Value = "vector", base: Value = "memref", indices: Values = "index*") -> "" for STORE;
+        optional { nontemporal: bool = NONTEMPORAL, alignment: i64 = ALIGNMENT }
+    struct Gather(
+        base: Value = "memref|tensor",
+        offsets: Values = "index*",
+        indices: Value = "vector",
+        mask: Value = "vector",
+        pass_thru: Value = "T=vector",
+    ) -> "result: T" for GATHER;
+        optional { alignment: i64 = ALIGNMENT }
+    struct Scatter(
+        base: Value = "T=memref|tensor",
+        offsets: Values = "index*",
+        indices: Value = "vector",
+        mask: Value = "vector",
+        value: Value = "vector",
+    ) -> "result: T=tensor?" for SCATTER;
+        optional { alignment: i64 = ALIGNMENT }
+    struct TypeCast(memref: Value = "memref") -> "result: memref" for TYPE_CAST;
+    struct Print(source: Option<Value> = "any?") -> "" for PRINT;
+        optional {
+            punctuation: Punctuation = Prop::case("punctuation", &PUNCTUATION).or("#vector.punctuation<newline>"),
+            string_literal: Attr = Prop::string("stringLiteral"),
+        }
+}
+
+const MASKED_LOAD: OpDef = MaskedLoad::row("$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)")
 .effects(Effects::READ)
 .verify(|op| verify_masked(op, "indices", op.result_type()));
-const MASKED_STORE: OpDef = OpDef::new(
-    "base: memref, indices: index*, mask: vector, valueToStore: vector ->",
-    "$base `[` $indices `]` `,` $mask `,` $valueToStore attr-dict `:` type($base) `,` type($mask) `,` type($valueToStore)",
+const MASKED_STORE: OpDef = MaskedStore::row(
+    "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)",
 )
-.props(&[ALIGNMENT])
 .effects(Effects::WRITE)
-.verify(|op| verify_masked(op, "indices", group_type(op, "valueToStore")));
+.verify(|op| verify_masked(op, "indices", group_type(op, "value")));
 
 ops! {
     pub(super) OPS;
-    LOAD = "vector.load"
-        OpDef::new("base: memref, indices: index* -> result: vector", "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)")
-        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::READ).verify(|op| verify_contiguous(op, op.result_type()));
-    STORE = "vector.store" OpDef::new(
-            "valueToStore: vector, base: memref, indices: index* ->",
-            "$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)",
-        )
-        .props(&[NONTEMPORAL, ALIGNMENT]).effects(Effects::WRITE).verify(|op| verify_contiguous(op, op.operand_type(0)));
+    LOAD = "vector.load" Load::row("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)")
+        .effects(Effects::READ).verify(|op| verify_contiguous(op, op.result_type()));
+    STORE = "vector.store"
+        Store::row("$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)")
+        .effects(Effects::WRITE).verify(|op| verify_contiguous(op, op.operand_type(0)));
     MASKEDLOAD = "vector.maskedload" MASKED_LOAD;
     MASKEDSTORE = "vector.maskedstore" MASKED_STORE;
     EXPANDLOAD = "vector.expandload" MASKED_LOAD;
     COMPRESSSTORE = "vector.compressstore" MASKED_STORE;
-    GATHER = "vector.gather" OpDef::new(
-            "base: memref|tensor, offsets: index*, indices: vector, mask: vector, pass_thru: T=vector -> result: T",
+    GATHER = "vector.gather" Gather::row(
             "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict
              `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
         )
-        .props(&[ALIGNMENT]).effects(Effects::READ).verify(|op| verify_scattered(op, op.result_type()));
-    SCATTER = "vector.scatter" OpDef::new(
-            "base: T=memref|tensor, offsets: index*, indices: vector, mask: vector, valueToStore: vector -> result: T=tensor?",
-            "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict
-             `:` type($base) `,` type($indices) `,` type($mask) `,` type($valueToStore) (`->` type($result)^)?",
+        .effects(Effects::READ).verify(|op| verify_scattered(op, op.result_type()));
+    SCATTER = "vector.scatter" Scatter::row(
+            "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $value attr-dict
+             `:` type($base) `,` type($indices) `,` type($mask) `,` type($value) (`->` type($result)^)?",
         )
-        .props(&[ALIGNMENT]).effects(Effects::WRITE).verify(|op| verify_scattered(op, group_type(op, "valueToStore")));
-    TYPE_CAST = "vector.type_cast"
-        OpDef::new("memref: memref -> result: memref", "$memref attr-dict `:` type($memref) `to` type($result)")
+        .effects(Effects::WRITE).verify(|op| verify_scattered(op, group_type(op, "value")));
+    TYPE_CAST = "vector.type_cast" TypeCast::row("$memref attr-dict `:` type($memref) `to` type($result)")
         .pure().verify(verify_type_cast);
-    PRINT = "vector.print" OpDef::new(
-            "source: any? ->",
-            "($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) attr-dict",
-        )
-        .props(&[Prop::case("punctuation", &PUNCTUATION).or("#vector.punctuation<newline>"), Prop::string("stringLiteral").optional()])
+    PRINT = "vector.print"
+        Print::row("($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) attr-dict")
         .effects(Effects::WRITE);
 }
 

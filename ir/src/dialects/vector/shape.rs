@@ -3,73 +3,117 @@
 use super::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::rules::{self, dims, has_type, integers, same_element};
 use crate::flow::seeds;
-use crate::row::{Prop, PropKind};
+use crate::row::{MixedList, Prop, PropKind, Values, join_mixed};
 use crate::text::{Parser, Printer};
-use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, ops};
+use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
 /// The position, in `vector.extract`, `vector.insert` and `vector.shuffle`, that stands for poison.
 pub const POISON_INDEX: i64 = -1;
 
-const CAST: OpDef =
-    OpDef::new("source: vector -> result: vector", "$source attr-dict `:` type($source) `to` type($result)").pure();
+const CAST_SYNTAX: &str = "$source attr-dict `:` type($source) `to` type($result)";
 const POSITION: Prop = Prop::ints("static_position", Type::I64);
 /// The most results that `vector.to_elements` may have; its custom form implies them with a few characters.
 const MOST_ELEMENTS: i64 = 1 << 20;
 
+families! {
+    struct Broadcast(source: Value = "any") -> "vector: vector" for BROADCAST;
+    struct ShapeCast(source: Value = "vector") -> "result: vector" for SHAPE_CAST;
+    struct Bitcast(source: Value = "vector") -> "result: vector" for BITCAST;
+    struct Transpose(vector: Value = "vector") -> "result: vector" for TRANSPOSE;
+        required { permutation: Shape = Prop::ints("permutation", Type::I64) }
+    struct Extract(source: Value = "vector", dynamic_position: Values = "index*") -> "result: any" for EXTRACT;
+        required { static_position: Shape = POSITION }
+    struct Insert(
+        value: Value = "any",
+        dest: Value = "T=vector",
+        dynamic_position: Values = "index*",
+    ) -> "result: T" for INSERT;
+        required { static_position: Shape = POSITION }
+    struct ExtractStridedSlice(source: Value = "vector") -> "result: vector" for EXTRACT_STRIDED_SLICE;
+        required {
+            offsets: Shape = Prop::array("offsets"),
+            sizes: Shape = Prop::array("sizes"),
+            strides: Shape = Prop::array("strides"),
+        }
+    struct InsertStridedSlice(
+        value: Value = "vector",
+        dest: Value = "T=vector",
+    ) -> "result: T" for INSERT_STRIDED_SLICE;
+        required { offsets: Shape = Prop::array("offsets"), strides: Shape = Prop::array("strides") }
+    struct Shuffle(v1: Value = "vector", v2: Value = "vector") -> "vector: vector" for SHUFFLE;
+        required { mask: Shape = Prop::ints("mask", Type::I64) }
+    struct Interleave(lhs: Value = "T=vector", rhs: Value = "T") -> "result: vector" for INTERLEAVE;
+    struct Deinterleave(source: Value = "vector") -> "res1: T=vector, res2: T" for DEINTERLEAVE;
+    struct FromElements(elements: Values = "elem(T)*") -> "dest: T=vector" for FROM_ELEMENTS;
+    struct ToElements(source: Value = "T=vector") -> "elements: elem(T)*" for TO_ELEMENTS;
+    struct CreateMask(operands: Values = "index*") -> "result: vector" for CREATE_MASK;
+    struct ConstantMask() -> "result: vector" for CONSTANT_MASK;
+        required { mask_dim_sizes: Shape = Prop::ints("mask_dim_sizes", Type::I64) }
+    struct ScalableExtract(source: Value = "vector") -> "result: vector" for SCALABLE_EXTRACT;
+        required { pos: i64 = Prop::int("pos", Type::I64) }
+    struct ScalableInsert(value: Value = "vector", dest: Value = "T=vector") -> "result: T" for SCALABLE_INSERT;
+        required { pos: i64 = Prop::int("pos", Type::I64) }
+}
+
+impl Extract {
+    /// The index along each leading dimension, a number or a value.
+    pub fn position(&self) -> MixedList {
+        join_mixed(&self.dynamic_position, &self.static_position)
+    }
+}
+
+impl Insert {
+    /// The index along each leading dimension, a number or a value.
+    pub fn position(&self) -> MixedList {
+        join_mixed(&self.dynamic_position, &self.static_position)
+    }
+}
+
 ops! {
     pub(super) OPS;
-    BROADCAST = "vector.broadcast"
-        OpDef::new("source: any -> vector: vector", "$source attr-dict `:` type($source) `to` type($vector)")
+    BROADCAST = "vector.broadcast" Broadcast::row("$source attr-dict `:` type($source) `to` type($vector)")
         .pure().verify(verify_broadcast);
-    SHAPE_CAST = "vector.shape_cast" CAST.verify(verify_shape_cast);
-    BITCAST = "vector.bitcast" CAST.verify(verify_bitcast);
+    SHAPE_CAST = "vector.shape_cast" ShapeCast::row(CAST_SYNTAX).pure().verify(verify_shape_cast);
+    BITCAST = "vector.bitcast" Bitcast::row(CAST_SYNTAX).pure().verify(verify_bitcast);
     TRANSPOSE = "vector.transpose"
-        OpDef::new("vector: vector -> result: vector", "$vector `,` $permutation attr-dict `:` type($vector) `to` type($result)")
-        .props(&[Prop::ints("permutation", Type::I64)]).pure().verify(verify_transpose);
-    EXTRACT = "vector.extract" OpDef::new(
-            "source: vector, dynamic_position: index* -> result: any",
+        Transpose::row("$vector `,` $permutation attr-dict `:` type($vector) `to` type($result)")
+        .pure().verify(verify_transpose);
+    EXTRACT = "vector.extract" Extract::row(
             "$source mixed($dynamic_position, $static_position) attr-dict `:` type($result) `from` type($source)",
         )
-        .props(&[POSITION]).pure().verify(|op| verify_position(op, op.operand_type(0), op.result_type()));
-    INSERT = "vector.insert" OpDef::new(
-            "valueToStore: any, dest: T=vector, dynamic_position: index* -> result: T",
-            "$valueToStore `,` $dest ` ` mixed($dynamic_position, $static_position) attr-dict `:` type($valueToStore) `into` type($dest)",
+        .pure().verify(|op| verify_position(op, op.operand_type(0), op.result_type()));
+    INSERT = "vector.insert" Insert::row(
+            "$value `,` $dest ` ` mixed($dynamic_position, $static_position) attr-dict `:` type($value) `into` type($dest)",
         )
-        .props(&[POSITION]).pure().verify(|op| verify_position(op, op.result_type(), op.operand_type(0)));
-    EXTRACT_STRIDED_SLICE = "vector.extract_strided_slice" CAST
-        .props(&[Prop::array("offsets"), Prop::array("sizes"), Prop::array("strides")]).verify(verify_extract_slice);
-    INSERT_STRIDED_SLICE = "vector.insert_strided_slice" OpDef::new(
-            "valueToStore: vector, dest: T=vector -> result: T",
-            "$valueToStore `,` $dest attr-dict `:` type($valueToStore) `into` type($dest)",
-        )
-        .props(&[Prop::array("offsets"), Prop::array("strides")]).pure().verify(verify_insert_slice);
-    SHUFFLE = "vector.shuffle" OpDef::custom("v1: vector, v2: vector -> vector: vector", parse_shuffle, print_shuffle)
-        .props(&[Prop::ints("mask", Type::I64)]).pure().verify(verify_shuffle);
-    INTERLEAVE = "vector.interleave"
-        OpDef::new("lhs: T=vector, rhs: T -> result: vector", "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)")
+        .pure().verify(|op| verify_position(op, op.result_type(), op.operand_type(0)));
+    EXTRACT_STRIDED_SLICE = "vector.extract_strided_slice" ExtractStridedSlice::row(CAST_SYNTAX)
+        .pure().verify(verify_extract_slice);
+    INSERT_STRIDED_SLICE = "vector.insert_strided_slice"
+        InsertStridedSlice::row("$value `,` $dest attr-dict `:` type($value) `into` type($dest)")
+        .pure().verify(verify_insert_slice);
+    SHUFFLE = "vector.shuffle" Shuffle::custom(parse_shuffle, print_shuffle)
+        .pure().verify(verify_shuffle);
+    INTERLEAVE = "vector.interleave" Interleave::row("$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)")
         .pure().verify(verify_interleave);
-    DEINTERLEAVE = "vector.deinterleave"
-        OpDef::new("source: vector -> res1: T=vector, res2: T", "$source attr-dict `:` type($source) `->` type($res1)")
+    DEINTERLEAVE = "vector.deinterleave" Deinterleave::row("$source attr-dict `:` type($source) `->` type($res1)")
         .pure().verify(verify_deinterleave);
-    FROM_ELEMENTS = "vector.from_elements" OpDef::new("elements: elem(T)* -> dest: T=vector", "$elements attr-dict `:` type($dest)")
+    FROM_ELEMENTS = "vector.from_elements" FromElements::row("$elements attr-dict `:` type($dest)")
         .pure().verify(|op| verify_elements(op, op.result_type(), op.operands().len()));
-    TO_ELEMENTS = "vector.to_elements" OpDef::custom("source: T=vector -> elements: elem(T)*", parse_to_elements, print_to_elements)
+    TO_ELEMENTS = "vector.to_elements" ToElements::custom(parse_to_elements, print_to_elements)
         .pure().verify(|op| verify_elements(op, op.operand_type(0), op.results().len()));
     STEP = "vector.step" OpDef::new("-> result: vector", "attr-dict `:` type($result)")
         .pure().range(seeds::step).verify(verify_step);
-    CREATE_MASK = "vector.create_mask" OpDef::new("operands: index* -> result: vector", "$operands attr-dict `:` type($result)")
+    CREATE_MASK = "vector.create_mask" CreateMask::row("$operands attr-dict `:` type($result)")
         .pure().verify(|op| verify_mask_rank(op, op.operands().len()));
-    CONSTANT_MASK = "vector.constant_mask" OpDef::new("-> result: vector", "$mask_dim_sizes attr-dict `:` type($result)")
-        .props(&[Prop::ints("mask_dim_sizes", Type::I64)]).pure().verify(verify_constant_mask);
+    CONSTANT_MASK = "vector.constant_mask" ConstantMask::row("$mask_dim_sizes attr-dict `:` type($result)")
+        .pure().verify(verify_constant_mask);
     VSCALE = "vector.vscale" OpDef::new("-> res: index", "attr-dict").pure();
     SCALABLE_EXTRACT = "vector.scalable.extract"
-        OpDef::new("source: vector -> result: vector", "$source `[` $pos `]` attr-dict `:` type($result) `from` type($source)")
-        .props(&[Prop::int("pos", Type::I64)]).pure().verify(|op| verify_scalable(op, op.operand_type(0), op.result_type()));
-    SCALABLE_INSERT = "vector.scalable.insert" OpDef::new(
-            "valueToStore: vector, dest: T=vector -> result: T",
-            "$valueToStore `,` $dest `[` $pos `]` attr-dict `:` type($valueToStore) `into` type($dest)",
-        )
-        .props(&[Prop::int("pos", Type::I64)]).pure().verify(|op| verify_scalable(op, op.result_type(), op.operand_type(0)));
+        ScalableExtract::row("$source `[` $pos `]` attr-dict `:` type($result) `from` type($source)")
+        .pure().verify(|op| verify_scalable(op, op.operand_type(0), op.result_type()));
+    SCALABLE_INSERT = "vector.scalable.insert"
+        ScalableInsert::row("$value `,` $dest `[` $pos `]` attr-dict `:` type($value) `into` type($dest)")
+        .pure().verify(|op| verify_scalable(op, op.result_type(), op.operand_type(0)));
 }
 
 fn has_result(op: OpRef<'_>, dims: &[super::Dim]) -> Result<()> {

@@ -4,23 +4,38 @@ use super::{Dims, dims_of, vector_of};
 use crate::dialects::affine::{self, AffineExpr, AffineMap};
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims, group_type, has_type};
-use crate::row::{Control, Effects, Prop, Traits};
+use crate::row::{Control, Effects, Prop, Traits, Values};
 use crate::text::{Operand, Parser, Printer};
-use crate::{Attr, Context, NewOp, OpDef, OpRef, Point, Result, Type, TypeKind, ops};
+use crate::{Attr, Context, NewOp, OpRef, Point, Result, Type, TypeKind, Value, families, ops};
 
 const MAP: &str = "permutation_map";
-const TRANSFER_PROPS: &[Prop] = &[Prop::any(MAP), Prop::array("in_bounds")];
+
+families! {
+    struct TransferRead(
+        base: Value = "T=memref|tensor",
+        indices: Values = "index*",
+        padding: Value = "elem(T)",
+        mask: Option<Value> = "vector?",
+    ) -> "vector: vector" for TRANSFER_READ;
+        required { permutation_map: Attr = Prop::any(MAP), in_bounds: Attr = Prop::array("in_bounds") }
+    struct TransferWrite(
+        value: Value = "vector",
+        base: Value = "T=memref|tensor",
+        indices: Values = "index*",
+        mask: Option<Value> = "vector?",
+    ) -> "result: T=tensor?" for TRANSFER_WRITE;
+        required { permutation_map: Attr = Prop::any(MAP), in_bounds: Attr = Prop::array("in_bounds") }
+    struct Mask(mask: Value = "vector", passthru: Option<Value> = "any?") -> "results: any*" for MASK;
+}
 
 ops! {
     pub(super) OPS;
-    TRANSFER_READ = "vector.transfer_read"
-        OpDef::custom("base: T=memref|tensor, indices: index*, padding: elem(T), mask: vector? -> vector: vector", parse_read, print_read)
-        .props(TRANSFER_PROPS).effects(Effects::READ).verify(|op| verify_transfer(op, op.result_type()));
-    TRANSFER_WRITE = "vector.transfer_write"
-        OpDef::custom("valueToStore: vector, base: T=memref|tensor, indices: index*, mask: vector? -> result: T=tensor?", parse_write, print_write)
-        .props(TRANSFER_PROPS).effects(Effects::WRITE).verify(|op| verify_transfer(op, op.operand_type(0)));
+    TRANSFER_READ = "vector.transfer_read" TransferRead::custom(parse_read, print_read)
+        .effects(Effects::READ).verify(|op| verify_transfer(op, op.result_type()));
+    TRANSFER_WRITE = "vector.transfer_write" TransferWrite::custom(parse_write, print_write)
+        .effects(Effects::WRITE).verify(|op| verify_transfer(op, op.operand_type(0)));
     /// Runs the one op in its region on the elements where the mask is set.
-    MASK = "vector.mask" OpDef::custom("mask: vector, passthru: any? -> results: any*", parse_mask, print_mask)
+    MASK = "vector.mask" Mask::custom(parse_mask, print_mask)
         .regions(&["maskRegion"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS.union(Traits::SINGLE_BLOCK))
         .verify(verify_mask);
     YIELD = "vector.yield" HANDS_ON.control(Control::Yield).verify(|op| rules::within(op, &MASK));
