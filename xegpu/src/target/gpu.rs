@@ -1,0 +1,61 @@
+//! The trait that describes a GPU.
+
+use super::block::{BlockInstruction, SurfaceRules};
+use super::copy::{CopyInstruction, FragmentInstruction};
+use super::matrix::MatrixInstruction;
+use crate::Staging;
+
+/// A GPU, as far as tiles are concerned.
+///
+/// Every step [checks](super::CheckedTarget) it first. A row that makes no sense is an error, and one that this compiler
+/// cannot schedule is never chosen.
+pub trait Target: Sync {
+    /// The lanes in a subgroup: a power of two, at most 64.
+    fn lanes(&self) -> u32;
+
+    /// The most threads in a workgroup.
+    fn most_threads(&self) -> u32 {
+        1024
+    }
+
+    /// The most bytes of shared memory that a workgroup can have.
+    fn shared_bytes(&self) -> u32 {
+        48 << 10
+    }
+
+    /// The matrix instructions. Of those that fit a product, the first is used.
+    fn matrix_instructions(&self) -> &[MatrixInstruction];
+
+    /// The instructions that move a block between global memory and a subgroup. Without one, each lane moves its own elements.
+    fn block_instructions(&self) -> &[BlockInstruction] {
+        &[]
+    }
+
+    /// What the block instructions ask of memory.
+    fn surface_rules(&self) -> SurfaceRules {
+        SurfaceRules::default()
+    }
+
+    /// The asynchronous copies. With one, the factors of a workgroup's products go through shared memory. Of those that
+    /// a surface allows, the first is used.
+    fn copy_instructions(&self) -> &[CopyInstruction] {
+        &[]
+    }
+
+    /// The instructions that load from shared memory in the layout of a factor. Without one, each lane loads its own
+    /// elements.
+    fn fragment_instructions(&self) -> &[FragmentInstruction] {
+        &[]
+    }
+
+    /// How the factors of products go through shared memory, if that is faster than loading them into registers.
+    #[doc(hidden)]
+    fn staging(&self) -> Option<&dyn Staging> {
+        None
+    }
+
+    /// Whether hand-written lane code, which XeGPU defines for Intel's 16 lanes, means on this target what it says.
+    fn runs_xe_lane_code(&self) -> bool {
+        false
+    }
+}
