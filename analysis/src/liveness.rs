@@ -10,7 +10,7 @@ pub trait EffectHost: Host {
 
 /// Finds the values that an effect, a branch or an unknown caller depends on. A value that only feeds itself round a
 /// loop, or a parameter that its function ignores, is not live.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Liveness;
 
 impl<H: EffectHost> Backward<H> for Liveness {

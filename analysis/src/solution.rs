@@ -13,6 +13,11 @@ use crate::{Block, Func, Lattice, Op, Value};
 #[derive(Clone)]
 pub struct Solution<F> {
     pub(crate) functions: Functions<F>,
+    /// Those that an earlier solve included and the last left out. A later update may want them back.
+    pub(crate) set_aside: Functions<F>,
+    /// Whether functions were forgotten since the last solve, which the others' tables may still name.
+    pub(crate) has_gaps: bool,
+    pub(crate) read: usize,
     pub(crate) backward: bool,
     bottom: F,
 }
@@ -30,8 +35,9 @@ impl Reachability {
 }
 
 impl<F: Lattice> Solution<F> {
-    pub(crate) fn new(functions: Functions<F>, backward: bool) -> Self {
-        Self { functions, backward, bottom: F::bottom() }
+    /// The solution of no function.
+    pub(crate) fn new(backward: bool) -> Self {
+        Self { functions: Vec::new(), set_aside: Vec::new(), has_gaps: false, read: 0, backward, bottom: F::bottom() }
     }
 
     pub(crate) fn bottom(&self) -> &F {
@@ -115,15 +121,49 @@ impl<F: Lattice> Solution<F> {
         self.running(func, op).map_or(0, |(solved, node)| solved.graph.segments[node.segment as usize].loop_depth)
     }
 
-    /// Drops the solution on rayon's threads.
-    #[doc(hidden)]
+    /// How many functions it has facts of.
+    pub fn functions_solved(&self) -> usize {
+        self.solved().count()
+    }
+
+    /// How many of those the last solve or update read from the host. The others kept their flow graphs.
+    pub fn functions_read(&self) -> usize {
+        self.read
+    }
+
+    /// The functions that an update could reuse: the solved ones, and those that only an earlier solve included.
+    pub fn remembered(&self) -> impl Iterator<Item = Func> {
+        self.functions.iter().chain(&self.set_aside).flatten().map(|solved| solved.state.func)
+    }
+
+    /// Frees all that is known of some functions, on rayon's threads if they are many.
+    ///
+    /// Their facts are bottom until the next update, which treats them as edited.
+    pub fn forget(&mut self, functions: &[Func]) {
+        let mut forgotten = Vec::new();
+        for table in [&mut self.functions, &mut self.set_aside] {
+            forgotten.extend(functions.iter().filter_map(|func| table.get_mut(func.index())?.take()));
+        }
+        self.has_gaps |= !forgotten.is_empty();
+        drop_in_parallel(forgotten);
+    }
+
+    /// Drops the solution, on rayon's threads if it has many functions.
     pub fn discard(self) {
-        self.functions.into_par_iter().with_min_len(64).for_each(drop);
+        drop_in_parallel(self.functions);
+        drop_in_parallel(self.set_aside);
     }
 
     /// Which code can run, for a backward or a dense analysis to use.
     pub fn reachability(&self) -> Reachability {
         Reachability(self.functions.iter().map(|solved| solved.as_ref().map(|s| s.state.reach.clone())).collect())
+    }
+}
+
+fn drop_in_parallel<T: Send>(functions: Vec<T>) {
+    const LEAST_FOR_A_THREAD: usize = 64;
+    if functions.len() > LEAST_FOR_A_THREAD {
+        functions.into_par_iter().with_min_len(LEAST_FOR_A_THREAD).for_each(drop);
     }
 }
 

@@ -48,11 +48,13 @@ impl Graph {
 
     fn find_callees(&mut self, outline: &Outline, solved: &[bool]) {
         self.callees.extend(outline.ops.iter().filter_map(|op| match op.effect {
-            Effect::Call(callee) if solved.get(callee.0 as usize) == Some(&true) => Some(callee),
+            Effect::Call(callee) => Some(callee),
             _ => None,
         }));
         self.callees.sort_unstable();
         self.callees.dedup();
+        let is_unsolved = |callee: &mut Func| solved.get(callee.index()) != Some(&true);
+        self.unsolved_callees = self.callees.extract_if(.., is_unsolved).collect();
     }
 
     /// Makes the edges, sorted by source, and returns the edge of each jump.

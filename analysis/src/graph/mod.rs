@@ -147,6 +147,8 @@ pub(crate) struct Graph {
     renamings: Vec<Renaming>,
     /// Sorted, without repeats.
     pub callees: Vec<Func>,
+    /// The functions whose calls are plain ops here, because they are not being solved.
+    pub unsolved_callees: Vec<Func>,
     /// The call nodes of each callee.
     pub calls: Lists,
     pub returns: Vec<u32>,

@@ -6,7 +6,7 @@ use crate::{Bounds, Facts, Flat, Forward, Func, Lattice, Op, Test, Trip, Value};
 /// Finds the integers that are constant, and the code that can run. A constant is a range with one member.
 ///
 /// [`Ranges`] finds more, at the cost of more trips round each loop.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Constants;
 
 type Fact = Flat<IntRange>;

@@ -87,7 +87,7 @@ impl Lattice for IntFact {
 }
 
 /// Finds the range of every integer, and the code that can run.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ranges;
 
 impl<H: IntHost> Forward<H> for Ranges {

@@ -1,4 +1,40 @@
-//! Running analyses.
+//! Solving: from an analysis and a host to a fixpoint of its equations.
+//!
+//! Each function is copied into a [flow graph](crate::graph), whose nodes are equations between facts. Every fact starts
+//! at bottom, and a node runs again whenever one of its inputs changes. Three layers decide the order:
+//!
+//! | Layer | Decides | In |
+//! |---|---|---|
+//! | A node | What one equation gives, and when a loop's merge is widened | `forward`, `backward` |
+//! | A function | Which node is next: each loop is widened, then narrowed, before the code behind it | `schedule` |
+//! | Functions that call each other | Who hears which summary of arguments or results, round by round | `calls` |
+//!
+//! # A worked example
+//!
+//! These are the ranges of `i = 0; while i < n { i += 1 }`, where `n` is in `[0, 100]`. At the loop's head a merge joins
+//! the 0 that enters with the sum that comes around.
+//!
+//! | Visit | Comes around | The merge | Why | `i` where `i < n` |
+//! |---|---|---|---|---|
+//! | 1 | nothing yet | `[0, 0]` | Only the entry has run | `[0, 0]` |
+//! | 2 | `[1, 1]` | `[0, 1]` | Joined: it may grow `widening_delay` times | `[0, 1]` |
+//! | 3 | `[1, 2]` | `[0, 100]` | Widened, as far as the loop's invariant `n` | `[0, 99]` |
+//! | 4 | `[1, 100]` | `[0, 100]` | It covers both inputs, so the loop is stable | |
+//!
+//! Had widening gone further, narrowing would now set the merge to the plain join of its inputs, and win that back. Only
+//! then does the code behind the loop run, so it never sees a fact that is still too wide.
+//!
+//! If `n` is a parameter of a private function, that function does not run in the first round. Its callers do, and send
+//! their arguments. In the second round it runs with their join, and sends back its results for the third.
+//!
+//! # Updates
+//!
+//! A function's facts depend only on its graph and on the messages that it got in each round, and it keeps a history of
+//! both. An update builds new graphs for the edited functions, and plays the rounds again from the first. A function that
+//! is told what it was told before answers from its history, and runs no node. The rounds are thus those of a fresh
+//! solve, and so are the facts, widening included.
+//!
+//! What an analysis must keep to for all this is on [`Solver`].
 
 mod backward;
 mod calls;
@@ -27,13 +63,25 @@ pub fn backward<H: Host, A: Backward<H>>(host: &H, analysis: &A) -> Solution<A::
 }
 
 /// Runs analyses with chosen settings, brings their solutions up to date, and checks them.
+///
+/// # What an analysis must keep to
+///
+/// - **Monotonicity.** Greater inputs give outputs that are at least as great, in every method of [`Forward`] and
+///   [`Backward`]. The solver then finds the least solution, but for widening. Without it a solve still ends, with facts
+///   that may depend on the order of work, and narrowing may leave them too small: [`Self::check_forward`] tells.
+/// - **Convergence.** Every chain of facts that [`Lattice::join`](crate::Lattice::join) and
+///   [`Lattice::widen`](crate::Lattice::widen) can climb in turn is finite. Each cycle of equations passes a loop's merge
+///   or a function's boundary. Facts only grow there, but for a bounded number of narrowings, and are widened after the
+///   delays of [`Options`]. A lattice with long chains and no widening makes a solve as long.
+/// - **Purity.** A method gives the same for the same facts and the same program. It runs any number of times, on any
+///   thread, and in an update perhaps not at all.
 #[must_use]
 pub struct Solver<'a, H> {
     pub(crate) host: &'a H,
     options: Options,
     pub(crate) parallel: bool,
     provenance: bool,
-    chosen: Option<&'a [Func]>,
+    pub(crate) chosen: Option<&'a [Func]>,
     reachability: Option<&'a Reachability>,
 }
 
@@ -81,8 +129,8 @@ impl<'a, H: Host> Solver<'a, H> {
     /// Makes `solution` what [`Self::forward`] would now give, after the `edited` functions have changed.
     ///
     /// It solves the edited functions, and those to which calls then bring other facts than before. A function counts
-    /// as edited if the host describes any of its ops differently. If a function has gained or lost its body, it solves
-    /// everything. The analysis and the settings must be those of the first solve.
+    /// as edited if the host describes any of its ops differently. Functions may have been added, and have gained or
+    /// lost their bodies. The analysis and the settings must be those of the first solve, but for [`Self::only`].
     pub fn update_forward<A: Forward<H>>(&self, analysis: &A, solution: &mut Solution<A::Fact>, edited: &[Func]) {
         self.update(&self.forwards(analysis), solution, edited);
     }
@@ -92,10 +140,11 @@ impl<'a, H: Host> Solver<'a, H> {
         let direction = self.backwards(analysis);
         let mut edited = edited.to_vec();
         if self.reachability.is_some() {
-            let outdated = |solved: &&Solved<A::Fact>| {
+            let known = solution.functions.iter().chain(&solution.set_aside).flatten();
+            let outdated = known.filter(|solved| {
                 direction.given_reach(solved.state.func, &solved.graph).as_ref() != Some(&solved.state.reach)
-            };
-            edited.extend(solution.solved().filter(outdated).map(|solved| solved.state.func));
+            });
+            edited.extend(outdated.map(|solved| solved.state.func));
         }
         self.update(&direction, solution, &edited);
     }
@@ -138,54 +187,106 @@ impl<'a, H: Host> Solver<'a, H> {
         scope
     }
 
+    fn is_open(&self, func: Func) -> bool {
+        self.chosen.is_some() || self.host.is_open(func)
+    }
+
     fn snapshot<D: Direction>(&self, direction: &D, func: Func, scope: &[bool]) -> Option<Box<Solved<D::Fact>>> {
-        let entry = self.host.entry(func).filter(|_| scope[func.0 as usize])?;
-        let open = self.chosen.is_some() || self.host.is_open(func);
-        let mut solved = Box::new(Solved::new(direction, func, open, direction.snapshot(func, entry, scope)));
-        // The first round brings no news, and now the function is still in the cache.
+        let entry = self.host.entry(func).filter(|_| scope[func.index()])?;
+        let graph = direction.snapshot(func, entry, scope);
+        let mut solved = Box::new(Solved::new(direction, func, self.is_open(func), graph));
+        // The first round brings no news, and now the function is still in the processor's cache.
         solved.visit(direction, Mail::new());
         Some(solved)
     }
 
     fn solve<D: Direction>(&self, direction: &D) -> Solution<D::Fact> {
-        let scope = self.scope();
-        let all = (0..scope.len() as u32).map(Func).collect();
-        let mut functions = map_in_order(self.parallel, all, |func| self.snapshot(direction, func, &scope));
-        let callers = functions.iter().flatten().filter(|solved| !solved.graph.callees.is_empty());
-        let callers: Vec<Func> = callers.map(|solved| solved.state.func).collect();
-        callers.iter().for_each(|&caller| calls::link(&mut functions, caller, true));
-        calls::solve(direction, &self.options, self.parallel, &mut functions, &callers);
-        Solution::new(functions, D::BACKWARD)
+        let mut solution = Solution::new(D::BACKWARD);
+        self.complete(direction, &mut solution, &self.scope());
+        solution
     }
 
     fn update<D: Direction>(&self, direction: &D, solution: &mut Solution<D::Fact>, edited: &[Func]) {
         let scope = self.scope();
-        if !scope.iter().copied().eq(solution.functions.iter().map(Option::is_some)) {
-            *solution = self.solve(direction);
-            return;
+        let has_same_functions = scope.iter().copied().eq(solution.functions.iter().map(Option::is_some));
+        if has_same_functions && solution.set_aside.is_empty() && !solution.has_gaps {
+            return self.redo(direction, solution, edited, &scope);
         }
+        for table in [&mut solution.functions, &mut solution.set_aside] {
+            edited.iter().for_each(|func| _ = table.get_mut(func.index()).map(Option::take));
+        }
+        self.complete(direction, solution, &scope);
+    }
+
+    /// Whether an unedited function would get the graph and the first visit that it has.
+    fn is_current<F>(&self, solved: &Solved<F>, scope: &[bool]) -> bool {
+        let is_solved = |callee: &Func| scope.get(callee.index()) == Some(&true);
+        solved.state.open == self.is_open(solved.state.func)
+            && solved.graph.callees.iter().all(is_solved)
+            && !solved.graph.unsolved_callees.iter().any(is_solved)
+    }
+
+    /// Makes a solution that has some unedited functions into that of exactly `scope`.
+    fn complete<D: Direction>(&self, direction: &D, solution: &mut Solution<D::Fact>, scope: &[bool]) {
+        let Solution { functions, set_aside, has_gaps, read, .. } = solution;
+        *has_gaps = false;
+        functions.resize_with(scope.len(), || None);
+        let mut earlier = std::mem::take(set_aside).into_iter();
+        let mut missing = Vec::new();
+        for (index, slot) in functions.iter_mut().enumerate() {
+            let known = slot.take().or(earlier.next().flatten());
+            if scope[index] {
+                *slot = known.filter(|solved| self.is_current(solved, scope));
+                match slot {
+                    Some(solved) => solved.callers.clear(),
+                    None => missing.push(Func::new(index)),
+                }
+            } else if known.is_some() {
+                set_aside.resize_with(index, || None);
+                set_aside.push(known);
+            }
+        }
+        *read = missing.len();
+        for solved in map_in_order(self.parallel, missing, |func| self.snapshot(direction, func, scope)) {
+            if let Some(func) = solved.as_ref().map(|solved| solved.state.func) {
+                functions[func.index()] = solved;
+            }
+        }
+        // One that has lost its last caller must take back what it was told.
+        let is_linked = |solved: &Solved<D::Fact>| !solved.graph.callees.is_empty() || solved.history.len() > 1;
+        let linked = functions.iter().flatten().filter(|solved| is_linked(solved));
+        let linked: Vec<Func> = linked.map(|solved| solved.state.func).collect();
+        linked.iter().for_each(|&caller| calls::link(functions, caller, true));
+        calls::solve(direction, &self.options, self.parallel, functions, &linked);
+    }
+
+    /// Updates a solution that has the functions of `scope`. No round is played again for an edit that calls hide.
+    fn redo<D: Direction>(&self, direction: &D, solution: &mut Solution<D::Fact>, edited: &[Func], scope: &[bool]) {
         // An edit elsewhere may have taken a function's address.
-        let reopened = |solved: &&Solved<D::Fact>| solved.state.open != self.host.is_open(solved.state.func);
-        let reopened = solution.solved().filter(|_| self.chosen.is_none()).filter(reopened);
+        let reopened = solution.solved().filter(|solved| solved.state.open != self.is_open(solved.state.func));
         let mut edited: Vec<Func> = reopened.map(|solved| solved.state.func).chain(edited.iter().copied()).collect();
         edited.sort_unstable();
         edited.dedup();
         let redo = |func: Func| {
-            let (old, mut new) = (solution.function(func)?, self.snapshot(direction, func, &scope)?);
+            let old = solution.function(func)?;
+            let mut new = self.snapshot(direction, func, scope)?;
             Some((answers_alike(direction, old, &mut new), new))
         };
-        let (redone, mut stale) = (map_in_order(self.parallel, edited, redo), Vec::new());
+        let redone = map_in_order(self.parallel, edited, redo);
+        solution.read = redone.iter().flatten().count();
+        let functions = &mut solution.functions;
+        let mut stale = Vec::new();
         for (alike, mut new) in redone.into_iter().flatten() {
-            let (func, functions) = (new.state.func, &mut solution.functions);
+            let func = new.state.func;
             calls::link(functions, func, false);
-            if let Some(old) = functions[func.0 as usize].take() {
+            if let Some(old) = functions[func.index()].take() {
                 stale.extend(old.graph.callees.iter().chain([&func]).filter(|_| !alike));
                 new.callers = old.callers;
             }
-            functions[func.0 as usize] = Some(new);
+            functions[func.index()] = Some(new);
             calls::link(functions, func, true);
         }
-        calls::solve(direction, &self.options, self.parallel, &mut solution.functions, &stale);
+        calls::solve(direction, &self.options, self.parallel, functions, &stale);
     }
 }
 

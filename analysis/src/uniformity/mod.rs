@@ -10,8 +10,8 @@ mod spread;
 pub use spread::{Operand, Spread};
 
 use self::solve::Lanes;
-use crate::int::IntHost;
-use crate::{Func, Op, Value};
+use crate::int::{IntFact, IntHost, Ranges};
+use crate::{Func, Op, Solution, Solver, Value};
 
 /// How the results of an op differ from lane to lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,13 +94,26 @@ impl Uniformity {
 
     /// Like [`Self::new`], with `lane_op` in place of [`LaneHost::lane_op_among`].
     pub fn with(host: &impl LaneHost, lanes: u32, lane_op: impl Fn(Func, Op) -> LaneOp) -> Self {
-        Self { functions: solve::solve(host, lanes, None, &lane_op) }
+        let solver = Solver::new(host);
+        Self::from_ranges(&solver, lanes, &solver.forward(&Ranges), lane_op)
     }
 
     /// Analyses some functions as code for a whole subgroup: each counts as a kernel, and `lane_op` stands in for
     /// [`LaneHost::lane_op_among`].
     pub fn among(host: &impl LaneHost, lanes: u32, functions: &[Func], lane_op: impl Fn(Func, Op) -> LaneOp) -> Self {
-        Self { functions: solve::solve(host, lanes, Some(functions), &lane_op) }
+        let solver = Solver::new(host).only(functions);
+        Self::from_ranges(&solver, lanes, &solver.forward(&Ranges), lane_op)
+    }
+
+    /// [`Self::with`], or for a solver of [only](Solver::only) some functions [`Self::among`], given the `ranges` that
+    /// this solver finds.
+    pub fn from_ranges(
+        solver: &Solver<'_, impl LaneHost>,
+        lanes: u32,
+        ranges: &Solution<IntFact>,
+        lane_op: impl Fn(Func, Op) -> LaneOp,
+    ) -> Self {
+        Self { functions: solve::solve(solver, lanes, ranges, &lane_op) }
     }
 
     fn function(&self, func: Func) -> Option<&Lanes> {

@@ -9,7 +9,7 @@ use super::control::{self, PostDominators, Region};
 use super::spread::{self, Operand, Spread};
 use super::{Branch, Divergence, LaneHost, LaneOp};
 use crate::graph::{Cell, Graph, Guard, Kind, Lists};
-use crate::int::{IntFact, Ranges};
+use crate::int::IntFact;
 use crate::{Func, Lattice, Op, Solution, Solver, Trip, Value};
 
 /// A spread, and if it is not uniform, why.
@@ -116,27 +116,28 @@ struct Spreader<'a, H> {
     lane_op: &'a dyn Fn(Func, Op) -> LaneOp,
     lane_count: u32,
     all_are_kernels: bool,
-    ranges: Solution<IntFact>,
+    ranges: &'a Solution<IntFact>,
     functions: Vec<Option<Lanes>>,
     pending: VecDeque<(Func, usize)>,
 }
 
 pub(super) fn solve<H: LaneHost>(
-    host: &H,
+    solver: &Solver<'_, H>,
     lane_count: u32,
-    chosen: Option<&[Func]>,
+    ranges: &Solution<IntFact>,
     lane_op: &dyn Fn(Func, Op) -> LaneOp,
 ) -> Vec<Option<Lanes>> {
-    let solver = chosen.into_iter().fold(Solver::new(host), Solver::only);
+    let host = solver.host;
     let scope = solver.scope();
     let funcs = || (0..scope.len() as u32).map(Func);
     let snapshot = |func: Func| {
         let entry = host.entry(func).filter(|_| scope[func.0 as usize])?;
         Some(Lanes::new(Graph::new(host, func, entry, &scope, None)))
     };
-    let (ranges, functions) = (solver.forward(&Ranges), funcs().map(snapshot).collect());
-    let (all_are_kernels, pending) = (chosen.is_some(), VecDeque::new());
-    let mut spreader = Spreader { host, lane_op, lane_count, all_are_kernels, ranges, functions, pending };
+    let functions = funcs().map(snapshot).collect();
+    let all_are_kernels = solver.chosen.is_some();
+    let mut spreader =
+        Spreader { host, lane_op, lane_count, all_are_kernels, ranges, functions, pending: VecDeque::new() };
     funcs().filter(|func| scope[func.0 as usize]).for_each(|func| spreader.start(func));
     while let Some((func, node)) = spreader.pending.pop_front() {
         spreader.lanes_mut(func).queued.remove(node);

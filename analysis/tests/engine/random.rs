@@ -118,6 +118,29 @@ proptest! {
             prop_assert!(live == solver.backward(&Liveness));
         }
     }
+
+    #[test]
+    fn an_update_may_solve_other_functions(
+        mut program in any_program(),
+        other in any_program(),
+        steps in vec((any::<Option<u8>>(), prop::option::of(0..FUNCTIONS), any::<bool>()), 1..6),
+    ) {
+        let mut ranges = forward(&program, &Ranges);
+        for (picked, edited, forgets) in steps {
+            let mut edited: Vec<Func> = edited.into_iter().map(Func).collect();
+            for func in &edited {
+                program.functions[func.index()] = other.functions[func.index()].clone();
+            }
+            if forgets {
+                ranges.forget(&std::mem::take(&mut edited));
+            }
+            let pick = |bits: u8| (0..FUNCTIONS).filter(|func| bits >> func & 1 == 1).map(Func).collect();
+            let only: Option<Vec<Func>> = picked.map(pick);
+            let solver = only.as_deref().into_iter().fold(Solver::new(&program), Solver::only);
+            solver.update_forward(&Ranges, &mut ranges, &edited);
+            prop_assert!(ranges == solver.forward(&Ranges));
+        }
+    }
 }
 
 proptest! {
