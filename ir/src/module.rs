@@ -1,5 +1,6 @@
 //! A whole program, as a tree of bodies, and its symbols.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -7,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::dialects::builtin;
+use crate::flow::store::{Store, Work};
 use crate::row::{Control, Traits};
 use crate::{Attr, AttrKind, Body, Context, Diagnostic, Loc, Name, NewOp, Op, OpRef, Point, Result};
 
@@ -26,12 +28,15 @@ pub(crate) struct Slot {
 ///
 /// Each function and each nested module is the root of a [`Body`] of its own. In the enclosing module's body, an op
 /// stands in its place: see [`Body::nested`].
+///
+/// It also keeps the results of the analyses that were [asked of it](crate::flow::Program::forward). A clone has none.
 #[derive(Clone, Debug)]
 pub struct Module {
     pub(crate) slots: PrimaryMap<BodyId, Slot>,
     pub(crate) top: BodyId,
     /// The `{-# ... #-}` sections of the text, which hold resources.
     pub(crate) file_metadata: String,
+    pub(crate) analyses: Store,
 }
 
 impl Module {
@@ -39,7 +44,7 @@ impl Module {
     pub fn new() -> Self {
         let mut slots = PrimaryMap::new();
         let top = slots.push(Slot { body: Self::container(NewOp::new(&builtin::MODULE), Loc::UNKNOWN), parent: None });
-        Self { slots, top, file_metadata: String::new() }
+        Self { slots, top, file_metadata: String::new(), analyses: Store::default() }
     }
 
     /// The body of a module-like op with one empty block.
@@ -128,6 +133,8 @@ impl Module {
         ids: &[BodyId],
         edit: impl Fn(BodyId, &mut Body) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        // Editing takes memory, which the facts that earlier edits made useless can give.
+        self.drop_outdated_analyses();
         let mut all: Vec<_> = self.slots.values_mut().map(|slot| Some(&mut slot.body)).collect();
         let chosen: Vec<_> = ids.iter().map(|&id| (id, all[id.index()].take().expect("ids are distinct"))).collect();
         let outcomes: Vec<_> = chosen.into_par_iter().map(|(id, body)| edit(id, body)).collect();
@@ -142,6 +149,31 @@ impl Module {
     ) -> Result<Vec<T>> {
         let outcomes: Vec<_> = ids.par_iter().map(|&id| read(id, &self[id])).collect();
         outcomes.into_iter().collect()
+    }
+}
+
+/// The cache of analyses.
+impl Module {
+    /// Frees the results of all analyses. A [`PassManager`](crate::pass::PassManager) does so before and after its run.
+    ///
+    /// The module notices its own edits, but not a change to the [`Context`], such as another table of intrinsics.
+    pub fn drop_analyses(&self) {
+        self.analyses.clear();
+    }
+
+    /// Frees the facts that edits have made useless.
+    pub(crate) fn drop_outdated_analyses(&self) {
+        self.analyses.drop_outdated(self.all_bodies());
+    }
+
+    /// The work that each analysis has taken on this module, by the name of its type.
+    pub fn analysis_work(&self) -> BTreeMap<&'static str, Work> {
+        self.analyses.work()
+    }
+
+    /// By id, those that were removed included.
+    pub(crate) fn all_bodies(&self) -> impl Iterator<Item = &Body> {
+        self.slots.values().map(|slot| &slot.body)
     }
 }
 

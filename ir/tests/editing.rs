@@ -2,9 +2,12 @@
 
 mod common;
 
+use std::sync::Arc;
+
 use laneflow_ir::dialects::{affine, arith, scf};
+use laneflow_ir::flow::{Analysis, Program};
 use laneflow_ir::rewrite::{self, Rewriter};
-use laneflow_ir::{Body, Context, Op, OpDef, Point};
+use laneflow_ir::{Attr, Body, Context, Module, NewOp, Op, OpDef, Point, Type};
 
 /// Checks that `edit` turns the function `before` into `after`.
 #[track_caller]
@@ -105,4 +108,66 @@ fn an_affine_op_expands_to_arith() {
          %raised = arith.addi %rest, %four : index  %mod = arith.select %low, %raised, %rest : index
          %quotient = arith.floordivsi %a, %a : index  %0 = arith.maxsi %mod, %quotient : index  return %0 : index",
     );
+}
+
+/// Only the address of its result tells one solve from another.
+#[derive(Clone, PartialEq)]
+struct Nothing;
+
+impl Analysis for Nothing {
+    type Result = ();
+
+    fn solve(&self, _: &Program<'_>) {}
+}
+
+#[test]
+fn the_cache_notices_every_kind_of_edit() {
+    let cx = Context::new();
+    let source = "func.func @f(%a: index) {
+          %0 = arith.constant 1 : index  %1 = arith.addi %a, %0 : index  cf.br ^next
+        ^next:
+          return
+        ^other(%unused: index):
+          return
+        }";
+    let original = common::read(&cx, source).unwrap();
+    let id = original.functions(original.top())[0];
+    let body = &original[id];
+    let [constant, sum, branch] = [0, 1, 2].map(|place| body.walk().nth(place).unwrap());
+    let region = body.regions(body.root())[0];
+    let [entry, _, other] = body.blocks(region)[..] else { panic!() };
+    let parameter = body.arguments(entry)[0];
+    let one = body.result(constant, 0);
+    let loc = body.loc(sum);
+    let edits: [&dyn Fn(&mut Body); 20] = [
+        &|body| _ = body.create(&NewOp::new(&scf::YIELD), loc),
+        &|body| _ = body.new_region(),
+        &|body| _ = body.new_block(),
+        &|body| body.push_block(region, other),
+        &|body| _ = body.add_argument(other, Type::I1, loc),
+        &|body| body.place(sum, Point::Before(constant)),
+        &|body| body.erase(sum),
+        &|body| _ = body.take_blocks(region),
+        &|body| body.retain_blocks(region, |block| block != other),
+        &|body| body.retain_arguments(other, |_| false),
+        &|body| body.set_prop(constant, "value", cx.int_attr(2, Type::INDEX)),
+        &|body| body.set_attrs(sum, cx.with_entry(None, "note", Some(Attr::TRUE))),
+        &|body| body.set_loc(constant, loc),
+        &|body| body.set_argument_loc(entry, 0, loc),
+        &|body| body.set_type(one, Type::I64),
+        &|body| body.set_name(one, None),
+        &|body| body.set_successor(branch, 0, other),
+        &|body| body.set_operand(sum, 0, one),
+        &|body| body.replace_uses(one, parameter),
+        &|body| *body = body.clone(),
+    ];
+    for (place, edit) in edits.into_iter().enumerate() {
+        let mut module = original.clone();
+        let ask = |module: &Module| Program::new(&cx, module).unwrap().analysis(&Nothing);
+        let before = ask(&module);
+        let _: &mut Body = &mut module[id];
+        assert!(Arc::ptr_eq(&before, &ask(&module)), "a borrow is no edit");
+        edit(&mut module[id]);
+        assert!(!Arc::ptr_eq(&before, &ask(&module)), "edit {place} went unnoticed");
+    }
 }

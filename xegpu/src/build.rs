@@ -2,7 +2,8 @@
 
 use laneflow_ir::dialects::{arith, scf, vector};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Attr, AttrKind, Builder, Context, NewOp, OpDef, OpRef, Shape, Type, Value};
+use laneflow_ir::{Attr, AttrKind, Builder, Context, NewOp, Op, OpDef, OpRef, Point, Region, Shape, Type, Value};
+use rustc_hash::FxHashMap;
 
 use crate::Layout;
 
@@ -118,18 +119,48 @@ pub(crate) fn branch(
 }
 
 /// An `scf.if` with no results, and the places for what it does if the condition holds and if not.
-pub(crate) fn fork(b: &mut Builder<'_>, condition: Value) -> [laneflow_ir::Point; 2] {
-    let mut new = NewOp::new(&scf::IF).operand(condition);
-    let places = [(); 2].map(|()| {
-        let region = b.body.new_region();
-        let block = b.body.append_block(region, &[], b.loc);
-        let end = b.body.create(&NewOp::new(&scf::YIELD), b.loc);
-        b.body.place(end, laneflow_ir::Point::End(block));
-        new.push_region(region);
-        laneflow_ir::Point::Before(end)
-    });
-    b.op(new);
-    places
+pub(crate) fn fork(b: &mut Builder<'_>, condition: Value) -> [Point; 2] {
+    let (then, if_true) = yielding_region(b);
+    let (otherwise, if_false) = yielding_region(b);
+    b.op(NewOp::new(&scf::IF).operand(condition).region(then).region(otherwise));
+    [if_true, if_false]
+}
+
+/// An `scf.if` with no results and no else, and the place for what it guards.
+pub(crate) fn guard(b: &mut Builder<'_>, condition: Value) -> Point {
+    let (then, inside) = yielding_region(b);
+    let otherwise = b.body.new_region();
+    b.op(NewOp::new(&scf::IF).operand(condition).region(then).region(otherwise));
+    inside
+}
+
+/// A region that only yields, and the place before the yield.
+fn yielding_region(b: &mut Builder<'_>) -> (Region, Point) {
+    let region = b.body.new_region();
+    let block = b.body.append_block(region, &[], b.loc);
+    let end = b.body.create(&NewOp::new(&scf::YIELD), b.loc);
+    b.body.place(end, Point::End(block));
+    (region, Point::Before(end))
+}
+
+/// Whether an op can run where the program would not have run it, with any operands. See [`speculate`].
+pub(crate) fn can_speculate(op: OpRef<'_>) -> bool {
+    op.is_always_defined() && op.own_effects().is_empty() && !op.is_convergent() && op.body.regions(op.id).is_empty()
+}
+
+/// Builds a copy of an op that [`can_speculate`]. `copies` has what stands for its operands, if not they themselves, and
+/// gets its results.
+pub(crate) fn speculate(b: &mut Builder<'_>, op: Op, copies: &mut FxHashMap<Value, Value>) {
+    let operand = |operand| copies.get(&operand).copied().unwrap_or(operand);
+    let mut new = NewOp::mapped(b.body, op, operand).results(b.body.types(b.body.results(op)));
+    // A promise, such as that nothing overflows, holds only where the program would have run the op.
+    for promise in ["overflowFlags", "isExact", "isDisjoint", "nonNeg"] {
+        if new.def().prop_index(promise).is_some() {
+            new.set_prop(promise, None);
+        }
+    }
+    let copy = b.op(new);
+    copies.extend(b.body.results(op).zip(b.body.results(copy)));
 }
 
 /// Whether all of some `i1`s hold; `None` if there are none.
@@ -179,14 +210,4 @@ pub(crate) fn identity(reduction: OpRef<'_>, ty: Type) -> laneflow_ir::Result<At
         Some(Scalar::MaxS) => Ok(cx.splat_attr(sign, ty)),
         _ => Ok(cx.splat_attr(0, ty)),
     }
-}
-
-/// An `scf.if` with no results and no else, and the place for what it guards.
-pub(crate) fn guard(b: &mut Builder<'_>, condition: Value) -> laneflow_ir::Point {
-    let (guarded, otherwise) = (b.body.new_region(), b.body.new_region());
-    let block = b.body.append_block(guarded, &[], b.loc);
-    let end = b.body.create(&NewOp::new(&scf::YIELD), b.loc);
-    b.body.place(end, laneflow_ir::Point::End(block));
-    b.op(NewOp::new(&scf::IF).operand(condition).region(guarded).region(otherwise));
-    laneflow_ir::Point::Before(end)
 }

@@ -1,9 +1,12 @@
 //! Refusing tile code that the lanes of a subgroup would not run as one.
 
+use std::sync::Arc;
+
 use laneflow_analysis::Func;
+use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{Branch, Divergence, LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, vector};
-use laneflow_ir::flow::Program;
+use laneflow_ir::flow::{Analysis, Program};
 use laneflow_ir::row::{Control, Effects, Traits};
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
 
@@ -12,10 +15,29 @@ use crate::{blocks, ops};
 
 /// The uniformity of functions of tile code. A tile belongs to the whole subgroup, however it is dealt out later.
 pub fn tile_uniformity(program: &Program<'_>, functions: &[Func], lanes: u32) -> Uniformity {
-    Uniformity::among(program, lanes, functions, |func, op| match program.op(func, op).def().dialect() {
+    Uniformity::among(program, lanes, functions, |func, op| in_tile_code(program, func, op, lanes))
+}
+
+/// [`tile_uniformity`] for the cache, of a program of only those functions.
+#[derive(Clone, PartialEq)]
+pub(crate) struct TileUniformity {
+    pub lanes: u32,
+}
+
+impl Analysis for TileUniformity {
+    type Result = Uniformity;
+
+    fn solve(&self, program: &Program<'_>) -> Uniformity {
+        let lane_op = |func, op| in_tile_code(program, func, op, self.lanes);
+        Uniformity::from_ranges(&program.solver(), self.lanes, &program.forward(&Ranges), lane_op)
+    }
+}
+
+fn in_tile_code(program: &Program<'_>, func: Func, op: laneflow_analysis::Op, lanes: u32) -> LaneOp {
+    match program.op(func, op).def().dialect() {
         "xegpu" => LaneOp::Follows,
         _ => program.lane_op_among(func, op, lanes),
-    })
+    }
 }
 
 /// Checks the functions that read a lane-varying id, or are connected by calls to one that does.
@@ -25,16 +47,19 @@ pub(crate) fn check<'a>(
     functions: impl Iterator<Item = &'a (BodyId, Evidence)>,
     lanes: u32,
 ) -> Result<()> {
-    let suspects: Vec<Func> =
-        functions.filter(|(_, evidence)| evidence.tells_lanes_apart()).map(|&(id, _)| id.into()).collect();
+    let suspects: Vec<BodyId> =
+        functions.filter(|(_, evidence)| evidence.tells_lanes_apart()).map(|&(id, _)| id).collect();
     if suspects.is_empty() {
         return Ok(());
     }
-    let program = Program::new(cx, module)?;
-    let checker = Checker { uniformity: tile_uniformity(&program, &suspects, lanes), program: &program, lanes };
-    suspects.iter().try_for_each(|&func| {
-        let body = program.body(func);
-        body.walk().map(|op| body.op(cx, op)).filter(|&op| needs_all_lanes(op)).try_for_each(|op| checker.op(func, op))
+    let program = Program::new(cx, module)?.only(&suspects);
+    let checker = Checker { uniformity: program.analysis(&TileUniformity { lanes }), program: &program, lanes };
+    suspects.iter().try_for_each(|&id| {
+        let body = &module[id];
+        body.walk()
+            .map(|op| body.op(cx, op))
+            .filter(|&op| needs_all_lanes(op))
+            .try_for_each(|op| checker.op(id.into(), op))
     })
 }
 
@@ -49,7 +74,7 @@ fn needs_all_lanes(op: OpRef<'_>) -> bool {
 
 struct Checker<'a> {
     program: &'a Program<'a>,
-    uniformity: Uniformity,
+    uniformity: Arc<Uniformity>,
     lanes: u32,
 }
 

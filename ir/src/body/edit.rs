@@ -1,4 +1,7 @@
 //! Changing a body. Every edit keeps the lists of uses up to date.
+//!
+//! Each method that writes to a body's tables also counts an edit, which is all that the cache of analyses goes by. One
+//! that would change nothing counts none, where that is cheap to see.
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
@@ -20,6 +23,7 @@ pub enum Point {
 impl Body {
     /// Makes a detached op the function or module that this body holds.
     pub fn set_root(&mut self, op: Op) {
+        self.revision.count_root();
         self.root = op.into();
     }
 
@@ -34,6 +38,7 @@ impl Body {
 
     /// Creates an op that is in no block yet.
     pub fn create(&mut self, new: &NewOp, loc: Loc) -> Op {
+        self.revision.count();
         let op = self.ops.next_key();
         let start = self.operands.len() as u32;
         new.operands.iter().for_each(|&value| self.push_use(op, value));
@@ -48,7 +53,6 @@ impl Body {
         let props = self.props.len() as u32;
         self.props.extend_from_slice(&new.props);
         let rare = self.rare_parts(op, new).map(|rare| self.rare.push(rare)).into();
-        let (block, previous, next) = Default::default();
         self.ops.push(OpData {
             def: new.def,
             operands,
@@ -56,9 +60,9 @@ impl Body {
             props,
             attrs: new.attrs,
             rare,
-            block,
-            previous,
-            next,
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
             loc,
         })
     }
@@ -95,21 +99,25 @@ impl Body {
     }
 
     pub(crate) fn new_value(&mut self, ty: Type, def: Def) -> Value {
+        self.revision.count();
         self.values.push(ValueData { ty, def, first_use: None.into(), name: None })
     }
 
     /// Creates an empty region that belongs to no op yet.
     pub fn new_region(&mut self) -> Region {
+        self.revision.count();
         self.regions.push(Default::default())
     }
 
     /// Creates an empty block that is in no region yet.
     pub fn new_block(&mut self) -> Block {
+        self.revision.count();
         self.blocks.push(Default::default())
     }
 
     /// Puts a block that is in no region at the end of one.
     pub fn push_block(&mut self, region: Region, block: Block) {
+        self.revision.count();
         self.blocks[block].region = region.into();
         self.regions[region].blocks.push(block);
     }
@@ -148,9 +156,14 @@ impl Body {
     /// Puts an op at `point`, taking it out of its block if it is in one.
     #[inline]
     pub fn place(&mut self, op: Op, point: Point) {
-        if point == Point::Before(op) {
+        let is_there = match point {
+            Point::Before(next) => next == op || self.next_op(op) == Some(next),
+            Point::End(block) => self.last_op(block) == Some(op),
+        };
+        if is_there {
             return;
         }
+        self.revision.count();
         self.detach(op);
         let (block, previous, next) = match point {
             Point::Before(next) => (self.ops[next].block.unwrap(), self.ops[next].previous, next.into()),
@@ -192,6 +205,7 @@ impl Body {
     }
 
     fn erase_alone(&mut self, op: Op) {
+        self.revision.count();
         self.detach(op);
         for index in std::mem::take(&mut self.ops[op].operands).range() {
             self.unlink(Use::new(index));
@@ -212,6 +226,7 @@ impl Body {
 
     /// Takes all blocks out of a region, to be erased or pushed elsewhere.
     pub fn take_blocks(&mut self, region: Region) -> SmallVec<[Block; 4]> {
+        self.revision.count();
         let blocks = std::mem::take(&mut self.regions[region].blocks);
         for &block in &blocks {
             self.blocks[block].region = None.into();
@@ -230,8 +245,12 @@ impl Body {
 
     /// Erases the blocks of a region, with their ops, that `keep` refuses.
     pub fn retain_blocks(&mut self, region: Region, mut keep: impl FnMut(Block) -> bool) {
-        for block in self.take_blocks(region) {
-            if keep(block) {
+        let kept: SmallVec<[bool; 16]> = self.blocks(region).iter().map(|&block| keep(block)).collect();
+        if !kept.contains(&false) {
+            return;
+        }
+        for (block, is_kept) in self.take_blocks(region).into_iter().zip(kept) {
+            if is_kept {
                 self.push_block(region, block);
             } else {
                 while let Some(op) = self.last_op(block) {
@@ -244,9 +263,13 @@ impl Body {
     /// Drops the arguments of a block, by position, that `keep` refuses. They must be unused.
     pub fn retain_arguments(&mut self, block: Block, mut keep: impl FnMut(usize) -> bool) {
         let data = &mut self.blocks[block];
+        let before = data.arguments.len();
         let all = data.arguments.iter().copied().zip(data.argument_locs.iter().copied());
         let kept = all.enumerate().filter(|(position, _)| keep(*position)).map(|(_, argument)| argument);
         (data.arguments, data.argument_locs) = kept.unzip();
+        if data.arguments.len() < before {
+            self.revision.count();
+        }
     }
 }
 
@@ -259,42 +282,63 @@ impl Body {
     pub fn set_prop(&mut self, op: Op, name: &str, value: impl Into<Option<Attr>>) {
         let def = self.def(op);
         let index = def.prop_index(name).unwrap_or_else(|| panic!("`{}` has no `{name}`", def.name));
-        self.props[self.ops[op].props as usize + index] = value.into();
+        self.set_prop_at(op, index, value.into());
+    }
+
+    /// Sets or clears the property at this place in the row.
+    pub(crate) fn set_prop_at(&mut self, op: Op, index: usize, value: Option<Attr>) {
+        if self.props(op)[index] != value {
+            self.count_edit_of(op);
+            self.props[self.ops[op].props as usize + index] = value;
+        }
+    }
+
+    fn count_edit_of(&mut self, op: Op) {
+        if self.root.expand() == Some(op) { self.revision.count_root() } else { self.revision.count() }
     }
 
     /// Sets the dictionary of attributes that are not properties.
     pub fn set_attrs(&mut self, op: Op, attrs: Option<Attr>) {
-        self.ops[op].attrs = attrs;
+        if self.attrs(op) != attrs {
+            self.count_edit_of(op);
+            self.ops[op].attrs = attrs;
+        }
     }
 
     /// Sets where an op came from.
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
+        self.count_edit_of(op);
         self.ops[op].loc = loc;
     }
 
     /// Sets where a block's argument came from.
     pub fn set_argument_loc(&mut self, block: Block, position: usize, loc: Loc) {
+        self.revision.count();
         self.blocks[block].argument_locs[position] = loc;
     }
 
     /// Changes a value's type.
     pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.revision.count();
         self.values[value].ty = ty;
     }
 
     /// Sets where the source names a value.
     pub fn set_name(&mut self, value: Value, name: Option<Pos>) {
+        self.revision.count();
         self.values[value].name = name;
     }
 
     /// Sends successor `index` of a terminator to another block, with the same operands.
     pub fn set_successor(&mut self, op: Op, index: usize, block: Block) {
+        self.revision.count();
         let span = self.rare[self.ops[op].rare.unwrap()].successors;
         self.successors[span.range()][index].block = block;
     }
 
     /// Changes one operand.
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
+        self.revision.count();
         let used = self.operand_use(op, index);
         self.unlink(used);
         self.link(used, value);
@@ -305,6 +349,7 @@ impl Body {
         if old == new {
             return;
         }
+        self.revision.count();
         self.values[new].name = self.name(new).or(self.name(old));
         let mut next = self.values[old].first_use.take();
         while let Some(used) = next {

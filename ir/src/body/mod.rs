@@ -3,6 +3,7 @@
 mod clone;
 mod edit;
 mod new_op;
+mod revision;
 mod view;
 mod walk;
 
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 pub use clone::ValueMap;
 pub use edit::Point;
 pub use new_op::NewOp;
+pub(crate) use revision::Revision;
 pub use view::OpRef;
 use walk::Walk;
 
@@ -153,6 +155,7 @@ pub struct Body {
     region_lists: Vec<Region>,
     successors: Vec<Successor>,
     root: PackedOption<Op>,
+    revision: revision::EditCounter,
     pub(crate) callees: Option<crate::dialects::llvm::Callees>,
 }
 
@@ -165,6 +168,16 @@ impl Body {
     #[inline]
     pub fn root(&self) -> Op {
         self.root.expect("a body has a root")
+    }
+
+    /// What tells this body, as it is now, from every other and from what it was.
+    pub(crate) fn revision(&self) -> Revision {
+        self.revision.now()
+    }
+
+    /// Whether it has a root, and that is a function.
+    pub(crate) fn is_function(&self) -> bool {
+        self.root.expand().is_some_and(|root| self.def(root).control == crate::row::Control::Function)
     }
 
     /// The first block of the root's region; `None` for a function declaration.

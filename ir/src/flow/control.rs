@@ -2,7 +2,7 @@
 
 use laneflow_analysis::{Bounds, Control as Flow, Target, Trip, When};
 
-use super::ids;
+use super::ids::ids;
 use crate::row::Control;
 use crate::{AttrKind, BodyId, OpRef, Value};
 

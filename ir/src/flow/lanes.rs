@@ -50,7 +50,7 @@ impl LaneHost for Program<'_> {
     }
 
     fn lane_op_among(&self, func: Func, op: engine::Op, lanes: u32) -> LaneOp {
-        let rows = self.rows.get_or_init(|| Rows::of_functions(self))[func.into()];
+        let rows = self.rows.get_or_init(|| Rows::of_functions(self.cx, self.module, self.symbols()))[func.into()];
         rows.irregular(self.op(func, op), lanes).unwrap_or_else(|| self.lane_op(func, op))
     }
 

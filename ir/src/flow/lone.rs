@@ -2,19 +2,22 @@
 
 use laneflow_analysis::{self as engine, Func, Host};
 
-use super::{control, ids};
+use super::control;
+use super::ids::ids;
 use crate::{Body, Context, OpRef};
 
 /// A host of one open function, `Func(0)`, in which a call is a plain op. It needs no module, so a pass can solve a
 /// function while it edits others.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct LoneFunction<'a> {
+    /// The context.
     pub cx: &'a Context,
+    /// The function.
     pub body: &'a Body,
 }
 
 impl<'a> LoneFunction<'a> {
+    /// An op that the engine names.
     #[inline]
     pub fn op(&self, op: engine::Op) -> OpRef<'a> {
         self.body.op(self.cx, op.into())

@@ -6,9 +6,8 @@
 use cranelift_entity::SecondaryMap;
 use laneflow_analysis::uniformity::LaneOp;
 
-use super::Program;
 use crate::dialects::gpu;
-use crate::{BodyId, OpRef};
+use crate::{BodyId, Context, Module, OpRef, Symbols};
 
 /// The largest subgroups, of a power of two lanes, that suit the blocks in which a function runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,18 +41,18 @@ impl Rows {
     }
 
     /// The rows of each function: those that it states, and those of every function that may call it.
-    pub(super) fn of_functions(program: &Program<'_>) -> SecondaryMap<BodyId, Self> {
+    pub(super) fn of_functions(cx: &Context, module: &Module, symbols: &Symbols) -> SecondaryMap<BodyId, Self> {
         let mut all = SecondaryMap::new();
         let mut pending = Vec::new();
-        for id in program.module.functions(program.module.top()) {
-            if let Ok(Some(size)) = gpu::block_size(program.module.root(program.cx, id)) {
+        for id in module.functions(module.top()) {
+            if let Ok(Some(size)) = gpu::block_size(module.root(cx, id)) {
                 all[id] = Self::of(size);
                 pending.push(id);
             }
         }
         while let Some(caller) = pending.pop() {
-            let ops = program.module[caller].walk();
-            for callee in ops.filter_map(|op| program.symbols().callee(program.cx, program.module, caller, op)) {
+            let ops = module[caller].walk();
+            for callee in ops.filter_map(|op| symbols.callee(cx, module, caller, op)) {
                 let common = all[caller].common(all[callee]);
                 if common != all[callee] {
                     all[callee] = common;

@@ -210,6 +210,8 @@ impl PassManager {
     ) -> Result<String> {
         let first_to_follow = self.steps.iter().position(|step| step.pass.follows_control_flow());
         let mut report = String::new();
+        // They may rest on settings that the context no longer has. While the passes run it cannot change.
+        module.drop_analyses();
         for (index, step) in self.steps.iter().enumerate() {
             if first_to_follow == Some(index) {
                 crate::unknown::refuse_in_control_flow(cx, module)?;
@@ -217,8 +219,14 @@ impl PassManager {
             let start = Instant::now();
             crate::dialects::llvm::share_declarations(cx, module);
             step.pass.run(cx, module, &step.scopes(module, &[module.top()]), &mut report)?;
+            let is_last = index + 1 == self.steps.len();
+            if is_last {
+                module.drop_analyses();
+            } else {
+                module.drop_outdated_analyses();
+            }
             observe(Finished { name: step.name, module, time: start.elapsed() });
-            if self.verify_each || index + 1 == self.steps.len() {
+            if self.verify_each || is_last {
                 let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);
                 crate::verify(cx, module).map_err(|error| error.with_kind(crate::ErrorKind::Internal).help(blame()))?;
             }

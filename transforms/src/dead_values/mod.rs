@@ -3,7 +3,7 @@
 mod prune;
 mod signature;
 
-use laneflow_analysis::{Func, Host, Liveness, Solution, Solver, backward};
+use laneflow_analysis::{Host, Liveness, Solution};
 use laneflow_ir::flow::{FollowedCalls, Program};
 use laneflow_ir::pass::{PassInfo, WholeModule, defined_functions};
 use laneflow_ir::rewrite::remove_dead_ops;
@@ -35,7 +35,7 @@ pub fn remove_dead_values(cx: &Context, module: &mut Module, scopes: &[BodyId]) 
     })?;
     for _ in 0..MAX_ROUNDS {
         let program = Program::within(cx, module, scopes)?.following(FollowedCalls::ToClosedFunctions);
-        let liveness = backward(&program, &Liveness);
+        let liveness = program.backward(&Liveness);
         let (signatures, calls) = signatures(&program, &functions, &liveness);
         let changed = module.edit_each(&functions, |id, body| {
             let mut pruner = Pruner::new(cx, body, |value| is_live(&liveness, id, value));
@@ -56,9 +56,7 @@ pub fn remove_dead_values(cx: &Context, module: &mut Module, scopes: &[BodyId]) 
 
 /// Removes the dead values within some functions, each on its own. Returns those that had any.
 pub(crate) fn remove_within(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<Vec<BodyId>> {
-    let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
-    let program = Program::new(cx, module)?.following(FollowedCalls::None);
-    let liveness = Solver::new(&program).only(&solved).backward(&Liveness);
+    let liveness = Program::new(cx, module)?.following(FollowedCalls::None).only(functions).backward(&Liveness);
     let prune =
         |id, body: &mut Body| Ok(Pruner::new(cx, body, |value| is_live(&liveness, id, value)).finish().then_some(id));
     Ok(module.edit_each(functions, prune)?.into_iter().flatten().collect())

@@ -35,7 +35,7 @@ pub fn hoist_loop_invariants(cx: &Context, module: &mut Module, scopes: &[BodyId
             break;
         }
         let program = Program::within(cx, module, &waiting)?;
-        let ranges = forward(&program, &Ranges);
+        let ranges = program.forward(&Ranges);
         let poison = forward(&program, &Poison { ranges: &ranges });
         let proofs = |function| Proofs { ranges: &ranges, poison: &poison, function };
         waiting = round(module, &waiting, |id, body| hoist(body, Safety::new(cx, Some(proofs(id)))))?;

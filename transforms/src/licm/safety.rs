@@ -3,11 +3,9 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use laneflow_analysis::Solution;
 use laneflow_analysis::int::IntFact;
-use laneflow_ir::dialects::affine::{self, AffineOp, Node};
 use laneflow_ir::dialects::llvm::Behaviour;
-use laneflow_ir::dialects::memref;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
-use laneflow_ir::{AttrKind, Body, BodyId, Context, Def, Footprint, Op, OpRef, Value};
+use laneflow_ir::{Body, BodyId, Context, Def, Footprint, Op, OpRef, Value};
 
 use super::poison::{Definedness, has_noundef};
 use crate::fold::constant_value;
@@ -86,16 +84,9 @@ impl<'a> Safety<'a> {
             (Control::Yield, _) => Mobility::WithParent,
             _ if def.has(Traits::TERMINATOR) => Mobility::Fixed,
             (Control::For, _) if surely_ends(op) => Mobility::Free,
-            _ if op.is(&memref::DIM) && names_a_dimension(op) => Mobility::Free,
-            _ if has_unsafe_affine_divisor(op) => Mobility::Fixed,
-            (Control::IndexSwitch | Control::Execute, _) | (_, Speculation::Always) => Mobility::Free,
-            (_, Speculation::UnsignedDivision | Speculation::SignedDivision) => {
-                if has_safe_constant_divisor(op) {
-                    Mobility::Free
-                } else {
-                    Mobility::NeedsProof
-                }
-            }
+            (Control::IndexSwitch | Control::Execute, _) => Mobility::Free,
+            _ if op.is_always_defined() => Mobility::Free,
+            (_, Speculation::UnsignedDivision | Speculation::SignedDivision) => Mobility::NeedsProof,
             _ => Mobility::Fixed,
         }
     }
@@ -213,43 +204,6 @@ fn may_be(fact: &IntFact, number: impl Fn(u32) -> i128) -> bool {
         IntFact::Wide(range) => (range.ends().0..=range.ends().1).contains(&number(range.width())),
         _ => true,
     }
-}
-
-fn has_safe_constant_divisor(op: OpRef<'_>) -> bool {
-    let ty = op.cx.element(op.result_type());
-    let (Some(constant), Some(width @ 1..=128)) = (op.body.constant(op.operand(1)), op.cx.int_width(ty)) else {
-        return false;
-    };
-    let (ones, is_signed) = (u128::MAX >> (128 - width), op.def().speculation == Speculation::SignedDivision);
-    let is_safe = |bits: u128| bits & ones != 0 && !(is_signed && bits & ones == ones);
-    match &op.cx[constant] {
-        AttrKind::Int(number, _) => is_safe(*number as u128),
-        AttrKind::Dense(dense) => dense.ty() == op.result_type() && dense.stored().all(is_safe),
-        _ => false,
-    }
-}
-
-/// Whether the index of a `memref.dim` is a constant below the rank.
-fn names_a_dimension(op: OpRef<'_>) -> bool {
-    let index = op.body.constant(op.operand(1)).and_then(|index| usize::try_from(op.cx.as_int(index)?).ok());
-    index.zip(op.cx.shape(op.operand_type(0))).is_some_and(|(index, shape)| index < shape.len())
-}
-
-/// Whether the op applies an affine map that divides by anything but a positive number.
-fn has_unsafe_affine_divisor(op: OpRef<'_>) -> bool {
-    /// Whether an expression is a positive number, or `None` if it divides unsafely.
-    fn is_positive(node: Node<Option<bool>>) -> Option<bool> {
-        match node {
-            Node::Constant(number) => Some(number > 0),
-            Node::Dim(_) | Node::Symbol(_) => Some(false),
-            Node::Negate(inner) => inner.map(|_| false),
-            Node::Binary(AffineOp::Add | AffineOp::Sub | AffineOp::Mul, lhs, rhs) => lhs.and(rhs).map(|_| false),
-            Node::Binary(_, lhs, rhs) => (rhs == Some(true)).then_some(lhs?).map(|_| false),
-        }
-    }
-    let applies_map = op.is(&affine::APPLY) || op.is(&affine::MIN) || op.is(&affine::MAX);
-    let map = applies_map.then(|| affine::map_of(op, "map")).flatten();
-    map.is_some_and(|map| map.results().iter().any(|result| result.fold(is_positive).is_none()))
 }
 
 /// Whether a counted loop's counter is sure to reach the upper bound without wrapping.

@@ -7,7 +7,7 @@ mod relations;
 mod unsigned;
 
 use laneflow_analysis::int::{IntFact, IntRange, Ranges};
-use laneflow_analysis::{Func, Solution, forward};
+use laneflow_analysis::{Func, Solution};
 use laneflow_ir::flow::Program;
 use laneflow_ir::pass::defined_functions;
 use laneflow_ir::{Block, Body, BodyId, Context, Module, Op, Result, Value};
@@ -20,11 +20,6 @@ pub use self::optimize::optimize_with_ranges;
 pub(crate) use self::unsigned::PASS as UNSIGNED;
 pub use self::unsigned::prefer_unsigned;
 
-/// The ranges of the functions in `scopes`.
-pub(crate) fn solve(cx: &Context, module: &Module, scopes: &[BodyId]) -> Result<Solution<IntFact>> {
-    Ok(forward(&Program::within(cx, module, scopes)?, &Ranges))
-}
-
 /// Solves the ranges, then edits each function in parallel.
 fn rewrite(
     cx: &Context,
@@ -32,12 +27,12 @@ fn rewrite(
     scopes: &[BodyId],
     edit: impl Fn(&mut Body, FunctionRanges<'_>) + Sync,
 ) -> Result<()> {
-    let solution = solve(cx, module, scopes)?;
+    let solution = Program::within(cx, module, scopes)?.forward(&Ranges);
     let edit = |id, body: &mut Body| {
         edit(body, FunctionRanges::new(&solution, id));
         Ok(())
     };
-    module.edit_each(&defined_functions(module, scopes), edit).map(|_| solution.discard())
+    module.edit_each(&defined_functions(module, scopes), edit).map(drop)
 }
 
 /// The ranges of one function as it was when solved. Code that was not reached has none.

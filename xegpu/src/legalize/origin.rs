@@ -1,9 +1,11 @@
 //! What the surface of an access is computed from, and so how early it can be tested.
 
 use laneflow_ir::dialects::{gpu, memref, scf};
-use laneflow_ir::row::{Speculation, Traits};
-use laneflow_ir::{Body, Builder, Context, Def, NewOp, Op, Value};
+use laneflow_ir::row::Traits;
+use laneflow_ir::{Body, Builder, Context, Def, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::build::{can_speculate, speculate};
 
 /// A surface that takes more values than this to compute is tested where it is used.
 const MOST_VALUES: usize = 256;
@@ -16,11 +18,11 @@ pub(super) struct Origin {
 }
 
 impl Origin {
-    pub fn of(body: &Body, descriptor: Value) -> Option<Self> {
+    pub fn of(cx: &Context, body: &Body, descriptor: Value) -> Option<Self> {
         let mut origin = Self { movable: FxHashSet::default(), inputs: Vec::new() };
         let mut pending = vec![descriptor];
         while let Some(value) = pending.pop() {
-            match body.defining_op(value).filter(|&op| is_movable(body, op)) {
+            match body.defining_op(value).filter(|&op| can_speculate(body.op(cx, op))) {
                 Some(op) if origin.movable.insert(op) => pending.extend(body.operands(op)),
                 Some(_) => {}
                 None => origin.inputs.push(value),
@@ -39,23 +41,10 @@ impl Origin {
             for operand in b.body.operands(op).to_vec() {
                 self.rebuild(b, operand, copies);
             }
-            let mut new = NewOp::mapped(b.body, op, |operand| copies.get(&operand).copied().unwrap_or(operand));
-            // A promise that nothing overflows holds only where the program would have run the op.
-            if b.body.def(op).prop_index("overflowFlags").is_some() {
-                new.set_prop("overflowFlags", None);
-            }
-            let copy = b.op(new.results(b.body.types(b.body.results(op))));
-            copies.extend(b.body.results(op).zip(b.body.results(copy)));
+            speculate(b, op, copies);
         }
         copies[&value]
     }
-}
-
-fn is_movable(body: &Body, op: Op) -> bool {
-    let def = body.def(op);
-    let has_constant_operand = |index: usize| body.constant(body.operands(op)[index]).is_some();
-    let is_safe = def.speculation == Speculation::Always || def == &memref::DIM && has_constant_operand(1);
-    is_safe && def.effects.is_empty() && !def.has(Traits::CONVERGENT) && body.regions(op).is_empty()
 }
 
 /// Whether a value is plainly the same in all subgroups of a workgroup.

@@ -35,6 +35,11 @@ pub(super) fn split(b: &mut Builder<'_>, choices: &mut FxHashMap<Op, Choice>) ->
     Ok(())
 }
 
+/// Whether an access is a block instruction only if its surface passes a test.
+fn tests_surface(choice: &Choice) -> bool {
+    matches!(choice.fast, Some(Fast::Block(_))) && choice.needs.iter().any(|need| !need.is_of_block())
+}
+
 /// An access whose surface must be tested.
 struct Tested {
     op: Op,
@@ -53,6 +58,9 @@ struct Version {
 impl Version {
     /// The version for the first loop that would test the same surface in every trip.
     fn find(b: &Builder<'_>, choices: &FxHashMap<Op, Choice>) -> Option<Self> {
+        if !choices.values().any(tests_surface) {
+            return None;
+        }
         let body = &*b.body;
         let mut numbers = SecondaryMap::<Op, usize>::new();
         body.walk().zip(1..).for_each(|(op, number)| numbers[op] = number);
@@ -61,9 +69,8 @@ impl Version {
             None => body.defining_block(input).and_then(|block| body.first_op(block)).map_or(0, |op| numbers[op]),
         };
         let tested = |op: Op| {
-            let choice = choices.get(&op).filter(|choice| matches!(choice.fast, Some(Fast::Block(_))))?;
-            choice.needs.iter().find(|need| !need.is_of_block())?;
-            let origin = Origin::of(body, body.group(op, "memory")[0])?;
+            choices.get(&op).filter(|choice| tests_surface(choice))?;
+            let origin = Origin::of(b.cx, body, body.group(op, "memory")[0])?;
             Some(Tested { op, ready: origin.inputs.iter().map(known_from).max().unwrap_or(0), origin })
         };
         let mut tested: Vec<Tested> = body.walk().filter_map(tested).collect();

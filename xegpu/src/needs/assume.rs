@@ -1,6 +1,6 @@
 //! Turning needs into conditions on a kernel's arguments, for a user who will launch it only with such.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use laneflow_ir::{BodyId, OpRef};
@@ -30,18 +30,18 @@ pub struct Assumption {
 
 /// All that was assumed of each kernel.
 #[derive(Debug, Default)]
-pub struct Assumptions(Mutex<BTreeSet<(BodyId, Assumption)>>);
+pub struct Assumptions(Mutex<BTreeMap<BodyId, BTreeSet<Assumption>>>);
 
 impl Assumptions {
     /// Those of one kernel, sorted.
     pub fn of(&self, kernel: BodyId) -> Vec<Assumption> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.iter().filter(|(id, _)| *id == kernel).map(|(_, assumption)| assumption.clone()).collect()
+        all.get(&kernel).into_iter().flatten().cloned().collect()
     }
 
     fn add(&self, kernel: BodyId, assumptions: Vec<Assumption>) {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.extend(assumptions.into_iter().map(|assumption| (kernel, assumption)));
+        all.entry(kernel).or_default().extend(assumptions);
     }
 }
 

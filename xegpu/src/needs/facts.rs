@@ -1,7 +1,9 @@
 //! What is known, before the kernel runs, of where a block access goes.
 
+use std::sync::Arc;
+
+use laneflow_analysis::Solution;
 use laneflow_analysis::int::{IntFact, IntRange, Ranges};
-use laneflow_analysis::{Func, Solution, Solver};
 use laneflow_ir::flow::{Number, Pointer, Pointers, Program};
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result, TypeKind, Value};
 use smallvec::SmallVec;
@@ -11,32 +13,30 @@ use crate::access::{self, Offsets};
 use crate::surface::element_bytes;
 use crate::{Access, BlockForm, BlockInstruction, Extent, Surface, SurfaceRules, TensorDesc};
 
-/// What the back ends align the buffers that a kernel declares to.
-const DECLARED_ALIGNMENT: i64 = 16;
-
 /// No instruction asks for more alignment than a page.
 const MOST_ALIGNMENT: i64 = 4096;
 
 /// The analyses' answers for some functions.
 pub(crate) struct MemoryFacts {
-    ranges: Solution<IntFact>,
-    proved: Solution<Pointer>,
+    ranges: Arc<Solution<IntFact>>,
+    proved: Arc<Solution<Pointer>>,
     /// What would hold if all that the kernel is given were aligned. A test of anything else would mostly fail.
-    hoped: Solution<Pointer>,
+    hoped: Arc<Solution<Pointer>>,
 }
 
 impl MemoryFacts {
     pub fn solve(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Self> {
-        let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
         let program = Program::new(cx, module)?;
         // What a helper is given is known only if all its callers are solved with it.
         let has_helpers = functions.iter().any(|&id| module.root(cx, id).str("sym_visibility") == Some("private"));
-        let solver = if has_helpers { Solver::new(&program) } else { Solver::new(&program).only(&solved) };
-        let mut proving = Pointers::default();
-        proving.declared_alignment = DECLARED_ALIGNMENT;
-        let mut hoping = proving;
+        let program = if has_helpers { program } else { program.only(functions) };
+        let mut hoping = Pointers::COMPILED;
         hoping.input_multiple = MOST_ALIGNMENT;
-        Ok(Self { ranges: solver.forward(&Ranges), proved: solver.forward(&proving), hoped: solver.forward(&hoping) })
+        Ok(Self {
+            ranges: program.forward(&Ranges),
+            proved: program.forward(&Pointers::COMPILED),
+            hoped: program.forward(&hoping),
+        })
     }
 
     /// The power of two that an integer, or the address of a memref, is proved to be a multiple of.

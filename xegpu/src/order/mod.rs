@@ -25,6 +25,8 @@ mod pending;
 mod set;
 mod upcoming;
 
+use std::sync::Arc;
+
 use laneflow_analysis::uniformity::Uniformity;
 use laneflow_analysis::{Func, Solution, Solver};
 use laneflow_ir::dialects::gpu;
@@ -37,7 +39,8 @@ use self::accesses::{Accesses, Touch};
 pub(crate) use self::accesses::{Dealing, Share};
 use self::pending::Pending;
 use crate::code_level::Evidence;
-use crate::{divergence, ops, own_ops};
+use crate::divergence::TileUniformity;
+use crate::{ops, own_ops};
 
 /// The owners whose accesses are to be ordered.
 pub(crate) struct Among<'a> {
@@ -76,8 +79,8 @@ fn funcs(functions: &[BodyId]) -> Vec<Func> {
 }
 
 /// The pointer facts of some functions. They outlast the barriers that [`insert_barriers`] adds.
-pub(crate) fn pointers(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Solution<Pointer>> {
-    Ok(Solver::new(&Program::new(cx, module)?).only(&funcs(functions)).forward(&Pointers::default()))
+pub(crate) fn pointers(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Arc<Solution<Pointer>>> {
+    Ok(Program::new(cx, module)?.only(functions).forward(&Pointers::COMPILED))
 }
 
 /// Adds the barriers that some functions of tile code need.
@@ -124,14 +127,14 @@ pub(crate) fn among_lanes(
     (lanes, resumed): (u32, &[BodyId]),
 ) -> Result<()> {
     let telling = functions.iter().filter(|(_, evidence)| evidence.tells_lanes_apart());
-    let telling: Vec<Func> = telling.map(|&(id, _)| id.into()).collect();
+    let telling: Vec<BodyId> = telling.map(|&(id, _)| id).collect();
     let uniformity = match telling[..] {
         [] => None,
-        _ => Some(divergence::tile_uniformity(&Program::new(cx, module)?, &telling, lanes)),
+        _ => Some(Program::new(cx, module)?.only(&telling).analysis(&TileUniformity { lanes })),
     };
     // Lanes get their layouts later, and their barrier is nearly free.
     let dealing = &|_, _: OpRef<'_>| Dealing::Unknown;
-    let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_ref(), dealing, resumed };
+    let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_deref(), dealing, resumed };
     let ids: Vec<BodyId> = functions.iter().map(|&(id, _)| id).collect();
     insert_barriers(cx, module, &ids, pointers, &among)
 }

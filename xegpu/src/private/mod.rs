@@ -5,9 +5,9 @@
 
 mod turns;
 
-use laneflow_analysis::{Solution, forward};
+use laneflow_analysis::Solution;
 use laneflow_ir::dialects::{arith, gpu, memref};
-use laneflow_ir::flow::{Buffer, Pointer, Pointers, Program, Space};
+use laneflow_ir::flow::{Buffer, DECLARED_ALIGNMENT, Pointer, Pointers, Program, Space};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpRef, Result, Type, TypeKind, Value};
 
@@ -22,8 +22,6 @@ const MOST_THREADS: u64 = 1024;
 const ROOM: i64 = 96 << 10;
 /// What is set aside for subgroups that a launch may not even have. More would keep other workgroups off the core.
 const SPARE_ROOM: i64 = 32 << 10;
-/// What each subgroup's buffer is aligned to at least, as any that a kernel declares is.
-const ALIGNMENT: i64 = 16;
 
 /// Whether a function has an allocation or an attribution in private memory.
 pub(crate) fn is_declared_in(cx: &Context, body: &Body) -> bool {
@@ -66,7 +64,7 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evi
     if !functions.iter().any(|&(id, _)| is_declared_in(cx, &module[id])) {
         return Ok(());
     }
-    let pointers = forward(&Program::new(cx, module)?, &Pointers::default());
+    let pointers = Program::new(cx, module)?.forward(&Pointers::COMPILED);
     for &(id, evidence) in functions {
         let level = evidence.level();
         let mut buffers: Vec<Value> = Vec::new();
@@ -160,7 +158,7 @@ impl Size {
             return Err(Diagnostic::error(body.value_loc(buffer), message));
         };
         let stated = body.defining_op(buffer).and_then(|op| body.op(cx, op).int("alignment"));
-        let alignment = stated.unwrap_or(1).clamp(ALIGNMENT, MOST_BYTES);
+        let alignment = stated.unwrap_or(1).clamp(DECLARED_ALIGNMENT, MOST_BYTES);
         let bytes = count.saturating_mul(element_bytes(cx, cx.element(ty))).min(MOST_BYTES);
         Ok(Self { bytes: (bytes + alignment - 1) / alignment * alignment, alignment })
     }

@@ -4,6 +4,7 @@
 //! subgroups take, and what one does there it does for itself, not on behalf of those that hold copies.
 
 use laneflow_analysis::Func;
+use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::flow::Program;
@@ -25,10 +26,10 @@ pub(crate) struct Parting {
 
 impl Parting {
     pub fn new(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)]) -> Result<Self> {
-        let mut telling: Vec<Func> = Vec::new();
+        let mut telling: Vec<BodyId> = Vec::new();
         let mut per_thread = FxHashSet::default();
         for &(id, evidence) in functions.iter().filter(|(_, evidence)| evidence.tells_subgroups_apart()) {
-            telling.push(id.into());
+            telling.push(id);
             per_thread.extend(evidence.tells_lanes_apart().then_some(id));
             if let Some((_, subgroups)) = evidence.workgroup {
                 bound_ids(cx, &mut module[id], subgroups);
@@ -37,13 +38,13 @@ impl Parting {
         if telling.is_empty() {
             return Ok(Self::default());
         }
-        let program = Program::new(cx, module)?;
+        let program = Program::new(cx, module)?.only(&telling);
         let subgroup_op = |func: Func, op| match program.op(func, op) {
             op if op.is(&memref::ATOMIC_RMW) && per_thread.contains(&func.into()) => LaneOp::Divergent,
             op => among_subgroups(op).unwrap_or_else(|| program.lane_op(func, op.id.into())),
         };
         // No op gives a lane's index here, so the count of lanes plays no part.
-        let uniformity = Uniformity::among(&program, 1, &telling, subgroup_op);
+        let uniformity = Uniformity::from_ranges(&program.solver(), 1, &program.forward(&Ranges), subgroup_op);
         Ok(Self { uniformity: Some(uniformity), per_thread })
     }
 

@@ -26,13 +26,16 @@ pub use self::buffers::{Buffer, Buffers, Space};
 pub use self::fact::{Pointer, Strided};
 pub use self::number::Number;
 use self::views::View;
-use super::{Program, int_op};
+use super::{Incremental, Program, int_op};
 use crate::dialects::{builtin, gpu, llvm, memref};
 use crate::row::{Effects, Traits};
 use crate::{Context, OpRef, Type, TypeKind};
 
+/// What every back end aligns an allocation or an attribution to, at least, in bytes.
+pub const DECLARED_ALIGNMENT: i64 = 16;
+
 /// Finds a [`Pointer`] for every value. Start from the default, which believes nothing but the program.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pointers {
     /// What the back end aligns every allocation and attribution to, in bytes.
@@ -48,6 +51,8 @@ impl Default for Pointers {
         Self { declared_alignment: 1, input_multiple: 1 }
     }
 }
+
+impl Incremental for Pointers {}
 
 impl Forward<Program<'_>> for Pointers {
     type Fact = Pointer;
@@ -83,6 +88,9 @@ impl Forward<Program<'_>> for Pointers {
 }
 
 impl Pointers {
+    /// What holds of code that is compiled, whose buffers have the [`DECLARED_ALIGNMENT`].
+    pub const COMPILED: Self = Self { declared_alignment: DECLARED_ALIGNMENT, input_multiple: 1 };
+
     /// A parameter of a function whose callers are unknown, or one of its attributions.
     fn argument(&self, function: OpRef<'_>, func: Func, value: Value) -> Pointer {
         let cx = function.cx;

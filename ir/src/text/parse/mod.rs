@@ -97,7 +97,7 @@ fn read_module(cx: &Context, source: &Source, range: Range<usize>) -> Result<Mod
 /// Links the bodies into a tree. The file's ops are in the implicit module `top`, which is dropped if they are one module.
 fn assemble(frames: PrimaryMap<BodyId, Frame<'_>>, top: BodyId, file_metadata: String) -> Module {
     let slots = frames.into_iter().map(|(_, frame)| Slot { body: frame.body, parent: None }).collect();
-    let mut module = Module { slots, top, file_metadata };
+    let mut module = Module { slots, top, file_metadata, analyses: Default::default() };
     let body = &module[top];
     let only_op = body.entry().and_then(|block| body.first_op(block).filter(|&op| body.next_op(op).is_none()));
     let only_body = only_op.and_then(|op| body.nested(op));

@@ -1,0 +1,54 @@
+//! Telling whether a body has changed, without looking at its ops.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// One state of one body. Equal revisions mean equal contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Revision {
+    /// No two bodies of a process share it, not even a body and its clone.
+    identity: u64,
+    edits: u64,
+    /// Those of the edits that changed the root op itself.
+    root_edits: u64,
+}
+
+impl Revision {
+    /// Whether both are of one body, whose root op has kept its properties and attributes.
+    pub fn has_same_root(self, other: Self) -> bool {
+        self.identity == other.identity && self.root_edits == other.root_edits
+    }
+}
+
+/// Keeps a body's revision.
+#[derive(Debug)]
+pub(super) struct EditCounter(Revision);
+
+impl EditCounter {
+    pub fn now(&self) -> Revision {
+        self.0
+    }
+
+    #[inline]
+    pub fn count(&mut self) {
+        self.0.edits += 1;
+    }
+
+    pub fn count_root(&mut self) {
+        self.count();
+        self.0.root_edits += 1;
+    }
+}
+
+impl Default for EditCounter {
+    fn default() -> Self {
+        static BODIES: AtomicU64 = AtomicU64::new(0);
+        Self(Revision { identity: BODIES.fetch_add(1, Ordering::Relaxed), edits: 0, root_edits: 0 })
+    }
+}
+
+/// A body and its clone may each be edited as often, and differently.
+impl Clone for EditCounter {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
