@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use criterion::{Bencher, Criterion};
-use laneflow_analysis::int::{Constants, IntFact, Ranges};
-use laneflow_analysis::{Liveness, Solution, Solver};
-use laneflow_ir::flow::Program;
-use laneflow_ir::{BodyId, Context, Module, text};
+use laneflow::analysis::int::{Constants, IntFact, Ranges};
+use laneflow::analysis::{Liveness, Solution, Solver};
+use laneflow::ir::flow::Program;
+use laneflow::ir::{BodyId, Context, Module, text};
 
 /// Twenty ops of index arithmetic in a loop, from `%x{step}` to `%x{step + 1}`.
 fn stage(step: usize) -> String {

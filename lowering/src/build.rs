@@ -4,18 +4,21 @@ use laneflow_ir::dialects::{builtin, llvm};
 use laneflow_ir::row::{FloatPredicate, IntPredicate, PropKind};
 use laneflow_ir::{Attr, AttrKind, Block, Builder, Context, NewOp, Type, TypeKind, Value};
 
-/// The address space of a lane's own variables, on both vendors.
-pub(crate) const PRIVATE: u32 = 0;
+/// The address space of a lane's own variables.
+pub const PRIVATE: u32 = 0;
 /// The address space of device memory.
-pub(crate) const GLOBAL: u32 = 1;
+pub const GLOBAL: u32 = 1;
 /// The address space of a workgroup's memory.
-pub(crate) const SHARED: u32 = 3;
+pub const SHARED: u32 = 3;
+
+/// The most elements of a vector in lane code: far more than any lane has registers for.
+pub(crate) const MAX_ELEMENTS: i64 = 1 << 14;
 
 /// What `llvm.getelementptr` has among its constant indices in the place of an operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 
 /// The address space that a memref names; `None` for the default one.
-pub(crate) fn named_space(cx: &Context, memref: Type) -> Option<u32> {
+pub fn named_space(cx: &Context, memref: Type) -> Option<u32> {
     let TypeKind::MemRef { space: Some(space), .. } = cx[memref] else { return None };
     Some(match (cx.as_int(space), cx.attr_text(space)) {
         (Some(0), _) => return None,
@@ -27,19 +30,19 @@ pub(crate) fn named_space(cx: &Context, memref: Type) -> Option<u32> {
 }
 
 /// The bits of a number, or of all elements of a vector.
-pub(crate) fn total_bits(cx: &Context, ty: Type) -> Option<i64> {
+pub fn total_bits(cx: &Context, ty: Type) -> Option<i64> {
     cx.element_count(ty).unwrap_or(1).checked_mul(cx.bit_width(cx.element(ty))?.into())
 }
 
 /// The signless integer of a width that registers have.
-pub(crate) fn integer(bits: u32) -> Option<Type> {
+pub fn integer(bits: u32) -> Option<Type> {
     [(1, Type::I1), (8, Type::I8), (16, Type::I16), (32, Type::I32), (64, Type::I64)]
         .into_iter()
         .find_map(|(width, ty)| (width == bits).then_some(ty))
 }
 
 /// The LLVM type that holds the bits of a scalar, if one does.
-pub(crate) fn storage(cx: &Context, scalar: Type) -> Option<Type> {
+pub fn storage(cx: &Context, scalar: Type) -> Option<Type> {
     match scalar {
         Type::F16 | Type::BF16 | Type::F32 | Type::F64 => Some(scalar),
         Type::TF32 => Some(Type::F32),
@@ -48,12 +51,12 @@ pub(crate) fn storage(cx: &Context, scalar: Type) -> Option<Type> {
 }
 
 /// `element` itself for a count of one, else a vector.
-pub(crate) fn several(cx: &Context, count: usize, element: Type) -> Type {
+pub fn several(cx: &Context, count: usize, element: Type) -> Type {
     if count == 1 { element } else { cx.vector_type(&[count as i64], element) }
 }
 
 /// Sets an enumerated property to a keyword, or to a set of flags. Keywords that it lacks are skipped.
-pub(crate) fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl IntoIterator<Item = &'a str>) -> NewOp {
+pub fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl IntoIterator<Item = &'a str>) -> NewOp {
     let kind = op.def().prop_index(prop).map(|index| op.def().props[index].kind);
     let Some(PropKind::Enum(def)) = kind else { return op };
     let value = keywords.into_iter().filter_map(|keyword| def.value(keyword)).reduce(|all, more| all | more);
@@ -61,7 +64,7 @@ pub(crate) fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl 
 }
 
 /// What a [`Builder`] does in the `llvm` dialect.
-pub(crate) trait Llvm {
+pub trait Llvm {
     /// The scalar with these bits.
     fn bits(&mut self, bits: u64, ty: Type) -> Value;
     /// The constant of a float type that is nearest to `number`.
@@ -80,13 +83,19 @@ pub(crate) trait Llvm {
     fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value;
     /// An op on an integer and a constant.
     fn with_bits(&mut self, def: &'static laneflow_ir::OpDef, value: Value, bits: u64) -> Value;
+    /// Compares two integers.
     fn icmp(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value;
+    /// Compares two floats.
     fn fcmp(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value;
+    /// One of two values.
     fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value;
     /// The address `index` elements after `pointer`.
     fn gep(&mut self, pointer: Value, element: Type, index: Value) -> Value;
+    /// Reads memory.
     fn load(&mut self, pointer: Value, ty: Type, alignment: u64) -> Value;
+    /// Writes memory.
     fn store(&mut self, value: Value, pointer: Value, alignment: u64);
+    /// Room for `count` elements in the lane's own memory.
     fn alloca(&mut self, count: Value, element: Type, alignment: u64) -> Value;
     /// A member of a structure.
     fn member(&mut self, structure: Value, position: usize, ty: Type) -> Value;
@@ -94,6 +103,7 @@ pub(crate) trait Llvm {
     fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Type) -> Value;
     /// Calls an intrinsic that has no result.
     fn void_intrinsic(&mut self, name: &str, arguments: &[Value]);
+    /// Ends a block with a branch.
     fn jump(&mut self, block: Block, arguments: Vec<Value>);
 }
 
@@ -106,7 +116,7 @@ fn intrinsic_call(cx: &Context, name: &str, arguments: &[Value]) -> NewOp {
 }
 
 /// A call of the function `name`, with no result yet.
-pub(crate) fn call(cx: &Context, name: &str, convention: &str, arguments: &[Value]) -> NewOp {
+pub fn call(cx: &Context, name: &str, convention: &str, arguments: &[Value]) -> NewOp {
     let call = NewOp::new(&llvm::CALL).group(arguments.iter().copied()).prop("callee", cx.symbol_attr(name));
     with_case(cx, call, "CConv", Some(convention).filter(|&convention| convention != "ccc"))
 }

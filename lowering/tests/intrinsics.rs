@@ -1,24 +1,31 @@
 //! The registry of intrinsics, as an embedder meets it.
 
+mod common;
+
 use laneflow_ir::dialects::llvm::{self, FuncType, MemoryLocation};
 use laneflow_ir::row::Effects;
 use laneflow_ir::{Context, Type};
+use laneflow_lowering::Targets;
 use laneflow_lowering::intrinsics::{Registry, Severity};
 
+fn stock() -> Registry {
+    Registry::of(&common::context()).clone()
+}
+
 fn findings(table: &str) -> String {
-    Registry::default().register(table).unwrap_or_else(|findings| findings).to_string()
+    stock().register(table).unwrap_or_else(|findings| findings).to_string()
 }
 
 #[test]
 fn the_standard_tables_have_no_findings() {
-    assert_eq!(Registry::check_standard().to_string(), "");
+    assert_eq!(stock().check_standard().to_string(), "");
 }
 
 #[test]
 fn an_entry_reads_back_as_it_is_shown() {
-    let standard = Registry::default();
+    let standard = stock();
     for intrinsic in standard.all().into_iter().step_by(101) {
-        let (shown, mut registry) = (format!("my.{intrinsic}"), Registry::default());
+        let (shown, mut registry) = (format!("my.{intrinsic}"), stock());
         registry.register(&shown).unwrap();
         assert_eq!(registry.find(&format!("my.{}", intrinsic.name())).unwrap().to_string(), shown);
     }
@@ -41,7 +48,7 @@ fn a_name_may_not_look_like_an_overload_of_another() {
 
 #[test]
 fn a_default_name_that_is_spelled_out_is_only_noted() {
-    let mut registry = Registry::default();
+    let mut registry = stock();
     let notes = registry.register("my_add=llvm.my.add()\nmy_sub_sat=llvm.my.sub_sat()").unwrap();
     assert_eq!(notes.iter().map(|note| (note.line, note.severity)).collect::<Vec<_>>(), [(1, Severity::Note)]);
     assert!(registry.find("llvm.my.add").and(registry.find("llvm.my.sub_sat")).is_some());
@@ -49,7 +56,7 @@ fn a_default_name_that_is_spelled_out_is_only_noted() {
 
 #[test]
 fn a_table_with_an_error_adds_nothing() {
-    let mut registry = Registry::default();
+    let mut registry = stock();
     assert!(registry.register("my_good()\nllvm.trap()").unwrap_err()[0].message.contains("already"));
     assert!(registry.find("llvm.my.good").is_none());
 }
@@ -78,7 +85,7 @@ fn mistakes_are_named() {
 
 #[test]
 fn results_and_overloads_give_the_type_and_the_symbol() {
-    let (cx, mut registry) = (Context::new(), Registry::default());
+    let (cx, mut registry) = (Context::new(), stock());
     registry.register("my_wide(U=ptr) -> T=any, i32*256; memory(read, target_mem1: write)").unwrap();
     let (wide, pair) = (registry.find("llvm.my.wide").unwrap(), cx.vector_type(&[2], Type::BF16));
     let ty = wide.signature(&cx, &[pair, llvm::ptr_type(&cx, 3)]).unwrap();
@@ -92,11 +99,32 @@ fn results_and_overloads_give_the_type_and_the_symbol() {
 
 #[test]
 fn a_range_takes_the_width_of_the_type() {
-    let registry = Registry::default();
+    let registry = stock();
     let ends =
         |name, width| registry.find(name).unwrap().behaviour().range_at(width).map(|r| (r.width, r.lower, r.upper));
     assert_eq!(ends("llvm.scmp", 64), Some((64, -1, 2)));
     assert_eq!(ends("llvm.scmp", 2), Some((2, -1, -2)));
     assert_eq!(ends("llvm.scmp", 1), None);
     assert_eq!(ends("_Z32__spirv_BuiltInLocalInvocationIdi", 64), Some((64, 0, 1024)));
+}
+
+#[test]
+fn every_standard_intrinsic_is_found_by_its_name() {
+    let registry = stock();
+    for intrinsic in registry.all() {
+        assert_eq!(registry.find(intrinsic.name()).map(|found| found.name()), Some(intrinsic.name()));
+    }
+}
+
+#[test]
+fn the_tables_of_targets_outlast_an_install_and_the_other_way_round() {
+    let mut own = Registry::default();
+    own.register("my_own()").unwrap();
+    let mut cx = Context::new();
+    Targets::register(&mut cx, &laneflow_nvidia::CHIPS[0]);
+    own.install(&mut cx);
+    Targets::register(&mut cx, &laneflow_intel::PVC);
+    for name in ["llvm.my.own", "llvm.nvvm.activemask", "intel_sub_group_block_read_ui"] {
+        assert!(Registry::of(&cx).find(name).is_some(), "{name}");
+    }
 }

@@ -1,6 +1,8 @@
 //! The registry against the declarations that LLVM itself makes.
 #![cfg(feature = "llvm")]
 
+mod common;
+
 use std::collections::HashMap;
 use std::fmt::Write;
 
@@ -29,7 +31,8 @@ fn declarations(cx: &Context, functions: &[(String, FuncType)]) -> String {
 
 #[test]
 fn every_intrinsic_is_declared_as_llvm_declares_it() {
-    let (cx, registry) = (Context::new(), Registry::default());
+    let cx = common::context();
+    let registry = Registry::of(&cx);
     let all: Vec<_> = registry.all().into_iter().filter(|one| one.name().starts_with("llvm.")).collect();
     let samples = all.iter().map(|one| sample(&cx, one));
     let functions: Vec<_> = all.iter().zip(samples).map(|(one, ty)| (one.symbol(&cx, &ty).unwrap(), ty)).collect();

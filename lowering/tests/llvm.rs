@@ -1,21 +1,26 @@
 //! LLVM IR and PTX from the `llvm` dialect.
 #![cfg(feature = "llvm")]
 
+mod common;
+
 use laneflow_ir::{BodyId, Context, Module, Result, text, verify};
 use laneflow_lowering::llvm::{Nvptx, nvptx_ir, ptx, spirv_ir};
 
-const AMPERE: Nvptx<'_> = Nvptx::new("sm_80", laneflow_nvvm::PtxVersion { major: 7, minor: 0 });
+const AMPERE: Nvptx<'_> = Nvptx::new("sm_80", [7, 0]);
 
 /// The output, or the error as a user sees it.
 fn emit(source: &str, emitter: impl Fn(&Context, &Module, BodyId) -> Result<String>) -> Result<String, String> {
-    let cx = Context::new();
+    let cx = common::context();
     let output = text::parse(&cx, cx.add_source("input.mlir", source).unwrap())
         .and_then(|module| verify(&cx, &module).and_then(|()| emitter(&cx, &module, module.top())));
     output.map_err(|error| error.render(&cx))
 }
 
 fn to_ptx(source: &str) -> Result<String, String> {
-    emit(source, |cx, module, scope| ptx(cx, module, scope, AMPERE))
+    emit(source, |cx, module, scope| {
+        laneflow_lowering::check_names(cx, module, scope, &laneflow_nvidia::CHIPS[0])?;
+        ptx(cx, module, scope, AMPERE)
+    })
 }
 
 #[track_caller]

@@ -1,12 +1,13 @@
 //! `laneflow compile`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Args;
 use laneflow::ir::text::{self, PrintOptions};
 use laneflow::ir::{self, Context};
-use laneflow::{Chip, Compiled, Emit, Options, Pipeline, PtxVersion};
+use laneflow::{Chip, Compiled, Emit, Options, Pipeline, PtxVersion, nvidia};
 
 use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
@@ -50,7 +51,7 @@ pub struct Compile {
     /// The `.version` of the PTX [default: the lowest that the chip and the ops need]
     #[arg(long, value_name = "X.Y", value_parser = ptx_version)]
     ptx_version: Option<PtxVersion>,
-    /// Compile nothing, and print the passes to lane code as `opt --pass-pipeline` takes them
+    /// Compile nothing, and print the passes as `opt --pass-pipeline` takes them
     #[arg(long)]
     print_pipeline: bool,
     #[command(flatten)]
@@ -74,9 +75,11 @@ impl Compile {
         options.bare_pointers = self.bare_ptr;
         options.assume_aligned = self.assume_aligned;
         options.debug_info = self.debug_info;
-        options.ptxas.clone_from(&self.ptxas);
-        options.ptx_version = self.ptx_version;
-        if self.ptx_version.is_some() && self.target.least_ptx().is_none() {
+        let mut settings = nvidia::Settings::default();
+        settings.ptxas.clone_from(&self.ptxas);
+        settings.ptx_version = self.ptx_version;
+        options.settings = Some(Arc::new(settings));
+        if self.ptx_version.is_some() && !Emit::Ptx.suits(self.target) {
             return Err(Failure::usage(format_args!("{} takes no PTX; leave `--ptx-version` out", self.target)));
         }
         if !options.emit.suits(self.target) {
@@ -115,7 +118,7 @@ impl Compile {
         let module = times.measure("parse", || text::parse(cx, cx.add_source(name, text)?))?;
         let mut printing = PrintOptions::default();
         printing.locations = self.debug_info;
-        let mut dumps = Dumps::start(&self.dumps, cx, printing, pipeline.passes.names(), &module);
+        let mut dumps = Dumps::start(&self.dumps, cx, printing, pipeline.names(), &module);
         let compiled = pipeline.compile_observed(cx, module, |pass| {
             times.add(pass.name, pass.time);
             dumps.after_pass(pass.module);

@@ -36,7 +36,7 @@ pub enum Intrinsics {
 
 impl Intrinsics {
     pub fn run(self) -> Result<(), Failure> {
-        let mut registry = Registry::default();
+        let mut registry = Registry::of(&laneflow::context()).clone();
         match self {
             Self::List { filter } => print(|out| {
                 let names = registry.all().into_iter().map(|intrinsic| intrinsic.name());
@@ -47,7 +47,7 @@ impl Intrinsics {
                 print(|out| writeln!(out, "{intrinsic}"))
             }
             Self::Check { files } => {
-                report("<standard>", &Registry::check_standard())?;
+                report("<standard>", &registry.check_standard())?;
                 for file in files {
                     let (name, table) = files::read(&file)?;
                     report(&name, &registry.register(&table).unwrap_or_else(|findings| findings))?;

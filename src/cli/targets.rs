@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use laneflow::nvidia::Cuda;
 use laneflow::{Chip, Emit};
 
 use super::Failure;
@@ -15,9 +16,9 @@ pub fn run() -> Result<(), Failure> {
 fn write_table(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "CHIP     VENDOR  ARCHITECTURE  LANES  SHARED MEMORY  PTX  FORMS")?;
     for chip in Chip::all() {
-        let (vendor, architecture, lanes) = (chip.vendor(), chip.architecture(), chip.lanes());
-        let shared = chip.shared_memory_bytes() >> 10;
-        let ptx = chip.least_ptx().map_or("-".to_owned(), |version| version.to_string());
+        let (vendor, architecture, lanes) = (chip.target().vendor(), chip.target().architecture(), chip.lanes());
+        let shared = chip.target().shared_bytes() >> 10;
+        let ptx = Cuda::named(chip.name()).map_or("-".to_owned(), |chip| chip.least_ptx().to_string());
         let forms = Emit::ALL.iter().filter(|form| form.suits(chip) && form.is_available());
         let forms = forms.map(|form| form.name()).collect::<Vec<_>>().join(" ");
         writeln!(out, "{chip:8} {vendor:7} {architecture:13} {lanes:5}  {shared:9} KiB  {ptx:4} {forms}")?;

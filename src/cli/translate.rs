@@ -54,6 +54,5 @@ fn to_llvm_ir(cx: &ir::Context, module: ir::Module) -> ir::Result<String> {
 
 #[cfg(not(feature = "llvm"))]
 fn to_llvm_ir(_: &ir::Context, _: ir::Module) -> ir::Result<String> {
-    let message = "this Laneflow was built without the `llvm` feature, so it cannot write LLVM IR";
-    Err(ir::Diagnostic::error(ir::Loc::UNKNOWN, message).help("build it with its default features, which need LLVM 22"))
+    Err(laneflow::lowering::lacks_llvm("write LLVM IR"))
 }

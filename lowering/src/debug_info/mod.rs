@@ -63,7 +63,12 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Give each llvm.func a subprogram, and each op the scope of its own file",
     create: |options| {
         let kind = options.take::<String>("emission-kind")?.map_or(Ok(Default::default()), |name| name.parse())?;
-        let pass = move |cx: &Context, module: &mut Module, scopes: &[BodyId]| ensure_scopes(cx, module, scopes, kind);
+        let only_completes = options.flag("only-if-any", false)?;
+        let pass = move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
+            let mut scopes = scopes.to_vec();
+            scopes.retain(|&scope| !only_completes || has_scopes(cx, module, scope));
+            if scopes.is_empty() { Ok(()) } else { ensure_scopes(cx, module, &scopes, kind) }
+        };
         Ok(Box::new(WholeModule(pass)))
     },
 };

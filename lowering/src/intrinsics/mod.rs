@@ -1,4 +1,4 @@
-//! The one table of the functions that a back end knows by name: LLVM's intrinsics and Intel's builtins.
+//! The one table of the functions that a back end knows by name: intrinsics and builtins.
 //!
 //! Lowering checks and declares calls by it, passes and analyses take effects and ranges from it, and LLVM IR is
 //! printed with its names for immediates. `docs/intrinsics.md` describes the notation of a table.
@@ -25,7 +25,7 @@ mod types;
 pub(crate) mod variadic;
 
 use std::any::Any;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use laneflow_ir::dialects::llvm::{Behaviour, Intrinsics};
 use laneflow_ir::{Context, OpRef};
@@ -37,38 +37,61 @@ pub use entry::{Intrinsic, MAX_RESULTS};
 #[cfg(feature = "llvm")]
 pub(crate) use show::{attributes, memory_attribute};
 
-type Table = FxHashMap<Arc<str>, Intrinsic>;
+/// The functions whose calls LLVM replaces with facts about the chip.
+pub const REFLECTIONS: [&str; 3] = ["__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"];
 
-const STANDARD_TABLES: [&str; 3] =
-    [include_str!("tables/generic.txt"), include_str!("tables/nvidia.txt"), include_str!("tables/intel.txt")];
+type Entries = FxHashMap<Arc<str>, Intrinsic>;
 
-/// Each is read when it is first asked: NVIDIA's takes longer than a whole compile for Intel.
-static STANDARD: [LazyLock<Table>; 3] =
-    [LazyLock::new(read_standard::<0>), LazyLock::new(read_standard::<1>), LazyLock::new(read_standard::<2>)];
-
-fn read_standard<const INDEX: usize>() -> Table {
-    let entries = read::table(STANDARD_TABLES[INDEX]).0.into_iter();
-    entries.map(|(_, intrinsic)| (Arc::clone(&intrinsic.name), intrinsic)).collect()
+/// A table that is part of the program, such as a [target's](crate::Target::intrinsics).
+///
+/// It is read when it is first asked, since a large one takes longer than a whole compile. So it is not checked then:
+/// call [`Registry::check_standard`] in a test.
+#[derive(Debug)]
+pub struct Table {
+    text: &'static str,
+    prefixes: &'static [&'static str],
+    entries: OnceLock<Entries>,
 }
 
-/// The one standard table that may hold a name.
-fn standard_table(name: &str) -> &'static Table {
-    let [generic, nvidia, intel] = &STANDARD;
-    match name.strip_prefix("llvm.") {
-        Some(rest) if rest.starts_with("nvvm.") => nvidia,
-        Some(_) => generic,
-        None => intel,
+impl Table {
+    /// The table with this text, in which each name starts with one of `prefixes`.
+    pub const fn new(text: &'static str, prefixes: &'static [&'static str]) -> Self {
+        Self { text, prefixes, entries: OnceLock::new() }
+    }
+
+    /// Whether it has the prefix of a name.
+    pub fn may_hold(&self, name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    /// Its intrinsics, in no order.
+    pub fn intrinsics(&self) -> impl Iterator<Item = &Intrinsic> {
+        self.entries().values()
+    }
+
+    fn entries(&self) -> &Entries {
+        self.entries.get_or_init(|| {
+            let entries = read::table(self.text).0.into_iter();
+            entries.map(|(_, intrinsic)| (Arc::clone(&intrinsic.name), intrinsic)).collect()
+        })
     }
 }
 
-fn all_standard<'a>() -> impl Iterator<Item = &'a Intrinsic> {
-    STANDARD.iter().flat_map(|table| table.values())
+static GENERIC: Table = Table::new(include_str!("tables/generic.txt"), &["llvm."]);
+static OPENCL: Table = Table::new(include_str!("tables/opencl.txt"), &["__spirv_"]);
+
+/// The intrinsics of LLVM and OpenCL, those of a context's targets, and those that an embedder has added.
+#[derive(Clone, Debug)]
+pub struct Registry {
+    standard: Vec<&'static Table>,
+    added: Entries,
 }
 
-/// The standard intrinsics, and those that an embedder has added.
-#[derive(Clone, Debug, Default)]
-pub struct Registry {
-    added: Table,
+impl Default for Registry {
+    /// Those of LLVM and OpenCL. The targets' join them when it is [installed](Self::install).
+    fn default() -> Self {
+        Self { standard: vec![&GENERIC, &OPENCL], added: Entries::default() }
+    }
 }
 
 impl Registry {
@@ -78,14 +101,40 @@ impl Registry {
         cx.intrinsics().and_then(|table| (table as &dyn Any).downcast_ref()).unwrap_or(&DEFAULT)
     }
 
-    /// Makes this the table that everything working in the context reads.
-    pub fn install(self, cx: &mut Context) {
+    /// Makes this the table that everything working in the context reads. The tables of its targets stay.
+    pub fn install(mut self, cx: &mut Context) {
+        for &table in &Self::of(cx).standard {
+            if !self.includes(table) {
+                self.standard.push(table);
+            }
+        }
         cx.set_intrinsics(Arc::new(self));
+    }
+
+    /// Adds a standard table to the registry of a context.
+    pub fn include(cx: &mut Context, table: &'static Table) {
+        if !Self::of(cx).includes(table) {
+            let mut registry = Self::of(cx).clone();
+            registry.standard.push(table);
+            registry.install(cx);
+        }
+    }
+
+    fn includes(&self, table: &Table) -> bool {
+        self.standard.iter().any(|&known| std::ptr::eq(known, table))
+    }
+
+    fn all_standard(&self) -> impl Iterator<Item = &Intrinsic> {
+        self.standard.iter().flat_map(|table| table.intrinsics())
+    }
+
+    fn find_standard(&self, name: &str) -> Option<&Intrinsic> {
+        self.standard.iter().filter(|table| table.may_hold(name)).find_map(|table| table.entries().get(name))
     }
 
     /// Checks a table and adds its intrinsics. Gives its notes, or with any error adds nothing and gives all findings.
     pub fn register(&mut self, table: &str) -> Result<Findings, Findings> {
-        let (entries, findings) = check::table(table, self.added.values().chain(all_standard()));
+        let (entries, findings) = check::table(table, self.added.values().chain(self.all_standard()));
         if findings.has_errors() {
             return Err(findings);
         }
@@ -94,20 +143,21 @@ impl Registry {
     }
 
     /// Checks the standard tables as [`Self::register`] checks an embedder's.
-    pub fn check_standard() -> Findings {
-        check::table(&STANDARD_TABLES.concat(), std::iter::empty()).1
+    pub fn check_standard(&self) -> Findings {
+        let text: String = self.standard.iter().map(|table| table.text).collect();
+        check::table(&text, std::iter::empty()).1
     }
 
     /// Every intrinsic, by name.
     pub fn all(&self) -> Vec<&Intrinsic> {
-        let mut all: Vec<_> = all_standard().chain(self.added.values()).collect();
+        let mut all: Vec<_> = self.all_standard().chain(self.added.values()).collect();
         all.sort_unstable_by_key(|intrinsic| intrinsic.name());
         all
     }
 
     /// The intrinsic that a name stands for, with or without the mangling of an overload.
     pub fn find(&self, symbol: &str) -> Option<&Intrinsic> {
-        let named = |name: &str| self.added.get(name).or_else(|| standard_table(name).get(name));
+        let named = |name: &str| self.find_standard(name).or_else(|| self.added.get(name));
         let builtin =
             || named(crate::spirv::mangling::split(symbol).0).filter(|one| one.mangling() == Mangling::OpenCl);
         let overloaded = || {
@@ -126,24 +176,12 @@ impl Registry {
     /// Whether an embedder registered it, so that LLVM may not know it.
     #[cfg(feature = "llvm")]
     pub(crate) fn is_added(&self, intrinsic: &Intrinsic) -> bool {
-        self.added.contains_key(intrinsic.name())
+        self.added.get(intrinsic.name()).is_some_and(|added| std::ptr::eq(added, intrinsic))
     }
 }
 
 impl Intrinsics for Registry {
     fn behaviour(&self, call: OpRef<'_>) -> Option<Behaviour> {
         self.callee(call).filter(|intrinsic| intrinsic.bind_call(call).is_some()).map(Intrinsic::behaviour)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_standard_intrinsic_is_in_the_table_that_its_name_leads_to() {
-        for intrinsic in all_standard() {
-            assert!(standard_table(intrinsic.name()).contains_key(intrinsic.name()), "{}", intrinsic.name());
-        }
     }
 }

@@ -18,9 +18,10 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use laneflow_ir::dialects::llvm::FUNC;
 use laneflow_ir::{BodyId, Context, Module, Result};
-use laneflow_nvvm::PtxVersion;
 
 use crate::intrinsics::Registry;
+use crate::targets::Targets;
+use crate::to_llvm::declare_builtins;
 use text::{Detail, Triple};
 
 const NVPTX_TRIPLE: &str = "nvptx64-nvidia-cuda";
@@ -34,22 +35,25 @@ const SPIRV_LAYOUT: &str =
 pub struct Nvptx<'a> {
     /// A chip that LLVM knows, such as `sm_90a`.
     pub chip: &'a str,
-    /// The `.version` of the PTX.
-    pub ptx_version: PtxVersion,
+    /// The `.version` of the PTX: its major and its minor number.
+    pub ptx_version: [u8; 2],
 }
 
 impl<'a> Nvptx<'a> {
     /// This chip and version.
-    pub const fn new(chip: &'a str, ptx_version: PtxVersion) -> Self {
+    pub const fn new(chip: &'a str, ptx_version: [u8; 2]) -> Self {
         Self { chip, ptx_version }
     }
 }
 
-/// A verified module of `llvm` and `nvvm` ops as LLVM IR for the target that it states, not optimized.
+/// A verified module of `llvm` ops and those of the context's targets, such as `nvvm`'s, as LLVM IR for the target that it states, not optimized.
 pub fn translate(cx: &Context, mut module: Module) -> Result<String> {
     laneflow_ir::refuse_unknown_properties(cx, &module, &[module.top()])?;
     let functions: Vec<_> = module.children(module.top()).filter(|&id| module.root(cx, id).is(&FUNC)).collect();
-    module.edit_each(&functions, |_, body| crate::nvidia::intrinsics::convert(cx, body))?;
+    let dialects = Targets::of(cx).dialects();
+    module.edit_each(&functions, |_, body| dialects.iter().try_for_each(|(_, target)| target.convert_ops(cx, body)))?;
+    let top = module.top();
+    declare_builtins(cx, &mut module, top)?;
     let listing = text::write(cx, &module, module.top(), Triple::Stated, Detail::AsWritten)?;
     let ir = listing.hand_to(|llvm, text| Ok(load(llvm, text, "", "")?.to_string()))?;
     Ok(Registry::of(cx).name_immediates(&ir))
@@ -67,7 +71,7 @@ pub fn nvptx_ir(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>)
         .map(|text| Registry::of(cx).name_immediates(&text))
 }
 
-/// The `llvm` ops in the module-like body `scope` as PTX.
+/// The `llvm` ops in the module-like body `scope` as PTX. Their [names](crate::check_names) must suit it.
 pub fn ptx(cx: &Context, module: &Module, scope: BodyId, target: Nvptx<'_>) -> Result<String> {
     optimize_then(cx, module, scope, target, |module, machine| {
         let assembly = machine.write_to_memory_buffer(module, FileType::Assembly).map_err(|error| error.to_string())?;
@@ -83,7 +87,7 @@ fn optimize_then(
     target: Nvptx<'_>,
     finish: fn(&LlvmModule<'_>, &TargetMachine) -> Result<String, String>,
 ) -> Result<String> {
-    let PtxVersion { major, minor } = target.ptx_version;
+    let [major, minor] = target.ptx_version;
     let (chip, features) = (target.chip.to_owned(), format!("+ptx{major}{minor}"));
     let is_branchy = module.children(scope).any(|id| text::is_too_branchy_to_optimize(&module[id]));
     let level = if is_branchy { OptimizationLevel::None } else { OptimizationLevel::Aggressive };

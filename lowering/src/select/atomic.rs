@@ -4,8 +4,9 @@ use laneflow_ir::dialects::{arith, llvm, memref, scf};
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Builder, NewOp, OpDef, OpRef, Result, Type, Value};
 
-use super::{Instructions, Selector, not_lane_code, stored};
+use super::selector::{Selector, not_lane_code, stored};
 use crate::build::{Llvm, integer, with_case};
+use crate::target::Target;
 
 /// For each kind: its operation in `llvm.atomicrmw`, if it has one, and the op that combines two values.
 static KINDS: [(&str, &str, Option<&OpDef>); 16] = [
@@ -31,7 +32,7 @@ static KINDS: [(&str, &str, Option<&OpDef>); 16] = [
 const SCOPE: &str = "device";
 
 impl Selector<'_> {
-    pub(super) fn atomic(&mut self, op: OpRef<'_>, vendor: &dyn Instructions) -> Result<Value> {
+    pub(super) fn atomic(&mut self, op: OpRef<'_>, target: &dyn Target) -> Result<Value> {
         let (cx, ty) = (op.cx, op.result_type());
         let element = stored(op, cx.element(ty))?;
         let kind = KINDS.iter().find(|kind| Some(kind.0) == op.case("kind"));
@@ -45,7 +46,7 @@ impl Selector<'_> {
             let bits = cx.bit_width(element).and_then(integer).unwrap_or(element);
             let carrier = if combine.is_some() { element } else { bits };
             let value = b.reinterpret(value, carrier);
-            let old = if !operation.is_empty() && vendor.has_atomic(operation, carrier) {
+            let old = if !operation.is_empty() && target.has_atomic(operation, carrier) {
                 let update = NewOp::new(&llvm::ATOMICRMW).operands([pointer, value]).result(carrier);
                 let update = with_case(cx, update, "bin_op", [operation]);
                 b.value(with_case(cx, update, "ordering", [ordering]).prop("syncscope", cx.str_attr(SCOPE)))

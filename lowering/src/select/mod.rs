@@ -1,70 +1,22 @@
-//! From the `xegpu` ops of lane code to a vendor's ops and accesses through LLVM pointers.
+//! From the `xegpu` ops of lane code to a target's ops and accesses through LLVM pointers.
 
 mod atomic;
 mod scattered;
+mod selector;
 
-use laneflow_ir::dialects::{arith, llvm, memref};
+use laneflow_ir::dialects::{llvm, memref};
 use laneflow_ir::rewrite::remove_dead_ops;
-use laneflow_ir::{Body, Builder, Context, OpRef, Point, Result, Type, Value};
-use laneflow_xegpu::{MemDesc, Surface, ops, own_ops};
-use rustc_hash::FxHashMap;
+use laneflow_ir::{Body, Context, OpRef, Result, Value};
+use laneflow_xegpu::{MemDesc, ops, own_ops};
 
-use crate::Chip;
-use crate::build::{GLOBAL, Llvm, SHARED, named_space, storage};
-
-/// Offers each op that `is_chosen` to `replace`, with a builder just before it, and puts what comes back in its place.
-///
-/// `replace` reads the function as it was: no op is erased before all have been offered.
-pub(crate) fn replace_each(
-    cx: &Context,
-    body: &mut Body,
-    is_chosen: impl Fn(OpRef<'_>) -> bool,
-    mut replace: impl FnMut(&mut Selector<'_>, OpRef<'_>) -> Result<Option<Value>>,
-) -> Result<()> {
-    let chosen: Vec<_> = body.walk().filter(|&op| is_chosen(body.op(cx, op))).collect();
-    let Some(entry) = body.entry().filter(|_| !chosen.is_empty()) else { return Ok(()) };
-    let old = body.clone();
-    let mut selector = Selector { b: Builder::new(cx, body, entry), surfaces: FxHashMap::default() };
-    let mut replacements = Vec::with_capacity(chosen.len());
-    for &op in &chosen {
-        selector.b.before(op);
-        replacements.push(replace(&mut selector, old.op(cx, op))?);
-    }
-    for (op, replacement) in chosen.into_iter().zip(replacements) {
-        body.replace(op, replacement.as_slice());
-    }
-    Ok(())
-}
-
-/// The address of a surface's first element, and its sizes and strides as `index` values.
-#[derive(Clone)]
-pub(crate) struct Memory {
-    pub pointer: Value,
-    pub sizes: Vec<Value>,
-    pub strides: Vec<Value>,
-}
-
-/// Builds what replaces an op.
-pub(crate) struct Selector<'a> {
-    pub b: Builder<'a>,
-    surfaces: FxHashMap<Value, Memory>,
-}
-
-/// What a vendor does with the ops that are not the same for all.
-pub(crate) trait Instructions {
-    /// Replaces a block access, a `dpas` or a fence.
-    fn select(&self, s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>>;
-
-    /// Brings the line at each lane's global address into the cache.
-    fn prefetch(&self, b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value);
-
-    /// Whether `llvm.atomicrmw` may do this operation on this type.
-    fn has_atomic(&self, operation: &str, ty: Type) -> bool;
-}
+pub use self::selector::{
+    Memory, Selector, convert_sums, not_lane_code, replace_each, select_portably, stored, wide_sums,
+};
+use crate::build::SHARED;
+use crate::target::Target;
 
 /// Leaves no `xegpu` op in a function of lane code.
-pub(crate) fn select(cx: &Context, body: &mut Body, chip: Chip) -> Result<()> {
-    let vendor = chip.instructions();
+pub(crate) fn select(cx: &Context, body: &mut Body, target: &dyn Target) -> Result<()> {
     let is_xegpu = |op: OpRef<'_>| op.def().dialect() == "xegpu";
     let is_access = |op: OpRef<'_>| is_xegpu(op) && !op.def().effects.is_empty() || op.is(&ops::DPAS);
     replace_each(
@@ -78,9 +30,9 @@ pub(crate) fn select(cx: &Context, body: &mut Body, chip: Chip) -> Result<()> {
             def if def == &ops::LOAD || def == &ops::STORE => s.scattered(op),
             def if def == &ops::LOAD_MATRIX || def == &ops::STORE_MATRIX => s.matrix(op),
             def if def == &ops::CREATE_MEM_DESC => Ok(Some(s.whole(op.operand(0)).pointer)),
-            def if def == &ops::PREFETCH => s.prefetch(op, vendor),
-            def if def == &ops::ATOMIC_RMW || def == &memref::ATOMIC_RMW => s.atomic(op, vendor).map(Some),
-            _ => vendor.select(s, op),
+            def if def == &ops::PREFETCH => s.prefetch(op, target),
+            def if def == &ops::ATOMIC_RMW || def == &memref::ATOMIC_RMW => s.atomic(op, target).map(Some),
+            _ => target.select(s, op),
         },
     )?;
     // A matrix descriptor is its address, which loops and branches can hand on.
@@ -91,80 +43,4 @@ pub(crate) fn select(cx: &Context, body: &mut Body, chip: Chip) -> Result<()> {
     }
     remove_dead_ops(cx, body);
     body.walk().map(|op| body.op(cx, op)).find(|&op| is_xegpu(op)).map_or(Ok(()), |op| Err(not_lane_code(op)))
-}
-
-/// The error for an `xegpu` op in a form that no instruction has.
-pub(crate) fn not_lane_code(op: OpRef<'_>) -> laneflow_ir::Diagnostic {
-    op.error("is not in a form that one lane executes on this target")
-        .help("distribute tile code first, as `laneflow compile` does; docs/targets.md says what lane code may hold")
-}
-
-/// The type in memory of one element. A truth value takes a byte.
-pub(crate) fn stored(op: OpRef<'_>, element: Type) -> Result<Type> {
-    let stored = if element == Type::I1 { Some(Type::I8) } else { storage(op.cx, element) };
-    stored.ok_or_else(|| op.error(format_args!("cannot address elements of type `{}`", op.cx.type_text(element))))
-}
-
-impl Selector<'_> {
-    /// Builds a surface once, just after `key` is defined.
-    pub fn memory(&mut self, key: Value, surface: impl FnOnce() -> Surface) -> Memory {
-        if let Some(known) = self.surfaces.get(&key) {
-            return known.clone();
-        }
-        let (b, surface) = (&mut self.b, surface());
-        let resume = b.point;
-        // Constants gather at the start of the function, so what is built for an argument must follow them.
-        b.point = b.body.defining_op(key).map_or_else(|| after_constants(b.body, key), |op| b.body.after(op));
-        let (address, sizes, strides) = surface.build(b);
-        let space = named_space(b.cx, b.ty(surface.source)).unwrap_or(GLOBAL);
-        let memory = Memory { pointer: b.unary(&llvm::INTTOPTR, address, llvm::ptr_type(b.cx, space)), sizes, strides };
-        b.point = resume;
-        self.surfaces.insert(key, memory.clone());
-        memory
-    }
-
-    /// All of a memref, or an integer address.
-    fn whole(&mut self, source: Value) -> Memory {
-        let (cx, ty) = (self.b.cx, self.b.ty(source));
-        self.memory(source, || Surface::whole(cx, source, ty))
-    }
-
-    /// The address that lies an `index` of elements after `pointer`.
-    pub fn advance(&mut self, pointer: Value, element: Type, index: Value) -> Value {
-        let index = self.b.cast_int(index, Type::I64);
-        self.b.gep(pointer, element, index)
-    }
-
-    /// The sum of each index times its stride.
-    pub fn linear(&mut self, indices: &[Value], strides: &[Value]) -> Value {
-        indices.iter().zip(strides).fold(self.b.index(0), |sum, (&index, &stride)| {
-            let step = self.b.mul(index, stride);
-            self.b.add(sum, step)
-        })
-    }
-
-    /// The `offsets` of an access, as `index` values.
-    pub fn offsets(&mut self, op: OpRef<'_>) -> Vec<Value> {
-        let offsets = op.mixed("offsets", "const_offsets").into_iter();
-        offsets.map(|offset| offset.map_or_else(|value| value, |number| self.b.index(number))).collect()
-    }
-}
-
-/// The first place after the constants at the start of the block that has this argument.
-fn after_constants(body: &Body, argument: Value) -> Point {
-    let block = body.defining_block(argument).expect("an argument has a block");
-    let is_constant = |op| body.def(op).has(laneflow_ir::row::Traits::CONSTANT);
-    body.ops(block).find(|&op| !is_constant(op)).map_or(Point::End(block), Point::Before)
-}
-
-/// The type in which a `dpas` sums: its own if the instruction `has` that, else the same vector of `f32`.
-pub(crate) fn wide_sums(op: OpRef<'_>, has: impl Fn(Type) -> bool) -> Type {
-    let ty = op.result_type();
-    if !has(ty) && matches!(op.cx.element(ty), Type::F16 | Type::BF16) { op.cx.with_element(ty, Type::F32) } else { ty }
-}
-
-/// Converts between the sums of a `dpas` and its [`wide_sums`].
-pub(crate) fn convert_sums(b: &mut Builder<'_>, sums: Value, ty: Type) -> Value {
-    let def = if b.cx.element(ty) == Type::F32 { &arith::EXTF } else { &arith::TRUNCF };
-    if b.ty(sums) == ty { sums } else { b.unary(def, sums, ty) }
 }

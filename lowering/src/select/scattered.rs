@@ -4,8 +4,9 @@ use laneflow_ir::dialects::{arith, llvm, scf, vector};
 use laneflow_ir::{AttrKind, NewOp, OpRef, Result, Type, Value};
 use laneflow_xegpu::{MemDesc, ops};
 
-use super::{Instructions, Selector, not_lane_code, stored};
+use super::selector::{Selector, not_lane_code, stored};
 use crate::build::{GLOBAL, Llvm, SHARED};
+use crate::target::Target;
 
 impl Selector<'_> {
     /// A scalar, or the only element of a vector.
@@ -71,14 +72,14 @@ impl Selector<'_> {
         self.masked(op, |b| transfer(b, op, pointer, element))
     }
 
-    pub(super) fn prefetch(&mut self, op: OpRef<'_>, vendor: &dyn Instructions) -> Result<Option<Value>> {
+    pub(super) fn prefetch(&mut self, op: OpRef<'_>, target: &dyn Target) -> Result<Option<Value>> {
         let element = match op.int("offset_align_byte") {
             Some(bytes) => llvm::array_type(op.cx, bytes as u64, Type::I8),
             None => stored(op, op.cx.element(op.operand_type(0)))?,
         };
         let pointer = self.lane_address(op, element)?;
         if llvm::address_space(op.cx, self.b.ty(pointer)) == Some(GLOBAL) {
-            vendor.prefetch(&mut self.b, op, pointer);
+            target.prefetch(&mut self.b, op, pointer);
         }
         Ok(None)
     }

@@ -21,7 +21,7 @@ fn eat(text: &mut &str, prefix: &str) -> bool {
 }
 
 /// The function's own name, and the codes of its parameters. A symbol that is not mangled has none.
-pub(crate) fn split(symbol: &str) -> (&str, &str) {
+pub fn split(symbol: &str) -> (&str, &str) {
     let parts = symbol.strip_prefix("_Z").and_then(|mut rest| Some((take_name(&mut rest)?, rest)));
     parts.unwrap_or((symbol, ""))
 }

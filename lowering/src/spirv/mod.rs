@@ -14,7 +14,7 @@ mod constants;
 mod function;
 mod lines;
 mod linkage;
-pub(crate) mod mangling;
+pub mod mangling;
 mod memory;
 mod types;
 mod vector;

@@ -71,7 +71,7 @@ impl<'a> Converter<'a> {
         while start < count {
             let alignment = 1 << (alignment.max(1) | (start as u64 * self.bytes(stored))).trailing_zeros();
             let length =
-                self.unit.backend.access_elements(self.bytes(stored), alignment).min(1 << (count - start).ilog2());
+                self.unit.target.access_elements(self.bytes(stored), alignment).min(1 << (count - start).ilog2());
             let index = self.b.bits(start as u64, Type::I64);
             found.push((start..start + length, self.b.gep(pointer, stored, index), alignment));
             start += length;

@@ -237,7 +237,7 @@ impl<'a> Converter<'a> {
     fn call(&mut self, op: OpRef<'a>) -> Result<()> {
         let callee = op.str("callee").ok_or_else(|| self.unsupported(op))?;
         let (arguments, types) = (self.flatten(op.operands()), self.piece_types(&op.body.types(op.results())));
-        let new = call(self.cx, callee, self.unit.backend.convention(), &arguments).results(self.returned_type(&types));
+        let new = call(self.cx, callee, self.unit.target.convention(), &arguments).results(self.returned_type(&types));
         let new = self.b.op(new);
         let mut pieces: Vec<_> = self.b.body.results(new).collect();
         if types.len() > 1 {

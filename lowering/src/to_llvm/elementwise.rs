@@ -56,7 +56,7 @@ impl<'a> Converter<'a> {
 
     fn works_in_pairs(&self, ty: Type) -> bool {
         let is_half = matches!(self.cx.element(ty), Type::F16 | Type::BF16);
-        is_half && self.count(ty).is_multiple_of(2) && self.unit.backend.has_paired_arithmetic()
+        is_half && self.count(ty).is_multiple_of(2) && self.unit.target.has_paired_arithmetic()
     }
 
     /// Applies the function to `step` elements at a time, and only once to the same ones.

@@ -68,7 +68,7 @@ impl Converter<'_> {
             ignoring_zero_sign: apply.has_fastmath("nsz"),
         };
         let call = |this: &mut Self, function, arguments: &[Value]| {
-            this.unit.backend.function(&mut this.b, function, arguments, allowed)
+            this.unit.target.function(&mut this.b, function, arguments, allowed)
         };
         Some(match function {
             Scalar::CastF => a,
@@ -91,7 +91,7 @@ impl Converter<'_> {
 
     fn classify(&mut self, apply: Apply<'_>, value: Value) -> Option<Value> {
         let ty = self.b.ty(value);
-        let magnitude = self.unit.backend.function(&mut self.b, Scalar::AbsF, &[value], Allowed::default())?;
+        let magnitude = self.unit.target.function(&mut self.b, Scalar::AbsF, &[value], Allowed::default())?;
         let compare = |this: &mut Self, predicate, bound| {
             let bound = this.b.bits(this.cx.float_format(ty)?.encode(bound)? as u64, ty);
             Some(this.b.fcmp(predicate, magnitude, bound))

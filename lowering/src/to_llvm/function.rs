@@ -41,7 +41,7 @@ pub(super) fn convert(cx: &Context, unit: &Unit<'_>, old: &Body) -> Result<(Body
 impl<'a> Converter<'a> {
     /// Converts the body, and returns the new function without it.
     fn function(&mut self, function: OpRef<'a>) -> Result<NewOp> {
-        let (cx, backend) = (self.cx, self.unit.backend);
+        let (cx, target) = (self.cx, self.unit.target);
         let (inputs, results) = function.type_prop("function_type").and_then(|ty| cx.signature(ty)).unwrap_or_default();
         inputs.iter().chain(results).try_for_each(|&ty| self.check_type(ty, function.loc()))?;
         let parameters = match self.old.entry() {
@@ -57,10 +57,10 @@ impl<'a> Converter<'a> {
             .prop("function_type", cx.type_attr(ty))
             .prop("convergent", laneflow_ir::Attr::UNIT);
         if self.is_kernel {
-            return Ok(backend.kernel(header, function));
+            return Ok(target.kernel(header, function));
         }
         let header = with_case(cx, header, "linkage", self.old.entry().map(|_| "internal"));
-        Ok(with_case(cx, header, "CConv", Some(backend.convention()).filter(|&convention| convention != "ccc")))
+        Ok(with_case(cx, header, "CConv", Some(target.convention()).filter(|&convention| convention != "ccc")))
     }
 
     fn body(&mut self, function: OpRef<'a>, arguments: &[Value], inputs: usize) -> Result<()> {

@@ -15,7 +15,7 @@ impl<'a> Converter<'a> {
             def if def == &gpu::SHUFFLE => return self.shuffle(op),
             def if def == &gpu::SUBGROUP_REDUCE => return self.subgroup_reduce(op),
             def if def == &gpu::BARRIER => {
-                self.unit.backend.barrier(&mut self.b);
+                self.unit.target.barrier(&mut self.b);
                 return Ok(());
             }
             def if def == &gpu::THREAD_ID => self.id(Id::Thread(axis)),
@@ -25,7 +25,7 @@ impl<'a> Converter<'a> {
             def if def == &gpu::LANE_ID => self.id(Id::Lane),
             def if def == &gpu::SUBGROUP_ID => self.id(Id::Subgroup),
             def if def == &gpu::NUM_SUBGROUPS => self.id(Id::SubgroupCount),
-            def if def == &gpu::SUBGROUP_SIZE => Reg::Bits(self.unit.chip.lanes().into()),
+            def if def == &gpu::SUBGROUP_SIZE => Reg::Bits(self.unit.target.lanes().into()),
             def if def == &gpu::GLOBAL_ID => {
                 let [block, size, thread] = [Id::Block, Id::BlockSize, Id::Thread].map(|id| self.id(id(axis)));
                 self.multiply_add(block, size, thread)
@@ -40,11 +40,11 @@ impl<'a> Converter<'a> {
         if let Some(&known) = self.ids.get(&id) {
             return known.into();
         }
-        let backend = self.unit.backend;
+        let target = self.unit.target;
         let is_one_row = self.block_size.is_some_and(|[_, y, z]| y == 1 && z == 1);
         let place = Place { is_converged: self.is_kernel, is_one_row };
         let value = self.in_prologue(|b| {
-            let value = backend.id(b, id, place);
+            let value = target.id(b, id, place);
             b.resize(value, Type::I64, false)
         });
         self.ids.insert(id, value);
@@ -62,7 +62,7 @@ impl<'a> Converter<'a> {
         let words: Regs = (words.iter())
             .map(|&reg| {
                 let value = self.scalar(reg, word);
-                self.unit.backend.shuffle(&mut self.b, value, shuffle).into()
+                self.unit.target.shuffle(&mut self.b, value, shuffle).into()
             })
             .collect();
         if fills_words { self.regroup(words, word, element) } else { self.resize_each(&words, word, narrow).into() }

@@ -53,7 +53,7 @@ impl Converter<'_> {
             Scalar::LeadingZeros | Scalar::TrailingZeros if self.b.ty(a) == Type::I1 => {
                 self.b.with_bits(&llvm::XOR, a, 1)
             }
-            _ => self.unit.backend.function(&mut self.b, function, arguments, Allowed::default())?,
+            _ => self.unit.target.function(&mut self.b, function, arguments, Allowed::default())?,
         })
     }
 

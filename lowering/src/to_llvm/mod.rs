@@ -5,7 +5,6 @@
 
 mod access;
 mod affine;
-mod backend;
 mod control;
 mod elementwise;
 mod floats;
@@ -25,24 +24,31 @@ use cranelift_entity::SecondaryMap;
 use laneflow_ir::dialects::{builtin, gpu as gpu_ops, llvm, memref as memref_ops, ub};
 use laneflow_ir::row::{Control, Traits};
 use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpRef, Region, Result, Value};
+use laneflow_xegpu::own_ops;
 use rustc_hash::FxHashMap;
 
-pub(crate) use backend::{Allowed, Backend, Id, Place, Shuffle, Source, Team};
-pub(crate) use regs::MAX_ELEMENTS;
 use regs::{Built, Reg, Regs};
 pub(crate) use shared::SHARED_PREFIX;
 use shared::SharedVariable;
 pub use shared::dynamic_bytes;
-pub(crate) use symbols::declare_builtins;
+pub use symbols::declare_builtins;
 
 use crate::build::{GLOBAL, named_space};
-use crate::steps::is_lane_code;
-use crate::{Chip, LlvmOptions};
+use crate::primitives::{Allowed, Id, Place, Shuffle, Source, Team};
+use crate::symbols::is_lane_code;
+use crate::target::Target;
+
+/// How lane code becomes LLVM functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LlvmOptions {
+    /// A kernel takes each memref as one pointer, not as an unpacked descriptor.
+    pub bare_pointers: bool,
+}
 
 /// What holds for every function of a `gpu.module`.
 struct Unit<'a> {
-    chip: Chip,
-    backend: &'a dyn Backend,
+    target: &'a dyn Target,
     options: LlvmOptions,
     /// Where a memref of the default address space points, once it has passed a branch or a call.
     default_space: u32,
@@ -70,16 +76,15 @@ pub(crate) fn convert(
     cx: &Context,
     module: &mut Module,
     scope: BodyId,
-    chip: Chip,
+    target: &dyn Target,
     options: LlvmOptions,
     prepare: impl Fn(&mut Body) -> Result<()> + Sync,
 ) -> Result<()> {
     let functions: Vec<_> =
         module.functions(scope).into_iter().filter(|&id| module.parent(id) == Some(scope)).collect();
-    let backend = chip.backend();
-    subgroup_reduce::mark_uniform(cx, module, &functions, chip.lanes())?;
+    subgroup_reduce::mark_uniform(cx, module, &functions, target.lanes())?;
     let mixes = module.map_each(&functions, |_, body| Ok(mixes_spaces(cx, body)))?.contains(&true);
-    let unit = Unit { chip, backend, options, default_space: if mixes { backend.generic_space() } else { GLOBAL } };
+    let unit = Unit { target, options, default_space: if mixes { target.generic_space() } else { GLOBAL } };
     let shared = module.edit_each(&functions, |_, body| {
         prepare(body)?;
         let block_size = gpu_ops::block_size(body.op(cx, body.root()))?;
@@ -89,9 +94,9 @@ pub(crate) fn convert(
         }
         if body.is(body.root(), &llvm::FUNC) && llvm::is_kernel(body.op(cx, body.root())) {
             gpu_ops::set_block_size(cx, body, None);
-            backend.settle_launch(cx, body, block_size)?;
+            target.settle_launch(cx, body, block_size)?;
         }
-        backend.legalize(cx, body);
+        target.legalize(cx, body);
         Ok(shared)
     })?;
     shared::define(cx, module, scope, shared.into_iter().flatten());
@@ -119,6 +124,10 @@ impl<'a> Converter<'a> {
             _ if op.is(&ub::POISON) => self.define_each(op, |_, _| Reg::Poison),
             _ if def.has(Traits::CONSTANT) && def.prop_index("value").is_some() => self.constant(op),
             _ if op.is(&builtin::UNREALIZED_CONVERSION_CAST) => self.reinterpret(op),
+            _ if op.is(&own_ops::SUBGROUP_BARRIER) => {
+                self.unit.target.subgroup_barrier(&mut self.b);
+                Ok(())
+            }
             "llvm" => self.native(op),
             "vector" => self.vector(op),
             "memref" => self.memref(op),
@@ -129,7 +138,7 @@ impl<'a> Converter<'a> {
     }
 
     fn unsupported(&self, op: OpRef<'_>) -> Diagnostic {
-        op.error(format_args!("cannot be compiled for {}", self.unit.chip))
+        op.error(format_args!("cannot be compiled for {}", self.unit.target))
             .help("docs/targets.md lists the ops and types that a kernel may hold")
     }
 }

@@ -8,10 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Converter;
-use crate::build::{Llvm, several, storage, total_bits};
-
-/// Far more than any lane has registers for.
-pub(crate) const MAX_ELEMENTS: i64 = 1 << 14;
+use crate::build::{Llvm, MAX_ELEMENTS, several, storage, total_bits};
 
 /// One element of a value. Its type is known from the value that it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,14 +66,14 @@ impl Converter<'_> {
         };
         Err(Diagnostic::error(
             loc,
-            format!("`{}` cannot be compiled for {}: {problem}", cx.type_text(ty), self.unit.chip),
+            format!("`{}` cannot be compiled for {}: {problem}", cx.type_text(ty), self.unit.target),
         ))
     }
 
     /// The LLVM type of each register of a checked type, or of each element of a memref.
     pub(super) fn element(&self, ty: Type) -> Type {
         match self.cx.element(ty) {
-            Type::BF16 => self.unit.backend.bf16(),
+            Type::BF16 => self.unit.target.bf16(),
             element => storage(self.cx, element).unwrap_or(element),
         }
     }
@@ -323,7 +320,7 @@ impl Converter<'_> {
                 .collect();
         }
         let (count, element) = (self.count(ty), self.element(ty));
-        let most = if element == Type::I1 { 1 } else { self.unit.backend.register_elements(self.width(element)) };
+        let most = if element == Type::I1 { 1 } else { self.unit.target.register_elements(self.width(element)) };
         let length = most.min(1 << count.trailing_zeros().min(4));
         (0..count).step_by(length).map(|start| (start..start + length, element)).collect()
     }

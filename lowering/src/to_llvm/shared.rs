@@ -1,7 +1,7 @@
 //! The variables in a workgroup's memory. What a kernel may not declare lies in one array that its launch asks for.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, NewOp, OpRef, Result, Type, Value};
+use laneflow_ir::{BodyId, Context, Diagnostic, ErrorKind, Loc, Module, NewOp, OpRef, Result, Type, Value};
 
 use super::Converter;
 use crate::build::{Llvm, SHARED, with_case};
@@ -30,19 +30,19 @@ pub(super) struct SharedVariable {
 impl Converter<'_> {
     /// The address of some more shared memory.
     pub(super) fn shared_variable(&mut self, bytes: u64, alignment: u64, loc: Loc) -> Result<Value> {
-        let (chip, function) = (self.unit.chip, self.old.op(self.cx, self.old.root()));
+        let (chip, function) = (self.unit.target, self.old.op(self.cx, self.old.root()));
         let with_this = |is_dynamic: bool| {
             let others = self.shared.iter().filter(|other| is_dynamic || !other.is_dynamic);
             others.map(|other| other.bytes.next_multiple_of(other.alignment)).fold(bytes, u64::saturating_add)
         };
-        let (total, limit) = (with_this(true), chip.shared_memory_bytes());
+        let (total, limit) = (with_this(true), u64::from(chip.shared_bytes()));
         if total > limit {
             let message = format!("this brings shared memory to {total} bytes, but {chip} allows {limit}");
-            return Err(Diagnostic::error(loc, message).help(
+            return Err(Diagnostic::error(loc, message).with_kind(ErrorKind::Capacity).help(
                 "use smaller tiles, or reuse a buffer; for a private buffer of tile code, state `known_block_size`",
             ));
         }
-        let is_dynamic = self.is_kernel && with_this(false) > chip.static_shared_memory_bytes();
+        let is_dynamic = self.is_kernel && with_this(false) > chip.limits().static_shared_bytes.unwrap_or(limit);
         // All external arrays start at the same address, so a kernel has only one.
         let position = self.shared.iter().position(|other| is_dynamic && other.is_dynamic).unwrap_or_else(|| {
             let name = format!("{SHARED_PREFIX}{}_{}", function.str("sym_name").unwrap_or_default(), self.shared.len());

@@ -60,15 +60,20 @@ impl<'a> Converter<'a> {
     pub(super) fn subgroup_reduce(&mut self, op: OpRef<'a>) -> Result<()> {
         let apply = self.reduction(op, "op")?;
         let element = self.element(op.result_type());
-        let lanes = i64::from(self.unit.chip.lanes());
+        let lanes = i64::from(self.unit.target.lanes());
         let stride = op.int("cluster_stride").unwrap_or(1).max(1);
         let span = op.int("cluster_size").map_or(lanes, |size| size.saturating_mul(stride));
-        op.ensure(span <= lanes, format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.chip))?;
-        let active = op.prop("uniform").is_none().then(|| self.unit.backend.active_lanes(&mut self.b));
+        op.ensure(
+            span <= lanes,
+            format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.target),
+        )?;
+        let active = op.prop("uniform").is_none().then(|| self.unit.target.active_lanes(&mut self.b));
         let mut regs = self.regs(op.operand(0));
         for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
             let (shuffle, has_partner) = match active {
-                Some(active) => self.first_of_other_group(active, stride, distance),
+                Some(active) => {
+                    self.first_of_other_group(active, stride, distance).ok_or_else(|| self.unsupported(op))?
+                }
                 None => {
                     let team = Team::First(self.b.word(lanes));
                     (Shuffle { source: Source::Xor, operand: self.b.word(distance), team }, None)
@@ -86,17 +91,21 @@ impl<'a> Converter<'a> {
     }
 
     /// The shuffle that reads an `active` lane of the group `distance` away, and whether that group has one.
-    fn first_of_other_group(&mut self, active: Value, stride: i64, distance: i64) -> (Shuffle, Option<Value>) {
+    /// `None` if the target cannot count zeros.
+    fn first_of_other_group(&mut self, active: Value, stride: i64, distance: i64) -> Option<(Shuffle, Option<Value>)> {
         let lane = self.lane();
         let mirror = self.b.with_bits(&llvm::XOR, lane, distance as u64);
         let start = self.b.with_bits(&llvm::AND, mirror, !(distance - stride) as u64);
-        let pattern = self.b.word((0..distance).step_by(stride as usize).map(|member| 1 << member).sum());
+        let mask_type = self.b.ty(active);
+        let pattern = self.b.bits((0..distance).step_by(stride as usize).map(|member| 1 << member).sum(), mask_type);
+        let start = self.b.resize(start, mask_type, false);
         let group = self.b.binary(&llvm::SHL, pattern, start);
         let present = self.b.binary(&llvm::AND, group, active);
-        let none = self.b.bits(0, Type::I32);
+        let none = self.b.bits(0, mask_type);
         let has_partner = self.b.icmp(IntPredicate::Ne, present, none);
-        let first = self.unit.backend.function(&mut self.b, Scalar::TrailingZeros, &[present], Allowed::default());
-        let source = self.b.choose(has_partner, first.expect("every vendor counts zeros"), lane);
-        (Shuffle { source: Source::Lane, operand: source, team: Team::Mask(active) }, Some(has_partner))
+        let first = self.unit.target.function(&mut self.b, Scalar::TrailingZeros, &[present], Allowed::default());
+        let first = self.b.resize(first?, Type::I32, false);
+        let source = self.b.choose(has_partner, first, lane);
+        Some((Shuffle { source: Source::Lane, operand: source, team: Team::Mask(active) }, Some(has_partner)))
     }
 }

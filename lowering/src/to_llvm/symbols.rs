@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::intrinsics::Registry;
 
 /// Declares each function that is called within `scope` and that it lacks, with the types of its first call.
-pub(crate) fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
+pub fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
     let symbols = Symbols::new(cx, module)?;
     let functions: Vec<_> = module.children(scope).collect();
     let first_calls = module.map_each(&functions, |_, body| {

@@ -1,7 +1,7 @@
 // RUN: laneflow compile %s --target sm_80 --emit mlir -o %t.nvidia
-// RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target sm_80 --print-pipeline)" | cmp - %t.nvidia
+// RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target sm_80 --emit mlir --print-pipeline)" | cmp - %t.nvidia
 // RUN: laneflow compile %s --target pvc --assume-aligned --emit mlir -o %t.intel
-// RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target pvc --assume-aligned --print-pipeline)" | cmp - %t.intel
+// RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target pvc --assume-aligned --emit mlir --print-pipeline)" | cmp - %t.intel
 // RUN: laneflow compile %s --target pvc -o %t.spv --mlir-print-ir-after=xegpu-lower-to-lanes --mlir-timing 2>&1 | FileCheck %s
 // RUN: not laneflow opt %s -p 'builtin.module(gpu.module(isolate-device-code))' 2>&1 | FileCheck %s --check-prefix=INNER
 // RUN: not laneflow opt %s -p 'builtin.module(gpu.module(gpu.func(select-instructions)))' 2>&1 | FileCheck %s --check-prefix=FUNCTION

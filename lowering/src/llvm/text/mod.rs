@@ -20,7 +20,6 @@ use laneflow_ir::dialects::{gpu, llvm};
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
-use crate::{Vendor, names};
 use debug::Metadata;
 pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
 use hints::Hints;
@@ -48,11 +47,8 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
     let mut listing = Listing::new(root.loc());
     match triple {
         Triple::Stated => globals::write_header(&mut listing, root)?,
-        Triple::Spirv => names::check(cx, module, scope, Vendor::Intel)?,
-        Triple::Nvptx => {
-            names::check(cx, module, scope, Vendor::Nvidia)?;
-            reflection::check(cx, module, scope)?;
-        }
+        Triple::Spirv => {}
+        Triple::Nvptx => reflection::check(cx, module, scope)?,
     }
     let mut unit = Unit { triple, functions: FxHashMap::default(), hints: Hints::default() };
     let (mut metadata, mut attachments) = (Metadata::new(cx, detail), FxHashMap::default());

@@ -4,7 +4,7 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::{AttrKind, BodyId, Context, Module, OpRef, Result, Value};
 use rustc_hash::FxHashSet;
 
-use crate::names::REFLECTIONS;
+use crate::intrinsics::REFLECTIONS;
 
 /// Refuses each use in the module-like body `scope` but a call that asks for an integer by a constant string.
 pub(super) fn check(cx: &Context, module: &Module, scope: BodyId) -> Result<()> {

@@ -1,0 +1,131 @@
+//! The device code of a file, at any step of its compile.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{self, Attr, BodyId, Context, Diagnostic, Module, OpRef, Result, Symbols, text};
+use crate::lowering::{LlvmOptions, Target, TargetAttribute, Targets, known_target, math, symbols, target_or_default};
+use crate::manifest::Condition;
+use crate::pipeline::LaneCode;
+use crate::sim::{Failure, Kernel};
+use crate::{Chip, Options, Pipeline, device};
+
+#[derive(Clone)]
+pub(super) struct Code<'a> {
+    pub cx: &'a Context,
+    pub module: Module,
+    scope: BodyId,
+    written_for: &'static dyn Target,
+    conditions: FxHashMap<BodyId, Vec<Condition>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn read(cx: &'a Context, name: &str, source: String) -> Result<Self> {
+        let mut module = text::parse(cx, cx.add_source(name, source)?)?;
+        ir::verify(cx, &module)?;
+        let written_for = written_for(cx, &module)?;
+        let scope = device::isolate(cx, &mut module)?;
+        Ok(Self { cx, module, scope, written_for, conditions: FxHashMap::default() })
+    }
+
+    /// Compiles it as far as lane code with the vendor's ops.
+    pub fn compile(&mut self, options: &Options) -> Result<()> {
+        let LaneCode { scope, assumed } = Pipeline::new(options).run(self.cx, &mut self.module, |_| {})?;
+        self.scope = scope;
+        self.conditions = self.kernels().map(|(id, _)| (id, Condition::gather(assumed.of(id)))).collect();
+        Ok(())
+    }
+
+    /// What a kernel was compiled to assume.
+    pub fn conditions(&self, name: &str) -> Result<&[Condition]> {
+        Ok(self.conditions.get(&self.find(name)?).map_or(&[], Vec::as_slice))
+    }
+
+    /// The `llvm` dialect that compiled code becomes.
+    pub fn in_llvm_dialect(&self, chip: Chip) -> Result<Self> {
+        let mut code = self.clone();
+        chip.lower_to_llvm(self.cx, &mut code.module, self.scope, LlvmOptions::default())?;
+        Ok(code)
+    }
+
+    /// Compiled code in which formulas stand for the math functions.
+    pub fn with_formulas(&self, chip: Chip) -> Result<Self> {
+        let mut code = self.clone();
+        let functions = code.module.functions(self.scope);
+        code.module.edit_each(&functions, |_, body| math::expand(self.cx, body, chip.target()))?;
+        Ok(code)
+    }
+
+    pub fn lanes(&self, target: Option<Chip>) -> u32 {
+        target.map_or(self.written_for.lanes(), Chip::lanes)
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = (BodyId, &str)> {
+        let name = |id| (id, self.module.root(self.cx, id).str("sym_name").unwrap_or_default());
+        symbols::kernels(self.cx, &self.module, self.scope).map(name)
+    }
+
+    fn choice(&self, message: String) -> Diagnostic {
+        let names: Vec<_> = self.kernels().map(|(_, name)| name).collect();
+        Diagnostic::error(self.module.root(self.cx, self.scope).loc(), message)
+            .help(format!("name one of: {}", names.join(", ")))
+    }
+
+    pub fn only_kernel(&self, named: Option<&str>) -> Result<String> {
+        match (named, &self.kernels().collect::<Vec<_>>()[..]) {
+            (Some(name), _) | (None, &[(_, name)]) => Ok(name.into()),
+            _ => Err(self.choice("there are several kernels".into())),
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<BodyId> {
+        let found = self.kernels().find(|kernel| kernel.1 == name);
+        found.map(|(id, _)| id).ok_or_else(|| self.choice(format!("there is no kernel `@{name}`")))
+    }
+
+    pub fn root(&self, name: &str) -> Result<OpRef<'_>> {
+        Ok(self.module.root(self.cx, self.find(name)?))
+    }
+
+    /// # Panics
+    /// If there is no such kernel.
+    pub fn kernel(&self, name: &str, lanes: u32) -> Result<Kernel, Failure> {
+        Kernel::new(self.cx, &self.module, self.find(name).expect("the kernel was found before"), lanes)
+    }
+
+    /// Every op of a kernel and of the functions that it may call, with those functions themselves.
+    pub fn ops_of(&self, name: &str) -> Result<Vec<OpRef<'_>>> {
+        let symbols = Symbols::new(self.cx, &self.module)?;
+        let mut pending = vec![self.find(name)?];
+        let mut seen = FxHashSet::from_iter(pending.clone());
+        let mut ops = Vec::new();
+        while let Some(function) = pending.pop() {
+            let body = &self.module[function];
+            let callees = body.walk().filter_map(|op| symbols.callee(self.cx, &self.module, function, op));
+            pending.extend(callees.filter(|&callee| seen.insert(callee)));
+            ops.extend([body.root()].into_iter().chain(body.walk()).map(|op| body.op(self.cx, op)));
+        }
+        Ok(ops)
+    }
+}
+
+/// A chip with the lanes that a file counts on. That is the default one, unless the file has the attribute or the ops of
+/// one with other lanes.
+fn written_for(cx: &Context, module: &Module) -> Result<&'static dyn Target> {
+    let default = target_or_default(cx, module, module.top())?;
+    let bodies = module.bodies(module.top());
+    let mut named = bodies.iter().filter_map(|&id| known_target(cx, module, id));
+    if let Some(target) = named.find(|target| target.lanes() != default.lanes()) {
+        return Ok(target);
+    }
+    let is_used = |&(dialect, target): &(&str, &dyn Target)| {
+        bodies.iter().any(|&id| {
+            let attributes = cx.items(module.root(cx, id).prop("targets"));
+            let spelling = target.attribute();
+            let is_its_own = |&attribute: &Attr| cx.attr_text(attribute).starts_with(spelling.name);
+            *spelling != TargetAttribute::GENERIC && attributes.iter().any(is_its_own)
+                || module[id].walk().any(|op| module[id].def(op).dialect() == dialect)
+        })
+    };
+    let mut others = Targets::of(cx).dialects().into_iter().filter(|(_, target)| target.lanes() != default.lanes());
+    Ok(others.find(is_used).map_or(default, |(_, target)| target))
+}

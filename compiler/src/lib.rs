@@ -1,0 +1,47 @@
+//! Laneflow's GPU tile compiler, as a library: it has no command line, sets no allocator, and prints nothing.
+//!
+//! [`compile`] turns MLIR text into an artifact and its [manifest]. [`run`] runs a kernel, [`check`] holds compiled code
+//! to its source, and [`report`] shows what an analysis finds.
+
+mod capacity;
+mod chip;
+mod compile;
+mod describe;
+mod device;
+mod error;
+mod launch;
+pub mod manifest;
+mod optimize;
+mod options;
+mod pipeline;
+pub mod report;
+mod stock;
+mod tile_passes;
+
+pub use chip::{Chip, Emit};
+pub use compile::{Compiled, compile, compile_module};
+pub use error::{Error, Message};
+pub use ir::ErrorKind;
+pub use laneflow_analysis as analysis;
+pub use laneflow_ir as ir;
+pub use laneflow_lowering as lowering;
+pub use laneflow_sim as sim;
+pub use laneflow_transforms as transforms;
+pub use laneflow_xegpu as xegpu;
+pub use launch::{
+    Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions, check, run,
+    run_printing,
+};
+pub use options::Options;
+pub use pipeline::Pipeline;
+pub use stock::{PtxVersion, UnknownChip, context, intel, nvidia};
+
+/// Every pass, by the name of its flag.
+pub fn passes() -> ir::pass::PassRegistry {
+    let mut registry = ir::pass::PassRegistry::default();
+    for passes in [transforms::PASSES, optimize::PASSES, pipeline::PASSES, tile_passes::PASSES, lowering::PASSES] {
+        registry.register(passes);
+    }
+    stock::register_passes(&mut registry);
+    registry
+}

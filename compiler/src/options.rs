@@ -1,0 +1,42 @@
+//! What a compile is asked for.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::chip::{Chip, Emit};
+
+/// What to compile for, and into what. Start from [`Options::new`] and set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The chip.
+    pub target: Chip,
+    /// The form of the artifact.
+    pub emit: Emit,
+    /// The name that errors give the source.
+    pub source_name: String,
+    /// Kernels take each memref as one pointer, and not as a descriptor. Its shape and layout must be static.
+    pub bare_pointers: bool,
+    /// Kernels do not test whether their arguments are aligned, and have no code for those that are not. The manifest
+    /// lists what each then [assumes](crate::manifest::Kernel::assumes).
+    pub assume_aligned: bool,
+    /// The artifact says which file and line each instruction came from. It is optimized all the same.
+    pub debug_info: bool,
+    /// What only one target reads, of a type that it defines, such as [`nvidia::Settings`](crate::nvidia::Settings).
+    pub settings: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Options {
+    /// Compiles into the form that the chip's driver takes.
+    pub fn new(target: Chip) -> Self {
+        Self {
+            target,
+            emit: Emit::default_for(target),
+            source_name: "<source>".to_owned(),
+            bare_pointers: false,
+            assume_aligned: false,
+            debug_info: false,
+            settings: None,
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The passes that take a file's kernels to lane code with a target's ops, and on to the `llvm` dialect.
+//!
+//! `compile`, `run` and `check` all run this list, and each of its passes has a name that `opt` knows.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::ir::dialects::gpu;
+use crate::ir::pass::{self, Finished, Pass, PassError, PassInfo, PassManager, Step};
+use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, Result};
+use crate::lowering::passes::each_module;
+use crate::lowering::{self, Targets};
+use crate::xegpu::Assumptions;
+use crate::{Emit, Options, device, optimize, xegpu};
+
+const LOWER_TO_LANES: &str = "xegpu-lower-to-lanes";
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "isolate-device-code",
+        summary: "Leave one gpu.module with all the kernels, for one chip",
+        create: |options| Ok(Box::new(Isolate { chip: options.take("chip")? })),
+    },
+    PassInfo {
+        name: "inline-many-functions",
+        summary: "Inline in a gpu.module of very many functions",
+        create: |options| {
+            let most_left_alone = options.take("most-left-alone")?.unwrap_or(optimize::MOST_LEFT_ALONE);
+            Ok(each_module(move |cx, module, scope, _| optimize::many_functions(cx, module, scope, most_left_alone)))
+        },
+    },
+    PassInfo {
+        name: LOWER_TO_LANES,
+        summary: "Take code of any level to legal lane code, with its barriers and staging",
+        create: |options| lower_to_lanes(options, Arc::default()),
+    },
+];
+
+/// The passes of a compile, which may be edited before they run. It displays as `--pass-pipeline` takes it.
+///
+/// ```
+/// use laneflow_compiler::{Options, Pipeline};
+///
+/// let options = Options::new("pvc".parse()?);
+/// let mut pipeline = Pipeline::new(&options);
+/// let place = pipeline.passes.position("xegpu-lower-to-lanes").expect("every compile distributes");
+/// pipeline.passes.insert(place, laneflow_compiler::passes().create("canonicalize", "")?);
+/// assert!(pipeline.to_string().contains("canonicalize,gpu.module(xegpu-lower-to-lanes"));
+///
+/// let cx = laneflow_compiler::context();
+/// let source = cx.add_source("idle.mlir", "gpu.module @m { gpu.func @idle() kernel { gpu.return } }")?;
+/// let compiled = pipeline.compile(&cx, laneflow_compiler::ir::text::parse(&cx, source)?)?;
+/// assert_eq!(compiled.manifest.kernels[0].name, "idle");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pipeline {
+    /// They must leave one `gpu.module`, of lane code with the chip's own ops.
+    pub passes: PassManager,
+    /// They come next, and must turn its functions into `llvm.func`s. [`Emit::Mlir`] shows the code before them.
+    pub conversion: PassManager,
+    pub(crate) options: Options,
+    assumed: Arc<Mutex<Assumptions>>,
+}
+
+/// What a pipeline leaves.
+pub(crate) struct LaneCode {
+    /// The `gpu.module` that holds it.
+    pub scope: BodyId,
+    /// What was assumed of each kernel's arguments.
+    pub assumed: Assumptions,
+}
+
+impl Pipeline {
+    /// The passes that these options ask for.
+    pub fn new(options: &Options) -> Self {
+        let assumed = Arc::default();
+        let registry = crate::passes();
+        let stock = |name, options: &str| registry.create(name, options).expect("a compile's passes are registered");
+        // What is assumed must be said of a kernel's own parameters, so its helpers are inlined.
+        let (inlining, lowering) =
+            if options.assume_aligned { ("most-left-alone=0", "assume-aligned") } else { ("", "") };
+        let lower =
+            Step::with_options(LOWER_TO_LANES, lowering, |options| lower_to_lanes(options, Arc::clone(&assumed)));
+
+        let mut passes = PassManager::default();
+        passes.verify_each(cfg!(debug_assertions) || options.emit == Emit::Mlir);
+        passes.push(stock("isolate-device-code", &format!("chip={}", options.target)));
+        let first_passes = options.target.target().first_passes().iter();
+        let first_passes = first_passes.map(|info| match Step::with_options(info.name, "", info.create) {
+            Ok(step) => step,
+            Err(error) => Step::new(info.name, Box::new(Unmade(error))),
+        });
+        for step in first_passes.chain([
+            stock("inline-many-functions", inlining),
+            stock("optimize-tile-code", ""),
+            lower.expect("the pass has this option"),
+            stock("select-instructions", ""),
+            stock("optimize-lane-code", ""),
+        ]) {
+            passes.push(step.within(vec![gpu::MODULE.name.into()]));
+        }
+
+        let mut conversion = PassManager::default();
+        let calls = if options.bare_pointers { "use-bare-ptr-memref-call-conv" } else { "" };
+        // Without `-g`, a module that states some scopes still needs the rest.
+        let scopes =
+            format!("emission-kind=DebugDirectivesOnly{}", if options.debug_info { "" } else { " only-if-any" });
+        for step in [stock("make-llvm-functions", calls), stock("ensure-debug-info-scope-on-llvm-func", &scopes)] {
+            conversion.push(step.within(vec![gpu::MODULE.name.into()]));
+        }
+        Self { passes, conversion, options: options.clone(), assumed }
+    }
+
+    /// What the compile is asked for.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The name of each pass that leads to the artifact, in order.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.passes.names().chain(self.conversion.names().filter(|_| self.options.emit != Emit::Mlir))
+    }
+
+    /// Runs the passes on a verified module.
+    pub(crate) fn run(&self, cx: &Context, module: &mut Module, observe: impl FnMut(Finished<'_>)) -> Result<LaneCode> {
+        self.passes.run_observed(cx, module, observe)?;
+        let children: Vec<BodyId> = module.children(module.top()).collect();
+        let scope = match children[..] {
+            [only] if module.root(cx, only).is(&gpu::MODULE) => only,
+            _ => {
+                let message = "the passes of a compile must leave one `gpu.module`, and nothing beside it";
+                let error = Diagnostic::error(module.root(cx, module.top()).loc(), message);
+                return Err(error.with_kind(ErrorKind::Usage).help("run `isolate-device-code` among them"));
+            }
+        };
+        let assumed = std::mem::take(&mut *self.assumed.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(LaneCode { scope, assumed })
+    }
+}
+
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.options.emit == Emit::Mlir || self.conversion.names().next().is_none() {
+            return self.passes.fmt(f);
+        }
+        if self.passes.names().next().is_none() {
+            return self.conversion.fmt(f);
+        }
+        // Each is `builtin.module(...)`.
+        let first = self.passes.to_string();
+        let second = self.conversion.to_string();
+        let (first, (_, second)) = first.strip_suffix(')').zip(second.split_once('(')).ok_or(fmt::Error)?;
+        write!(f, "{first},{second}")
+    }
+}
+
+/// Stands for a target's pass that cannot be made without options.
+struct Unmade(PassError);
+
+impl Pass for Unmade {
+    fn run(&self, cx: &Context, module: &mut Module, _: &[BodyId], _: &mut String) -> Result<()> {
+        Err(Diagnostic::error(module.root(cx, module.top()).loc(), self.0.to_string()).with_kind(ErrorKind::Internal))
+    }
+}
+
+/// Drops the host code, and readies the device code for its chip.
+struct Isolate {
+    /// Without one, the device code is only gathered.
+    chip: Option<String>,
+}
+
+impl Pass for Isolate {
+    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], _: &mut String) -> Result<()> {
+        if let Some(&inner) = scopes.iter().find(|&&scope| scope != module.top()) {
+            return Err(module
+                .root(cx, inner)
+                .error("is not the outermost module, which `isolate-device-code` runs on"));
+        }
+        let scope = device::isolate(cx, module)?;
+        let Some(chip) = &self.chip else { return Ok(()) };
+        let target = Targets::of(cx).named(chip)?;
+        lowering::attach(cx, module, scope, target);
+        // No pass may take a helper for the builtin whose name it has.
+        lowering::rename_reserved_symbols(cx, module, scope, target);
+        // An op that the chip lacks is the input's fault, and must not be laid on a pass.
+        target.needs(cx, module, scope).map(drop)
+    }
+
+    fn follows_control_flow(&self) -> bool {
+        false
+    }
+}
+
+/// The pass leaves in `assumed` what its option `assume-aligned` made it assume.
+fn lower_to_lanes(
+    options: &mut pass::Options<'_>,
+    assumed: Arc<Mutex<Assumptions>>,
+) -> Result<Box<dyn Pass>, PassError> {
+    if !options.flag("assume-aligned", false)? {
+        return Ok(each_module(|cx, module, scope, target| xegpu::lower_to_lanes(cx, module, scope, target)));
+    }
+    Ok(each_module(move |cx, module, scope, target| {
+        let assumptions = xegpu::lower_to_lanes_assuming_aligned(cx, module, scope, target)?;
+        *assumed.lock().unwrap_or_else(PoisonError::into_inner) = assumptions;
+        Ok(())
+    }))
+}

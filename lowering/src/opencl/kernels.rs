@@ -1,0 +1,45 @@
+//! How a kernel is declared, and what its symbols may be named.
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::{Attr, Body, Context, NewOp, OpRef, Type};
+
+use crate::build::with_case;
+use crate::spirv::mangling;
+use crate::symbols::{self, is_defined_function, is_local};
+
+/// The address space whose pointers reach any memory.
+pub const GENERIC_SPACE: u32 = 4;
+
+/// Marks an `llvm.func` as a kernel for subgroups of so many lanes.
+pub fn kernel(cx: &Context, function: NewOp, lanes: u32) -> NewOp {
+    with_case(cx, function, "CConv", ["spir_kernelcc"])
+        .prop("intel_reqd_sub_group_size", cx.int_attr(lanes.into(), Type::I32))
+        .attrs(cx.with_entry(None, "gpu.kernel", Some(Attr::UNIT)))
+}
+
+/// The lanes that a function asks for, which SPIR-V states as its `SubgroupSize`. A negative number counts as 0.
+pub fn stated_lanes(function: OpRef<'_>) -> Option<u32> {
+    function.int("intel_reqd_sub_group_size").map(|lanes| lanes.clamp(0, u32::MAX.into()) as u32)
+}
+
+/// Gives an `llvm.func` kernel its `reqd_work_group_size`.
+pub fn state_block_size(cx: &Context, kernel: &mut Body, block_size: Option<[u32; 3]>) {
+    let size = block_size.map(|size| cx.i32s_attr(&size.map(i64::from)));
+    kernel.set_prop(kernel.root(), "reqd_work_group_size", size);
+}
+
+/// Whether a symbol only refers to something, so that it may have a builtin's name.
+pub fn may_name_a_builtin(symbol: OpRef<'_>) -> bool {
+    // LLVM's SPIR-V names the builtin variables with external globals.
+    if symbol.is(&llvm::GLOBAL) { !is_local(symbol) } else { !is_defined_function(symbol) }
+}
+
+/// See [`Target::objection_to_name`](crate::Target::objection_to_name).
+pub fn objection_to_name(symbol: OpRef<'_>) -> Option<&'static str> {
+    let name = symbols::name(symbol);
+    if name.is_empty() || name.contains('\0') {
+        return Some("which SPIR-V cannot hold");
+    }
+    let is_builtin = mangling::split(name).0.starts_with("__spirv_");
+    (is_builtin && !may_name_a_builtin(symbol)).then_some("which SPIR-V's tools keep for themselves")
+}

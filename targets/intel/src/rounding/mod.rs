@@ -1,0 +1,163 @@
+//! Correctly rounded division and square root of `f32` and `f16`.
+//!
+//! OpenCL lets these be a few units off in the last place, and Intel's compiler does make `x / y` into `x * (1 / y)`.
+//! So the chip's result is only an estimate here, which is refined in `f64`. That type has room for every product and
+//! quotient of two `f32`s: no step overflows or is subnormal, and none needs a branch. Its `/` and `sqrt` are not used,
+//! because they take dozens of instructions, and an optimizer may narrow them back to `f32`.
+//!
+//! The refined value is within one unit of `f64` of the true one, and equal to it if `f64` can hold that. A true quotient
+//! or root is either exactly half-way between two `f32`s or at least four such units from there, so the last rounding
+//! goes the right way. An `f32` in turn has enough digits to be rounded again to `f16` or `bf16`.
+
+#[cfg(test)]
+mod tests;
+
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::row::FloatPredicate;
+use laneflow_ir::{Block, Body, Builder, Context, NewOp, OpRef, Type, Value};
+use rustc_hash::FxHashMap;
+
+use laneflow_lowering::build::{Llvm, with_case};
+use laneflow_lowering::opencl::standard;
+
+/// Brings any `f32` to where both it and its reciprocal are normal numbers.
+const SCALE: f64 = (1_u64 << 32) as f64;
+/// Three times the relative error that OpenCL allows a quotient.
+const MARGIN: f64 = 1.0 / (1 << 20) as f64;
+
+/// Replaces each `llvm.fdiv` and `llvm.intr.sqrt` of an `llvm.func` that must be exact and that the chip would estimate.
+pub(super) fn expand(cx: &Context, body: &mut Body) {
+    let Some(entry) = body.entry() else { return };
+    let ops: Vec<_> = body.walk().filter(|&op| needs_refining(body.op(cx, op))).collect();
+    let mut refiner = Refiner { b: Builder::new(cx, body, entry), reciprocals: FxHashMap::default() };
+    for op in ops {
+        let operands = refiner.b.before(op).body.operands(op).to_vec();
+        let block = refiner.b.body.block_of(op).expect("a walked op is in a block");
+        let result = refiner.each_element(block, &operands);
+        refiner.b.body.replace(op, &[result]);
+    }
+}
+
+fn needs_refining(op: OpRef<'_>) -> bool {
+    let allows = |flag| op.has_flag("fastmathFlags", flag);
+    let is_exact = op.is(&llvm::FDIV) && !allows("arcp") || op.is(&llvm::INTR_SQRT);
+    is_exact && !allows("afn") && matches!(op.cx.element(op.result_type()), Type::F16 | Type::F32)
+}
+
+/// `1 / y` as the sum of two `f64`s of one sign, so that zeros and infinities come through a product with both.
+#[derive(Clone, Copy)]
+struct Reciprocal {
+    high: Value,
+    low: Value,
+}
+
+struct Refiner<'a> {
+    b: Builder<'a>,
+    /// A whole row is often divided by one number.
+    reciprocals: FxHashMap<(Block, Value), Reciprocal>,
+}
+
+impl Refiner<'_> {
+    fn each_element(&mut self, block: Block, operands: &[Value]) -> Value {
+        let ty = self.b.ty(operands[0]);
+        let Some(count) = self.b.cx.element_count(ty) else { return self.scalar(block, operands) };
+        let element = self.b.cx.element(ty);
+        (0..count).fold(operands[0], |results, position| {
+            let position = self.b.word(position);
+            let extract = |&vector| NewOp::new(&llvm::EXTRACTELEMENT).operands([vector, position]).result(element);
+            let scalars: Vec<_> = operands.iter().map(|vector| self.b.value(extract(vector))).collect();
+            let result = self.scalar(block, &scalars);
+            self.b.value(NewOp::new(&llvm::INSERTELEMENT).operands([results, result, position]).result(ty))
+        })
+    }
+
+    /// The quotient of two operands, or the root of one.
+    fn scalar(&mut self, block: Block, operands: &[Value]) -> Value {
+        let b = &mut self.b;
+        let ty = b.ty(operands[0]);
+        let x = b.resize_float(operands[0], Type::F32);
+        let result = match operands.get(1) {
+            None => square_root(b, x),
+            Some(&y) if let Some(exact) = exact_reciprocal(b, y) => b.binary(&llvm::FMUL, x, exact),
+            Some(&y) => {
+                let reciprocal = *self.reciprocals.entry((block, y)).or_insert_with(|| reciprocal(b, y));
+                times(b, x, reciprocal)
+            }
+        };
+        b.resize_float(result, ty)
+    }
+}
+
+/// `1 / y` as an `f32`, if `y` is a constant power of two whose reciprocal is a normal number.
+fn exact_reciprocal(b: &mut Builder<'_>, y: Value) -> Option<Value> {
+    let y = b.as_float(y)?;
+    let is_power_of_two = y.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+    (is_power_of_two && ((1.0 / y) as f32).is_normal()).then(|| b.float(1.0 / y, Type::F32))
+}
+
+fn reciprocal(b: &mut Builder<'_>, y: Value) -> Reciprocal {
+    let y = b.resize_float(y, Type::F32);
+    let one = b.float(1.0, Type::F32);
+    let magnitude = standard(b, "fabs", &[y]);
+    let is_small = b.fcmp(FloatPredicate::Olt, magnitude, one);
+    let scale = |b: &mut Builder<'_>, factor: f64, ty| {
+        let up = b.float(factor * SCALE, ty);
+        let down = b.float(factor / SCALE, ty);
+        b.choose(is_small, up, down)
+    };
+    let to_normal = scale(b, 1.0, Type::F32);
+    let normal = b.binary(&llvm::FMUL, y, to_normal);
+    let estimate = NewOp::new(&llvm::FDIV).operands([one, normal]).result(Type::F32);
+    let estimate = b.value(with_case(b.cx, estimate, "fastmathFlags", ["afn"]));
+    let estimate = b.resize_float(estimate, Type::F64);
+
+    // Aiming low by the margin makes the shortfall, 1 - y * high, positive.
+    let back = scale(b, 1.0 - MARGIN, Type::F64);
+    let high = b.binary(&llvm::FMUL, estimate, back);
+    let y = b.resize_float(y, Type::F64);
+    let shortfall = one_minus_product(b, y, high);
+    // If y is zero or infinite, the shortfall is NaN, which `fmax` drops.
+    let least = b.float(MARGIN / 4.0, Type::F64);
+    let shortfall = standard(b, "fmax", &[shortfall, least]);
+
+    // 1 / y = high / (1 - e) = high * (1 + e + e^2 + ...), and e^3 is below 2^-58.
+    let series = standard(b, "fma", &[shortfall, shortfall, shortfall]);
+    Reciprocal { high, low: b.binary(&llvm::FMUL, high, series) }
+}
+
+fn times(b: &mut Builder<'_>, x: Value, Reciprocal { high, low }: Reciprocal) -> Value {
+    let x = b.resize_float(x, Type::F64);
+    let tail = b.binary(&llvm::FMUL, x, low);
+    let quotient = standard(b, "fma", &[x, high, tail]);
+    b.resize_float(quotient, Type::F32)
+}
+
+/// The root of an `f32`.
+fn square_root(b: &mut Builder<'_>, x: Value) -> Value {
+    let inverse = standard(b, "rsqrt", &[x]);
+    let inverse = b.resize_float(inverse, Type::F64);
+    let wide = b.resize_float(x, Type::F64);
+    let estimate = b.binary(&llvm::FMUL, wide, inverse);
+    let error = one_minus_product(b, estimate, inverse);
+
+    // The root is estimate / sqrt(1 - e) = estimate * (1 + e / 2 + 3 e^2 / 8 + ...), and e^3 is below 2^-60.
+    let [half, three_eighths] = [0.5, 0.375].map(|coefficient| b.float(coefficient, Type::F64));
+    let series = standard(b, "fma", &[error, three_eighths, half]);
+    let series = b.binary(&llvm::FMUL, error, series);
+    let root = standard(b, "fma", &[estimate, series, estimate]);
+    let root = b.resize_float(root, Type::F32);
+
+    // Zeros and infinity are their own roots, and have become NaN above.
+    let [is_zero, is_infinite] = [0.0, f64::INFINITY].map(|special| {
+        let special = b.float(special, Type::F32);
+        b.fcmp(FloatPredicate::Oeq, x, special)
+    });
+    let is_own_root = b.binary(&llvm::OR, is_zero, is_infinite);
+    b.choose(is_own_root, x, root)
+}
+
+fn one_minus_product(b: &mut Builder<'_>, lhs: Value, rhs: Value) -> Value {
+    let negated = b.unary(&llvm::FNEG, lhs, Type::F64);
+    let one = b.float(1.0, Type::F64);
+    standard(b, "fma", &[negated, rhs, one])
+}

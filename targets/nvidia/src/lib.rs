@@ -1,0 +1,27 @@
+//! NVIDIA's chips as targets of Laneflow. This crate uses only public items of the others.
+//!
+//! Instructions are selected as `nvvm` ops, which become calls of intrinsics. LLVM writes the module as PTX, which
+//! `ptxas` or the [`driver`] assembles.
+
+mod approximate;
+mod atomics;
+mod backend;
+mod chips;
+pub mod driver;
+mod emit;
+mod intrinsics;
+mod launch;
+mod names;
+mod passes;
+#[cfg(feature = "llvm")]
+mod ptxas;
+mod select;
+mod settings;
+mod staging;
+mod target;
+mod version;
+
+pub use chips::{CHIPS, Cuda};
+pub use laneflow_nvvm::PtxVersion;
+pub use passes::PASSES;
+pub use settings::{CUBIN, PTX, Settings};
