@@ -106,7 +106,7 @@ impl Reindex {
             Movement::Broadcast => {
                 result.map_dims(|dim| dim.checked_sub(extra).filter(|&from| self.source[from] == self.result[dim]))
             }
-            Movement::Reshape => result.reshaped(&self.result, &self.source)?,
+            Movement::Reshape => result.reshaped(&self.result, &self.source).filter(Layout::is_simple)?,
             Movement::Extract(_) => result.map_dims(|dim| Some(dim + extra)).fitted(&self.source),
             Movement::Insert(_) => result.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.source),
         })
@@ -118,7 +118,7 @@ impl Reindex {
         Some(match &self.movement {
             Movement::Transpose(order) => source.map_dims(|dim| order.iter().position(|&from| from as usize == dim)),
             Movement::Broadcast => source.map_dims(|dim| Some(dim + extra)),
-            Movement::Reshape => source.reshaped(&self.source, &self.result)?,
+            Movement::Reshape => source.reshaped(&self.source, &self.result).filter(Layout::is_simple)?,
             Movement::Extract(_) => source.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.result),
             Movement::Insert(_) => source.map_dims(|dim| Some(dim + extra)).fitted(&self.result),
         })

@@ -2,17 +2,8 @@
 
 use laneflow_ir::{Attr, Context, Shape};
 
-use super::{Digit, Layout, MAX_OWNERS};
+use super::{Digit, Layout, Level, MAX_OWNERS};
 use crate::{LayoutAttr, SliceAttr};
-
-/// Who the owners of a layout are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Level {
-    /// The subgroups of a workgroup: `sg_layout` and `sg_data`.
-    Subgroups,
-    /// The lanes of a subgroup: `lane_layout` and `lane_data`.
-    Lanes,
-}
 
 impl Level {
     fn owners(self) -> &'static str {
@@ -50,41 +41,53 @@ impl Layout {
             return Err(format!("the layout has {owners} {}, but the limit is {MAX_OWNERS}", level.owners()));
         }
         let (counts, data) = level.fields(written);
-        let (mut digits, mut packing) = (Vec::new(), None);
+        let mut digits = Vec::new();
+        let mut packing = None;
         for position in 0..counts.len() {
             let written_dim = written.order.get(position).map_or(counts.len() - 1 - position, |&dim| dim as usize);
             let count = counts[written_dim];
             let Some(dim) = kept.iter().position(|&other| other == written_dim) else {
-                digits.push(Digit::copies(count as u32));
+                digits.push(Digit::new(None, count, 0));
                 continue;
             };
-            let whole_share = if level == Level::Subgroups { (shape[dim] / count).max(1) } else { 1 };
-            let (size, run) = (shape[dim], data.get(written_dim).map_or(whole_share, |&run| run.min(shape[dim])));
+            let size = shape[dim];
+            if size < 1 {
+                return Err(format!("a dimension of {size} elements cannot be dealt"));
+            }
+            let whole_share = if level == Level::Subgroups { (size / count).max(1) } else { 1 };
+            let run = data.get(written_dim).map_or(whole_share, |&run| run.min(size));
             let sharers = count.min(size / run);
             if size % (sharers * run) != 0 || count % sharers != 0 {
                 return Err(format!("{size} elements cannot be dealt to {count} {}, {run} at a time", level.owners()));
             }
-            digits.extend([Digit::along(dim, sharers as u32, run as u32), Digit::copies((count / sharers) as u32)]);
-            packing = packing.or((level == Level::Lanes && count == 1 && run > 1).then_some((dim, run as u32)));
+            digits.extend([Digit::new(Some(dim), sharers, run), Digit::new(None, count / sharers, 0)]);
+            packing = packing.or((level == Level::Lanes && count == 1 && run > 1).then_some((dim, run)));
         }
-        Ok(Some(packing.into_iter().fold(Self::new(digits), |layout, (dim, run)| layout.packed(dim, run))))
+        let layout = Self::try_new(digits).map_err(|flaw| flaw.to_string())?;
+        Ok(Some(layout.with_packing(packing)))
     }
 
     /// The attribute that says this of a tile. Copies become dimensions that a slice takes away.
+    ///
+    /// XeGPU can say only a [simple](Self::is_simple) layout. Any other gives a string of its words, which no op takes.
     pub fn to_attr(&self, cx: &Context, level: Level, shape: &[i64]) -> Attr {
+        if !self.is_simple() {
+            return cx.str_attr(&self.to_string());
+        }
         let undealt_run = |dim: usize| match (level, self.packing()) {
             (Level::Subgroups, _) => shape[dim],
             (Level::Lanes, packing) => packing.filter(|packing| packing.0 == dim).map_or(1, |packing| packing.1),
         };
         let (mut counts, mut data): (Shape, Shape) = (0..shape.len()).map(|dim| (1, undealt_run(dim))).unzip();
         let mut order = Shape::new();
-        for digit in
-            self.digits().iter().copied().chain((shape.is_empty() && self.length == 0).then(|| Digit::copies(1)))
-        {
+        // An attribute has at least one dimension.
+        let filler = (shape.is_empty() && self.digits().is_empty()).then(|| Digit::copies(1));
+        for digit in self.digits().iter().copied().chain(filler) {
             let dim = digit.dim().unwrap_or(counts.len());
             counts.resize(counts.len().max(dim + 1), 1);
             data.resize(counts.len(), 1);
-            (counts[dim], data[dim]) = (digit.size(), digit.stride().max(1));
+            counts[dim] = digit.size();
+            data[dim] = digit.stride().max(1);
             order.push(dim as i64);
         }
         let sliced: Shape = (shape.len() as i64..counts.len() as i64).collect();

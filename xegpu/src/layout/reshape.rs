@@ -1,50 +1,43 @@
 //! What becomes of a layout when its tile changes shape and no element changes owner.
 
-use super::{Digit, Layout};
+use smallvec::SmallVec;
 
-pub(crate) fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
+use super::{Digit, Layout, gcd};
 
 impl Layout {
     /// Deals `owners` out over a shape, from its last dimension, with `run` neighbours in that one kept together.
     /// Owners that the sizes leave no room for hold copies.
     pub(crate) fn along_rows(shape: &[i64], owners: u32, run: i64) -> Self {
         let mut left = i64::from(owners);
-        let mut digits = smallvec::SmallVec::<[Digit; 4]>::new();
+        let mut digits = SmallVec::<[Digit; 4]>::new();
         for (dim, &size) in shape.iter().enumerate().rev() {
             let stride = if dim + 1 == shape.len() { gcd(size, run) } else { 1 };
             let sharers = gcd(size / stride, left);
             left /= sharers;
-            digits.push(Digit::along(dim, sharers as u32, stride as u32));
+            digits.push(Digit::new(Some(dim), sharers, stride));
         }
-        Self::new(digits.into_iter().chain([Digit::copies(left as u32)]))
+        Self::new(digits.into_iter().chain([Digit::new(None, left, 0)]))
     }
 
     /// Cuts a shape into one contiguous piece for each owner, from its first dimension.
     pub(crate) fn in_bands(shape: &[i64], owners: u32) -> Self {
         let mut left = i64::from(owners);
-        let mut digits = Vec::new();
+        let mut digits = SmallVec::<[Digit; 4]>::new();
         for (dim, &size) in shape.iter().enumerate() {
             let sharers = gcd(size, left);
             left /= sharers;
-            digits.push(Digit::along(dim, sharers as u32, (size / sharers) as u32));
+            digits.push(Digit::new(Some(dim), sharers, size / sharers));
         }
-        Self::new(digits.into_iter().rev().chain([Digit::copies(left as u32)]))
+        Self::new(digits.into_iter().rev().chain([Digit::new(None, left, 0)]))
     }
 
     /// Renames the dimensions. Owners that differed along one that `rename` drops now hold copies.
     ///
     /// This is a transpose, a reduction, or a broadcast read in either direction.
     pub fn map_dims(&self, rename: impl Fn(usize) -> Option<usize>) -> Self {
-        let moved = |digit: &Digit| {
-            digit.dim().and_then(&rename).map_or(digit.as_copies(), |dim| Digit { dim: Some(dim as u8), ..*digit })
-        };
-        let layout = Self::new(self.digits().iter().map(moved));
-        match self.packing.and_then(|(dim, count)| Some((rename(dim.into())?, count))) {
-            Some((dim, count)) => layout.packed(dim, count.into()),
-            None => layout,
-        }
+        let moved = |digit: &Digit| Digit::new(digit.dim().and_then(&rename), digit.size(), digit.stride());
+        let layout = self.with_digits(self.digits().iter().map(moved));
+        layout.with_packing(self.packing().and_then(|(dim, count)| Some((rename(dim)?, count))))
     }
 
     /// The nearest layout that suits a shape: where a dimension is too short for all its owners, the rest hold copies.
@@ -52,32 +45,44 @@ impl Layout {
         let split = |digit: &Digit| {
             let size = digit.dim().and_then(|dim| shape.get(dim)).filter(|&size| size % digit.stride() == 0);
             let sharers = size.map_or(1, |size| gcd(size / digit.stride(), digit.size()));
-            [Digit { size: sharers as u8, ..*digit }, Digit::copies((digit.size() / sharers) as u32)]
+            [digit.resized(sharers), Digit::new(None, digit.size() / sharers, 0)]
         };
-        let packing = self
-            .packing
-            .filter(|&(dim, count)| shape.get(usize::from(dim)).is_some_and(|size| size % i64::from(count) == 0));
-        Self { packing, ..Self::new(self.digits().iter().flat_map(split)) }
+        self.with_digits(self.digits().iter().flat_map(split)).with_packing(self.packing_within(shape))
+    }
+
+    fn packing_within(&self, shape: &[i64]) -> Option<(usize, i64)> {
+        self.packing().filter(|&(dim, count)| shape.get(dim).is_some_and(|size| size % count == 0))
     }
 
     /// The layout after the elements of shape `from` are renumbered, in row-major order, as shape `to`.
-    /// `None` if that would need two digits along one dimension, or the layout does not suit `from`.
+    ///
+    /// `None` if the layout does not suit `from`, or no layout keeps every element with its owners: a row of `to` would
+    /// end in the middle of a round.
     pub fn reshaped(&self, from: &[i64], to: &[i64]) -> Option<Self> {
-        if !self.fits(from) {
+        let count =
+            |shape: &[i64]| shape.iter().try_fold(1i64, |all, &size| all.checked_mul(size).filter(|_| size > 0));
+        if !self.fits(from) || count(from)? != count(to)? {
             return None;
         }
         let step = |shape: &[i64], dim: usize| shape[dim + 1..].iter().product::<i64>();
         let home = |stride: i64| {
             (0..to.len()).rev().find(|&dim| stride < step(to, dim) * to[dim]).filter(|&dim| stride % step(to, dim) == 0)
         };
-        let mut digits = smallvec::SmallVec::<[Digit; 6]>::new();
-        for digit in self.digits() {
-            let Some(old_dim) = digit.dim() else {
+        // As a layout of one dimension first, where digits that go on from one old dimension into the next become one.
+        let flatten = |digit: &Digit| {
+            digit.dim().map_or(*digit, |dim| Digit::new(Some(0), digit.size(), digit.stride() * step(from, dim)))
+        };
+        let flat = Self::try_new(self.digits().iter().map(flatten)).ok()?;
+
+        let mut digits = SmallVec::<[Digit; 8]>::new();
+        for digit in flat.digits() {
+            if digit.dim().is_none() {
                 digits.push(*digit);
                 continue;
-            };
+            }
             // A digit that spans several of the new dimensions splits into one for each.
-            let (mut linear, mut left) = (digit.stride() * step(from, old_dim), digit.size());
+            let mut linear = digit.stride();
+            let mut left = digit.size();
             while left > 1 {
                 let dim = home(linear)?;
                 let stride = linear / step(to, dim);
@@ -85,32 +90,30 @@ impl Layout {
                 if size < 2 || left % size != 0 || to[dim] % (stride * size) != 0 {
                     return None;
                 }
-                let is_taken = digits.iter().any(|other| other.dim() == Some(dim));
-                match digits.last_mut() {
-                    Some(last) if last.dim() == Some(dim) && last.period() == stride => last.size *= size as u8,
-                    _ if is_taken => return None,
-                    _ => digits.push(Digit::along(dim, size as u32, stride.try_into().ok()?)),
-                }
-                (linear, left) = (linear * size, left / size);
+                digits.push(Digit::new(Some(dim), size, stride));
+                linear *= size;
+                left /= size;
             }
         }
-        let packing = self.fitted(from).packing.and_then(|(dim, count)| {
-            let linear = step(from, dim.into());
-            home(linear)
-                .filter(|&dim| step(to, dim) == linear && to[dim] % i64::from(count) == 0)
-                .map(|dim| (dim, count))
+        let packing = self.packing_within(from).and_then(|(dim, count)| {
+            let linear = step(from, dim);
+            let dim = home(linear).filter(|&dim| step(to, dim) == linear && to[dim] % count == 0)?;
+            Some((dim, count))
         });
-        Some(packing.into_iter().fold(Self::new(digits), |layout, (dim, count)| layout.packed(dim, count.into())))
+        Some(Self::try_new(digits).ok()?.with_packing(packing))
     }
 
     /// The layout after a bitcast makes dimension `dim`, the last, `to` elements long instead of `from`.
     /// `None` if an owner would hold only a part of a new element.
     pub fn rescaled(&self, dim: usize, from: i64, to: i64) -> Option<Self> {
-        let scale = |digit: &Digit| match digit.dim() == Some(dim) {
-            true if digit.stride() * to % from != 0 => None,
-            true => Some(Digit { stride: (digit.stride() * to / from).try_into().ok()?, ..*digit }),
-            false => Some(*digit),
+        let scale = |digit: &Digit| {
+            if digit.dim() != Some(dim) {
+                return Some(*digit);
+            }
+            let scaled = digit.stride().checked_mul(to)?;
+            (scaled.checked_rem(from)? == 0).then(|| Digit::new(Some(dim), digit.size(), scaled / from))
         };
-        Some(Self::new(self.digits().iter().map(scale).collect::<Option<smallvec::SmallVec<[Digit; 6]>>>()?))
+        self.well_formed().ok()?;
+        Self::try_new(self.digits().iter().map(scale).collect::<Option<SmallVec<[Digit; 8]>>>()?).ok()
     }
 }
