@@ -1,4 +1,12 @@
 //! The program's allocator: mimalloc, with huge pages under large tables, and no abort when memory runs out.
+//!
+//! mimalloc's own options can do neither.
+//!
+//! - It asks for huge pages under whole arenas or segments, whatever the sizes of their blocks. Every thread then fills
+//!   huge pages of its own with small blocks, and the peak of memory grows by some MiB for each. With none, one large
+//!   function takes a sixth longer.
+//! - Its error callback hears of every refusal, also of those that `try_reserve` turns into located errors, so it may not
+//!   exit. Stable Rust has no hook for the others.
 
 #![expect(unsafe_code, reason = "an allocator stands between Rust and the system")]
 
@@ -51,7 +59,7 @@ fn survive_refusal(block: *mut u8) -> *mut u8 {
     block
 }
 
-/// Small blocks go without: each thread has its own, partly filled, and huge pages would raise the peak for each.
+/// Asks for huge pages under a block that fills at least half of one.
 #[inline]
 fn prefer_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
     const HUGE_PAGE: usize = 2 << 20;
