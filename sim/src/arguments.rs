@@ -6,7 +6,7 @@ use laneflow_ir::Loc;
 
 use crate::array::shape_text;
 use crate::memory::{Buffer, GARBAGE};
-use crate::{Array, Element, Failure, Parameter, Placement, Position, room};
+use crate::{Array, Element, Failure, Parameter, Placement, Position, fallible};
 
 /// What a kernel is given: its scalars, and the memory that its other arguments lie in.
 ///
@@ -83,7 +83,7 @@ impl Arguments {
         for (&host, mut members) in hosts.iter().zip(members) {
             let extents = members.iter().map(|(_, pointer)| pointer.extent());
             let extent = extents.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).expect("a buffer has its host");
-            let bytes = room::filled(GARBAGE as u8, extent.end);
+            let bytes = fallible::filled(GARBAGE as u8, extent.end);
             let mut bytes = bytes.map_err(|_| Failure::out_of_memory(parameters[host].loc, extent.end))?;
             let names: Vec<_> = members.iter().map(|&(number, _)| format!("`%{}`", parameters[number].name)).collect();
             members.sort_by_key(|&(number, _)| number == host);
@@ -131,7 +131,7 @@ impl Arguments {
         };
         let shape = pointer.placement.shape();
         let size = shape.iter().product::<usize>() * element.bytes();
-        let mut bytes = room::filled(0, size).map_err(|_| Failure::out_of_memory(loc, size))?;
+        let mut bytes = fallible::filled(0, size).map_err(|_| Failure::out_of_memory(loc, size))?;
         let buffer = &self.buffers[pointer.buffer].bytes[pointer.start..];
         pointer.placement.each_run(|own, place| bytes[own].copy_from_slice(&buffer[place]));
         Ok(Array::from_bytes(element, shape, bytes).expect("the bytes were counted"))

@@ -4,8 +4,8 @@ use std::fmt;
 
 use laneflow_ir::{Context, FloatFormat, Type};
 
+use crate::fallible;
 use crate::float::Float;
-use crate::room;
 
 /// The low `bits` bits, from 1 to 64.
 pub(crate) fn mask(bits: u32) -> u64 {
@@ -143,7 +143,7 @@ impl Array {
     /// Like [`Self::from_fn`]. `None` if there is not enough memory.
     pub fn try_from_fn(element: Element, shape: &[usize], bits: impl FnMut(usize) -> u64) -> Option<Self> {
         let size = shape.iter().try_fold(element.bytes(), |size, &length| size.checked_mul(length))?;
-        Some(Self { element, shape: shape.to_vec(), bytes: room::filled(0, size).ok()? }.filled(bits))
+        Some(Self { element, shape: shape.to_vec(), bytes: fallible::filled(0, size).ok()? }.filled(bits))
     }
 
     fn filled(mut self, mut bits: impl FnMut(usize) -> u64) -> Self {
@@ -157,7 +157,7 @@ impl Array {
 
     /// A copy. `None` if there is not enough memory.
     pub fn try_clone(&self) -> Option<Self> {
-        Some(Self { element: self.element, shape: self.shape.clone(), bytes: room::copy(&self.bytes).ok()? })
+        Some(Self { element: self.element, shape: self.shape.clone(), bytes: fallible::copy(&self.bytes).ok()? })
     }
 
     /// The type of each element.

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use crate::failure::{FailureKind, Fault, Other, Outcome, Stop};
-use crate::machine::{Action, Machine, Mask, Program};
+use crate::machine::Machine;
+use crate::program::{Action, Program};
+use crate::registers::Mask;
 
 /// Lanes that wait for others to catch up, by their next instruction, the earliest last.
 type Waiting = SmallVec<[(usize, Mask); 4]>;
@@ -32,11 +34,13 @@ enum Pause {
 /// Runs a block with one file of registers for each subgroup, and gives the steps that it took.
 pub(crate) fn run(program: &Program, machine: &mut Machine<'_>, files: &mut [Vec<u64>]) -> Result<u64, Stop> {
     let start = |_| Progress { pc: program.entries[0], waiting: Waiting::new(), frames: Vec::new() };
-    let (mut subgroups, mut steps): (Vec<_>, u64) = ((0..files.len()).map(start).collect(), 0);
+    let mut subgroups: Vec<_> = (0..files.len()).map(start).collect();
+    let mut steps = 0;
     loop {
         let mut first = None;
         for (subgroup, (progress, file)) in subgroups.iter_mut().zip(&mut *files).enumerate() {
-            (machine.subgroup, machine.active) = (subgroup, machine.full);
+            machine.subgroup = subgroup;
+            machine.active = machine.full;
             machine.memory.enter(subgroup);
             std::mem::swap(&mut machine.regs, file);
             let pause = progress.resume(program, machine, &mut steps);
@@ -62,7 +66,7 @@ fn agree(first: Pause, pause: Pause, subgroup: usize) -> Result<(), Stop> {
     let mut fault =
         Fault::new(FailureKind::Divergence, None, format_args!("waits for subgroup {absent}, which does not reach it"));
     if let (Pause::AtBarrier(_), Pause::AtBarrier(other)) = (first, pause) {
-        fault = fault.with(Other { pc: other as u32, block: None, subgroup, lane: None, deed: "waits" });
+        fault = fault.with(Other { pc: other as u32, block: None, subgroup, lane: None, action: "waits" });
     }
     Err(Stop { fault, pc: pc as u32, subgroup: waiter })
 }
@@ -81,7 +85,9 @@ impl Progress {
         if let Some(earliest) = self.waiting.pop() {
             (self.pc, machine.active) = earliest;
         } else if let Some(frame) = self.frames.pop() {
-            (self.pc, machine.active, self.waiting) = (frame.call + 1, frame.active, frame.waiting);
+            self.pc = frame.call + 1;
+            machine.active = frame.active;
+            self.waiting = frame.waiting;
         } else {
             return false;
         }
@@ -95,7 +101,8 @@ impl Progress {
                 self.park(self.pc, machine.active);
                 self.take_earliest(machine);
             }
-            let (pc, instruction) = (self.pc, &program.code[self.pc]);
+            let pc = self.pc;
+            let instruction = &program.code[pc];
             *steps += instruction.cost;
             match &instruction.action {
                 Action::Run(run) => {
@@ -114,7 +121,8 @@ impl Progress {
                         self.pc = *target;
                     } else {
                         self.park(*target, machine.active & !staying);
-                        (self.pc, machine.active) = (pc + 1, staying);
+                        self.pc = pc + 1;
+                        machine.active = staying;
                     }
                 }
                 Action::Switch(operand, cases, default) => {

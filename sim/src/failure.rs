@@ -100,7 +100,8 @@ pub(crate) struct Other {
     pub block: Option<u64>,
     pub subgroup: usize,
     pub lane: Option<usize>,
-    pub deed: &'static str,
+    /// What it does there, such as `reads it`.
+    pub action: &'static str,
 }
 
 pub(crate) type Outcome<T = ()> = Result<T, Box<Fault>>;

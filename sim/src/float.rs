@@ -107,7 +107,8 @@ fn to_odd(near: f64, error: f64) -> f64 {
 /// Rounds to the IEEE format with these bits of exponent and fraction.
 #[inline]
 fn round<const EXPONENT: u32, const KEPT: u32>(number: f64) -> u64 {
-    let (bits, infinity) = (number.to_bits(), ((1 << EXPONENT) - 1) << KEPT);
+    let bits = number.to_bits();
+    let infinity = ((1 << EXPONENT) - 1) << KEPT;
     let sign = bits >> 63 << (EXPONENT + KEPT);
     if number.is_nan() {
         return sign | infinity | 1 << (KEPT - 1);
@@ -150,7 +151,8 @@ mod tests {
         let [half, single] = [FloatFormat::F16, FloatFormat::F32].map(Float::new);
         assert_eq!(half.encode(1.0 + 2f64.powi(-11) + 2f64.powi(-40)), 0x3C01);
         assert_eq!(single.decode(single.encode_int((1 << 60) + (1 << 36) + 1)), ((1u64 << 60) + (1 << 37)) as f64);
-        let (factor, tiny) = (1.0 + 2f32.powi(-12), 2f32.powi(-100));
+        let factor = 1.0 + 2f32.powi(-12);
+        let tiny = 2f32.powi(-100);
         let fused = single.fused(factor.into(), factor.into(), tiny.into());
         assert_eq!(fused, u64::from(factor.mul_add(factor, tiny).to_bits()));
     }

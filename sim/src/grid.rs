@@ -9,9 +9,11 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use crate::failure::Stop;
-use crate::machine::{Lanes, Machine, Program, Runner};
+use crate::machine::Machine;
 use crate::memory::{Buffer, Ledger, Log, Memory};
-use crate::{Failure, Launch, block, room};
+use crate::program::{Program, Runner};
+use crate::registers::Lanes;
+use crate::{Failure, Launch, block, fallible};
 
 /// It does not follow the number of threads, so that the first fault does not either.
 const WAVE: u64 = 64;
@@ -100,7 +102,7 @@ impl Grid<'_> {
         let spare = || spare_files.lock().unwrap_or_else(PoisonError::into_inner);
         let copies = if let Runner::Workgroup(_) = program.runner { 1 } else { launch.subgroups as usize };
         let used = spare().pop();
-        let files = used.map_or_else(|| (0..copies).map(|_| room::copy(self.image)).collect(), Ok);
+        let files = used.map_or_else(|| (0..copies).map(|_| fallible::copy(self.image)).collect(), Ok);
         let mut files = files.map_err(|_| Stop::out_of_memory())?;
         let mut machine = Machine {
             regs: Vec::new(),
@@ -109,7 +111,7 @@ impl Grid<'_> {
             subgroup: 0,
             block: launch.coordinates(number),
             launch,
-            memory: Memory::new(buffers, program, launch),
+            memory: Memory::new(buffers, &program.variables, launch, program.is_tile_code),
             scratch: Vec::new(),
             printed: String::new(),
         };

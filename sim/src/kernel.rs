@@ -4,55 +4,14 @@ use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module};
 
 use crate::failure::{Fault, Stop};
 use crate::grid::{Grid, Halt};
-use crate::machine::{MOST_LANES, Program, Runner, Slots};
 use crate::memory::{Buffer, GARBAGE, Variable};
-use crate::{Arguments, Array, Failure, Parameter, Passing, Value, decode, room};
+use crate::program::{Program, Runner};
+use crate::registers::{MOST_LANES, Slots};
+use crate::{Arguments, Array, Failure, Launch, Parameter, Passing, Value, decode, fallible};
 
 const MOST_THREADS: u32 = 1024;
 /// The most words in the registers of one block.
 const MOST_WORDS: usize = 1 << 28;
-
-/// How many threads run a kernel, and what they may use.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Launch {
-    /// The blocks along x, y and z.
-    pub grid: [u32; 3],
-    /// The subgroups of a block.
-    pub subgroups: u32,
-    /// The size of `gpu.dynamic_shared_memory`.
-    pub dynamic_shared_bytes: usize,
-    /// The most steps that one block may take. A step is an op on up to 32 elements.
-    pub step_limit: u64,
-    /// Whether a bank conflict in an `ldmatrix` or a `cp.async` is a fault.
-    pub forbids_bank_conflicts: bool,
-}
-
-impl Launch {
-    /// The step limit of a new launch.
-    pub const STEP_LIMIT: u64 = 30_000_000;
-
-    /// A launch with as much dynamic shared memory as any chip has.
-    pub fn new(grid: [u32; 3], subgroups: u32) -> Self {
-        Self {
-            grid,
-            subgroups,
-            dynamic_shared_bytes: 227 << 10,
-            step_limit: Self::STEP_LIMIT,
-            forbids_bank_conflicts: false,
-        }
-    }
-
-    /// How many blocks there are.
-    pub fn blocks(&self) -> u64 {
-        self.grid.iter().fold(1, |blocks, &size| blocks.saturating_mul(size.into()))
-    }
-
-    pub(crate) fn coordinates(&self, block: u64) -> [u64; 3] {
-        let [x, y, _] = self.grid.map(u64::from);
-        [block % x, block / x % y, block / x / y]
-    }
-}
 
 /// What a launch leaves.
 #[non_exhaustive]
@@ -83,7 +42,8 @@ impl Kernel {
             let why = format_args!("the lanes of a subgroup are a power of two up to {MOST_LANES}, not {lanes}");
             return Err(Failure::unsupported(root, why));
         }
-        let (parameters, program) = (Parameter::all(root)?, decode::program(cx, module, function, lanes as usize)?);
+        let parameters = Parameter::all(root)?;
+        let program = decode::program(cx, module, function, lanes as usize)?;
         let threads = program.block_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
         if threads.is_some_and(|threads| threads % lanes != 0) && !program.is_tile_code {
             return Err(Failure::unsupported(root, format_args!("its block is not whole subgroups of {lanes} lanes")));
@@ -191,7 +151,7 @@ impl Kernel {
             words.extend([address].into_iter().chain(numbers.into_iter().map(|number| number as u64)));
         }
         let image = &self.program.image[..];
-        let mut image = room::copy(image).map_err(|_| Failure::out_of_memory(self.loc, size_of_val(image)))?;
+        let mut image = fallible::copy(image).map_err(|_| Failure::out_of_memory(self.loc, size_of_val(image)))?;
         for (register, word) in self.program.parameters.iter().copied().flat_map(Slots::each).zip(words) {
             image[register.words()].fill(word);
         }
@@ -199,7 +159,8 @@ impl Kernel {
     }
 
     fn admit(&self, launch: &Launch, arguments: usize) -> Result<(), Failure> {
-        let (given, most) = (launch.subgroups, MOST_THREADS / self.lanes);
+        let given = launch.subgroups;
+        let most = MOST_THREADS / self.lanes;
         let copies = if let Runner::Workgroup(_) = self.program.runner { 1 } else { given as usize };
         let message = match self.subgroups {
             _ if arguments != self.parameters.len() => {
@@ -236,7 +197,7 @@ impl Kernel {
         let message = format!("`{name}` {complaint} [{}]", who(Some(block), subgroup, lane));
         let mut diagnostic = Diagnostic::error(origin(pc).loc, message);
         if let Some(other) = other {
-            let note = format!("{} {} here", who(other.block, other.subgroup, other.lane), other.deed);
+            let note = format!("{} {} here", who(other.block, other.subgroup, other.lane), other.action);
             diagnostic = diagnostic.note(origin(other.pc).loc, note);
         }
         Failure::new(kind, help.into_iter().fold(diagnostic, Diagnostic::help))

@@ -1,7 +1,7 @@
 //! A kernel's parameters, and which arrays each takes.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Loc, OpRef, Shape, Type, TypeKind, Value};
+use laneflow_ir::{Context, Loc, OpRef, Shape, Type, TypeKind, Value};
 
 use crate::{Array, Element, Failure};
 
@@ -42,15 +42,18 @@ pub struct Parameter {
 impl Parameter {
     /// The parameters of a function. Fails if there is one that no array can be passed for.
     pub fn all(function: OpRef<'_>) -> Result<Vec<Self>, Failure> {
-        let (cx, body) = (function.cx, function.body);
+        let cx = function.cx;
+        let body = function.body;
         let parameter = |(position, &value): (usize, &Value)| {
-            let (ty, named) = (body.ty(value), body.name(value));
+            let ty = body.ty(value);
+            let named = body.name(value);
             let passing = passing(function, ty).ok_or_else(|| {
                 Failure::unsupported(function, format_args!("it has a parameter of type `{}`", cx.type_text(ty)))
             })?;
             let name =
                 named.and_then(|pos| cx.value_name_at(pos)).map_or(format!("arg{position}"), |name| name[1..].into());
-            let (loc, layout) = (named.map_or(function.loc(), Loc::from), cx.strides(ty).unwrap_or_default());
+            let loc = named.map_or(function.loc(), Loc::from);
+            let layout = cx.strides(ty).unwrap_or_default();
             let attrs = cx.items(function.attr("arg_attrs")).get(position).copied();
             let is_exclusive = cx.entry(attrs, "llvm.noalias").is_some();
             let alignment =
@@ -85,6 +88,13 @@ impl Parameter {
     }
 }
 
+/// Whether a type is a memref in the memory that a workgroup shares.
+pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
+    let TypeKind::MemRef { space: Some(space), .. } = cx[ty] else { return false };
+    cx.as_int(space) == Some(3)
+        || matches!(cx.attr_text(space), "#gpu.address_space<workgroup>" | "#xegpu<memory_space slm>")
+}
+
 /// The block arguments that a function's caller gives.
 pub(crate) fn values<'a>(function: OpRef<'a>) -> &'a [Value] {
     let arguments = function.body.entry().map_or(&[][..], |entry| function.body.arguments(entry));
@@ -98,7 +108,7 @@ pub(crate) fn values<'a>(function: OpRef<'a>) -> &'a [Value] {
 fn passing(function: OpRef<'_>, ty: Type) -> Option<Passing> {
     let cx = function.cx;
     match &cx[ty] {
-        TypeKind::MemRef { shape, element, .. } if !crate::decode::is_shared(cx, ty) => {
+        TypeKind::MemRef { shape, element, .. } if !is_shared(cx, ty) => {
             cx.strides(ty)?;
             let shape = shape.as_ref()?.iter().map(|&size| size.try_into().ok()).collect();
             Some(Passing::Memref(Element::of(cx, *element)?, shape))

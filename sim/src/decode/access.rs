@@ -1,25 +1,19 @@
 //! Accesses in which each lane has addresses of its own.
 
+use laneflow_ir::OpRef;
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{OpRef, Type};
 use rustc_hash::FxHashMap;
 
+use super::decoder::Decoder;
 use super::scalar::{self, Map};
-use super::{Decoder, Result, element, no_such_type, unknown};
+use super::types::{Result, element, element_bytes, unknown};
 use crate::FailureKind;
 use crate::array::mask;
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Machine, Slots};
-use crate::memory::{Space, aligned};
-
-/// The bytes of one element in memory. A truth value takes one.
-pub(super) fn element_bytes(op: OpRef<'_>, ty: Type) -> Result<usize> {
-    match element(op, ty)?.bits() {
-        bits @ (1 | 8 | 16 | 32 | 64) => Ok(bits.div_ceil(8) as usize),
-        _ => Err(no_such_type(op, ty)),
-    }
-}
+use crate::machine::Machine;
+use crate::memory::{Space, Span, aligned};
+use crate::registers::Slots;
 
 /// Which way an access moves its data.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,17 +108,19 @@ impl Decoder<'_> {
         let is_load = direction == Direction::Load;
         self.emit(2 * data.count, move |m| {
             for (lane, chunk) in m.lanes().flat_map(|lane| (0..count).map(move |chunk| (lane, chunk))) {
-                let (who, part) = (chunks.accessor(lane), data.part(chunk * length, length));
+                let who = chunks.accessor(lane);
+                let part = data.part(chunk * length, length);
                 match chunks.address(m, chunk, lane) {
                     Some(address) => {
                         aligned(who, address, elements.alignments[chunk.min(1)])?;
                         elements.space.map_or(Ok(()), |space| space.check(who, address))?;
                         if is_load {
-                            m.memory.load(who, address, (length, size), |at, bits| {
+                            m.memory.load(who, Span { address, count: length, size }, |at, bits| {
                                 m.regs[part.at(at, lane)] = bits & kept
                             })?;
                         } else {
-                            m.memory.store(who, address, (length, size), |at| m.regs[part.at(at, lane)])?;
+                            m.memory
+                                .store(who, Span { address, count: length, size }, |at| m.regs[part.at(at, lane)])?;
                         }
                     }
                     None if is_load => (0..length).for_each(|at| m.regs[part.at(at, lane)] = 0),
@@ -138,7 +134,8 @@ impl Decoder<'_> {
     /// Combines each of `values` with the element at its address, lane by lane, and defines what was there.
     pub(super) fn atomic(&mut self, op: OpRef<'_>, kind: &str, elements: Chunks, values: Slots) -> Result {
         let Some(combine) = atomic_function(op, kind)? else { return unknown(op) };
-        let (size, out) = (element_bytes(op, op.result_type())?, self.place(op, op.result())?);
+        let size = element_bytes(op, op.result_type())?;
+        let out = self.place(op, op.result())?;
         if elements.addresses.count != values.count {
             return unknown(op);
         }
@@ -206,7 +203,8 @@ impl Writes {
 }
 
 fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, (length, size): (usize, usize)) -> Outcome {
-    let (lane, mut writes) = (m.first_lane(), Writes::default());
+    let lane = m.first_lane();
+    let mut writes = Writes::default();
     (0..data.count).try_for_each(|at| match chunks.address(m, at / length, lane) {
         Some(start) => writes.add(start.wrapping_add((at % length * size) as u64), at, m.regs[data.at(at, lane)]),
         None => Ok(()),

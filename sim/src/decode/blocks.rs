@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::Decoder;
 use super::access::Writes;
+use super::decoder::Decoder;
 use super::product::Place;
 use crate::FailureKind;
 use crate::array::{each_position, mask};
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Machine, Slots};
-use crate::memory::aligned;
+use crate::machine::Machine;
+use crate::memory::{Span, aligned};
+use crate::registers::Slots;
 
 /// One dimension of a surface, and where a block starts along it. The stride is in bytes.
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ impl Block {
         let bytes = u64::from(self.bits.div_ceil(8));
         let mut axes = surface.axes.iter().zip(&self.shape).rev();
         let span = axes.try_fold(bytes, |inner, (axis, &extent)| {
-            let (stride, steps) = (axis.stride.unsigned_abs(), axis.size.clamp(1, extent as i64) as u64 - 1);
+            let stride = axis.stride.unsigned_abs();
+            let steps = axis.size.clamp(1, extent as i64) as u64 - 1;
             (steps == 0 || stride >= inner).then(|| stride.saturating_mul(steps).saturating_add(inner))
         });
         if span.is_some() {
@@ -58,9 +60,11 @@ impl Block {
 
     /// Calls `visit` with the address, the first element's number and the length of each run that is within the surface.
     fn each_run(&self, surface: &Surface, mut visit: impl FnMut(u64, usize, usize) -> Outcome) -> Outcome {
-        let (bytes, rank) = (self.bits.div_ceil(8), self.shape.len());
+        let bytes = self.bits.div_ceil(8);
+        let rank = self.shape.len();
         let inside = |dim: usize| {
-            let (Axis { size, offset, .. }, extent) = (surface.axes[dim], self.shape[dim] as i64);
+            let Axis { size, offset, .. } = surface.axes[dim];
+            let extent = self.shape[dim] as i64;
             offset.saturating_neg().clamp(0, extent) as usize..size.saturating_sub(offset).clamp(0, extent) as usize
         };
         if let Some(dim) = (0..rank).find(|&dim| !self.is_clipped && inside(dim).len() < self.shape[dim]) {
@@ -73,8 +77,11 @@ impl Block {
         let step = |dim: usize, at: usize| {
             surface.axes[dim].offset.wrapping_add(at as i64).wrapping_mul(surface.axes[dim].stride) as u64
         };
-        let (columns, is_dense) = (inside(rank - 1), surface.axes[rank - 1].stride == i64::from(bytes));
-        let (length, mut row, mut outcome) = (if is_dense { columns.len().max(1) } else { 1 }, 0, Ok(()));
+        let columns = inside(rank - 1);
+        let is_dense = surface.axes[rank - 1].stride == i64::from(bytes);
+        let length = if is_dense { columns.len().max(1) } else { 1 };
+        let mut row = 0;
+        let mut outcome = Ok(());
         each_position(&self.shape[..rank - 1], |at| {
             if outcome.is_ok() && at.iter().enumerate().all(|(dim, at)| inside(dim).contains(at)) {
                 let start =
@@ -99,7 +106,9 @@ impl Decoder<'_> {
         loaded: Option<Slots>,
         surface: impl Fn(&Machine<'_>) -> Outcome<Surface> + Send + Sync + 'static,
     ) {
-        let (count, size, kept) = (block.shape.iter().product(), block.bits.div_ceil(8) as usize, mask(block.bits));
+        let count = block.shape.iter().product();
+        let size = block.bits.div_ceil(8) as usize;
+        let kept = mask(block.bits);
         self.emit(2 * block.places.len() / self.program.width, move |m| {
             if block.is_collective {
                 m.meet()?;
@@ -113,11 +122,11 @@ impl Decoder<'_> {
                 block.places.iter().rev().for_each(|&(number, place)| tile[number as usize] = place.read(regs) & kept);
                 block.check_overlap(&surface, tile)?;
                 return block.each_run(&surface, |address, first, length| {
-                    memory.store(None, address, (length, size), |at| tile[first + at])
+                    memory.store(None, Span { address, count: length, size }, |at| tile[first + at])
                 });
             };
             block.each_run(&surface, |address, first, length| {
-                memory.load(None, address, (length, size), |at, bits| tile[first + at] = bits & kept)
+                memory.load(None, Span { address, count: length, size }, |at, bits| tile[first + at] = bits & kept)
             })?;
             regs[out.words()].fill(0);
             block.places.iter().for_each(|&(number, place)| place.add(regs, tile[number as usize]));

@@ -6,10 +6,13 @@ use laneflow_ir::{Block, Body, BodyId, OpRef, Region};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Callee, Decoder, Result, element, register_count, semantics, unknown};
+use super::decoder::{Callee, Decoder};
+use super::foreign::semantics;
+use super::types::{Result, element, register_count, unknown};
 use crate::array::{mask, signed};
 use crate::failure::Fault;
-use crate::machine::{Action, Origin, Slots};
+use crate::program::{Action, Origin};
+use crate::registers::Slots;
 use crate::{Failure, FailureKind, parameter};
 
 /// The target of a jump that is yet to be given one.
@@ -26,7 +29,9 @@ enum Piece {
 /// The blocks that control can reach, each after its dominators, with every loop in one piece.
 fn layout(body: &Body, entry: Block) -> Vec<Piece> {
     let successors = |block| body.last_op(block).into_iter().flat_map(|end| body.successors(end)).map(|edge| edge.0);
-    let (mut found, mut seen, mut next) = (vec![entry], FxHashSet::from_iter([entry]), 0);
+    let mut found = vec![entry];
+    let mut seen = FxHashSet::from_iter([entry]);
+    let mut next = 0;
     while let Some(&block) = found.get(next) {
         found.extend(successors(block).filter(|&successor| seen.insert(successor)));
         next += 1;
@@ -70,7 +75,8 @@ impl<'a> Decoder<'a> {
         let returned: Option<Vec<usize>> = returned.map(Iterator::collect).transpose()?;
         self.check_room(root, counts.iter().chain(returned.iter().flatten()).sum())?;
         let mut place = |counts: Vec<usize>| counts.into_iter().map(|count| self.fresh(count)).collect();
-        let (parameters, results) = (place(counts), returned.map(place));
+        let parameters = place(counts);
+        let results = returned.map(place);
         self.functions.push(Callee { body, parameters, results });
         self.function_numbers.insert(body, self.functions.len() - 1);
         Ok(self.functions.len() - 1)
@@ -127,7 +133,8 @@ impl<'a> Decoder<'a> {
 
     /// Decodes the ops of a block but its terminator, and gives that.
     fn straight(&mut self, owner: OpRef<'a>, block: Block) -> Result<OpRef<'a>> {
-        let (body, origin) = (owner.body, self.origin);
+        let body = owner.body;
+        let origin = self.origin;
         let Some(end) = body.last_op(block) else { return unknown(owner) };
         for op in body.ops(block).take_while(|&op| op != end).map(|id| OpRef { id, ..owner }) {
             self.origin = Origin { name: op.def().name, loc: op.loc() };
@@ -140,7 +147,8 @@ impl<'a> Decoder<'a> {
 
     /// Decodes a region whose first block has its arguments. What it yields goes to `results`.
     fn region(&mut self, owner: OpRef<'a>, region: Region, results: &[Slots]) -> Result {
-        let (body, origin) = (owner.body, self.origin);
+        let body = owner.body;
+        let origin = self.origin;
         let Some(&entry) = body.blocks(region).first() else { return Ok(()) };
         let pieces = if body.blocks(region).len() == 1 { vec![Piece::Block(entry)] } else { layout(body, entry) };
         for piece in &pieces[1..] {
@@ -148,7 +156,9 @@ impl<'a> Decoder<'a> {
                 self.place_all(owner, body.arguments(block).iter().copied())?;
             }
         }
-        let (mut starts, mut edges, mut exits) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let mut starts = FxHashMap::default();
+        let mut edges = Vec::new();
+        let mut exits = Vec::new();
         let mut latches = FxHashMap::default();
         for piece in &pieces {
             let block = match *piece {
@@ -246,11 +256,14 @@ impl<'a> Decoder<'a> {
 
     /// An op that runs one of its regions.
     fn choice(&mut self, op: OpRef<'a>) -> Result {
-        let (results, regions) = (self.place_all(op, op.results())?, op.body.regions(op.id));
+        let results = self.place_all(op, op.results())?;
+        let regions = op.body.regions(op.id);
         if op.def().control == Control::Execute {
             return self.region(op, regions[0], &results);
         }
-        let (choice, mut arms, mut exits) = (self.act(Action::Jump(LATER)), Vec::new(), Vec::new());
+        let choice = self.act(Action::Jump(LATER));
+        let mut arms = Vec::new();
+        let mut exits = Vec::new();
         for (position, &region) in regions.iter().enumerate() {
             exits.extend((position > 0 && !op.body.blocks(region).is_empty()).then(|| self.act(Action::Jump(LATER))));
             arms.push(self.here());
@@ -269,11 +282,15 @@ impl<'a> Decoder<'a> {
     }
 
     fn for_loop(&mut self, op: OpRef<'a>) -> Result {
-        let (block, given) = (Self::entry(op, 0)?, self.all(op.operands()));
+        let block = Self::entry(op, 0)?;
+        let given = self.all(op.operands());
         let carried = self.place_all(op, op.body.arguments(block).iter().copied())?;
-        let (counter, upper, step) = (carried[0], given[1], given[2]);
+        let counter = carried[0];
+        let upper = given[1];
+        let step = given[2];
         self.moves(&[&given[..1], &given[3..]].concat(), &carried);
-        let (bits, is_unsigned) = (element(op, op.operand_type(0))?.bits(), op.prop("unsignedCmp").is_some());
+        let bits = element(op, op.operand_type(0))?.bits();
+        let is_unsigned = op.prop("unsignedCmp").is_some();
         let number = move |word| if is_unsigned { i128::from(word) } else { signed(word, bits).into() };
         let is_positive = self.map2(step, step, move |step, _| (number(step) > 0).into());
         self.assert(is_positive, "needs a positive step".into());
@@ -296,7 +313,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn while_loop(&mut self, op: OpRef<'a>) -> Result {
-        let (before, after) = (Self::entry(op, 0)?, Self::entry(op, 1)?);
+        let before = Self::entry(op, 0)?;
+        let after = Self::entry(op, 1)?;
         let carried = self.place_all(op, op.body.arguments(before).iter().copied())?;
         self.moves(&self.all(op.operands()), &carried);
         let top = self.here();
@@ -314,14 +332,16 @@ impl<'a> Decoder<'a> {
 
     /// Lane 0 runs the region, and hands its results to the others.
     fn warp_op(&mut self, op: OpRef<'a>) -> Result {
-        let (body, block) = (op.body, Self::entry(op, 0)?);
+        let body = op.body;
+        let block = Self::entry(op, 0)?;
         let yielded = body.last_op(block).map_or(&[][..], |end| body.operands(end));
         let inside = body.types(body.arguments(block).iter().chain(yielded).copied());
         if inside != body.types(op.group("args").iter().copied().chain(op.results())) {
             return Err(Failure::unsupported(op, "it spreads a vector over the lanes"));
         }
         self.values.extend(body.arguments(block).iter().copied().zip(self.all(op.group("args"))).collect::<Vec<_>>());
-        let (lane, one) = (self.operand(op, 0), self.number(1));
+        let lane = self.operand(op, 0);
+        let one = self.number(1);
         let lane = self.index_op(Scalar::MinU, lane, one);
         let is_first = self.index_op(Scalar::Xor, lane, one);
         let skip = self.act(Action::Unless(is_first, LATER));

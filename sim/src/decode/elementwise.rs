@@ -4,12 +4,13 @@ use laneflow_ir::dialects::affine::{self, AffineMap};
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{AttrKind, FloatFormat, OpRef};
 
+use super::decoder::Decoder;
 use super::scalar::{self, Map};
-use super::{Decoder, Result, element, register_count, unknown};
+use super::types::{Result, element, register_count, unknown};
 use crate::array::mask;
 use crate::failure::Fault;
-use crate::machine::Slots;
 use crate::memory::GARBAGE;
+use crate::registers::Slots;
 use crate::{Element, FailureKind};
 
 impl Decoder<'_> {
@@ -46,7 +47,8 @@ impl Decoder<'_> {
     }
 
     pub(super) fn elementwise(&mut self, op: OpRef<'_>, function: Scalar) -> Result {
-        let (count, last) = (register_count(op, op.result_type())?, op.operand_type(op.operands().len() - 1));
+        let count = register_count(op, op.result_type())?;
+        let last = op.operand_type(op.operands().len() - 1);
         let is_of_numbers = op.cx.vector_shape(last).is_some() || op.cx.shape(last).is_none();
         let types = |result| match function {
             Scalar::Select => Ok((Element::Int(64), Element::Int(64))),
@@ -98,8 +100,10 @@ impl Decoder<'_> {
     }
 
     pub(super) fn constant(&mut self, op: OpRef<'_>) -> Result {
-        let (cx, ty) = (op.cx, op.result_type());
-        let (element, count) = (element(op, ty)?, register_count(op, ty)?);
+        let cx = op.cx;
+        let ty = op.result_type();
+        let element = element(op, ty)?;
+        let count = register_count(op, ty)?;
         // An attribute holds the 19 bits of a `tf32`, which are the upper ones of its register.
         let shift = if element == Element::Float(FloatFormat::TF32) { 13 } else { 0 };
         let fit = |bits: u128| (bits as u64) << shift & mask(element.bits());
@@ -127,7 +131,8 @@ impl Decoder<'_> {
 
     /// Reads the bits of the first operand as the result's elements, the lowest first.
     pub(super) fn reinterpret(&mut self, op: OpRef<'_>) -> Result {
-        let (source, types) = (self.operand(op, 0), [op.operand_type(0), op.result_type()]);
+        let source = self.operand(op, 0);
+        let types = [op.operand_type(0), op.result_type()];
         if types[0] == types[1] {
             return self.define(op, source);
         }
@@ -142,14 +147,17 @@ impl Decoder<'_> {
         if from == to {
             return self.define(op, source);
         }
-        let (out, kept) = (self.place(op, op.result())?, mask(to as u32));
-        let (narrow, parts) = (from.min(to), from.max(to) / from.min(to));
+        let out = self.place(op, op.result())?;
+        let kept = mask(to as u32);
+        let narrow = from.min(to);
+        let parts = from.max(to) / from.min(to);
         self.emit(source.count.max(out.count), move |m| {
             let (earlier, own) = m.regs.split_at_mut(out.start);
             let own = &mut own[..out.words().len()];
             own.fill(0);
             for piece in 0..source.count.max(out.count) {
-                let (wide, shift) = (piece / parts, piece % parts * narrow);
+                let wide = piece / parts;
+                let shift = piece % parts * narrow;
                 let (read, written) = if from < to { (piece, wide) } else { (wide, piece) };
                 let (right, left) = if from < to { (0, shift) } else { (shift, 0) };
                 for (out, &word) in own[written * out.lanes..].iter_mut().zip(&earlier[source.one(read).words()]) {
@@ -197,7 +205,9 @@ impl Decoder<'_> {
 
     fn affine(&mut self, op: OpRef<'_>) -> Result {
         let Some(map): Option<AffineMap> = affine::map_of(op, "map").cloned() else { return unknown(op) };
-        let (inputs, out, is_max) = (self.all(op.operands()), self.place(op, op.result())?, op.is(&affine::MAX));
+        let inputs = self.all(op.operands());
+        let out = self.place(op, op.result())?;
+        let is_max = op.is(&affine::MAX);
         self.emit(8, move |m| {
             for lane in m.lanes() {
                 let operands: laneflow_ir::Shape =

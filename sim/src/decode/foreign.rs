@@ -1,14 +1,21 @@
 //! The ops and callees to which an embedder gives [`Semantics`].
 
+use laneflow_ir::row::Control;
 use laneflow_ir::{OpRef, Value};
 
-use super::{Decoder, Result, callee_name, element, shape};
+use super::decoder::Decoder;
+use super::types::{Result, element, shape};
 use crate::array::shape_text;
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Machine, Runner, Slots};
+use crate::machine::Machine;
 use crate::memory::Spaces;
+use crate::program::Runner;
+use crate::registers::Slots;
 use crate::semantics::{Form, Function};
-use crate::{Array, Element, Failure, FailureKind, Id, Semantics};
+use crate::{Array, Callees, Element, Failure, FailureKind, Id, Semantics};
+
+pub(super) const CALLEES_HELP: &str =
+    "a program that embeds Laneflow can say what it does, in the simulator's `Callees`";
 
 /// An operand or a result, as an embedder's function sees it.
 struct Port {
@@ -95,6 +102,20 @@ impl Call {
 
 fn type_list<'a>(types: impl Iterator<Item = (Element, &'a [usize])>) -> String {
     types.map(|(element, shape)| format!("{}{element}", shape_text(shape))).collect::<Vec<_>>().join(", ")
+}
+
+/// The name of the function or the intrinsic that an op calls.
+fn callee_name<'a>(op: OpRef<'a>) -> Option<&'a str> {
+    match op.def().control {
+        Control::Call => op.str("callee"),
+        _ => op.is(&laneflow_ir::dialects::llvm::CALL_INTRINSIC).then(|| op.str("intrin"))?,
+    }
+}
+
+/// What an embedder says of an op, or of what it calls.
+pub(super) fn semantics(op: OpRef<'_>) -> Option<Semantics> {
+    let of_callee = || op.cx.extension::<Callees>()?.get(callee_name(op)?);
+    op.def().interface().copied().or_else(of_callee)
 }
 
 /// Whether an embedder's op needs a register for each lane.

@@ -2,12 +2,16 @@
 
 use laneflow_ir::OpRef;
 
+use super::decoder::Decoder;
+use super::scalar;
+use super::types::{Result, element, unknown};
 use super::vector::combining;
-use super::{Decoder, Result, element, scalar, unknown};
 use crate::array::mask;
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Action, Lanes, MOST_LANES, Machine, Runner, Slots};
+use crate::machine::Machine;
 use crate::memory::{GARBAGE, Spaces};
+use crate::program::{Action, Runner};
+use crate::registers::{Lanes, MOST_LANES, Slots};
 use crate::{Failure, FailureKind, Id};
 
 /// An id or a size, for a lane of the running subgroup.
@@ -15,7 +19,8 @@ type IdFn = dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync;
 
 /// The lane that a shuffle of this mode reads from, if it is below `width`.
 fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
-    let (lane, offset) = (lane as u32, offset as u32);
+    let lane = lane as u32;
+    let offset = offset as u32;
     let source = match mode {
         "xor" => lane ^ offset,
         "up" => lane.wrapping_sub(offset),
@@ -34,7 +39,9 @@ impl Decoder<'_> {
             }
             "shuffle" | "rotate" => self.shuffle(op),
             "subgroup_broadcast" => {
-                let (from, chosen, to) = (self.operand(op, 0), self.named(op, "lane"), self.place(op, op.result())?);
+                let from = self.operand(op, 0);
+                let chosen = self.named(op, "lane");
+                let to = self.place(op, op.result())?;
                 self.exchange(from, to, move |m, _| {
                     Ok(Some(chosen.map_or(Ok(m.first_lane() as u64), |lane| m.uniform(lane))? as usize))
                 });
@@ -118,7 +125,8 @@ impl Decoder<'_> {
             Id::Thread(axis) => Box::new(move |m, lane| thread(m, lane, axis)),
             Id::Global(axis) => Box::new(move |m, lane| m.block[axis] * sizes(m)[axis] + thread(m, lane, axis)),
         };
-        let (out, kept) = (self.place(op, op.result())?, mask(element(op, op.result_type())?.bits()));
+        let out = self.place(op, op.result())?;
+        let kept = mask(element(op, op.result_type())?.bits());
         self.emit(1, move |m| {
             (0..out.lanes).for_each(|lane| m.regs[out.at(0, lane)] = id(m, lane as u64) & kept);
             Ok(())
@@ -191,11 +199,13 @@ impl Decoder<'_> {
 
     /// A lane whose source lies past the width gets garbage, and hears that it is not valid.
     fn shuffle(&mut self, op: OpRef<'_>) -> Result {
-        let (from, mode, garbage) =
-            (self.operand(op, 0), op.case("mode"), GARBAGE & mask(element(op, op.result_type())?.bits()));
+        let from = self.operand(op, 0);
+        let mode = op.case("mode");
+        let garbage = GARBAGE & mask(element(op, op.result_type())?.bits());
         let [offset, width] = ["offset", "width"]
             .map(|name| self.named(op, name).unwrap_or_else(|| self.number(op.int(name).unwrap_or(0))));
-        let (to, valid) = (self.place(op, op.result())?, self.place(op, op.body.result(op.id, 1))?);
+        let to = self.place(op, op.result())?;
+        let valid = self.place(op, op.body.result(op.id, 1))?;
         self.emit(to.count, move |m| {
             let width = m.uniform(width)?.clamp(1, to.lanes as u64);
             m.meet_among(Lanes::all(width as usize))?;

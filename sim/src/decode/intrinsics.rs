@@ -3,11 +3,14 @@
 use laneflow_ir::OpRef;
 use laneflow_ir::row::Scalar;
 
+use super::decoder::Decoder;
+use super::foreign::CALLEES_HELP;
 use super::nvvm::{LANES, Mma};
 use super::product::Kind;
-use super::{CALLEES_HELP, Decoder, Result, unknown};
+use super::types::{Result, unknown};
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Lanes, Machine, Mask, Slots};
+use crate::machine::Machine;
+use crate::registers::{Lanes, Mask, Slots};
 use crate::{Failure, FailureKind};
 
 /// The function of one of LLVM's own intrinsics.

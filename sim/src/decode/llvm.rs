@@ -3,8 +3,10 @@
 use laneflow_ir::dialects::llvm::{ArrayType, gep_indices, struct_fields};
 use laneflow_ir::{OpRef, Type};
 
-use super::access::{Chunks, element_bytes};
-use super::{Decoder, Result, element, register_count, scalar, unknown};
+use super::access::Chunks;
+use super::decoder::Decoder;
+use super::scalar;
+use super::types::{Result, element, element_bytes, register_count, unknown};
 use crate::array::{mask, signed};
 use crate::memory::GARBAGE;
 
@@ -45,7 +47,8 @@ impl Decoder<'_> {
             "extractvalue" | "insertvalue" => self.member(op),
             "shufflevector" => self.shuffle_rows(op, 1),
             "extractelement" | "insertelement" => {
-                let (position, whole) = (op.operand(operands.len() - 1), operands[0]);
+                let position = op.operand(operands.len() - 1);
+                let whole = operands[0];
                 let known = op.body.constant(position).and_then(|position| op.cx.as_int(position));
                 self.at_position(
                     op,
@@ -74,14 +77,16 @@ impl Decoder<'_> {
     }
 
     fn element_address(&mut self, op: OpRef<'_>) -> Result {
-        let (mut address, mut stepped) = (self.operand(op, 0), op.type_prop("elem_type"));
+        let mut address = self.operand(op, 0);
+        let mut stepped = op.type_prop("elem_type");
         for index in gep_indices(op) {
             let Some(ty) = stepped else { return unknown(op) };
             let (index, bits) = match index {
                 Ok(number) => (self.number(number), 64),
                 Err(value) => (self.get(value), element(op, op.body.ty(value))?.bits()),
             };
-            let (scale, count) = (stride(op, ty)? as u64, address.count.max(index.count));
+            let scale = stride(op, ty)? as u64;
+            let count = address.count.max(index.count);
             let [base, index] = [address, index].map(|slots| self.stretch(slots, count));
             address = self.map2(base, index, move |base, index| {
                 base.wrapping_add((signed(index, bits) as u64).wrapping_mul(scale))
@@ -93,7 +98,9 @@ impl Decoder<'_> {
 
     /// A structure's registers are those of its fields in turn.
     fn member(&mut self, op: OpRef<'_>) -> Result {
-        let (whole, mut ty, mut start) = (self.operand(op, 0), op.operand_type(0), 0);
+        let whole = self.operand(op, 0);
+        let mut ty = op.operand_type(0);
+        let mut start = 0;
         for position in op.ints("position").into_iter().flatten() {
             let Some(fields) = struct_fields(op.cx, ty) else { return unknown(op) };
             start +=
@@ -110,7 +117,8 @@ impl Decoder<'_> {
     }
 
     fn compare_and_swap(&mut self, op: OpRef<'_>) -> Result {
-        let (operands, size) = ([0, 1, 2].map(|index| self.operand(op, index)), element_bytes(op, op.operand_type(1))?);
+        let operands = [0, 1, 2].map(|index| self.operand(op, index));
+        let size = element_bytes(op, op.operand_type(1))?;
         let out = self.place(op, op.result())?;
         self.program.has_atomics = true;
         self.emit(4, move |m| {

@@ -2,25 +2,20 @@
 
 use laneflow_ir::dialects::memref::{reassociation, subview_kept_dims, transposed_dims};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Context, DYNAMIC, OpRef, Symbol, Type, TypeKind, Value};
+use laneflow_ir::{DYNAMIC, OpRef, Symbol, Type, Value};
 
-use super::access::{Chunks, element_bytes};
-use super::{Decoder, Result, shape, unknown};
+use super::access::Chunks;
+use super::decoder::Decoder;
+use super::types::{Result, element_bytes, shape, unknown};
 use crate::array::each_position;
 use crate::failure::Fault;
-use crate::machine::Slots;
 use crate::memory::{Variable, Variables};
+use crate::parameter::is_shared;
+use crate::registers::Slots;
 use crate::{Failure, FailureKind};
 
 /// What the compiler aligns a memref that a kernel declares to.
 const LEAST_ALIGNMENT: i64 = 16;
-
-/// Whether a type is a memref in the memory that a workgroup shares.
-pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
-    let TypeKind::MemRef { space: Some(space), .. } = cx[ty] else { return false };
-    cx.as_int(space) == Some(3)
-        || matches!(cx.attr_text(space), "#gpu.address_space<workgroup>" | "#xegpu<memory_space slm>")
-}
 
 #[derive(Clone)]
 pub(super) struct View {
@@ -74,7 +69,9 @@ impl Decoder<'_> {
     /// The ops that compute something from a memref's registers.
     fn derive(&mut self, op: OpRef<'_>, name: &str, view: View) -> Result {
         let mut list = |group: &str| self.mixed(op, group, &format!("static_{group}"));
-        let (offsets, sizes, strides) = (list("offsets"), list("sizes"), list("strides"));
+        let offsets = list("offsets");
+        let sizes = list("sizes");
+        let strides = list("strides");
         let zero = self.number(0);
         let derived = match name {
             "extract_aligned_pointer_as_index" => return self.define(op, view.address),
@@ -92,18 +89,20 @@ impl Decoder<'_> {
                 let Some(kept) = subview_kept_dims(op) else { return unknown(op) };
                 let strides =
                     kept.iter().map(|&dim| self.index_op(Scalar::MulI, view.strides[dim], strides[dim])).collect();
-                let (offset, sizes) =
-                    (self.dot(view.offset, &offsets, &view.strides), kept.iter().map(|&dim| sizes[dim]));
+                let offset = self.dot(view.offset, &offsets, &view.strides);
+                let sizes = kept.iter().map(|&dim| sizes[dim]);
                 View { offset, sizes: sizes.collect(), strides, ..view }
             }
             "view" => {
-                let (start, mut given) = (self.start(op, op.operand(0))?, op.group("sizes").iter());
+                let start = self.start(op, op.operand(0))?;
+                let mut given = op.group("sizes").iter();
                 let mut size = |&size: &i64| match (size == DYNAMIC).then(|| given.next()).flatten() {
                     Some(&value) => self.get(value),
                     None => self.number(size),
                 };
                 let sizes: Vec<_> = op.cx.shape(op.result_type()).unwrap_or_default().iter().map(&mut size).collect();
-                let (address, one) = (self.advance(start, self.operand(op, 1), 1), self.number(1));
+                let address = self.advance(start, self.operand(op, 1), 1);
+                let one = self.number(1);
                 View { address, offset: zero, strides: self.dense_strides(&sizes, one), sizes }
             }
             "transpose" => {
@@ -116,7 +115,8 @@ impl Decoder<'_> {
                 View { sizes, strides, ..view }
             }
             "expand_shape" => {
-                let (sizes, mut strides) = (self.mixed(op, "output_shape", "static_output_shape"), Vec::new());
+                let sizes = self.mixed(op, "output_shape", "static_output_shape");
+                let mut strides = Vec::new();
                 for (group, &stride) in reassociation(op).iter().zip(&view.strides) {
                     strides
                         .extend(self.dense_strides(&group.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), stride));
@@ -160,7 +160,8 @@ impl Decoder<'_> {
 
     /// The address of a memref's first element, or the address that an integer is.
     pub(super) fn start(&mut self, op: OpRef<'_>, source: Value) -> Result<Slots> {
-        let (ty, slots) = (op.body.ty(source), self.get(source));
+        let ty = op.body.ty(source);
+        let slots = self.get(source);
         Ok(match op.cx.strides(ty) {
             Some(_) => self.advance(slots.one(0), slots.one(1), element_bytes(op, ty)?),
             None => slots,
@@ -176,8 +177,10 @@ impl Decoder<'_> {
 
     /// Checks that a part of a memref lies within it, and gives the address of each of its rows.
     fn addresses(&mut self, op: OpRef<'_>, group: &str, part: &[usize]) -> Result<Slots> {
-        let (memref, indices) = (op.group(group)[0], self.all(op.group("indices")));
-        let (view, size) = (View::of(self.get(memref)), element_bytes(op, op.body.ty(memref))?);
+        let memref = op.group(group)[0];
+        let indices = self.all(op.group("indices"));
+        let view = View::of(self.get(memref));
+        let size = element_bytes(op, op.body.ty(memref))?;
         let is_of_vectors = op.cx.vector_shape(op.cx.element(op.body.ty(memref))).is_some();
         let Some(leading) = indices.len().checked_sub(part.len()).filter(|_| !is_of_vectors) else {
             return unknown(op);
@@ -198,7 +201,8 @@ impl Decoder<'_> {
             }
             Ok(())
         });
-        let (first, mut rows) = (self.dot(view.offset, &indices, &view.strides), Vec::new());
+        let first = self.dot(view.offset, &indices, &view.strides);
+        let mut rows = Vec::new();
         each_position(&part[..part.len().saturating_sub(1)], |at| {
             let at: Vec<_> = at.iter().map(|&at| self.number(at as i64)).collect();
             rows.push(self.dot(first, &at, &view.strides[leading..]));

@@ -4,11 +4,12 @@
 
 use laneflow_ir::{OpRef, Record, Value};
 
+use super::decoder::Decoder;
 use super::product::{Kind, Matrix, Packed, Product};
-use super::{Decoder, Result, element, unknown};
+use super::types::{Result, element, unknown};
 use crate::failure::Fault;
-use crate::machine::Slots;
-use crate::memory::{Space, Spaces, aligned, banks};
+use crate::memory::{Space, Spaces, Span, aligned, banks};
+use crate::registers::Slots;
 use crate::{FailureKind, Id};
 
 pub(super) const LANES: usize = 32;
@@ -137,7 +138,9 @@ impl Decoder<'_> {
             m.meet()?;
             m.regs[out.words()].fill(0);
             for giver in 0..8 * out.count {
-                let (address, matrix, row) = (m.regs[rows.at(0, giver)], giver / 8, giver % 8);
+                let address = m.regs[rows.at(0, giver)];
+                let matrix = giver / 8;
+                let row = giver % 8;
                 aligned(Some(giver), address, 16)?;
                 Space::Shared.check(Some(giver), address)?;
                 let take = |column, bits| {
@@ -145,7 +148,7 @@ impl Decoder<'_> {
                     m.regs[out.at(matrix, owner(line, position, 2))] |= bits << (position % 2 * 16);
                 };
                 // Other lanes get the row, so the warp reads it as one.
-                m.memory.load(None, address, (8, 2), take).map_err(|fault| fault.in_lane(giver))?;
+                m.memory.load(None, Span { address, count: 8, size: 2 }, take).map_err(|fault| fault.in_lane(giver))?;
             }
             if m.launch.forbids_bank_conflicts {
                 banks::check((0..8 * out.count).map(|giver| (giver, m.regs[rows.at(0, giver)])), 16)?;
@@ -161,7 +164,8 @@ impl Decoder<'_> {
 
     pub(super) fn start_copies(&mut self, op: OpRef<'_>, size: Option<i64>) -> Result {
         let Some(length @ (4 | 8 | 16)) = size.map(|size| size as usize) else { return unknown(op) };
-        let (ends, read) = ([0, 1].map(|index| self.operand(op, index)), self.all(op.operands()).get(2).copied());
+        let ends = [0, 1].map(|index| self.operand(op, index));
+        let read = self.all(op.operands()).get(2).copied();
         self.emit(8, move |m| {
             for lane in m.lanes() {
                 let read = read.map_or(length, |read| m.regs[read.at(0, lane)] as usize);
@@ -169,7 +173,8 @@ impl Decoder<'_> {
                     let complaint = format_args!("reads {read} bytes, but copies only {length}");
                     return Err(Fault::new(FailureKind::Illegal, Some(lane), complaint));
                 }
-                m.memory.start_copy(lane, ends.map(|slots| m.regs[slots.at(0, lane)]), read, length)?;
+                let [target, source] = ends.map(|slots| m.regs[slots.at(0, lane)]);
+                m.memory.start_copy(lane, target, source, read, length)?;
             }
             if m.launch.forbids_bank_conflicts {
                 banks::check(m.lanes().map(|lane| (lane, m.regs[ends[0].at(0, lane)])), length)?;

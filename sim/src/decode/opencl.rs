@@ -4,12 +4,15 @@ use laneflow_ir::row::Scalar;
 use laneflow_ir::{FloatFormat, OpRef};
 
 use super::access::{Chunks, Direction, Elements};
+use super::decoder::Decoder;
+use super::foreign::CALLEES_HELP;
 use super::product::{Kind, Packed};
+use super::scalar;
+use super::types::{Result, element, unknown};
 use super::xevm::{self, Block2d, LANES};
-use super::{CALLEES_HELP, Decoder, Result, element, scalar, unknown};
 use crate::array::mask;
-use crate::machine::{Action, Runner};
 use crate::memory::Spaces;
+use crate::program::{Action, Runner};
 use crate::{Element, Failure, Id};
 
 /// SPIR-V's numbers for scopes and memory semantics.

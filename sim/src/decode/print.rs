@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 use fish_printf::{Arg, printf_c_locale};
 use laneflow_ir::OpRef;
 
-use super::{Decoder, Result, element, shape, unknown};
+use super::decoder::Decoder;
+use super::types::{Result, element, shape, unknown};
 use crate::array::{each_position, mask, signed};
 use crate::failure::Fault;
 use crate::{Element, FailureKind};

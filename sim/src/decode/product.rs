@@ -2,11 +2,12 @@
 
 use laneflow_ir::{FloatFormat, OpRef};
 
-use super::{Decoder, Result, unknown};
+use super::decoder::Decoder;
+use super::types::{Result, unknown};
 use crate::Element;
 use crate::array::{mask, signed};
 use crate::float::Float;
-use crate::machine::{MOST_LANES, Slots};
+use crate::registers::{MOST_LANES, Slots};
 
 /// Where an element lies: a word of the registers, and a shift within it.
 #[derive(Clone, Copy)]
@@ -114,7 +115,8 @@ impl Matrix {
     fn floats<T>(&self, regs: &[u64], decode: impl Fn(Float, u64) -> T) -> Vec<T> {
         let Element::Float(format) = self.kind.element else { return Vec::new() };
         // The hardware ignores the bits below a `tf32`.
-        let (float, kept) = (Float::new(format), mask(self.kind.bits()) & !(Float::new(format).unit() - 1));
+        let float = Float::new(format);
+        let kept = mask(self.kind.bits()) & !(Float::new(format).unit() - 1);
         self.places.iter().map(|place| decode(float, place.read(regs) & kept)).collect()
     }
 
@@ -143,7 +145,9 @@ impl Product {
     where
         T: Copy + Default + std::ops::Mul<Output = T> + std::ops::AddAssign,
     {
-        let ([m, n, k], a, b) = (self.shape, read(&self.a), read(&self.b));
+        let [m, n, k] = self.shape;
+        let a = read(&self.a);
+        let b = read(&self.b);
         let mut sums = self.c.as_ref().map_or_else(|| vec![T::default(); m * n], read);
         for (sums, row) in sums.chunks_exact_mut(n).zip(a.chunks_exact(k)) {
             for (&factor, others) in row.iter().zip(b.chunks_exact(n)) {

@@ -2,14 +2,15 @@
 
 use laneflow_ir::OpRef;
 
-use super::access::element_bytes;
+use super::decoder::Decoder;
 use super::memref::View;
-use super::{Decoder, MOST_ELEMENTS, Result, unknown};
+use super::types::{MOST_ELEMENTS, Result, element_bytes, unknown};
 use crate::FailureKind;
 use crate::array::each_position;
 use crate::failure::Fault;
 use crate::machine::Machine;
 use crate::memory::aligned;
+use crate::registers::Slots;
 
 /// The elements of a memref, as one lane has it.
 struct Elements {
@@ -22,7 +23,7 @@ struct Elements {
 
 impl Elements {
     fn of(m: &Machine<'_>, lane: usize, view: &View, bytes: i64) -> Self {
-        let read = |slots: &crate::machine::Slots| m.regs[slots.at(0, lane)] as i64;
+        let read = |slots: &Slots| m.regs[slots.at(0, lane)] as i64;
         Self {
             first: read(&view.address).wrapping_add(read(&view.offset).wrapping_mul(bytes)),
             bytes,

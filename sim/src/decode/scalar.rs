@@ -86,7 +86,8 @@ pub(super) fn of(op: OpRef<'_>, function: Scalar, (from, to): (Element, Element)
 
 fn on_ints(function: Scalar, bits: u32) -> Option<Map> {
     use Scalar::*;
-    let (kept, s) = (mask(bits), move |word| signed(word, bits));
+    let kept = mask(bits);
+    let s = move |word| signed(word, bits);
     // A shift by the width or more is poison, so any result will do.
     Some(match function {
         AddI => binary(move |a, b| a.wrapping_add(b) & kept),
@@ -107,7 +108,8 @@ fn on_ints(function: Scalar, bits: u32) -> Option<Map> {
         CeilDivU => binary(|a, b| a.div_ceil(b.max(1))),
         RemS => binary(move |a, b| s(a).checked_rem(s(b)).unwrap_or(0) as u64 & kept),
         DivS | CeilDivS | FloorDivS => binary(move |a, b| {
-            let (a, b) = (s(a), s(b));
+            let a = s(a);
+            let b = s(b);
             let (quotient, remainder) = a.checked_div(b).zip(a.checked_rem(b)).unwrap_or_default();
             let excess = remainder.signum() * b.signum();
             let step = if function == CeilDivS {
@@ -144,7 +146,8 @@ fn minimum(a: f64, b: f64) -> f64 {
 
 fn on_floats(function: Scalar, float: Float) -> Option<Map> {
     use Scalar::*;
-    let (sign, number) = (float.sign_bit(), move |bits| float.decode(bits));
+    let sign = float.sign_bit();
+    let number = move |bits| float.decode(bits);
     let of_one = |f: fn(f64) -> f64| unary(move |a| float.encode(f(number(a))));
     let of_two = |f: fn(f64, f64) -> f64| binary(move |a, b| float.encode(f(number(a), number(b))));
     // The smallest formats may have no sign bit, or use the negative zero for NaN.
@@ -210,7 +213,8 @@ fn convert(from: Float, to: Float, rounding: Option<&'static str>) -> Option<Map
     };
     to.least_normal()?;
     Some(unary(move |a| {
-        let (exact, nearest) = (from.decode(a), to.encode(from.decode(a)));
+        let exact = from.decode(a);
+        let nearest = to.encode(from.decode(a));
         let inner = if to.decode(nearest).abs() > exact.abs() { nearest - to.unit() } else { nearest };
         if to.decode(inner) == exact || exact.is_nan() {
             return nearest;

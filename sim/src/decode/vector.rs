@@ -3,12 +3,13 @@
 use laneflow_ir::OpRef;
 use laneflow_ir::dialects::vector::combiner;
 
+use super::decoder::Decoder;
 use super::scalar::{self, Map};
-use super::{Decoder, Result, element, register_count, shape, unknown};
+use super::types::{Result, element, register_count, shape, unknown};
 use crate::array::{each_position, linear};
 use crate::failure::Fault;
-use crate::machine::Slots;
 use crate::memory::GARBAGE;
+use crate::registers::Slots;
 use crate::{Element, FailureKind};
 
 /// The function that an op's property names, or the sum if it has none.
@@ -53,8 +54,10 @@ impl Decoder<'_> {
                 self.rearrange(op, |at| operands[0].one(linear(at.iter().enumerate().map(moved), &from)))
             }
             "insert_strided_slice" => {
-                let (offsets, leading) = (numbers(op, "offsets"), to.len() - from.len());
-                let (mut all, mut inserted): (Vec<_>, _) = (operands[1].each().collect(), operands[0].each());
+                let offsets = numbers(op, "offsets");
+                let leading = to.len() - from.len();
+                let mut all: Vec<_> = operands[1].each().collect();
+                let mut inserted = operands[0].each();
                 each_position(&from, |at| {
                     let at = std::iter::repeat_n(&0, leading).chain(at).zip(&offsets).map(|(at, offset)| at + offset);
                     all[linear(at, &to)] = inserted.next().unwrap_or(operands[0]);
@@ -103,7 +106,8 @@ impl Decoder<'_> {
 
     /// Picks the rows of two operands that the op's `mask` names.
     pub(super) fn shuffle_rows(&mut self, op: OpRef<'_>, row: usize) -> Result {
-        let (first, second) = (self.operand(op, 0), self.operand(op, 1));
+        let first = self.operand(op, 0);
+        let second = self.operand(op, 1);
         let bits = GARBAGE & crate::array::mask(element(op, op.result_type())?.bits());
         let pick = |position: i64| match usize::try_from(position).map(|position| position * row) {
             Ok(start) if start < first.count => first.part(start, row),
@@ -134,7 +138,8 @@ impl Decoder<'_> {
             return self.define_joined(op, [whole.part(0, start), inserted, rest]);
         }
         let indices: Vec<_> = position.iter().map(|at| at.map_or_else(|value| Err(self.get(value)), Ok)).collect();
-        let (shape, out) = (shape.to_vec(), self.place(op, op.result())?);
+        let shape = shape.to_vec();
+        let out = self.place(op, op.result())?;
         self.emit(out.count, move |m| {
             for lane in m.lanes() {
                 let mut start = 0;
@@ -162,7 +167,8 @@ impl Decoder<'_> {
     }
 
     fn mask(&mut self, op: OpRef<'_>, bounds: Vec<Slots>, shape: &[usize]) -> Result {
-        let (shape, out) = (if shape.is_empty() { vec![1] } else { shape.to_vec() }, self.place(op, op.result())?);
+        let shape = if shape.is_empty() { vec![1] } else { shape.to_vec() };
+        let out = self.place(op, op.result())?;
         self.emit(out.count, move |m| {
             let mut register = 0;
             each_position(&shape, |at| {
@@ -180,7 +186,8 @@ impl Decoder<'_> {
 
     /// Combines the layers along some dimensions as a tree, which keeps rounding errors small, and then the accumulator.
     fn reduce(&mut self, op: OpRef<'_>, from: &[usize], reduced: &[usize]) -> Result {
-        let (source, layer) = (self.operand(op, 0), register_count(op, op.result_type())?);
+        let source = self.operand(op, 0);
+        let layer = register_count(op, op.result_type())?;
         let mut dims: Vec<usize> = (0..from.len()).collect();
         dims.sort_by_key(|dim| !reduced.contains(dim));
         let (sizes, steps): (Vec<usize>, Vec<usize>) =

@@ -2,10 +2,13 @@
 
 use laneflow_ir::OpRef;
 
-use super::Decoder;
+use super::decoder::Decoder;
+use super::types::Result;
 use crate::FailureKind;
 use crate::failure::Fault;
-use crate::machine::{Machine, Runner, Slots};
+use crate::machine::Machine;
+use crate::program::Runner;
+use crate::registers::Slots;
 
 /// Whether it shows how many subgroups run an op on scalars.
 pub(super) fn may_run_once(op: OpRef<'_>) -> bool {
@@ -33,11 +36,7 @@ impl Decoder<'_> {
     }
 
     /// Decodes an op with an effect. If all subgroups reach it with equal operands, the workgroup runs it once.
-    pub(super) fn once_if_alike(
-        &mut self,
-        op: OpRef<'_>,
-        decode: impl FnOnce(&mut Self) -> super::Result,
-    ) -> super::Result {
+    pub(super) fn once_if_alike(&mut self, op: OpRef<'_>, decode: impl FnOnce(&mut Self) -> Result) -> Result {
         let operands = self.all(op.operands());
         let is_once = self.fresh(1);
         self.emit(1, move |m| {

@@ -7,17 +7,20 @@ use laneflow_ir::row::Scalar;
 use laneflow_ir::{Attr, OpRef, Signedness, TypeKind, Value};
 use laneflow_xegpu::{LayoutAttr, MemDesc, TensorDesc};
 
-use super::access::{Chunks, element_bytes};
+use super::access::Chunks;
 use super::blocks::{Axis, Block, Surface};
+use super::decoder::Decoder;
 use super::memref::View;
 use super::product::{Kind, Matrix, Packed, Place, Product};
+use super::types::{MOST_ELEMENTS, Result, element, element_bytes, shape, unknown};
 use super::xevm::Block2d;
-use super::{Decoder, Result, element, nvvm, shape, unknown, xevm};
+use super::{nvvm, xevm};
 use crate::FailureKind;
 use crate::array::{each_position, linear};
 use crate::failure::Fault;
-use crate::machine::{Runner, Slots};
 use crate::memory::Spaces;
+use crate::program::Runner;
+use crate::registers::Slots;
 
 /// What an access loads or stores.
 fn data(op: OpRef<'_>) -> Value {
@@ -34,8 +37,10 @@ fn tile_order(op: OpRef<'_>, desc: &TensorDesc, block: &[usize]) -> Vec<u32> {
     let order: Vec<usize> = op
         .ints("transpose")
         .map_or((0..block.len()).collect(), |order| order.iter().map(|&dim| dim as usize).collect());
-    let (tile, is_array) = (shape(op.cx, op.body.ty(data(op))), desc.array_length > 1);
-    let (mut numbers, mut source) = (Vec::new(), vec![0; block.len()]);
+    let tile = shape(op.cx, op.body.ty(data(op)));
+    let is_array = desc.array_length > 1;
+    let mut numbers = Vec::new();
+    let mut source = vec![0; block.len()];
     each_position(&tile, |at| {
         let (which, at) = if is_array { (at[0], &at[1..]) } else { (0, at) };
         order.iter().zip(at).for_each(|(&dim, &at)| source[dim] = at);
@@ -51,7 +56,8 @@ fn tile_order(op: OpRef<'_>, desc: &TensorDesc, block: &[usize]) -> Vec<u32> {
 /// Where a written layout puts each element. `None` if it does not deal the block to these lanes.
 fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) -> Option<Vec<(u32, Place)>> {
     let (layout, kept) = LayoutAttr::flatten(op.cx, layout)?;
-    let (counts, rank) = (&layout.lane_layout, layout.lane_layout.len());
+    let counts = &layout.lane_layout;
+    let rank = layout.lane_layout.len();
     (counts.iter().try_fold(1i64, |all, &count| all.checked_mul(count)) == Some(data.slots.lanes as i64)
         && kept.len() == block.len())
     .then_some(())?;
@@ -59,7 +65,8 @@ fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) ->
         (0..rank).map(|place| layout.order.get(place).map_or(rank - 1 - place, |&dim| dim as usize)).collect();
     let mut places = Vec::new();
     for lane in 0..data.slots.lanes {
-        let (mut own, mut rest) = (vec![0; rank], lane);
+        let mut own = vec![0; rank];
+        let mut rest = lane;
         for &dim in &order {
             (own[dim], rest) = (rest % counts[dim] as usize, rest / counts[dim] as usize);
         }
@@ -68,7 +75,8 @@ fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) ->
             let owners = size.div_ceil(run).min(counts[dim] as usize);
             at / run % owners == own[dim] % owners
         };
-        let (mut numbers, mut number) = (Vec::new(), 0);
+        let mut numbers = Vec::new();
+        let mut number = 0;
         each_position(block, |at| {
             numbers.extend(kept.iter().zip(at.iter().zip(block)).all(holds).then_some(number));
             number += 1;
@@ -83,8 +91,8 @@ fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) ->
 
 /// Where a lane-level block access puts each element: as its layout says, or else as Intel's instruction does.
 fn share_places(op: OpRef<'_>, desc: &TensorDesc, block: &[usize], data: Packed) -> Option<Vec<(u32, Place)>> {
-    let (is_transposed, is_packed) =
-        (op.ints("transpose").is_some_and(|order| order[0] == 1), op.prop("packed").is_some());
+    let is_transposed = op.ints("transpose").is_some_and(|order| order[0] == 1);
+    let is_packed = op.prop("packed").is_some();
     let written = op.prop("layout").filter(|_| !is_transposed && !is_packed && desc.array_length == 1);
     if let Some(places) = written.and_then(|layout| written_places(op, layout, block, data)) {
         return Some(places);
@@ -138,14 +146,16 @@ impl Decoder<'_> {
 
     /// A surface with more dimensions than its blocks is the slice at its leading offsets.
     fn block_descriptor(&mut self, op: OpRef<'_>) -> Result {
-        let (rank, start) = (descriptor(op, op.result())?.shape.len(), self.start(op, op.operand(0))?);
-        let (mut sizes, mut strides) =
-            (self.mixed(op, "shape", "const_shape"), self.mixed(op, "strides", "const_strides"));
+        let rank = descriptor(op, op.result())?.shape.len();
+        let start = self.start(op, op.operand(0))?;
+        let mut sizes = self.mixed(op, "shape", "const_shape");
+        let mut strides = self.mixed(op, "strides", "const_strides");
         if sizes.is_empty() {
             View { sizes, strides, .. } = View::of(self.operand(op, 0));
         }
-        let (mut offsets, zero, leading) =
-            (self.mixed(op, "offsets", "const_offsets"), self.number(0), sizes.len() - rank);
+        let mut offsets = self.mixed(op, "offsets", "const_offsets");
+        let zero = self.number(0);
+        let leading = sizes.len() - rank;
         offsets.resize(sizes.len(), zero);
         let slice = self.dot(zero, &offsets[..leading], &strides);
         let address = self.advance(start, slice, element_bytes(op, op.result_type())?);
@@ -163,11 +173,12 @@ impl Decoder<'_> {
     }
 
     fn block_access(&mut self, op: OpRef<'_>) -> Result {
-        let (desc, fields) = (descriptor(op, op.group("memory")[0])?, self.moved_descriptor(op));
-        let (ty, loaded) =
-            (op.body.ty(data(op)), op.results().next().map(|result| self.place(op, result)).transpose()?);
-        let (bytes, registers) =
-            (element_bytes(op, ty)? as i64, Packed::plain(self.get(data(op)), element(op, ty)?.bits()));
+        let desc = descriptor(op, op.group("memory")[0])?;
+        let fields = self.moved_descriptor(op);
+        let ty = op.body.ty(data(op));
+        let loaded = op.results().next().map(|result| self.place(op, result)).transpose()?;
+        let bytes = element_bytes(op, ty)? as i64;
+        let registers = Packed::plain(self.get(data(op)), element(op, ty)?.bits());
         let mut block = shape(op.cx, op.body.ty(op.group("memory")[0]));
         block.last_mut().into_iter().for_each(|columns| *columns *= desc.array_length as usize);
         let is_on_tile = registers.slots.count as i64 == desc.element_count();
@@ -177,7 +188,7 @@ impl Decoder<'_> {
                 numbers.iter().enumerate().map(move |(index, &number)| Some((number, registers.place(lane, index)?)))
             };
             (0..registers.slots.lanes).flat_map(in_lane).collect()
-        } else if desc.element_count() <= super::MOST_ELEMENTS as i64 {
+        } else if desc.element_count() <= MOST_ELEMENTS as i64 {
             share_places(op, desc, &block, registers)
         } else {
             None
@@ -215,7 +226,8 @@ impl Decoder<'_> {
         let [starts, mask, values] = [0, 1, 2].map(|index| self.operand(op, index));
         let mut per_element =
             |slots: Slots| self.join((0..values.count).map(|at| slots.one(at * slots.count / values.count)));
-        let (starts, mask) = (per_element(starts), Some(per_element(mask)));
+        let starts = per_element(starts);
+        let mask = Some(per_element(mask));
         let within = self.table(values.count, |at, _| (at % chunk) as u64);
         let addresses = self.advance(starts, within, element_bytes(op, op.result_type())?);
         self.atomic(
@@ -227,17 +239,21 @@ impl Decoder<'_> {
     }
 
     fn matrix_access(&mut self, op: OpRef<'_>) -> Result {
-        let (memory, ty) = (op.group("memory")[0], op.body.ty(data(op)));
+        let memory = op.group("memory")[0];
+        let ty = op.body.ty(data(op));
         let matrix = MemDesc::of(op.cx, op.body.ty(memory))
             .filter(|_| op.prop("subgroup_block_io").is_none() || self.program.runner != Runner::Lane);
         let Some(matrix) = matrix else { return unknown(op) };
-        let (mut part, offsets, size) =
-            (shape(op.cx, ty), self.mixed(op, "offsets", "const_offsets"), element_bytes(op, ty)? as i64);
+        let mut part = shape(op.cx, ty);
+        let offsets = self.mixed(op, "offsets", "const_offsets");
+        let size = element_bytes(op, ty)? as i64;
         part.splice(..0, std::iter::repeat_n(1, matrix.shape.len() - part.len()));
         let count = part.iter().product();
         self.check_room(op, count)?;
-        let (base, addresses, sizes, steps) =
-            (self.get(memory), self.fresh(count), matrix.shape.clone(), matrix.steps());
+        let base = self.get(memory);
+        let addresses = self.fresh(count);
+        let sizes = matrix.shape.clone();
+        let steps = matrix.steps();
         self.emit(2 * count, move |m| {
             for lane in m.lanes() {
                 let origin: laneflow_ir::Shape =
@@ -245,7 +261,9 @@ impl Decoder<'_> {
                 if let Some(dim) =
                     (0..part.len()).find(|&dim| !(0..=sizes[dim] - part[dim] as i64).contains(&origin[dim]))
                 {
-                    let (first, end, size) = (origin[dim], origin[dim].saturating_add(part[dim] as i64), sizes[dim]);
+                    let first = origin[dim];
+                    let end = origin[dim].saturating_add(part[dim] as i64);
+                    let size = sizes[dim];
                     let complaint =
                         format_args!("is out of bounds: elements {first}..{end} of dimension {dim}, which has {size}");
                     return Err(Fault::new(FailureKind::OutOfBounds, Some(lane), complaint));
@@ -271,7 +289,8 @@ impl Decoder<'_> {
     fn dpas(&mut self, op: OpRef<'_>) -> Result {
         let out = self.place(op, op.result())?;
         let held = |value: Value| {
-            let (ty, element) = (op.body.ty(value), element(op, op.body.ty(value))?);
+            let ty = op.body.ty(value);
+            let element = element(op, op.body.ty(value))?;
             let is_unsigned = matches!(op.cx[op.cx.element(ty)], TypeKind::Int(_, Signedness::Unsigned));
             Ok((Kind { element, is_unsigned }, Packed::plain(self.get(value), element.bits())))
         };
@@ -280,21 +299,24 @@ impl Decoder<'_> {
         let assemble =
             |shape, [a_places, b_places]: [Option<Vec<Place>>; 2], of_sums: &dyn Fn(Packed) -> Option<Vec<Place>>| {
                 let sums = |(kind, data): (Kind, Packed)| Some(Matrix { kind, places: of_sums(data)? });
-                let (a, b) = (Matrix { kind: a.0, places: a_places? }, Matrix { kind: b.0, places: b_places? });
+                let a = Matrix { kind: a.0, places: a_places? };
+                let b = Matrix { kind: b.0, places: b_places? };
                 Some(Product { shape, a, b, c: c.and_then(sums), d: sums(d)?, saturates: false })
             };
-        let (each, tile) = ((32 / a.0.bits() as usize).max(1), shape(op.cx, op.result_type()));
+        let each = (32 / a.0.bits() as usize).max(1);
+        let tile = shape(op.cx, op.result_type());
         let product = match tile[..] {
             [m, n] => {
-                let (k, packing) =
-                    (a.1.slots.count / m.max(1), shape(op.cx, op.operand_type(1)).get(2).copied().unwrap_or(1));
+                let k = a.1.slots.count / m.max(1);
+                let packing = shape(op.cx, op.operand_type(1)).get(2).copied().unwrap_or(1);
                 let right =
                     b.1.matrix([k, n], |depth, column| (0, (depth / packing * n + column) * packing + depth % packing));
                 assemble([m, n, k], [a.1.dealt([m, k], |_, _| 0), right], &|data| data.dealt([m, n], |_, _| 0))
             }
             _ if out.lanes == nvvm::LANES => {
                 // With the smaller share on the left it is the instruction's transpose.
-                let (k, is_transposed) = (8 * each, a.1.slots.count < b.1.slots.count);
+                let k = 8 * each;
+                let is_transposed = a.1.slots.count < b.1.slots.count;
                 let [m, n] = if is_transposed { [8, 16] } else { [16, 8] };
                 let left = a.1.dealt([m, k], |row, depth| nvvm::owner(row, depth, each));
                 let right = b.1.dealt([k, n], |depth, column| nvvm::owner(column, depth, each));

@@ -6,12 +6,14 @@ use smallvec::smallvec;
 
 use super::access::Direction;
 use super::blocks::{Axis, Block, Surface};
+use super::decoder::Decoder;
 use super::product::{Kind, Matrix, Packed, Place, Product};
-use super::{Decoder, Result, element, unknown};
+use super::types::{Result, element, unknown};
 use crate::FailureKind;
 use crate::failure::{Fault, Outcome};
-use crate::machine::{Machine, Slots};
+use crate::machine::Machine;
 use crate::memory::{Space, Spaces, aligned};
+use crate::registers::Slots;
 
 pub(super) const LANES: usize = 16;
 
@@ -57,7 +59,8 @@ impl Block2d {
         if !width.is_power_of_two() || rows % packing != 0 || is_transposed && packing > 1 {
             return None;
         }
-        let (mut places, each) = (Vec::new(), (height * width).div_ceil(LANES) * packing);
+        let mut places = Vec::new();
+        let each = (height * width).div_ceil(LANES) * packing;
         for block in 0..count {
             let mut held = [block * each; LANES];
             for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
@@ -154,8 +157,11 @@ impl Decoder<'_> {
     }
 
     pub(super) fn block_1d(&mut self, op: OpRef<'_>) -> Result {
-        let (pointer, data, is_load) = (self.operand(op, 0), self.data(op)?, op.results().len() > 0);
-        let (length, bits) = (data.slots.count * LANES, data.bits);
+        let pointer = self.operand(op, 0);
+        let data = self.data(op)?;
+        let is_load = op.results().len() > 0;
+        let length = data.slots.count * LANES;
+        let bits = data.bits;
         let Some(places) = linear_places(length, data).filter(|_| bits >= 8 && bits.is_power_of_two()) else {
             return unknown(op);
         };
@@ -208,7 +214,8 @@ impl Decoder<'_> {
     }
 
     fn mma(&mut self, op: OpRef<'_>) -> Result {
-        let (cx, out) = (op.cx, self.place(op, op.result())?);
+        let cx = op.cx;
+        let out = self.place(op, op.result())?;
         let record = |prop| cx.attr_as::<Record>(op.prop(prop)?);
         let matrix = |field, value| {
             let kind = Kind::named(record("types")?.text(cx, field)?)?;

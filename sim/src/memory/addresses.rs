@@ -5,9 +5,9 @@
 
 use laneflow_ir::Loc;
 
-use super::{Deed, Memory};
+use super::order::AccessKind;
 use crate::failure::{FailureKind, Fault, Outcome};
-use crate::{Failure, room};
+use crate::{Failure, fallible};
 
 const BUFFER_WINDOW: u32 = 48;
 const BUFFER_START: u64 = 1 << (BUFFER_WINDOW - 1);
@@ -28,13 +28,13 @@ pub(crate) struct Buffer {
     pub is_watched: bool,
     pub is_written: bool,
     /// Whether it was read with no record.
-    pub is_skimmed: bool,
+    pub has_unrecorded_reads: bool,
 }
 
 impl Buffer {
     pub fn new(name: String, loc: Loc, bytes: Vec<u8>, start: usize) -> Self {
         let is_watched = bytes.len() <= ALWAYS_WATCHED;
-        Self { name, loc, bytes, start, is_watched, is_written: false, is_skimmed: false }
+        Self { name, loc, bytes, start, is_watched, is_written: false, has_unrecorded_reads: false }
     }
 
     /// A buffer in the same place, which nothing has accessed.
@@ -43,7 +43,7 @@ impl Buffer {
     }
 
     pub fn copy(&self) -> Result<Self, Failure> {
-        let bytes = room::copy(&self.bytes).map_err(|_| Failure::out_of_memory(self.loc, self.bytes.len()))?;
+        let bytes = fallible::copy(&self.bytes).map_err(|_| Failure::out_of_memory(self.loc, self.bytes.len()))?;
         Ok(self.holding(bytes))
     }
 
@@ -53,7 +53,7 @@ impl Buffer {
 
     /// Whether a race may have gone unseen.
     pub fn needs_watching(&self) -> bool {
-        self.is_written && self.is_skimmed
+        self.is_written && self.has_unrecorded_reads
     }
 }
 
@@ -152,24 +152,48 @@ pub(super) fn buffer_at(address: u64) -> Option<(usize, i64)> {
     Some((number, address.wrapping_sub(Buffer::address(number)) as i64))
 }
 
-/// The memory that holds all of an access.
+/// Fails unless an address is a multiple of `alignment`, a power of two.
 #[inline]
-pub(super) fn locate(memory: &Memory<'_>, address: u64, length: usize, deed: Deed) -> Option<Region> {
-    // A narrow atomic works on the aligned word around it, and allocations are whole words.
-    let unit = if deed == Deed::Atomic { 4 } else { 1 };
-    let within = |offset: i64, start: usize, end: usize| {
-        let offset = usize::try_from(offset).ok()?;
-        (start / unit * unit <= offset && offset + length <= end.next_multiple_of(unit)).then_some(offset)
-    };
-    if let Some((number, offset)) = buffer_at(address) {
-        let buffer = memory.buffers.get(number)?;
-        return Some(Region::Buffer(number, within(offset, buffer.start, buffer.bytes.len())?));
+pub(crate) fn aligned(lane: Option<usize>, address: u64, alignment: u64) -> Outcome {
+    if address & (alignment - 1) == 0 {
+        return Ok(());
     }
-    let (variable, region, offset) = memory.variables.at(address)?;
-    within(offset, 0, variable.bytes.unwrap_or(memory.dynamic_bytes)).map(|_| region)
+    let complaint =
+        format_args!("needs an address that is a multiple of {alignment}, but is {} past one", address % alignment);
+    Err(Fault::new(FailureKind::Illegal, lane, complaint))
 }
 
-impl Memory<'_> {
+/// All the memory of one block, by address.
+pub(super) struct AddressMap<'a> {
+    pub buffers: &'a [Buffer],
+    pub variables: &'a Variables,
+    /// The size of the shared memory that the launch gives.
+    pub dynamic_bytes: usize,
+}
+
+impl AddressMap<'_> {
+    /// The memory that holds all of an access.
+    #[inline]
+    pub fn locate(&self, lane: Option<usize>, address: u64, length: usize, kind: AccessKind) -> Outcome<Region> {
+        self.region(address, length, kind).ok_or_else(|| self.out_of_bounds(lane, address, length, kind))
+    }
+
+    #[inline]
+    fn region(&self, address: u64, length: usize, kind: AccessKind) -> Option<Region> {
+        // A narrow atomic works on the aligned word around it, and allocations are whole words.
+        let unit = if kind == AccessKind::Atomic { 4 } else { 1 };
+        let within = |offset: i64, start: usize, end: usize| {
+            let offset = usize::try_from(offset).ok()?;
+            (start / unit * unit <= offset && offset + length <= end.next_multiple_of(unit)).then_some(offset)
+        };
+        if let Some((number, offset)) = buffer_at(address) {
+            let buffer = self.buffers.get(number)?;
+            return Some(Region::Buffer(number, within(offset, buffer.start, buffer.bytes.len())?));
+        }
+        let (variable, region, offset) = self.variables.at(address)?;
+        within(offset, 0, variable.bytes.unwrap_or(self.dynamic_bytes)).map(|_| region)
+    }
+
     /// The name and size of what owns an address, and the distance from its start.
     fn owner(&self, address: u64) -> Option<(&str, i64, usize)> {
         if let Some((number, offset)) = buffer_at(address) {
@@ -180,19 +204,19 @@ impl Memory<'_> {
         Some((&variable.name, offset, variable.bytes.unwrap_or(self.dynamic_bytes)))
     }
 
-    pub(super) fn describe(&self, address: u64) -> String {
+    pub fn describe(&self, address: u64) -> String {
         self.owner(address)
             .map_or(format!("address {address:#x}"), |(name, offset, _)| format!("byte {offset} of {name}"))
     }
 
     #[cold]
-    pub(super) fn out_of_bounds(&self, lane: Option<usize>, address: u64, length: usize, deed: Deed) -> Box<Fault> {
+    fn out_of_bounds(&self, lane: Option<usize>, address: u64, length: usize, kind: AccessKind) -> Box<Fault> {
         let place = match self.owner(address) {
             Some((name, offset, size)) => {
                 format!("bytes {offset}..{} of {name}, which has {size}", offset + length as i64)
             }
             None => format!("address {address:#x}, which is in no buffer"),
         };
-        Fault::new(FailureKind::OutOfBounds, lane, format_args!("{} out of bounds: {place}", deed.verb()))
+        Fault::new(FailureKind::OutOfBounds, lane, format_args!("{} out of bounds: {place}", kind.verb()))
     }
 }

@@ -3,7 +3,7 @@
 use crate::failure::{FailureKind, Fault, Other};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Deed {
+pub(super) enum AccessKind {
     #[default]
     Read,
     Write,
@@ -12,7 +12,7 @@ pub(super) enum Deed {
     Copy,
 }
 
-impl Deed {
+impl AccessKind {
     pub fn verb(self) -> &'static str {
         match self {
             Self::Read => "reads",
@@ -26,15 +26,15 @@ const WHOLE_SUBGROUP: u8 = u8::MAX;
 
 /// One access. Time 0 is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Stamp {
+pub(super) struct Access {
     time: u64,
     pub pc: u32,
     pub subgroup: u16,
     lane: u8,
-    pub deed: Deed,
+    pub kind: AccessKind,
 }
 
-impl Stamp {
+impl Access {
     pub fn exists(self) -> bool {
         self.time != 0
     }
@@ -44,13 +44,13 @@ impl Stamp {
     }
 
     pub fn as_other(self, block: Option<u64>) -> Other {
-        let deed = match self.deed {
-            Deed::Read => "reads it",
-            Deed::Write => "writes it",
-            Deed::Atomic => "updates it",
-            Deed::Copy => "starts to copy to it",
+        let action = match self.kind {
+            AccessKind::Read => "reads it",
+            AccessKind::Write => "writes it",
+            AccessKind::Atomic => "updates it",
+            AccessKind::Copy => "starts to copy to it",
         };
-        Other { pc: self.pc, block, subgroup: self.subgroup.into(), lane: self.lane(), deed }
+        Other { pc: self.pc, block, subgroup: self.subgroup.into(), lane: self.lane(), action }
     }
 }
 
@@ -113,17 +113,17 @@ impl Clock {
         self.meetings[self.subgroup] = self.now;
     }
 
-    pub fn stamp(&self, pc: u32, lane: Option<usize>, deed: Deed) -> Stamp {
+    pub fn access(&self, pc: u32, lane: Option<usize>, kind: AccessKind) -> Access {
         let lane = lane.map_or(WHOLE_SUBGROUP, |lane| lane as u8);
-        Stamp { time: self.now, pc, subgroup: self.subgroup as u16, lane, deed }
+        Access { time: self.now, pc, subgroup: self.subgroup as u16, lane, kind }
     }
 
     #[inline]
-    fn orders(&self, earlier: Stamp, later: Stamp) -> bool {
+    fn orders(&self, earlier: Access, later: Access) -> bool {
         let space = usize::from(self.is_in_shared);
         let within_subgroup = || {
-            let since = match earlier.deed {
-                Deed::Read => self.meetings[self.subgroup],
+            let since = match earlier.kind {
+                AccessKind::Read => self.meetings[self.subgroup],
                 _ => self.fences[self.subgroup][space],
             };
             earlier.lane == later.lane || self.is_in_step || earlier.time < since
@@ -133,21 +133,22 @@ impl Clock {
 }
 
 /// Why a byte may not be accessed.
-pub(super) enum Clash {
+pub(super) enum Conflict {
     Unwritten,
-    With(Stamp),
+    With(Access),
 }
 
-impl Clash {
-    pub fn fault(self, place: &str, access: Stamp) -> Box<Fault> {
-        let (lane, verb) = (access.lane(), access.deed.verb());
+impl Conflict {
+    pub fn fault(self, place: &str, access: Access) -> Box<Fault> {
+        let lane = access.lane();
+        let verb = access.kind.verb();
         let Self::With(other) = self else {
             let complaint = format_args!("{verb} shared memory that nothing has written: {place}");
             return Fault::new(FailureKind::Unwritten, lane, complaint)
                 .help("write it first; if another subgroup does, put a `gpu.barrier` between");
         };
-        let help = match other.deed {
-            Deed::Copy => "commit the copy and wait for its group first",
+        let help = match other.kind {
+            AccessKind::Copy => "commit the copy and wait for its group first",
             _ if other.subgroup == access.subgroup => {
                 "put a fence among the lanes, or a `gpu.barrier`, between the two"
             }
@@ -161,62 +162,62 @@ impl Clash {
 
 /// What one byte remembers.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cell {
+pub(super) struct History {
     /// The last access that changed it.
-    pub change: Stamp,
+    pub change: Access,
     /// Accesses that a change must come after. Subgroups run in turn, so two that are not ordered stand for all.
-    pub uses: [Stamp; 2],
+    pub uses: [Access; 2],
     /// Whether the block read it before any write of its own.
     pub is_input: bool,
 }
 
-impl Cell {
+impl History {
     pub fn is_written(&self) -> bool {
         self.change.exists()
     }
 
     #[inline]
-    fn note_use(&mut self, clock: &Clock, stamp: Stamp) {
-        self.uses[usize::from(!clock.orders(self.uses[0], stamp))] = stamp;
+    fn note_use(&mut self, clock: &Clock, access: Access) {
+        self.uses[usize::from(!clock.orders(self.uses[0], access))] = access;
     }
 
     #[inline]
-    pub fn read(&mut self, clock: &Clock, stamp: Stamp, must_be_written: bool) -> Result<(), Clash> {
-        if self.change.deed == Deed::Copy || !clock.orders(self.change, stamp) {
-            return Err(Clash::With(self.change));
+    pub fn read(&mut self, clock: &Clock, access: Access, must_be_written: bool) -> Result<(), Conflict> {
+        if self.change.kind == AccessKind::Copy || !clock.orders(self.change, access) {
+            return Err(Conflict::With(self.change));
         }
-        if self.change.deed == Deed::Atomic
+        if self.change.kind == AccessKind::Atomic
             && let Some(&other) =
-                self.uses.iter().find(|other| other.deed == Deed::Atomic && !clock.orders(**other, stamp))
+                self.uses.iter().find(|other| other.kind == AccessKind::Atomic && !clock.orders(**other, access))
         {
-            return Err(Clash::With(other));
+            return Err(Conflict::With(other));
         }
         if !self.is_written() {
             if must_be_written {
-                return Err(Clash::Unwritten);
+                return Err(Conflict::Unwritten);
             }
-            self.is_input |= self.uses[0].deed != Deed::Write;
+            self.is_input |= self.uses[0].kind != AccessKind::Write;
         }
-        self.note_use(clock, stamp);
+        self.note_use(clock, access);
         Ok(())
     }
 
     /// A write that leaves the byte as it is races only with a later change.
     #[inline]
-    pub fn write(&mut self, clock: &Clock, stamp: Stamp, changes: bool) -> Result<(), Clash> {
-        if self.change.deed == Deed::Copy {
-            return Err(Clash::With(self.change));
+    pub fn write(&mut self, clock: &Clock, access: Access, changes: bool) -> Result<(), Conflict> {
+        if self.change.kind == AccessKind::Copy {
+            return Err(Conflict::With(self.change));
         }
         if changes {
-            let both_atomic = |other: Stamp| other.deed == Deed::Atomic && stamp.deed == Deed::Atomic;
+            let both_atomic = |other: Access| other.kind == AccessKind::Atomic && access.kind == AccessKind::Atomic;
             let mut earlier = [self.change, self.uses[0], self.uses[1]].into_iter();
-            if let Some(other) = earlier.find(|&other| !clock.orders(other, stamp) && !both_atomic(other)) {
-                return Err(Clash::With(other));
+            if let Some(other) = earlier.find(|&other| !clock.orders(other, access) && !both_atomic(other)) {
+                return Err(Conflict::With(other));
             }
-            self.change = stamp;
+            self.change = access;
         }
-        if !changes || stamp.deed == Deed::Atomic {
-            self.note_use(clock, stamp);
+        if !changes || access.kind == AccessKind::Atomic {
+            self.note_use(clock, access);
         }
         Ok(())
     }

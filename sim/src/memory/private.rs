@@ -5,10 +5,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{GARBAGE, LINE};
+use super::line::{GARBAGE, LINE};
 
-/// A subgroup, and one of its lanes or none for all.
-type Owner = (usize, Option<usize>);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Owner {
+    pub subgroup: usize,
+    /// `None` for all its lanes.
+    pub lane: Option<usize>,
+}
 
 #[derive(Default)]
 pub(super) struct Private {
@@ -20,11 +24,11 @@ pub(super) struct Private {
 
 impl Private {
     /// Whose copy of a variable an access goes to.
-    pub fn owner(&mut self, variable: usize, (subgroup, lane): Owner) -> Owner {
+    pub fn owner(&mut self, variable: usize, Owner { subgroup, lane }: Owner) -> Owner {
         if lane.is_none() {
             self.tiles.insert(variable);
         }
-        (subgroup, lane.filter(|_| !self.tiles.contains(&variable)))
+        Owner { subgroup, lane: lane.filter(|_| !self.tiles.contains(&variable)) }
     }
 
     /// Calls `visit` with each byte of an access in turn.
