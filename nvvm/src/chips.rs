@@ -112,7 +112,8 @@ impl Sm {
 
     /// The 90 and the `a` of `sm_90a`. The suffix of a name that has none is 0.
     pub(crate) const fn number_and_suffix(self) -> (u16, u8) {
-        let (mut rest, mut number) = (self.name.as_bytes().split_at("sm_".len()).1, 0);
+        let mut rest = self.name.as_bytes().split_at("sm_".len()).1;
+        let mut number = 0;
         while let [digit @ b'0'..=b'9', after @ ..] = rest {
             (number, rest) = (number * 10 + (*digit - b'0') as u16, after);
         }

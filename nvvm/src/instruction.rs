@@ -68,6 +68,9 @@ pub enum Argument {
     },
 }
 
+/// What each row implements: it selects an op's instruction, or says why there is none.
+pub(crate) struct Selector(pub fn(OpRef<'_>) -> Result<Instruction>);
+
 impl Instruction {
     /// The instruction of an op whose operands and properties fit its row. Fails if PTX has none.
     pub fn of(op: OpRef<'_>) -> Result<Self> {
@@ -77,7 +80,8 @@ impl Instruction {
 
     /// The instruction that the op's known properties ask for.
     pub(crate) fn select(op: OpRef<'_>) -> Result<Self> {
-        crate::ops::selector(op.def().declared()).ok_or_else(|| op.error("is no op of the `nvvm` dialect"))?(op)
+        let selector = op.def().declared().interface::<Selector>();
+        selector.ok_or_else(|| op.error("is no op of the `nvvm` dialect"))?.0(op)
     }
 
     pub(crate) fn new(form: Form) -> Self {

@@ -48,7 +48,8 @@ impl Needs {
     }
 
     const fn numbered(first: u16, last: u16, suffix: Option<u8>, ptx: u8) -> Self {
-        let (mut chips, mut index) = (0, 0);
+        let mut chips = 0;
+        let mut index = 0;
         while index < Sm::ALL.len() {
             let (number, own) = Sm::ALL[index].number_and_suffix();
             let is_suffixed = if let Some(wanted) = suffix { wanted == own } else { true };

@@ -1,8 +1,8 @@
 //! The questions that rows ask of an op.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::row::PropKind;
-use laneflow_ir::{Attr, OpRef, Record, Result, Type, Value};
+use laneflow_ir::row::{Key, PropKind, PropValue};
+use laneflow_ir::{Attr, OpRef, Result, Type, Value};
 
 use crate::Argument;
 
@@ -20,6 +20,8 @@ pub(crate) fn part(holds: bool, text: &str) -> &str {
 }
 
 pub(crate) trait Query: Copy {
+    /// A property that the row requires.
+    fn required<T: PropValue>(self, key: Key<T>) -> Result<T>;
     /// Whether an operand group has anything in it.
     fn has(self, group: &str) -> bool;
     /// The operand of a group that has exactly one.
@@ -34,8 +36,6 @@ pub(crate) trait Query: Copy {
     fn word(self, prop: &str) -> &'static str;
     /// The position of an enumeration's case, or 0.
     fn index(self, prop: &str) -> i64;
-    /// The sizes in the `shape`, with 0 for what is no integer.
-    fn sizes<const N: usize>(self, keys: [&str; N]) -> [i64; N];
     /// The address space of a pointer operand, which must be one of these.
     fn space(self, group: &str, allowed: &[u32]) -> Result<u32>;
     /// Fails unless an operand is a vector of this length and element.
@@ -47,6 +47,10 @@ pub(crate) trait Query: Copy {
 }
 
 impl Query for OpRef<'_> {
+    fn required<T: PropValue>(self, key: Key<T>) -> Result<T> {
+        self.get(key).ok_or_else(|| self.error(format_args!("needs `{}`", key.name())))
+    }
+
     fn has(self, group: &str) -> bool {
         !self.group(group).is_empty()
     }
@@ -73,11 +77,6 @@ impl Query for OpRef<'_> {
             _ => None,
         };
         self.case(prop).or_else(first).unwrap_or_default()
-    }
-
-    fn sizes<const N: usize>(self, keys: [&str; N]) -> [i64; N] {
-        let shape = self.prop("shape").and_then(|shape| self.cx.attr_as::<Record>(shape));
-        keys.map(|key| shape.and_then(|shape| shape.int(key)).unwrap_or(0))
     }
 
     fn space(self, group: &str, allowed: &[u32]) -> Result<u32> {

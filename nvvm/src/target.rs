@@ -1,7 +1,7 @@
 //! Holding the ops of a `gpu.module` against the chips that its `#nvvm.target`s name.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::{AttrKind, BodyId, Context, Custom, Diagnostic, Field, Module, OpRef, Record, Result};
+use laneflow_ir::{BodyId, Context, Custom, Diagnostic, Module, OpRef, Record, Result};
 
 use crate::attrs::TARGET;
 use crate::{Instruction, Sm, ops};
@@ -51,36 +51,4 @@ fn has_op(chip: &str, number: u16, op: OpRef<'_>) -> Result<()> {
     }
     let error = Diagnostic::error(op.loc(), format!("{chip} does not have this form of `{}`", op.name()));
     Err(error.help(format!("it needs {}", needs.describe_chips())))
-}
-
-/// What is wrong with the fields of a `#nvvm.target`, if anything.
-pub(crate) fn flaw(cx: &Context, target: &Record) -> Option<&'static str> {
-    let is_text = |key| match target.get(key) {
-        None => true,
-        Some(Field::Attr(attr)) => cx.as_str(attr).is_some_and(|text| key == "features" || !text.is_empty()),
-        Some(_) => false,
-    };
-    let is_list_of_strings = |field| match field {
-        Field::Attr(list) if let AttrKind::Array(items) = &cx[list] => {
-            items.iter().all(|&item| cx.as_str(item).is_some())
-        }
-        _ => false,
-    };
-    if target.get("O").is_some() && !matches!(target.int("O"), Some(0..=3)) {
-        Some("the optimization level `O` is 0, 1, 2 or 3")
-    } else if !["triple", "chip", "features"].into_iter().all(is_text) {
-        Some("`triple`, `chip` and `features` are strings, and the first two cannot be empty")
-    } else if target.get("verifyTarget").is_some() && !matches!(target.text(cx, "verifyTarget"), Some("true" | "false"))
-    {
-        Some("`verifyTarget` is true or false")
-    } else if !target.get("link").is_none_or(is_list_of_strings) {
-        Some("`link` is a list of strings")
-    } else if !target
-        .get("flags")
-        .is_none_or(|flags| matches!(flags, Field::Attr(it) if matches!(cx[it], AttrKind::Dict(_))))
-    {
-        Some("`flags` is a dictionary")
-    } else {
-        None
-    }
 }

@@ -1,9 +1,9 @@
 //! Barriers of a block and of a cluster, and the control of threads and grids.
 
 use laneflow_ir::row::{Prop, Traits};
-use laneflow_ir::{OpDef, OpRef, Result, Type};
+use laneflow_ir::{OpDef, OpRef, Result, Type, Value, families};
 
-use super::BARE;
+use super::common::BARE;
 use crate::assembly::Assembly;
 use crate::attrs::*;
 use crate::query::{Query, part};
@@ -11,22 +11,30 @@ use crate::{Argument, Form, Instruction, Needs};
 
 const CLUSTER_BARRIER: OpDef = BARE.props(&[Prop::unit("aligned")]).with(Traits::CONVERGENT);
 
+families! {
+    /// A barrier of a block.
+    struct Barrier(
+        id: Option<Value> = "i32?",
+        threads: Option<Value> = "i32?",
+        predicate: Option<Value> = "i32?",
+    ) -> "res: i32?" for BARRIER;
+        optional { reduction: BarrierReduction = Prop::case("reductionOp", &BARRIER_REDUCTION) }
+}
+
 instructions! {
     /// Waits for the threads of the block, or for a number of them, and may reduce a predicate over them.
-    BARRIER = "nvvm.barrier" OpDef::new(
-            "barrierId: i32?, numberOfThreads: i32?, reductionPredicate: i32? -> res: i32?",
-            "(`id` `=` $barrierId^)? (`number_of_threads` `=` $numberOfThreads^)? \
-             (qualified($reductionOp)^ $reductionPredicate)? (`->` type($res)^)? attr-dict",
+    BARRIER = "nvvm.barrier" Barrier::row(
+            "(`id` `=` $id^)? (`number_of_threads` `=` $threads^)? \
+             (qualified($reductionOp)^ $predicate)? (`->` type($res)^)? attr-dict",
         )
-        .props(&[Prop::case("reductionOp", &BARRIER_REDUCTION).optional()])
         .with(Traits::CONVERGENT) => barrier;
     /// Waits for the threads of the block.
     BARRIER0 = "nvvm.barrier0" BARE.with(Traits::CONVERGENT)
         => |_| Ok(Instruction::call("barrier.cta.sync.aligned.all").int(0, Type::I32));
     /// Counts toward a barrier without waiting.
     BARRIER_ARRIVE = "nvvm.barrier.arrive" OpDef::new(
-            "barrierId: i32?, numberOfThreads: i32 ->",
-            "(`id` `=` $barrierId^)? `number_of_threads` `=` $numberOfThreads attr-dict",
+            "id: i32?, threads: i32 ->",
+            "(`id` `=` $id^)? `number_of_threads` `=` $threads attr-dict",
         )
         .with(Traits::CONVERGENT) => |op| Ok(at_barrier(op, "arrive.aligned.count"));
     /// Arrives at the cluster's barrier, and releases this thread's accesses.
@@ -66,18 +74,18 @@ instructions! {
 
 fn at_barrier(op: OpRef<'_>, action: &str) -> Instruction {
     let call = Instruction::call(format!("barrier.cta.{action}"));
-    call.with([op.or("barrierId", 0, Type::I32)]).values(op.group("numberOfThreads"))
+    call.with([op.or("id", 0, Type::I32)]).values(op.group("threads"))
 }
 
 fn barrier(op: OpRef<'_>) -> Result<Instruction> {
-    let threads = if op.has("numberOfThreads") { "count" } else { "all" };
-    op.ensure(op.has("barrierId") || !op.has("numberOfThreads"), "needs a barrier `id` with `number_of_threads`")?;
-    match (op.case("reductionOp"), op.group("reductionPredicate"), op.results().len()) {
+    let threads = if op.has("threads") { "count" } else { "all" };
+    op.ensure(op.has("id") || !op.has("threads"), "needs a barrier `id` with `number_of_threads`")?;
+    match (op.get(Barrier::reduction), op.group("predicate"), op.results().len()) {
         (None, [], 0) => Ok(at_barrier(op, &format!("sync.aligned.{threads}"))),
         (Some(kind), &[predicate], results) => {
-            op.ensure(!op.has("barrierId") && results == 1, "has a result and no `id` when it is a reduction")?;
+            op.ensure(!op.has("id") && results == 1, "has a result and no `id` when it is a reduction")?;
             let call = at_barrier(op, &format!("red.{kind}.aligned.{threads}")).with([Argument::IsSet(predicate)]);
-            Ok(call.returning(if kind == "popc" { Type::I32 } else { Type::I1 }))
+            Ok(call.returning(if kind == BarrierReduction::Popc { Type::I32 } else { Type::I1 }))
         }
         _ => Err(op.error("needs a reduction, its predicate and a result together")),
     }

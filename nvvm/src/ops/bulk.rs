@@ -1,13 +1,15 @@
 //! Bulk (TMA) copies of a run of bytes, and the shared memory of a cluster.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::row::{Effects, Prop};
+use laneflow_ir::row::{Effects, Key, Prop};
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
-use super::BARE;
+use super::common::BARE;
 use super::copy::pending_groups;
 use crate::query::{CLUSTER, GENERIC, Query, SHARED, part};
 use crate::{Argument, Instruction, Needs};
+
+const PENDING: Key<i64> = Key::new(Prop::int("group", Type::I32));
 
 instructions! {
     /// Starts a copy from global memory to shared::cluster or shared::cta memory. An mbarrier counts its bytes.
@@ -36,7 +38,7 @@ instructions! {
     BULK_COMMIT_GROUP = "nvvm.cp.async.bulk.commit.group" BARE => |op| Ok(bulk(op, "commit.group", &[]));
     /// Waits until at most this many groups are unfinished or, with `read`, have yet to read their source.
     BULK_WAIT_GROUP = "nvvm.cp.async.bulk.wait_group" OpDef::new("->", "$group attr-dict")
-        .props(&[Prop::int("group", Type::I32), Prop::unit("read")]) => wait;
+        .props(&[PENDING.prop(), Prop::unit("read")]) => wait;
     /// Fills shared memory with zeros.
     ST_BULK = "nvvm.st.bulk"
         OpDef::new("addr: !llvm.ptr, size: i64 ->", "$addr `,` `size` `=` $size (`,` `init` `=` $initVal^)? attr-dict `:` type($addr)")
@@ -91,7 +93,7 @@ fn store(op: OpRef<'_>) -> Result<Instruction> {
 
 fn wait(op: OpRef<'_>) -> Result<Instruction> {
     let name = format!("wait.group{}", part(op.is_on("read"), ".read"));
-    Ok(bulk(op, &name, &[]).int(pending_groups(op, "group")?, Type::I32))
+    Ok(bulk(op, &name, &[]).int(pending_groups(op, PENDING)?, Type::I32))
 }
 
 fn fill(op: OpRef<'_>) -> Result<Instruction> {

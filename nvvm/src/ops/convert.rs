@@ -1,9 +1,9 @@
 //! Conversions to and from the narrow floats.
 
 use laneflow_ir::row::Prop;
-use laneflow_ir::{OpDef, OpRef, Result, Type};
+use laneflow_ir::{FloatFormat, OpDef, OpRef, Result, Type};
 
-use super::switch;
+use super::common::switch;
 use crate::attrs::*;
 use crate::query::{Query, part};
 use crate::{Argument, Instruction, Needs};
@@ -37,11 +37,11 @@ const WIDEN: OpDef =
         .props(&[RELU, FROM])
         .pure();
 
-/// MLIR's name and PTX's for each float of a width.
-type Formats = &'static [(&'static str, &'static str)];
-const F4: Formats = &[("f4E2M1FN", "e2m1")];
-const F6: Formats = &[("f6E2M3FN", "e2m3"), ("f6E3M2FN", "e3m2")];
-const ALL_F8: Formats = &[("f8E4M3FN", "e4m3"), ("f8E5M2", "e5m2"), ("f8E8M0FNU", "ue8m0")];
+/// The floats of one width.
+type Formats = &'static [FloatFormat];
+const F4: Formats = &[FloatFormat::F4E2M1FN];
+const F6: Formats = &[FloatFormat::F6E2M3FN, FloatFormat::F6E3M2FN];
+const ALL_F8: Formats = &[FloatFormat::F8E4M3FN, FloatFormat::F8E5M2, FloatFormat::F8E8M0Fnu];
 const F8: Formats = ALL_F8.split_at(2).0;
 const SCALE: Formats = ALL_F8.split_at(2).1;
 
@@ -70,12 +70,12 @@ instructions! {
 
 /// PTX's name for the float that a property names, and what converting it needs.
 fn format(op: OpRef<'_>, prop: &str, formats: Formats) -> Result<(&'static str, Needs)> {
-    let stated = op.type_prop(prop).map(|ty| op.cx.type_text(ty));
-    let &(_, name) = formats.iter().find(|format| Some(format.0) == stated).ok_or_else(|| {
-        let names: Vec<_> = formats.iter().map(|format| format.0).collect();
+    let stated = op.type_prop(prop).and_then(|ty| op.cx.float_format(ty));
+    let format = stated.filter(|format| formats.contains(format)).ok_or_else(|| {
+        let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
         op.error(format_args!("converts only {}", names.join(" and ")))
     })?;
-    Ok((name, if F8.iter().any(|format| format.1 == name) { Needs::since(89, 81) } else { Needs::NARROW }))
+    Ok((ptx_name(format), if F8.contains(&format) { Needs::since(89, 81) } else { Needs::NARROW }))
 }
 
 fn saturates(op: OpRef<'_>) -> bool {

@@ -1,9 +1,9 @@
 //! Fences.
 
 use laneflow_ir::row::Prop;
-use laneflow_ir::{OpDef, OpRef, Result};
+use laneflow_ir::{OpDef, OpRef, Result, families};
 
-use super::BARE;
+use super::common::BARE;
 use crate::attrs::*;
 use crate::query::{GENERIC, Query};
 use crate::{Argument, Instruction, Needs};
@@ -13,11 +13,18 @@ const ORDER: Prop = Prop::case("order", &MEM_ORDER);
 const FROM_GENERIC: Prop = Prop::case("fromProxy", &PROXY).or("#nvvm.proxy_kind<generic>");
 const TO_TENSOR_MAP: &[Prop] = &[SCOPE, FROM_GENERIC, Prop::case("toProxy", &PROXY).or("#nvvm.proxy_kind<tensormap>")];
 
+families! {
+    /// A fence for the threads of a scope.
+    struct MemoryBarrier() -> "" for MEMORY_BARRIER;
+        required { scope: MemScope = SCOPE }
+}
+
 instructions! {
     /// Orders this thread's earlier accesses before its later ones, for the threads of a scope.
-    MEMORY_BARRIER = "nvvm.memory.barrier" OpDef::new("->", "$scope attr-dict").props(&[SCOPE]) => |op| Ok(membar(op.word("scope")));
+    MEMORY_BARRIER = "nvvm.memory.barrier" MemoryBarrier::row("$scope attr-dict")
+        => |op| op.required(MemoryBarrier::scope).map(membar);
     /// [`MEMORY_BARRIER`] for a cluster.
-    FENCE_SC_CLUSTER = "nvvm.fence.sc.cluster" BARE => |_| Ok(membar("cluster"));
+    FENCE_SC_CLUSTER = "nvvm.fence.sc.cluster" BARE => |_| Ok(membar(MemScope::Cluster));
     /// Releases the mbarriers that this thread has initialized to the cluster.
     FENCE_MBARRIER_INIT = "nvvm.fence.mbarrier.init" BARE
         => |_| Ok(Instruction::call("fence.mbarrier_init.release.cluster").needing(Needs::BULK));
@@ -41,11 +48,11 @@ instructions! {
         => |op| one_way(op, "async").and_then(|()| restricted(op, "fence.proxy.async_generic"));
 }
 
-fn membar(scope: &str) -> Instruction {
+fn membar(scope: MemScope) -> Instruction {
     match scope {
-        "cluster" => Instruction::call("fence.sc.cluster").needing(Needs::CLUSTERS),
-        "gpu" => Instruction::call("membar.gl"),
-        _ => Instruction::call(format!("membar.{scope}")),
+        MemScope::Cluster => Instruction::call("fence.sc.cluster").needing(Needs::CLUSTERS),
+        MemScope::Gpu => Instruction::call("membar.gl"),
+        MemScope::Cta | MemScope::Sys => Instruction::call(format!("membar.{scope}")),
     }
 }
 

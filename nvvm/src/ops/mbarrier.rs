@@ -4,7 +4,7 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Prop;
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
-use super::switch;
+use super::common::switch;
 use crate::assembly::Assembly;
 use crate::attrs::*;
 use crate::query::{CLUSTER, GENERIC, Query, SHARED, part};
@@ -89,7 +89,8 @@ fn plain(op: OpRef<'_>, action: &str) -> Result<Instruction> {
 /// The call on the address alone, for an intrinsic that is named after its order, scope and space.
 /// Its oldest form needs `least`.
 fn scoped(op: OpRef<'_>, action: &str, spaces: &[u32], least: Needs) -> Result<Instruction> {
-    let (scope, is_remote) = (op.word("scope"), op.space("addr", spaces)? == CLUSTER);
+    let scope = op.word("scope");
+    let is_remote = op.space("addr", spaces)? == CLUSTER;
     op.ensure(matches!(scope, "cta" | "cluster"), "takes only the scopes `cta` and `cluster`")?;
     let (space, name) = if is_remote { (CLUSTER, "cluster") } else { (SHARED, "cta") };
     let order = part(op.is_on("relaxed"), ".relaxed");
@@ -104,7 +105,8 @@ fn init(op: OpRef<'_>) -> Result<Instruction> {
         return plain(op, "init");
     }
     let mut assembly = Assembly::new(op);
-    let (address, count) = (assembly.read(op.group("addr"))?, assembly.read(op.group("count"))?);
+    let address = assembly.read(op.group("addr"))?;
+    let count = assembly.read(op.group("count"))?;
     assembly.finish(&format!("mbarrier.init{}.b64 [{address}], {count};", shared_suffix(op)?))
 }
 
@@ -143,7 +145,8 @@ fn arrive_expecting(op: OpRef<'_>) -> Result<Instruction> {
         "takes a predicate only with no result, on a barrier of this block, with the default scope and order",
     )?;
     let mut assembly = Assembly::new(op);
-    let (address, bytes) = (assembly.read(op.group("addr"))?, assembly.read(op.group("txcount"))?);
+    let address = assembly.read(op.group("addr"))?;
+    let bytes = assembly.read(op.group("txcount"))?;
     let text = format!("mbarrier.arrive.expect_tx{}.b64 _, [{address}], {bytes};", shared_suffix(op)?);
     Ok(assembly.finish(&text)?.needing(Needs::BULK))
 }
@@ -157,7 +160,8 @@ fn wait(op: OpRef<'_>, kind: &str) -> Result<Instruction> {
 
 fn wait_in_loop(op: OpRef<'_>) -> Result<Instruction> {
     let mut assembly = Assembly::new(op);
-    let (address, rest) = (assembly.read(op.group("addr"))?, assembly.read(&op.operands()[1..])?);
+    let address = assembly.read(op.group("addr"))?;
+    let rest = assembly.read(&op.operands()[1..])?;
     // The braces keep the names apart from those of other copies.
     let text = format!(
         "{{\n\t.reg .pred ended;\nwaiting:\n\tmbarrier.try_wait.parity{}.b64 ended, [{address}], {rest};\n\t\

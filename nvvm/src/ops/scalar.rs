@@ -1,7 +1,7 @@
 //! What one thread computes on its own: byte permutations, small dot products, and inline PTX.
 
-use laneflow_ir::row::{Prop, Traits};
-use laneflow_ir::{OpDef, OpRef, Result, Type};
+use laneflow_ir::row::{Prop, Traits, Values};
+use laneflow_ir::{Attr, OpDef, OpRef, Result, Type, Value, families};
 
 use crate::assembly::Assembly;
 use crate::attrs::*;
@@ -15,6 +15,16 @@ const DOT: OpDef = OpDef::new(
 .pure();
 const A_SIGN: Prop = Prop::case("a_type", &DOT_SIGN);
 const B_SIGN: Prop = Prop::case("b_type", &DOT_SIGN);
+
+families! {
+    /// A piece of PTX.
+    struct InlinePtx(
+        read_only: Values = "any*",
+        read_write: Values = "any*",
+        predicate: Option<Value> = "i1?",
+    ) -> "write_only: any*" for INLINE_PTX;
+        required { code: Attr = Prop::string("ptxCode") }
+}
 
 instructions! {
     /// An approximate reciprocal that flushes subnormal numbers.
@@ -31,12 +41,11 @@ instructions! {
     DOT_ACCUMULATE_2WAY = "nvvm.dot.accumulate.2way" DOT.props(&[A_SIGN, B_SIGN, Prop::int("b_hi", Type::I1)])
         => |op| dot(op, 2, Type::I16);
     /// PTX, in which `{$r0}` is the first `ro` operand, `{$rw0}` the first `rw` one and `{$w0}` the first result.
-    INLINE_PTX = "nvvm.inline_ptx" OpDef::new(
-            "readOnlyArgs: any*, readWriteArgs: any*, predicate: i1? -> writeOnlyArgs: any*",
+    INLINE_PTX = "nvvm.inline_ptx" InlinePtx::row(
             "$ptxCode (`ro` `(` $readOnlyArgs^ `:` type($readOnlyArgs) `)`)? (`rw` `(` $readWriteArgs^ `:` type($readWriteArgs) `)`)? \
-             (`,` `predicate` `=` $predicate^)? attr-dict (`->` type($writeOnlyArgs)^)?",
+             (`,` `predicate` `=` $predicate^)? attr-dict (`->` type($write_only)^)?",
         )
-        .props(&[Prop::string("ptxCode")])
+        .typed("readOnlyArgs: any*, readWriteArgs: any*, predicate: i1? -> write_only: any*")
         .with(Traits::CONVERGENT) => inline;
 }
 
@@ -56,13 +65,15 @@ fn dot(op: OpRef<'_>, ways: i64, element: Type) -> Result<Instruction> {
 }
 
 fn inline(op: OpRef<'_>) -> Result<Instruction> {
-    let (updated, read) = (op.group("readWriteArgs"), op.group("readOnlyArgs"));
+    let updated = op.group("readWriteArgs");
+    let read = op.group("readOnlyArgs");
     let mut assembly = Assembly::new(op);
     assembly.write(&op.body.types(updated.iter().copied().chain(op.results())))?;
     read.iter().try_for_each(|&value| assembly.read_number(value).map(drop))?;
     assembly.tie(updated.iter().copied().map(Argument::Value));
+    let code = op.text(InlinePtx::code).ok_or_else(|| op.error("needs its PTX"))?;
     let places = [("rw", updated.len()), ("w", op.results().len()), ("r", read.len())];
-    let text = number_places(op, op.str("ptxCode").unwrap_or_default(), places)?;
+    let text = number_places(op, code, places)?;
     Ok(Instruction { updates: updated.to_vec(), ..assembly.finish(&text)? })
 }
 
@@ -70,7 +81,8 @@ fn inline(op: OpRef<'_>) -> Result<Instruction> {
 fn number_places(op: OpRef<'_>, mut rest: &str, kinds: [(&str, usize); 3]) -> Result<String> {
     let place = |name: &str| {
         let (kind, index) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let (position, index) = (kinds.iter().position(|known| known.0 == kind)?, index.parse::<usize>().ok()?);
+        let position = kinds.iter().position(|known| known.0 == kind)?;
+        let index = index.parse::<usize>().ok()?;
         Some((index < kinds[position].1).then(|| kinds[..position].iter().map(|kind| kind.1).sum::<usize>() + index))
     };
     let mut text = String::new();

@@ -4,7 +4,7 @@ use laneflow_ir::row::Prop;
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
 use super::bulk::{bulk, hint, mask_and_hint, to_own_block};
-use super::switch;
+use super::common::switch;
 use crate::assembly::Assembly;
 use crate::attrs::*;
 use crate::query::{CLUSTER, GENERIC, Query, SHARED, part};
@@ -49,7 +49,8 @@ instructions! {
 /// The call on the groups `first`, the map and the box. The modes beyond `tile` and `im2col` need `newer`.
 fn tensor(op: OpRef<'_>, action: &str, first: &[&str], newer: Needs) -> Result<Instruction> {
     op.space("tmaDescriptor", &[GENERIC])?;
-    let (mode, coordinates) = (op.word("mode"), op.group("coordinates").len());
+    let mode = op.word("mode");
+    let coordinates = op.group("coordinates").len();
     let (least, rank, offsets) = match mode {
         "tile" => (1, coordinates, 0),
         "im2col" => (3, coordinates, coordinates.saturating_sub(2)),
@@ -67,7 +68,8 @@ fn tensor(op: OpRef<'_>, action: &str, first: &[&str], newer: Needs) -> Result<I
 }
 
 fn load(op: OpRef<'_>) -> Result<Instruction> {
-    let (first, group) = (&["dstMem", "mbar"], op.enum_value("group").map(|index| index as i64 + 1));
+    let first = &["dstMem", "mbar"];
+    let group = op.enum_value("group").map(|index| index as i64 + 1);
     if op.is_on("isCTAOnly") {
         op.space("dstMem", &[SHARED])?;
         op.ensure(group.is_none() && !op.has("predicate"), "takes no `group` and no predicate with `isCTAOnly`")?;
@@ -88,7 +90,10 @@ fn load_if(op: OpRef<'_>, group: Option<i64>) -> Result<Instruction> {
     op.ensure(!op.word("mode").contains('_'), "takes a predicate only in the modes `tile` and `im2col`")?;
     let mut assembly = Assembly::new(op);
     let mut read = |group| assembly.read(op.group(group));
-    let (to, map, corner, barrier) = (read("dstMem")?, read("tmaDescriptor")?, read("coordinates")?, read("mbar")?);
+    let to = read("dstMem")?;
+    let map = read("tmaDescriptor")?;
+    let corner = read("coordinates")?;
+    let barrier = read("mbar")?;
     let mut operands = format!("[{to}], [{map}, {{{corner}}}], [{barrier}]");
     if op.has("im2colOffsets") {
         operands += &format!(", {{{}}}", read("im2colOffsets")?);
@@ -115,7 +120,9 @@ fn store(op: OpRef<'_>) -> Result<Instruction> {
     op.ensure(is_plain, "takes a predicate only in the mode `tile`, with no cache hint")?;
     let mut assembly = Assembly::new(op);
     let mut read = |group| assembly.read(op.group(group));
-    let (map, from, corner) = (read("tmaDescriptor")?, read("srcMem")?, read("coordinates")?);
+    let map = read("tmaDescriptor")?;
+    let from = read("srcMem")?;
+    let corner = read("coordinates")?;
     let rank = op.group("coordinates").len();
     let text = format!("cp.async.bulk.tensor.{rank}d.global.shared::cta.bulk_group [{map}, {{{corner}}}], [{from}];");
     Ok(assembly.finish(&text)?.needing(call.needs))

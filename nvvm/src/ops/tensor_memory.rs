@@ -3,7 +3,7 @@
 use laneflow_ir::row::{Prop, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
-use super::BARE;
+use super::common::BARE;
 use super::mbarrier::shared_suffix;
 use crate::attrs::*;
 use crate::query::{Query, part};
@@ -76,7 +76,8 @@ fn grouped(op: OpRef<'_>, name: &str) -> Instruction {
 }
 
 fn copy(op: OpRef<'_>) -> Result<Instruction> {
-    let (shape, multicast) = (op.word("shape").trim_start_matches("shape_"), op.word("multicast"));
+    let shape = op.word("shape").trim_start_matches("shape_");
+    let multicast = op.word("multicast");
     let allowed: &[_] = match shape {
         "64x128b" => &["warpx2_02_13", "warpx2_01_23"],
         "32x128b" => &["warpx4"],

@@ -99,7 +99,9 @@ fn flags(numbers: impl IntoIterator<Item = i64>) -> impl Iterator<Item = Argumen
 }
 
 fn plain(op: OpRef<'_>) -> Result<Instruction> {
-    let (blocks, is_scaled, is_shifted) = (op.index("ctaGroup") + 1, op.has("scaleInputD"), op.is_on("aShift"));
+    let blocks = op.index("ctaGroup") + 1;
+    let is_scaled = op.has("scaleInputD");
+    let is_shifted = op.is_on("aShift");
     op.ensure(!is_shifted || op.operand_type(1) != Type::I64, "can shift A only in tensor memory")?;
     let collects = matches!(op.word("collectorOp"), "fill" | "use");
     op.ensure(!is_shifted || !collects, "cannot shift A with the collector operations `fill` and `use`")?;
@@ -123,7 +125,8 @@ fn plain(op: OpRef<'_>) -> Result<Instruction> {
 }
 
 fn block_scaled(op: OpRef<'_>) -> Result<Instruction> {
-    let (kind, size) = (op.word("kind"), op.word("blockScale"));
+    let kind = op.word("kind");
+    let size = op.word("blockScale");
     op.ensure(
         kind != "mxf4nvf4" || size != "default",
         "needs a `blockScale` of block16 or block32 for the kind mxf4nvf4",

@@ -1,10 +1,10 @@
 //! Hopper's products, which four warps start together on matrices in shared memory.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::row::{Prop, Traits};
+use laneflow_ir::row::{Key, Prop, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Type};
 
-use super::BARE;
+use super::common::{BARE, MMA_SHAPE};
 use super::copy::pending_groups;
 use crate::assembly::Assembly;
 use crate::attrs::*;
@@ -12,6 +12,7 @@ use crate::query::{Query, part};
 use crate::{Argument, Instruction, Needs};
 
 const HOPPER: Needs = Needs::only(&[90], 80);
+const PENDING: Key<i64> = Key::new(Prop::int("group", Type::I64));
 
 instructions! {
     /// Orders earlier accesses to the registers of a product before it.
@@ -20,8 +21,8 @@ instructions! {
     WGMMA_COMMIT_GROUP = "nvvm.wgmma.commit.group.sync.aligned" BARE.with(Traits::CONVERGENT) => |_| Ok(wgmma("commit_group"));
     /// Waits until at most this many groups are unfinished.
     WGMMA_WAIT_GROUP = "nvvm.wgmma.wait.group.sync.aligned"
-        OpDef::new("->", "attr-dict $group").props(&[Prop::int("group", Type::I64)]).with(Traits::CONVERGENT)
-        => |op| Ok(wgmma("wait_group").int(pending_groups(op, "group")?, Type::I64));
+        OpDef::new("->", "attr-dict $group").props(&[PENDING.prop()]).with(Traits::CONVERGENT)
+        => |op| Ok(wgmma("wait_group").int(pending_groups(op, PENDING)?, Type::I64));
     /// Starts `D = A * B + D`, where A and B are descriptors and D is in registers.
     WGMMA_MMA_ASYNC = "nvvm.wgmma.mma_async" OpDef::new(
             "inouts: T=!llvm.struct, descriptorA: i64, descriptorB: i64 -> sums: T",
@@ -30,7 +31,7 @@ instructions! {
              attr-dict `:` type($inouts) `->` type($sums)",
         )
         .props(&[
-            Prop::custom("shape", SHAPE),
+            MMA_SHAPE.prop(),
             Prop::case("typeA", &WGMMA_TYPE), Prop::case("typeB", &WGMMA_TYPE), Prop::case("typeD", &WGMMA_TYPE),
             Prop::case("scaleD", &WGMMA_SCALE_OUT), Prop::case("scaleA", &WGMMA_SCALE_IN), Prop::case("scaleB", &WGMMA_SCALE_IN),
             Prop::case("layoutA", &MMA_LAYOUT), Prop::case("layoutB", &MMA_LAYOUT),
@@ -44,7 +45,7 @@ fn wgmma(action: &str) -> Instruction {
 }
 
 /// Checks the shape against the types, and gives the registers of the sums.
-fn sums<'a>(op: OpRef<'a>, [m, n, k]: [i64; 3], [a, b, d]: [&str; 3]) -> Result<&'a [Type]> {
+fn sums<'a>(op: OpRef<'a>, MmaShape { m, n, k }: MmaShape, [a, b, d]: [&str; 3]) -> Result<&'a [Type]> {
     let depth = match (a, b, d) {
         ("tf32", "tf32", "f32") => 8,
         ("f16", "f16", "f16" | "f32") | ("bf16", "bf16", "f32") => 16,
@@ -58,7 +59,8 @@ fn sums<'a>(op: OpRef<'a>, [m, n, k]: [i64; 3], [a, b, d]: [&str; 3]) -> Result<
         (8..=256).contains(&n) && n % step == 0,
         format_args!("needs an n up to 256 that is a multiple of {step}"),
     )?;
-    let (cx, count) = (op.cx, n as usize / if d == "f16" { 4 } else { 2 });
+    let cx = op.cx;
+    let count = n as usize / if d == "f16" { 4 } else { 2 };
     let registers = llvm::struct_fields(cx, op.result_type()).unwrap_or_default();
     let is_word = |ty| matches!(ty, Type::F32 | Type::I32) || ty == cx.vector_type(&[2], Type::F16);
     let fits = registers.len() == count && registers.iter().all(|&ty| ty == registers[0]) && is_word(registers[0]);
@@ -67,12 +69,14 @@ fn sums<'a>(op: OpRef<'a>, [m, n, k]: [i64; 3], [a, b, d]: [&str; 3]) -> Result<
 }
 
 fn product(op: OpRef<'_>) -> Result<Instruction> {
-    let (shape @ [m, n, k], types @ [a, b, d]) =
-        (op.sizes(["m", "n", "k"]), ["typeA", "typeB", "typeD"].map(|prop| op.word(prop)));
+    let shape @ MmaShape { m, n, k } = op.required(MMA_SHAPE)?;
+    let types @ [a, b, d] = ["typeA", "typeB", "typeD"].map(|prop| op.word(prop));
     let registers = sums(op, shape, types)?;
     let signs = ["scaleA", "scaleB"].map(|prop| 1 - 2 * op.index(prop));
     let transposes = [op.index("layoutA"), 1 - op.index("layoutB")];
-    let (is_integer, can_transpose, saturates) = (d == "s32", k == 16, op.word("satfinite") == "satfinite");
+    let is_integer = d == "s32";
+    let can_transpose = k == 16;
+    let saturates = op.word("satfinite") == "satfinite";
     op.ensure(can_transpose || transposes == [0, 0], "needs a `row` A and a `col` B, unless they are f16 or bf16")?;
     op.ensure(!is_integer || signs == [1, 1], "cannot negate integer inputs")?;
     op.ensure(!saturates || is_integer && a != "b1", "takes `satfinite` only for inputs of s8 and u8")?;

@@ -104,7 +104,8 @@ fn store(op: OpRef<'_>) -> Result<Instruction> {
 }
 
 fn product(op: OpRef<'_>) -> Result<Instruction> {
-    let (input, sum) = (op.word("eltypeA"), op.word("eltypeB"));
+    let input = op.word("eltypeA");
+    let sum = op.word("eltypeB");
     let fragments = [fragment(op, "a", input)?, fragment(op, "b", input)?, fragment(op, "c", sum)?];
     op.ensure(forms(shape(op)).contains(&(input, sum)), format_args!("cannot sum products of {input} in {sum}"))?;
     expect_registers(op, op.operands(), &fragments.concat())?;

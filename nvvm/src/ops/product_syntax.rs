@@ -1,10 +1,18 @@
 //! The text of `nvvm.mma.sync` and its relatives: `A[...] B[...] C[...]`, and then what else the op takes.
 
+use laneflow_ir::row::{Key, Prop};
 use laneflow_ir::text::{Parser, Printer};
 use laneflow_ir::{Context, NewOp, OpDef, OpRef, Result, Type};
 
-use super::{MATRICES, TYPE_PROPS};
-use crate::attrs::MMA_TYPE;
+use crate::attrs::{MMA_TYPE, MmaType};
+
+/// The letter and the operand group of each matrix.
+pub(super) const MATRICES: [(&str, &str); 3] = [("A", "operandA"), ("B", "operandB"), ("C", "operandC")];
+/// The elements of A and of B, which the text leaves out where the registers imply them.
+pub(super) const INPUT_TYPES: [Key<MmaType>; 2] = [
+    Key::new(Prop::case("multiplicandAPtxType", &MMA_TYPE).optional()),
+    Key::new(Prop::case("multiplicandBPtxType", &MMA_TYPE).optional()),
+];
 
 /// The lists that may follow the matrices, and the operand groups in each.
 const EXTRAS: [(&str, &[&str]); 4] = [
@@ -19,16 +27,17 @@ fn extras(def: &'static OpDef) -> impl Iterator<Item = (&'static str, &'static [
 }
 
 /// PTX's name for the elements of an input, where the type of its registers tells.
-pub(super) fn implied_type(cx: &Context, register: Type) -> Option<&'static str> {
+pub(super) fn implied_type(cx: &Context, register: Type) -> Option<MmaType> {
     match cx.element(register) {
-        Type::F16 => Some("f16"),
-        Type::F64 => Some("f64"),
+        Type::F16 => Some(MmaType::F16),
+        Type::F64 => Some(MmaType::F64),
         _ => None,
     }
 }
 
-pub(crate) fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (mut matrices, mut others) = (Vec::new(), Vec::new());
+pub(super) fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
+    let mut matrices = Vec::new();
+    let mut others = Vec::new();
     for (letter, _) in MATRICES {
         p.expect(letter)?;
         matrices.push(p.list("[", "]", Parser::operand)?);
@@ -54,25 +63,26 @@ pub(crate) fn parse(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     for (operand, ty) in others {
         op.push_group([p.check_type(operand, ty)?]);
     }
-    for (prop, ty) in TYPE_PROPS.into_iter().zip(inputs) {
-        if let Some(name) = implied_type(p.cx, ty).filter(|_| op.get_prop(prop).is_none()) {
-            op.set_prop(prop, MMA_TYPE.case(p.cx, name));
+    for (prop, ty) in INPUT_TYPES.map(Key::name).into_iter().zip(inputs) {
+        if let Some(element) = implied_type(p.cx, ty).filter(|_| op.get_prop(prop).is_none()) {
+            op.set_prop(prop, MMA_TYPE.case(p.cx, element.keyword()));
         }
     }
     op.push_results(results);
     Ok(())
 }
 
-pub(crate) fn print(p: &mut Printer<'_>, op: OpRef<'_>) {
+pub(super) fn print(p: &mut Printer<'_>, op: OpRef<'_>) {
     for (letter, group) in MATRICES {
         p.text(" ").text(letter).text("[").values(op.group(group)).text("]");
-        p.text(if op.is(&crate::ops::MMA_SYNC) { " " } else { "" });
+        p.text(if extras(op.def()).next().is_none() { " " } else { "" });
     }
     for (keyword, groups) in extras(op.def()) {
         let operands: Vec<_> = groups.iter().flat_map(|group| op.group(group)).copied().collect();
         p.text(" ").text(keyword).text("[").values(&operands).text("]");
     }
     let inputs = op.body.types(MATRICES.iter().filter_map(|(_, group)| op.group(group).first().copied()));
-    let is_implied = TYPE_PROPS.iter().zip(&inputs).all(|(prop, &ty)| op.case(prop) == implied_type(op.cx, ty));
-    p.attr_dict(op, if is_implied { &TYPE_PROPS } else { &[] }).text(" : ").function_type(&inputs, &[op.result_type()]);
+    let is_implied = INPUT_TYPES.iter().zip(&inputs).all(|(&key, &ty)| op.get(key) == implied_type(op.cx, ty));
+    let type_names = INPUT_TYPES.map(Key::name);
+    p.attr_dict(op, if is_implied { &type_names } else { &[] }).text(" : ").function_type(&inputs, &[op.result_type()]);
 }
