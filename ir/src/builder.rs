@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::dialects::{arith, builtin};
+use crate::dialects::{arith, builtin, keys};
 use crate::row::IntPredicate;
 use crate::{
     Attr, AttrKind, Block, Body, Context, Loc, NewOp, Op, OpDef, Point, Region, Signedness, Type, TypeKind, Value,
@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
         {
             return known;
         }
-        let op = self.body.create(&NewOp::new(def).prop("value", value).result(ty), self.loc);
+        let op = self.body.create(&NewOp::new(def).with(self.cx, keys::VALUE, value).result(ty), self.loc);
         let last = self.last_constant.replace(op).filter(|&last| is_alive(self.body, last));
         let point = last.map_or_else(|| self.body.start(self.constants_block), |last| self.body.after(last));
         self.body.place(op, point);
@@ -128,14 +128,13 @@ impl<'a> Builder<'a> {
 
     /// `arith.cmpi`
     pub fn compare(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
-        let predicate = arith::INT_PREDICATE.attr(self.cx, predicate as u64);
         let ty = self.cx.with_element(self.ty(lhs), Type::I1);
-        self.value(NewOp::new(&arith::CMPI).operands([lhs, rhs]).prop("predicate", predicate).result(ty))
+        self.value(arith::CmpI::new(lhs, rhs, predicate).op(self.cx).result(ty))
     }
 
     /// `arith.select`
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.value(NewOp::new(&arith::SELECT).operands([condition, if_true, if_false]).result(self.ty(if_true)))
+        self.value(arith::Select::new(condition, if_true, if_false).op(self.cx).result(self.ty(if_true)))
     }
 
     /// The value of an integer constant.

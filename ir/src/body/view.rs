@@ -39,7 +39,7 @@ impl<'a> OpRef<'a> {
 
     /// The full name, also of an op that no dialect declares.
     pub fn name(self) -> &'a str {
-        let written = if self.is(&builtin::UNREGISTERED) { self.str("name") } else { None };
+        let written = if self.is(&builtin::UNREGISTERED) { self.text(builtin::Unregistered::name) } else { None };
         written.unwrap_or(self.def().name)
     }
 
@@ -96,7 +96,14 @@ impl<'a> OpRef<'a> {
         self.body.parent(self.id).map(|id| Self { id, ..self })
     }
 
-    /// A property.
+    /// The op that defines a value of this op's body; `None` for the argument of a block.
+    #[inline]
+    pub fn definition(self, value: Value) -> Option<Self> {
+        self.body.defining_op(value).map(|id| Self { id, ..self })
+    }
+
+    /// A property, by the name that the text gives it. A pass reads it by its [key](Self::get) or its
+    /// [family](crate::row::family).
     #[inline]
     pub fn prop(self, name: &str) -> Option<Attr> {
         self.body.prop(self.id, name)

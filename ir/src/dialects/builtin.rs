@@ -1,5 +1,6 @@
 //! The `builtin` dialect, and the two rows that stand in for other things.
 
+use crate::dialects::keys;
 use crate::row::{Prop, Traits, Values};
 use crate::{Attr, Dialect, Name, OpDef, families, ops};
 
@@ -13,8 +14,8 @@ pub(crate) const MODULE_TRAITS: Traits = Traits::ISOLATED
 families! {
     struct Module() -> "" for MODULE;
         optional {
-            sym_name: Name = Prop::symbol_name("sym_name"),
-            sym_visibility: Attr = Prop::string("sym_visibility"),
+            sym_name: Name = keys::SYM_NAME.prop(),
+            sym_visibility: Attr = keys::SYM_VISIBILITY.prop(),
         }
     struct UnrealizedCast(inputs: Values = "any*") -> "outputs: any*" for UNREALIZED_CONVERSION_CAST;
     struct Unregistered(operands: Values = "any*") -> "results: any*" for UNREGISTERED;

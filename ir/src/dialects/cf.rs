@@ -1,14 +1,15 @@
 //! The `cf` dialect, and the syntax of a switch, which the `llvm` dialect shares.
 
+use crate::dialects::keys;
 use crate::row::{Control, Prop};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Dialect, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
 families! {
     struct CondBr(condition: Value = "i1") -> "" for COND_BR;
-        optional { branch_weights: Shape = Prop::ints("branch_weights", Type::I32) }
+        optional { branch_weights: Shape = keys::BRANCH_WEIGHTS.prop() }
     struct Switch(flag: Value = "int") -> "" for SWITCH;
-        optional { case_values: Attr = Prop::any("case_values") }
+        optional { case_values: Attr = keys::CASE_VALUES.prop() }
     struct Assert(arg: Value = "i1") -> "" for ASSERT;
         required { message: Attr = Prop::string("msg") }
 }

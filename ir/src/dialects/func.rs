@@ -1,29 +1,27 @@
 //! The `func` dialect, and the syntax that the functions of every dialect share.
 
+use crate::dialects::keys;
 use crate::row::{Control, Prop, Resolve, Values};
 use crate::text::{Argument, Parser, Printer};
 use crate::{Attr, AttrKind, Context, Dialect, Name, NewOp, OpDef, OpRef, Result, Type, Value, families, ops};
-
-const ARG_ATTRS: Prop = Prop::array("arg_attrs").optional();
-const RES_ATTRS: Prop = Prop::array("res_attrs").optional();
 
 families! {
     /// Ends a block by handing on values, as `func.return` and `scf.yield` do.
     struct HandsOn(values: Values = "any*") -> "";
     struct Func() -> "" for FUNC;
-        required { sym_name: Name = Prop::symbol_name("sym_name"), function_type: Type = Prop::ty("function_type") }
+        required { sym_name: Name = keys::SYM_NAME.prop(), function_type: Type = keys::FUNCTION_TYPE.prop() }
         optional {
-            sym_visibility: Attr = Prop::string("sym_visibility"),
-            arg_attrs: Attr = ARG_ATTRS,
-            res_attrs: Attr = RES_ATTRS,
+            sym_visibility: Attr = keys::SYM_VISIBILITY.prop(),
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
         }
-        flags { no_inline = Prop::unit("no_inline") }
+        flags { no_inline = keys::NO_INLINE.prop() }
     struct Call(arguments: Values = "any*") -> "outputs: any*" for CALL;
-        required { callee: Attr = Prop::symbol_ref("callee") }
-        optional { arg_attrs: Attr = ARG_ATTRS, res_attrs: Attr = RES_ATTRS }
-        flags { no_inline = Prop::unit("no_inline") }
+        required { callee: Attr = keys::CALLEE.prop() }
+        optional { arg_attrs: Attr = keys::ARG_ATTRS.prop(), res_attrs: Attr = keys::RES_ATTRS.prop() }
+        flags { no_inline = keys::NO_INLINE.prop() }
     struct CallIndirect(callee: Value = "any", arguments: Values = "any*") -> "outputs: any*" for CALL_INDIRECT;
-        optional { arg_attrs: Attr = ARG_ATTRS, res_attrs: Attr = RES_ATTRS }
+        optional { arg_attrs: Attr = keys::ARG_ATTRS.prop(), res_attrs: Attr = keys::RES_ATTRS.prop() }
     struct Constant() -> "result: any" for CONSTANT;
         required { value: Attr = Prop::symbol_ref("value") }
 }

@@ -1,12 +1,13 @@
 //! Properties, syntax and checks that several dialects share.
 
 use super::builtin;
+use crate::dialects::keys;
 use crate::row::{Prop, Traits};
 use crate::text::Parser;
 use crate::{DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, Value};
 
 /// The optional `alignment` property, in bytes.
-pub const ALIGNMENT: Prop = Prop::int("alignment", Type::I64).optional();
+pub const ALIGNMENT: Prop = keys::ALIGNMENT.prop();
 /// The optional `nontemporal` property.
 pub const NONTEMPORAL: Prop = Prop::int("nontemporal", Type::I1).optional();
 

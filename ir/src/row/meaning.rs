@@ -200,10 +200,32 @@ predicates! {
     IntPredicate { Eq "eq" Ne "ne" Slt "slt" Sle "sle" Sgt "sgt" Sge "sge" Ult "ult" Ule "ule" Ugt "ugt" Uge "uge" }
 }
 
+impl IntPredicate {
+    /// The predicate that says the same of the operands in the other order.
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
+    /// The predicate that holds exactly where this one does not.
+    pub fn inverse(self) -> Self {
+        use IntPredicate::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+}
+
 predicates! {
     /// How two floats are compared: `o` is false on a NaN, and `u` true.
     FloatPredicate {
         False "false" Oeq "oeq" Ogt "ogt" Oge "oge" Olt "olt" Ole "ole" One "one" Ord "ord"
         Ueq "ueq" Ugt "ugt" Uge "uge" Ult "ult" Ule "ule" Une "une" Uno "uno" True "true"
+    }
+}
+
+impl FloatPredicate {
+    /// The predicate that holds exactly where this one does not.
+    pub fn inverse(self) -> Self {
+        use FloatPredicate::*;
+        [True, Une, Ule, Ult, Uge, Ugt, Ueq, Uno, One, Ole, Olt, Oge, Ogt, Oeq, Ord, False][self as usize]
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::dialects::{llvm, rules};
+use crate::dialects::{keys, llvm, rules};
 use crate::row::Control;
 use crate::{Block, OpRef, Result, Type, Value};
 
@@ -30,7 +30,7 @@ fn entry_types(op: OpRef<'_>, region: usize) -> Result<Types> {
 
 /// The parameters and results of a function whose type is a builtin function type.
 fn signature<'a>(function: OpRef<'a>) -> Option<(&'a [Type], &'a [Type])> {
-    function.cx.signature(function.type_prop("function_type")?)
+    function.cx.signature(function.get(keys::FUNCTION_TYPE)?)
 }
 
 pub(super) fn call(call: OpRef<'_>, callee: OpRef<'_>) -> Result<()> {
@@ -126,7 +126,7 @@ fn successors(op: OpRef<'_>) -> Result<()> {
         Control::Branch => 1,
         Control::CondBranch => 2,
         Control::Switch => {
-            1 + op.prop("case_values").and_then(|values| op.cx.element_count(op.cx.attr_type(values)?)).unwrap_or(0)
+            1 + op.get(keys::CASE_VALUES).and_then(|values| op.cx.element_count(op.cx.attr_type(values)?)).unwrap_or(0)
                 as usize
         }
         Control::None

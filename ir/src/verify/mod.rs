@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub use dominance::Dominators;
 pub(crate) use dominance::definition_order;
 
-use crate::dialects::builtin;
+use crate::dialects::{builtin, keys};
 use crate::row::{Control, Traits, VerifySymbolsFn};
 use crate::{Block, Body, BodyId, Context, Def, Diagnostic, Module, Op, OpRef, Region, Result, Symbols, Value};
 
@@ -157,7 +157,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn note_call(&mut self, op: OpRef<'_>) -> Result<()> {
-        let Some(callee) = op.prop("callee").filter(|_| op.def().control == Control::Call) else { return Ok(()) };
+        let Some(callee) = op.get(keys::CALLEE).filter(|_| op.def().control == Control::Call) else { return Ok(()) };
         if let Some(function) = self.symbols.callee(self.cx, self.module, self.id, op.id) {
             self.calls.push((op.id, function));
         } else if self.symbols.resolve(self.cx, self.id, callee).is_none() && !self.may_have_own_symbols(op) {

@@ -2,10 +2,10 @@
 
 use laneflow_ir::dialects::{arith, index, llvm};
 use laneflow_ir::rewrite::Rewriter;
-use laneflow_ir::row::{FloatPredicate, IntPredicate, PropKind, Scalar, Traits};
-use laneflow_ir::{Attr, NewOp, Op, OpDef, OpRef, Type, Value};
+use laneflow_ir::row::{FloatPredicate, IntPredicate, Key, PropValue, Scalar, Traits};
+use laneflow_ir::{NewOp, Op, OpDef, OpRef, Type, Value};
 
-use super::{Edit, definition};
+use super::edit::Edit;
 use crate::fold::{Width, constant_value, materialize, producer, uniform_bits};
 
 pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, id: Op, meaning: Scalar) -> Option<()> {
@@ -64,16 +64,13 @@ pub(super) fn negated(near: OpRef<'_>, value: Value) -> Option<Value> {
     (bits(near, xor.operand(1)) == Some(1)).then(|| xor.operand(0))
 }
 
-/// A comparison like `op`, with the predicate of this number.
-fn comparison(op: OpRef<'_>, predicate: u64, operands: [Value; 2]) -> Option<NewOp> {
-    let prop = op.def().props.first()?;
-    let PropKind::Enum(predicates) = prop.kind else { return None };
-    let predicate: Attr = predicates.attr(op.cx, predicate);
-    Some(NewOp::like(op.body, op.id).operands(operands).prop(prop.name, predicate))
+/// A comparison like `op`, with another predicate. That is the first property in every dialect.
+fn comparison<P: PropValue>(op: OpRef<'_>, predicate: P, operands: [Value; 2]) -> Option<NewOp> {
+    let key = Key::new(*op.def().props.first()?);
+    Some(NewOp::like(op.body, op.id).operands(operands).with(op.cx, key, predicate))
 }
 
 fn constant_last(op: OpRef<'_>, meaning: Scalar) -> Option<Edit> {
-    use IntPredicate::*;
     let &[a, b] = op.operands() else { return None };
     let is_constant = |value| constant_value(op.cx, op.body, value).is_some();
     if !(op.def().has(Traits::COMMUTATIVE) || meaning == Scalar::CmpI) || !is_constant(a) || is_constant(b) {
@@ -82,25 +79,18 @@ fn constant_last(op: OpRef<'_>, meaning: Scalar) -> Option<Edit> {
     if meaning != Scalar::CmpI {
         return Some(Edit::instead(op, NewOp::like(op.body, op.id).operands([b, a])));
     }
-    let mirrored = [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][IntPredicate::of(op)? as usize];
-    Some(Edit::instead(op, comparison(op, mirrored as u64, [b, a])?))
+    Some(Edit::instead(op, comparison(op, IntPredicate::of(op)?.swapped(), [b, a])?))
 }
 
 fn inverted_comparison(op: OpRef<'_>) -> Option<Edit> {
-    let test = definition(op, negated(op, op.result())?)?;
+    let test = op.definition(negated(op, op.result())?)?;
+    let operands = test.operands().try_into().ok()?;
     let inverse = match test.def().meaning? {
-        Scalar::CmpI => {
-            use IntPredicate::*;
-            [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][IntPredicate::of(test)? as usize] as u64
-        }
-        Scalar::CmpF => {
-            use FloatPredicate::*;
-            let inverses = [True, Une, Ule, Ult, Uge, Ugt, Ueq, Uno, One, Ole, Olt, Oge, Ogt, Oeq, Ord, False];
-            inverses[FloatPredicate::of(test)? as usize] as u64
-        }
-        _ => return None,
+        Scalar::CmpI => comparison(test, IntPredicate::of(test)?.inverse(), operands),
+        Scalar::CmpF => comparison(test, FloatPredicate::of(test)?.inverse(), operands),
+        _ => None,
     };
-    Some(Edit::instead(op, comparison(test, inverse, [test.operand(0), test.operand(1)])?))
+    Some(Edit::instead(op, inverse?))
 }
 
 /// The widths of a cast's operand and result, unless one is `index`, which only other ops convert.
@@ -113,9 +103,10 @@ fn cast_widths(cast: OpRef<'_>) -> Option<(u32, u32)> {
 /// Two values that were extended in the same way are equal if they were before.
 fn narrower_comparison(op: OpRef<'_>) -> Option<Edit> {
     let predicate = IntPredicate::of(op).filter(|p| matches!(p, IntPredicate::Eq | IntPredicate::Ne))?;
-    let (a, b) = (definition(op, op.operand(0))?, definition(op, op.operand(1))?);
+    let a = op.definition(op.operand(0))?;
+    let b = op.definition(op.operand(1))?;
     cast_widths(a).filter(|(from, to)| from < to && a.is(b.def()) && a.operand_type(0) == b.operand_type(0))?;
-    Some(Edit::instead(op, comparison(op, predicate as u64, [a.operand(0), b.operand(0)])?))
+    Some(Edit::instead(op, comparison(op, predicate, [a.operand(0), b.operand(0)])?))
 }
 
 fn select(op: OpRef<'_>) -> Option<Edit> {
@@ -146,11 +137,12 @@ fn negating_select(op: OpRef<'_>) -> Option<Combined> {
 }
 
 fn cast_of_cast(op: OpRef<'_>, meaning: Scalar) -> Option<Edit> {
-    let inner = definition(op, op.operand(0))?;
+    let inner = op.definition(op.operand(0))?;
     let def = if meaning == Scalar::Bitcast {
         inner.is(op.def()).then(|| op.def())?
     } else {
-        let ((source, middle), (_, target)) = (cast_widths(inner)?, cast_widths(op)?);
+        let (source, middle) = cast_widths(inner)?;
+        let (_, target) = cast_widths(op)?;
         match (source < middle, middle < target) {
             // A sign extension of zeros adds zeros.
             (true, true) if inner.def().meaning == Some(Scalar::CastU) || meaning == Scalar::CastS => inner.def(),
@@ -174,7 +166,7 @@ fn as_sum(op: OpRef<'_>) -> Option<(Value, u128, bool)> {
 
 fn sum(op: OpRef<'_>) -> Option<Combined> {
     let (middle, outer, negates) = as_sum(op)?;
-    let (value, inner, is_negated) = as_sum(definition(op, middle)?)?;
+    let (value, inner, is_negated) = as_sum(op.definition(middle)?)?;
     let constant = if negates { outer.wrapping_sub(inner) } else { outer.wrapping_add(inner) };
     let constant_first = negates != is_negated;
     let rows = match constant_first {
@@ -187,7 +179,8 @@ fn sum(op: OpRef<'_>) -> Option<Combined> {
 
 fn associated(op: OpRef<'_>, meaning: Scalar) -> Option<Combined> {
     let inner = producer(op, op.operand(0), meaning)?;
-    let (a, b) = (bits(op, inner.operand(1))?, bits(op, op.operand(1))?);
+    let a = bits(op, inner.operand(1))?;
+    let b = bits(op, op.operand(1))?;
     let constant = Width::of(op.cx, op.result_type())?.binary(meaning, a, b)?;
     Some(Combined { def: op.def(), value: inner.operand(0), constant, constant_first: false })
 }
@@ -198,8 +191,9 @@ fn low_part(rewriter: &mut Rewriter<'_>, id: Op, meaning: Scalar) -> Option<()> 
     if op.def().dialect() != "arith" || op.body.is_used(op.body.result(id, 1)) {
         return None;
     }
-    let (old, a, b) = (op.result(), op.operand(0), op.operand(1));
-    let low = rewriter.binary(if meaning == Scalar::AddCarry { &arith::ADDI } else { &arith::MULI }, a, b);
+    let old = op.result();
+    let arith::Binary { lhs, rhs } = arith::Binary::of(op)?;
+    let low = rewriter.binary(if meaning == Scalar::AddCarry { &arith::ADDI } else { &arith::MULI }, lhs, rhs);
     rewriter.replace_uses(old, low);
     Some(())
 }

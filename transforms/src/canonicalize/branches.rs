@@ -1,26 +1,24 @@
 //! Branches, calls, and the arguments of blocks.
 
-use laneflow_ir::dialects::{builtin, cf, func};
+use laneflow_ir::dialects::{builtin, cf, func, keys};
 use laneflow_ir::rewrite::Rewriter;
-use laneflow_ir::row::Control;
+use laneflow_ir::row::{Control, Values};
 use laneflow_ir::{Block, Body, NewOp, Op, OpRef, Point, Region, Value};
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::negated;
-use super::{Edit, made_by, number};
+use super::edit::{Edit, made_by, number};
 use crate::simplify::blocks::{branching_regions, incoming_edges, is_branch, only_successor};
-use crate::simplify::decided::{Values, jump};
+use crate::simplify::decided::jump;
 
 pub(super) fn edit(op: OpRef<'_>) -> Option<Edit> {
     match op.def() {
-        def if def == &cf::ASSERT => (number(op, op.operand(0))? != 0).then(Edit::erase),
+        def if def == &cf::ASSERT => (number(op, cf::Assert::of(op)?.arg)? != 0).then(Edit::erase),
         def if def == &func::CALL_INDIRECT => {
-            let callee = made_by(op, op.operand(0), &func::CONSTANT)?.prop("value");
-            let call = NewOp::new(&func::CALL).group(op.operands()[1..].iter().copied()).prop("callee", callee);
-            Some(Edit::instead(
-                op,
-                call.prop("arg_attrs", op.prop("arg_attrs")).prop("res_attrs", op.prop("res_attrs")),
-            ))
+            let func::CallIndirect { callee, arguments, arg_attrs, res_attrs } = func::CallIndirect::of(op)?;
+            let callee = func::Constant::of(op.definition(callee)?)?.value;
+            let call = func::Call { arg_attrs, res_attrs, ..func::Call::new(arguments, callee) };
+            Some(Edit::instead(op, call.op(op.cx)))
         }
         def if def == &builtin::UNREALIZED_CONVERSION_CAST => {
             let inner = made_by(op, *op.operands().first()?, def);
@@ -39,7 +37,7 @@ pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     if op.body.successors(id).all(|other| other == first) {
         return jump(rewriter, id, 0);
     }
-    let is_plain = op.def().control == Control::CondBranch && op.prop("branch_weights").is_none();
+    let is_plain = op.def().control == Control::CondBranch && !op.is_set(keys::BRANCH_WEIGHTS);
     let mut new = NewOp::like(op.body, id).operand(negated(op, op.operand(0)).filter(|_| is_plain)?);
     for (block, passed) in [op.body.successors(id).nth(1)?, first] {
         new.push_successor(block, passed.iter().copied());
@@ -55,7 +53,8 @@ pub(super) fn tidy(body: &mut Body) -> bool {
 }
 
 fn forward_arguments(body: &mut Body, region: Region) -> bool {
-    let (edges, mut changed) = (incoming_edges(body, region), false);
+    let edges = incoming_edges(body, region);
+    let mut changed = false;
     for block in body.reachable_blocks(region) {
         let Some(edges) = edges.get(&block).filter(|edges| edges.iter().all(|&(op, _)| is_branch(body, op))) else {
             continue;
@@ -89,7 +88,8 @@ fn follow(body: &Body, shortcuts: &Shortcuts, (block, passed): (Block, &[Value])
 }
 
 fn skip(body: &mut Body, region: Region) -> bool {
-    let (order, mut shortcuts) = (body.reachable_blocks(region), Shortcuts::default());
+    let order = body.reachable_blocks(region);
+    let mut shortcuts = Shortcuts::default();
     let rank: FxHashMap<Block, usize> = order.iter().enumerate().map(|(rank, &block)| (block, rank)).collect();
     // Only jumps forward are followed, so that there is no cycle, and a chain is walked once, from its end.
     for &block in order.iter().skip(1).rev() {

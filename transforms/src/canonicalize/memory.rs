@@ -3,27 +3,30 @@
 use laneflow_ir::dialects::memref::*;
 use laneflow_ir::dialects::vector;
 use laneflow_ir::rewrite::Rewriter;
+use laneflow_ir::row::MixedList;
 use laneflow_ir::{DYNAMIC, NewOp, Op, OpRef, Type, TypeKind};
 
-use super::{Edit, definition, made_by, number};
+use super::edit::{Edit, made_by, number};
 
 pub(super) fn edit(op: OpRef<'_>) -> Option<Edit> {
     let unchanged = || (op.operand_type(0) == op.result_type()).then(|| Edit::value(op.operand(0)));
     let edit = match op.def() {
         def if def == &DIM => dimension(op),
-        def if def == &RANK => op.cx.shape(op.operand_type(0)).map(|shape| index(op, shape.len() as i64)),
+        def if def == &RANK => op.cx.shape(op.body.ty(Rank::of(op)?.memref)).map(|shape| index(op, shape.len() as i64)),
         def if def == &CAST || def == &MEMORY_SPACE_CAST => unchanged().or_else(|| {
-            let source = made_by(op, op.operand(0), def)?.operand(0);
+            let source = Cast::of(made_by(op, Cast::of(op)?.source, def)?)?.source;
             (op.body.ty(source) == op.result_type()).then(|| Edit::value(source))
         }),
         def if def == &COLLAPSE_SHAPE => unchanged().or_else(|| {
-            let expand = made_by(op, op.operand(0), &EXPAND_SHAPE)?;
-            let undoes = expand.prop("reassociation") == op.prop("reassociation");
-            (undoes && expand.operand_type(0) == op.result_type()).then(|| Edit::value(expand.operand(0)))
+            let collapse = CollapseShape::of(op)?;
+            let expand = ExpandShape::of(op.definition(collapse.src)?)?;
+            let undoes = expand.reassociation == collapse.reassociation;
+            (undoes && op.body.ty(expand.src) == op.result_type()).then(|| Edit::value(expand.src))
         }),
         def if def == &SUBVIEW => unchanged().filter(|_| is_whole(op)),
         def if def == &COPY => {
-            (op.operand(0) == op.operand(1) || op.cx.element_count(op.operand_type(0)) == Some(0)).then(Edit::erase)
+            let CopyMemory { source, target } = CopyMemory::of(op)?;
+            (source == target || op.cx.element_count(op.body.ty(source)) == Some(0)).then(Edit::erase)
         }
         _ => None,
     };
@@ -36,25 +39,27 @@ fn index(op: OpRef<'_>, number: i64) -> Edit {
 
 /// Whether a subview that has its source's type shows all of it.
 fn is_whole(op: OpRef<'_>) -> bool {
-    let all_are = |group, prop, wanted| {
-        op.mixed(group, prop)
-            .into_iter()
-            .all(|entry| entry.map_or_else(|value| number(op, value), Some) == Some(wanted))
+    let Some(view) = StridedView::of(op) else { return false };
+    let all_are = |list: MixedList, wanted| {
+        list.into_iter().all(|entry| entry.map_or_else(|value| number(op, value), Some) == Some(wanted))
     };
     op.cx.element_count(op.result_type()).is_some()
-        && all_are("offsets", "static_offsets", 0)
-        && all_are("strides", "static_strides", 1)
+        && all_are(view.mixed_offsets(), 0)
+        && all_are(view.mixed_strides(), 1)
 }
 
 fn dimension(op: OpRef<'_>) -> Option<Edit> {
-    let (shape, dim) = (op.cx.shape(op.operand_type(0))?, usize::try_from(number(op, op.operand(1))?).ok()?);
+    let Dim { source, index: dim } = Dim::of(op)?;
+    let shape = op.cx.shape(op.body.ty(source))?;
+    let dim = usize::try_from(number(op, dim)?).ok()?;
     if *shape.get(dim)? != DYNAMIC {
         return Some(index(op, shape[dim]));
     }
-    let source = definition(op, op.operand(0))?;
+    let source = op.definition(source)?;
     let sizes = match source.def() {
-        def if def == &ALLOC || def == &ALLOCA => source.operands(),
-        def if def == &VIEW || def == &SUBVIEW => source.group("sizes"),
+        def if def == &ALLOC || def == &ALLOCA => Allocation::of(source)?.dynamic_sizes,
+        def if def == &VIEW => View::of(source)?.sizes,
+        def if def == &SUBVIEW => StridedView::of(source)?.sizes,
         _ => return None,
     };
     sizes.get(shape[..dim].iter().filter(|&&size| size == DYNAMIC).count()).copied().map(Edit::value)
@@ -79,7 +84,9 @@ pub(super) fn past_cast(op: OpRef<'_>) -> Option<Edit> {
 /// Deletes a buffer that is never read, and puts constant sizes into the type of any other.
 pub(super) fn allocation(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     let op = Some(rewriter.body.op(rewriter.cx, id)).filter(|op| op.is(&ALLOC) || op.is(&ALLOCA))?;
-    let (cx, body, buffer, ty) = (op.cx, op.body, op.result(), op.result_type());
+    let OpRef { cx, body, .. } = op;
+    let buffer = op.result();
+    let ty = op.result_type();
     let only_writes = |(user, position)| body.is(user, &DEALLOC) || body.is(user, &STORE) && position == 1;
     if body.uses(buffer).map(|used| body.user(used)).all(only_writes) {
         body.users(buffer).collect::<Vec<_>>().into_iter().for_each(|user| rewriter.erase(user));

@@ -3,6 +3,7 @@
 mod aggregates;
 mod arithmetic;
 mod branches;
+mod edit;
 mod masks;
 mod memory;
 mod structured;
@@ -11,10 +12,8 @@ mod vectors;
 use laneflow_ir::pass::{Options, Pass, PassError, PassInfo, WholeModule, defined_functions};
 use laneflow_ir::rewrite::Rewriter;
 use laneflow_ir::row::Control;
-use laneflow_ir::{Attr, Body, BodyId, Context, Module, NewOp, Op, OpDef, OpRef, Result, Value};
+use laneflow_ir::{Body, BodyId, Context, Module, Op, Result};
 
-use crate::fold::materialize;
-use crate::simplify::decided::Values;
 use crate::simplify::{DEFAULT_ROUNDS, blocks, simplify_with};
 
 pub(crate) const PASS: PassInfo =
@@ -78,49 +77,6 @@ fn carries_values(body: &Body) -> bool {
     })
 }
 
-/// What a pattern makes of an op.
-enum Edit {
-    /// Its results are these values.
-    Values(Values),
-    /// Its result is this constant.
-    Constant(Attr),
-    /// This op takes its place.
-    Op(Box<NewOp>),
-    /// It gets another operand at this position.
-    Operand(usize, Value),
-}
-
-impl Edit {
-    fn value(value: Value) -> Self {
-        Self::Values(Values::from_slice(&[value]))
-    }
-
-    fn erase() -> Self {
-        Self::Values(Values::new())
-    }
-
-    /// `new`, with the result types of `op`.
-    fn instead(op: OpRef<'_>, new: NewOp) -> Self {
-        Self::Op(Box::new(new.results(op.body.types(op.results()))))
-    }
-
-    fn apply(self, rewriter: &mut Rewriter<'_>, op: Op) {
-        let values = match self {
-            Self::Operand(position, value) => return rewriter.set_operand(op, position, value),
-            Self::Values(values) => values,
-            Self::Constant(constant) => {
-                let like = rewriter.body.def(op);
-                Values::from_slice(&[materialize(rewriter, like, constant)])
-            }
-            Self::Op(new) => {
-                let new = rewriter.op(*new);
-                rewriter.body.results(new).collect()
-            }
-        };
-        rewriter.replace(op, &values);
-    }
-}
-
 fn pattern(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     let op = rewriter.body.op(rewriter.cx, id);
     let edit = match (op.def().meaning, op.def().control) {
@@ -141,21 +97,3 @@ fn pattern(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     }
     Some(())
 }
-
-/// The op that defines a value in the body of `near`.
-fn definition<'a>(near: OpRef<'a>, value: Value) -> Option<OpRef<'a>> {
-    near.body.defining_op(value).map(|id| OpRef { id, ..near })
-}
-
-/// The same, if it is of this row.
-fn made_by<'a>(near: OpRef<'a>, value: Value, def: &OpDef) -> Option<OpRef<'a>> {
-    definition(near, value).filter(|op| op.is(def))
-}
-
-/// The value of an integer constant.
-fn number(near: OpRef<'_>, value: Value) -> Option<i64> {
-    near.cx.as_int(crate::fold::constant_value(near.cx, near.body, value)?)
-}
-
-/// How far a pattern looks along a chain of insertions. Without a limit, each extraction could walk all of it.
-const CHAIN_LIMIT: usize = 256;

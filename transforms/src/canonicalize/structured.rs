@@ -5,8 +5,8 @@ use laneflow_ir::rewrite::Rewriter;
 use laneflow_ir::row::Control;
 use laneflow_ir::{Block, Body, NewOp, Op, Point, Value};
 
-use super::Edit;
 use super::arithmetic::negated;
+use super::edit::Edit;
 use crate::fold::is_number;
 use crate::simplify::decided::trip_count;
 
@@ -37,10 +37,12 @@ fn forward(rewriter: &mut Rewriter<'_>, mut pairs: Vec<(Value, Value)>) -> Optio
 /// Carried values that never change, and results that the last trip gives from outside the loop.
 fn counted(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
     let body = &*rewriter.body;
-    let ((block, end), mut pairs) = (arm(body, op, 0)?, Vec::new());
+    let (block, end) = arm(body, op, 0)?;
+    let mut pairs = Vec::new();
     let runs = trip_count(body.op(rewriter.cx, op)).is_some_and(|trips| trips > 0);
     for (position, result) in body.results(op).enumerate() {
-        let (init, argument) = (body.operands(op)[3 + position], body.arguments(block)[1 + position]);
+        let init = body.operands(op)[3 + position];
+        let argument = body.arguments(block)[1 + position];
         let next = body.operands(end)[position];
         if next == argument || next == init {
             pairs.extend([(argument, init), (result, init)]);
@@ -54,7 +56,9 @@ fn counted(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
 /// The same for `scf.while`.
 fn conditional(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
     let body = &*rewriter.body;
-    let ((before, condition), (after, end), mut pairs) = (arm(body, op, 0)?, arm(body, op, 1)?, Vec::new());
+    let (before, condition) = arm(body, op, 0)?;
+    let (after, end) = arm(body, op, 1)?;
+    let mut pairs = Vec::new();
     let passed = &body.operands(condition)[1..];
     for ((&value, &argument), result) in passed.iter().zip(body.arguments(after)).zip(body.results(op)) {
         if body.defining_block(value) != Some(before) {
@@ -72,7 +76,8 @@ fn conditional(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
 
 /// A result that both arms take from outside is a `select`.
 fn choose_results(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
-    let (cx, mut pairs) = (rewriter.cx, Vec::new());
+    let cx = rewriter.cx;
+    let mut pairs = Vec::new();
     let arms = [arm(rewriter.body, op, 0)?, arm(rewriter.body, op, 1)?];
     for (position, result) in rewriter.body.results(op).enumerate() {
         let body = &*rewriter.body;

@@ -1,19 +1,19 @@
 //! The `vector` ops that only move elements.
 
 use laneflow_ir::dialects::vector::*;
-use laneflow_ir::{DYNAMIC, NewOp, OpRef, Shape, Type, TypeKind, Value};
+use laneflow_ir::row::{MixedList, Values, split_mixed};
+use laneflow_ir::{OpRef, Shape, Type, TypeKind, Value};
 
-use super::{CHAIN_LIMIT, Edit, definition, made_by, number};
+use super::edit::{CHAIN_LIMIT, Edit, made_by, number};
 use crate::fold::{constant_value, element, is_number, uniform_bits};
-use crate::simplify::decided::Values;
 
 /// The most elements of a constant that a rewrite writes out one by one.
 const CONSTANT_LIMIT: i64 = 256;
 
 pub(super) fn edit(op: OpRef<'_>) -> Option<Edit> {
     match op.def() {
-        def if def == &EXTRACT => fixed_position(op, 1).or_else(|| of_splat(op)).or_else(|| extract(op)),
-        def if def == &INSERT => fixed_position(op, 2).or_else(|| insert(op)),
+        def if def == &EXTRACT => fixed_extract(op).or_else(|| of_splat(op)).or_else(|| extract(op)),
+        def if def == &INSERT => fixed_insert(op).or_else(|| insert(op)),
         def if def == &SHAPE_CAST => unchanged(op).or_else(|| of_splat(op)).or_else(|| reshape(op)),
         def if def == &BROADCAST => unchanged(op).or_else(|| of_splat(op)).or_else(|| chained(op)),
         def if def == &BITCAST => unchanged(op).or_else(|| chained(op)),
@@ -43,7 +43,8 @@ fn chained(op: OpRef<'_>) -> Option<Edit> {
 
 /// The scalar that a vector has in every element.
 pub(super) fn broadcast_scalar(op: OpRef<'_>, vector: Value) -> Option<Value> {
-    Some(made_by(op, vector, &BROADCAST)?.operand(0)).filter(|&scalar| op.cx.vector_shape(op.body.ty(scalar)).is_none())
+    Some(Broadcast::of(op.definition(vector)?)?.source)
+        .filter(|&scalar| op.cx.vector_shape(op.body.ty(scalar)).is_none())
 }
 
 /// Moving equal elements changes only the shape.
@@ -53,14 +54,15 @@ fn of_splat(op: OpRef<'_>) -> Option<Edit> {
     }
     let scalar = broadcast_scalar(op, op.operand(0))?;
     Some(match op.cx.vector_shape(op.result_type()) {
-        Some(_) => Edit::instead(op, NewOp::new(&BROADCAST).operand(scalar)),
+        Some(_) => Edit::instead(op, Broadcast::new(scalar).op(op.cx)),
         None => Edit::value(scalar),
     })
 }
 
 /// The constant of the op's result type that has these elements.
 fn constant(op: OpRef<'_>, at: impl Fn(usize) -> Option<u128>) -> Option<Edit> {
-    let (cx, ty) = (op.cx, op.result_type());
+    let cx = op.cx;
+    let ty = op.result_type();
     is_number(cx, cx.element(ty)).then_some(())?;
     if cx.vector_shape(ty).is_none() {
         return Some(Edit::Constant(cx.splat_attr(at(0)?, ty)));
@@ -76,25 +78,33 @@ fn reshape(op: OpRef<'_>) -> Option<Edit> {
     })
 }
 
-/// Positions that are constants within bounds go into the property. The vector is the last of `fixed` operands.
-fn fixed_position(op: OpRef<'_>, fixed: usize) -> Option<Edit> {
-    op.operands().get(fixed)?;
-    let shape = op.cx.vector_shape(op.operand_type(fixed - 1))?;
-    let entries = op.mixed("dynamic_position", "static_position").into_iter().zip(shape);
-    let known = |(entry, &size): (Result<i64, Value>, &i64)| {
-        entry.or_else(|value| number(op, value).filter(|position| (0..size).contains(position)).ok_or(value))
-    };
-    let entries: Vec<_> = entries.map(known).collect();
-    let dynamic: Values = entries.iter().filter_map(|entry| entry.err()).collect();
-    let position: Shape = entries.iter().map(|entry| entry.unwrap_or(DYNAMIC)).collect();
-    (fixed + dynamic.len() < op.operands().len()).then(|| {
-        let new = NewOp::like(op.body, op.id).operands(op.operands()[..fixed].iter().copied()).group(dynamic);
-        Edit::instead(op, new.prop("static_position", op.cx.i64s_attr(&position)))
-    })
+/// A position in a vector with more of its indices as numbers, if some are constants within bounds.
+fn fixed_position(op: OpRef<'_>, vector: Value, position: MixedList) -> Option<(Values, Shape)> {
+    let shape = op.cx.vector_shape(op.body.ty(vector))?;
+    let mut fixed = position.clone();
+    for (entry, &size) in fixed.iter_mut().zip(shape) {
+        *entry = entry.or_else(|value| number(op, value).filter(|index| (0..size).contains(index)).ok_or(value));
+    }
+    (fixed != position).then(|| split_mixed(&fixed))
 }
 
-fn position(op: OpRef<'_>) -> Option<Shape> {
-    op.ints("static_position").filter(|position| position.iter().all(|&index| index >= 0))
+fn fixed_extract(op: OpRef<'_>) -> Option<Edit> {
+    let old = Extract::of(op).filter(|extract| !extract.dynamic_position.is_empty())?;
+    let (dynamic_position, static_position) = fixed_position(op, old.source, old.position())?;
+    let new = Extract { dynamic_position, static_position, ..old };
+    Some(Edit::instead(op, new.op(op.cx).attrs(op.body.attrs(op.id))))
+}
+
+fn fixed_insert(op: OpRef<'_>) -> Option<Edit> {
+    let old = Insert::of(op).filter(|insert| !insert.dynamic_position.is_empty())?;
+    let (dynamic_position, static_position) = fixed_position(op, old.dest, old.position())?;
+    let new = Insert { dynamic_position, static_position, ..old };
+    Some(Edit::instead(op, new.op(op.cx).attrs(op.body.attrs(op.id))))
+}
+
+/// Whether each index of a position is a number, and none is poison.
+fn is_known(position: &[i64]) -> bool {
+    position.iter().all(|&index| index >= 0)
 }
 
 /// The row-major place of the first element at a position.
@@ -105,90 +115,98 @@ fn offset(shape: &[i64], position: &[i64]) -> Option<usize> {
 }
 
 fn extract(op: OpRef<'_>) -> Option<Edit> {
-    let (wanted, mut source) = (position(op)?, op.operand(0));
+    let Extract { mut source, static_position: wanted, .. } = Extract::of(op)?;
+    is_known(&wanted).then_some(())?;
     let extract_from = |vector, position: &[i64]| {
         if op.body.ty(vector) == op.result_type() {
             return Edit::value(vector);
         }
-        Edit::instead(op, NewOp::new(&EXTRACT).operand(vector).prop("static_position", op.cx.i64s_attr(position)))
+        Edit::instead(op, Extract::new(vector, [], position.into()).op(op.cx))
     };
     for _ in 0..CHAIN_LIMIT {
-        let Some(insert) = made_by(op, source, &INSERT) else { break };
-        let written = position(insert)?;
+        let Some(insert) = op.definition(source).and_then(Insert::of) else { break };
+        let written = &insert.static_position;
+        is_known(written).then_some(())?;
         if written.iter().zip(&wanted).all(|(a, b)| a == b) {
-            return wanted.get(written.len()..).map(|rest| extract_from(insert.operand(0), rest));
+            return wanted.get(written.len()..).map(|rest| extract_from(insert.value, rest));
         }
-        source = insert.operand(1);
+        source = insert.dest;
     }
     let first = offset(fixed_shape(op, op.body.ty(source))?, &wanted)?;
     if let Some(known) = constant_value(op.cx, op.body, source) {
         return constant(op, |position| element(op.cx, known, first + position));
     }
     let is_scalar = op.cx.vector_shape(op.result_type()).is_none();
-    let Some(inner) = definition(op, source) else { return unchanged(op) };
+    let Some(inner) = op.definition(source) else { return unchanged(op) };
     match inner.def() {
-        def if def == &EXTRACT => Some(extract_from(inner.operand(0), &[&position(inner)?[..], &wanted].concat())),
+        def if def == &EXTRACT => {
+            let outer = Extract::of(inner).filter(|outer| is_known(&outer.static_position))?;
+            Some(extract_from(outer.source, &[&outer.static_position[..], &wanted].concat()))
+        }
         def if def == &FROM_ELEMENTS && is_scalar => inner.operands().get(first).copied().map(Edit::value),
         def if def == &SHAPE_CAST && is_scalar => {
-            made_by(op, inner.operand(0), &FROM_ELEMENTS)?.operands().get(first).copied().map(Edit::value)
+            made_by(op, ShapeCast::of(inner)?.source, &FROM_ELEMENTS)?.operands().get(first).copied().map(Edit::value)
         }
         def if def == &STEP => constant(op, |position| Some((first + position) as u128)),
-        def if def == &BROADCAST && inner.operand_type(0) == op.result_type() => Some(Edit::value(inner.operand(0))),
-        _ => unchanged(op),
+        _ => match Broadcast::of(inner) {
+            Some(Broadcast { source }) if op.body.ty(source) == op.result_type() => Some(Edit::value(source)),
+            _ => unchanged(op),
+        },
     }
 }
 
 fn insert(op: OpRef<'_>) -> Option<Edit> {
-    let (written, value, dest) = (position(op)?, op.operand(0), op.operand(1));
-    let is_put_back = |taken: OpRef<'_>| taken.operand(0) == dest && position(taken).as_ref() == Some(&written);
-    if made_by(op, value, &EXTRACT).is_some_and(is_put_back) {
+    let Insert { value, dest, static_position: written, .. } = Insert::of(op)?;
+    is_known(&written).then_some(())?;
+    let is_put_back = |taken: Extract| taken.source == dest && taken.static_position == written;
+    if op.definition(value).and_then(Extract::of).is_some_and(is_put_back) {
         return Some(Edit::value(dest));
     }
     unchanged(op).or_else(|| {
-        let [part, rest] = [value, dest].map(|value| constant_value(op.cx, op.body, value));
-        let (part, rest, first) = (part?, rest?, offset(fixed_shape(op, op.result_type())?, &written)?);
-        let range = first..first + op.cx.element_count(op.operand_type(0)).unwrap_or(1) as usize;
+        let part = constant_value(op.cx, op.body, value)?;
+        let rest = constant_value(op.cx, op.body, dest)?;
+        let first = offset(fixed_shape(op, op.result_type())?, &written)?;
+        let range = first..first + op.cx.element_count(op.body.ty(value)).unwrap_or(1) as usize;
         constant(op, |at| if range.contains(&at) { element(op.cx, part, at - first) } else { element(op.cx, rest, at) })
     })
 }
 
 fn transpose(op: OpRef<'_>) -> Option<Edit> {
-    let order = op.ints("permutation")?;
-    if order.is_sorted() {
-        return Some(Edit::value(op.operand(0)));
+    let outer = Transpose::of(op)?;
+    if outer.permutation.is_sorted() {
+        return Some(Edit::value(outer.vector));
     }
-    let inner = made_by(op, op.operand(0), &TRANSPOSE)?;
-    let first = inner.ints("permutation")?;
-    let both: Shape = order.iter().map(|&dim| first[dim as usize]).collect();
-    Some(Edit::instead(
-        op,
-        NewOp::new(&TRANSPOSE).operand(inner.operand(0)).prop("permutation", op.cx.i64s_attr(&both)),
-    ))
+    let inner = Transpose::of(op.definition(outer.vector)?)?;
+    let both = outer.permutation.iter().map(|&dim| inner.permutation[dim as usize]).collect();
+    Some(Edit::instead(op, Transpose::new(inner.vector, both).op(op.cx)))
 }
 
 /// A slice that has just been inserted.
 fn slice(op: OpRef<'_>) -> Option<Edit> {
-    let insert = made_by(op, op.operand(0), &INSERT_STRIDED_SLICE)?;
-    let is_same = insert.operand_type(0) == op.result_type() && insert.ints("offsets") == op.ints("offsets");
-    is_same.then(|| Edit::value(insert.operand(0)))
+    let extract = ExtractStridedSlice::of(op)?;
+    let insert = InsertStridedSlice::of(op.definition(extract.source)?)?;
+    let is_same = op.body.ty(insert.value) == op.result_type() && insert.offsets == extract.offsets;
+    is_same.then(|| Edit::value(insert.value))
 }
 
 fn shuffle(op: OpRef<'_>) -> Option<Edit> {
-    let (mask, first_length) = (op.ints("mask")?, *fixed_shape(op, op.operand_type(0))?.first()?);
-    let takes_all = |&(index, start): &(usize, i64)| {
-        op.operand_type(index) == op.result_type() && mask.iter().zip(start..).all(|(&taken, next)| taken == next)
+    let Shuffle { v1, v2, mask } = Shuffle::of(op)?;
+    let first_length = *fixed_shape(op, op.body.ty(v1))?.first()?;
+    let takes_all = |&(vector, start): &(Value, i64)| {
+        op.body.ty(vector) == op.result_type() && mask.iter().zip(start..).all(|(&taken, next)| taken == next)
     };
-    [(0, 0), (1, first_length)].into_iter().find(takes_all).map(|(index, _)| Edit::value(op.operand(index)))
+    [(v1, 0), (v2, first_length)].into_iter().find(takes_all).map(|(vector, _)| Edit::value(vector))
 }
 
 fn from_elements(op: OpRef<'_>) -> Option<Edit> {
-    let (elements, first) = (op.operands(), *op.operands().first()?);
+    let elements = op.operands();
+    let first = *elements.first()?;
     let whole = made_by(op, first, &TO_ELEMENTS).filter(|parts| parts.results().eq(elements.iter().copied()));
     if let Some(whole) = whole.filter(|whole| whole.operand_type(0) == op.result_type()) {
         return Some(Edit::value(whole.operand(0)));
     }
     constant(op, |position| uniform_bits(op.cx, op.body, elements[position])).or_else(|| {
-        elements.iter().all(|&other| other == first).then(|| Edit::instead(op, NewOp::new(&BROADCAST).operand(first)))
+        elements.iter().all(|&other| other == first).then(|| Edit::instead(op, Broadcast::new(first).op(op.cx)))
     })
 }
 
@@ -196,7 +214,7 @@ fn to_elements(op: OpRef<'_>) -> Option<Edit> {
     if let Some(scalar) = broadcast_scalar(op, op.operand(0)) {
         return Some(Edit::Values(op.results().map(|_| scalar).collect()));
     }
-    let inner = definition(op, op.operand(0))?;
+    let inner = op.definition(op.operand(0))?;
     if inner.is(&SHAPE_CAST) {
         return Some(Edit::Operand(0, inner.operand(0)));
     }

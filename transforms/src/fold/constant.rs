@@ -1,9 +1,11 @@
 //! Reading constants of any dialect, and creating them in the right one.
 
-use laneflow_ir::dialects::{arith, index, llvm, ub};
+use laneflow_ir::dialects::{arith, index, keys, llvm, ub};
 use laneflow_ir::{
     Attr, AttrKind, Body, Builder, Context, DYNAMIC, NewOp, Op, OpDef, Signedness, Type, TypeKind, Value,
 };
+
+use super::int::Width;
 
 /// Whether folding computes with this scalar type.
 pub(crate) fn is_number(cx: &Context, ty: Type) -> bool {
@@ -50,7 +52,17 @@ pub(crate) fn uniform_bits(cx: &Context, body: &Body, value: Value) -> Option<u1
     let attr = constant_value(cx, body, value)?;
     match &cx[attr] {
         AttrKind::Dense(dense) => dense.splat(),
-        _ => super::element(cx, attr, 0),
+        _ => element(cx, attr, 0),
+    }
+}
+
+/// The bits of one element of a constant, zero-extended. A scalar is each of its own elements.
+pub(crate) fn element(cx: &Context, attr: Attr, position: usize) -> Option<u128> {
+    match &cx[attr] {
+        AttrKind::Int(number, ty) => Some(Width::of(cx, *ty)?.wrap(*number as u128)),
+        AttrKind::Float(bits, _) => Some(*bits),
+        AttrKind::Dense(dense) if dense.stored().len() > 0 => Some(dense.bits(position)),
+        _ => None,
     }
 }
 
@@ -66,12 +78,12 @@ pub(crate) fn is_poison(body: &Body, value: Value) -> bool {
 pub fn materialize(builder: &mut Builder<'_>, like: &OpDef, value: Attr) -> Value {
     let ty = builder.cx.attr_type(value).unwrap_or(Type::NONE);
     let in_llvm_function = || builder.body.is(builder.body.root(), &llvm::FUNC);
-    let def = match like.name.split_once('.').map_or("", |(dialect, _)| dialect) {
+    let def = match like.dialect() {
         "index" if ty == Type::INDEX => &index::CONSTANT,
         "index" if ty == Type::I1 => &index::BOOL_CONSTANT,
         "arith" | "index" | "math" | "vector" => &arith::CONSTANT,
         dialect if (dialect == "llvm" || in_llvm_function()) && llvm::is_compatible(builder.cx, ty) => &llvm::CONSTANT,
         _ => &arith::CONSTANT,
     };
-    builder.value(NewOp::new(def).prop("value", value).result(ty))
+    builder.value(NewOp::new(def).with(builder.cx, keys::VALUE, value).result(ty))
 }

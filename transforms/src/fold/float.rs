@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
+use laneflow_ir::dialects::arith::{self, RoundingMode};
 use laneflow_ir::row::{FloatPredicate, Scalar};
 use laneflow_ir::{FloatFormat, OpRef, Type};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, ieee};
 
-use super::Width;
+use super::int::Width;
 
 /// Evaluates `$body` with `$F` as the format's software float, or to `None` for a format that has none.
 macro_rules! with_float {
@@ -58,12 +59,12 @@ fn widen(format: FloatFormat, bits: u128) -> Option<ieee::Quad> {
 }
 
 fn rounding(op: OpRef<'_>) -> Round {
-    match op.case("roundingmode") {
-        Some("downward") => Round::TowardNegative,
-        Some("upward") => Round::TowardPositive,
-        Some("toward_zero") => Round::TowardZero,
-        Some("to_nearest_away") => Round::NearestTiesToAway,
-        _ => Round::NearestTiesToEven,
+    match op.get(arith::ROUNDING) {
+        Some(RoundingMode::Downward) => Round::TowardNegative,
+        Some(RoundingMode::Upward) => Round::TowardPositive,
+        Some(RoundingMode::TowardZero) => Round::TowardZero,
+        Some(RoundingMode::ToNearestAway) => Round::NearestTiesToAway,
+        Some(RoundingMode::ToNearestEven) | None => Round::NearestTiesToEven,
     }
 }
 

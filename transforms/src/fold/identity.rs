@@ -1,10 +1,14 @@
 //! Algebraic identities whose result is a constant, or a value that is already there.
 
+use laneflow_ir::dialects::arith::{FastMath, Overflow};
 use laneflow_ir::row::{FloatPredicate, IntPredicate, Scalar, Traits};
 use laneflow_ir::{OpRef, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Folded, Width, float, is_poison, only, producer, uniform_bits};
+use super::constant::{is_poison, uniform_bits};
+use super::float;
+use super::folded::Folded;
+use super::int::Width;
 
 pub(super) fn fold(op: OpRef<'_>, meaning: Scalar) -> Option<SmallVec<[Folded; 2]>> {
     match *op.operands() {
@@ -82,7 +86,7 @@ fn of_related(op: OpRef<'_>, meaning: Scalar, width: Width, a: Value, b: Value) 
     // The operand of a commutative op that is not `b`.
     let beside_b = |inner: OpRef<'_>| (0..2).find(|&i| same(inner.operand(i), b)).map(|i| inner.operand(1 - i));
     let uses_b = |meaning| made_by(a, meaning).and_then(beside_b);
-    let product_without = |flag| made_by(a, MulI).filter(|inner| inner.has_flag("overflowFlags", flag));
+    let product_without = |flag| made_by(a, MulI).filter(|inner| inner.overflow().has(flag));
     let complements = || uses_b(Xor).is_some_and(|other| bits(op, other) == Some(width.ones()));
     let value = match meaning {
         SubI | Xor if a == b => return Some(constant(op, 0)),
@@ -95,8 +99,8 @@ fn of_related(op: OpRef<'_>, meaning: Scalar, width: Width, a: Value, b: Value) 
         Xor => uses_b(Xor)?,
         AddI => made_by(a, SubI).filter(|inner| same(inner.operand(1), b))?.operand(0),
         SubI => uses_b(AddI).or_else(|| Some(made_by(b, SubI).filter(|inner| inner.operand(0) == a)?.operand(1)))?,
-        DivS => beside_b(product_without("nsw")?)?,
-        DivU => beside_b(product_without("nuw")?)?,
+        DivS => beside_b(product_without(Overflow::Nsw)?)?,
+        DivU => beside_b(product_without(Overflow::Nuw)?)?,
         _ => return None,
     };
     Some(Folded::Value(value))
@@ -126,7 +130,7 @@ fn of_floats(op: OpRef<'_>, meaning: Scalar, a: Value, b: Value) -> Option<Folde
     use Scalar::*;
     let format = op.cx.float_format(op.cx.element(op.body.ty(a))).filter(|format| format.storage_bits() <= 64)?;
     let number = |value| format.decode(bits(op, value)?);
-    let allows = |flag| op.has_flag("fastmath", flag) || op.has_flag("fastmathFlags", flag);
+    let allows = |flag| op.fastmath().has(flag);
     if meaning == CmpF {
         let predicate = FloatPredicate::of(op)?;
         let decided = matches!(predicate, FloatPredicate::True | FloatPredicate::False)
@@ -138,9 +142,11 @@ fn of_floats(op: OpRef<'_>, meaning: Scalar, a: Value, b: Value) -> Option<Folde
     }
     let known = number(b)?;
     let is_neutral = match meaning {
-        AddF => known == 0.0 && (known.is_sign_negative() || allows("nsz")),
-        SubF => known == 0.0 && (known.is_sign_positive() || allows("nsz")),
-        MulF if known == 0.0 && allows("nnan") && allows("nsz") => return Some(Folded::Value(b)),
+        AddF => known == 0.0 && (known.is_sign_negative() || allows(FastMath::NoSignedZeros)),
+        SubF => known == 0.0 && (known.is_sign_positive() || allows(FastMath::NoSignedZeros)),
+        MulF if known == 0.0 && allows(FastMath::NoNaN) && allows(FastMath::NoSignedZeros) => {
+            return Some(Folded::Value(b));
+        }
         MulF | DivF => known == 1.0,
         Maximum => known == f64::NEG_INFINITY,
         Minimum => known == f64::INFINITY,
@@ -172,4 +178,13 @@ fn select(op: OpRef<'_>, condition: Value, if_true: Value, if_false: Value) -> O
         IntPredicate::Ne => Some(if_true),
         _ => None,
     }
+}
+
+fn only(result: Folded) -> SmallVec<[Folded; 2]> {
+    smallvec![result]
+}
+
+/// The op that defines a value in the body of `near`, if it has this meaning.
+pub(crate) fn producer<'a>(near: OpRef<'a>, value: Value, meaning: Scalar) -> Option<OpRef<'a>> {
+    near.definition(value).filter(|op| op.def().meaning == Some(meaning))
 }

@@ -5,48 +5,19 @@
 
 mod constant;
 mod float;
+mod folded;
 mod identity;
 mod int;
 
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Attr, AttrKind, Context, OpRef, Type, Value};
-use smallvec::{SmallVec, smallvec};
+use laneflow_ir::{Attr, AttrKind, OpRef, Type, Value};
+use smallvec::SmallVec;
 
 pub use constant::{constant_value, materialize};
-pub(crate) use constant::{has_constants, is_number, is_poison, uniform_bits};
+pub(crate) use constant::{element, has_constants, is_number, uniform_bits};
+pub use folded::{Fold, Folded};
+pub(crate) use identity::producer;
 pub(crate) use int::Width;
-
-/// What one result of an op is known to be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Folded {
-    /// A value that is already there.
-    Value(Value),
-    /// A constant of the result's type.
-    Constant(Attr),
-}
-
-/// How to fold an op that has no [`Scalar`] meaning. Its row [implements](laneflow_ir::OpDef::implements) this.
-///
-/// The function gets the op and, for each operand, its value if that is a constant. It gives what each result is, or
-/// `None` if it cannot tell. An answer of the wrong length or types is not used, and an op with effects or regions is
-/// not asked.
-#[derive(Clone, Copy)]
-pub struct Fold(pub fn(OpRef<'_>, &[Option<Attr>]) -> Option<Vec<Folded>>);
-
-impl Fold {
-    fn apply(self, op: OpRef<'_>, operands: &[Option<Attr>]) -> Option<SmallVec<[Folded; 2]>> {
-        let results = self.0(op, operands).filter(|results| results.len() == op.results().len())?;
-        let suits = |(folded, result): (&Folded, Value)| {
-            let ty = op.body.ty(result);
-            match *folded {
-                Folded::Value(value) => op.body.defining_op(value) != Some(op.id) && op.body.ty(value) == ty,
-                Folded::Constant(attr) => op.cx.attr_type(attr) == Some(ty) && has_constants(op.cx, ty),
-            }
-        };
-        (!results.is_empty() && results.iter().zip(op.results()).all(suits)).then(|| results.into())
-    }
-}
 
 /// What each result of an op is, if constant operands or an identity such as `x + 0` decide them all.
 pub fn fold(op: OpRef<'_>) -> Option<SmallVec<[Folded; 2]>> {
@@ -89,16 +60,6 @@ pub fn evaluate(op: OpRef<'_>, operands: &[Attr]) -> Option<SmallVec<[Attr; 2]>>
     Some(op.results().enumerate().map(result).collect())
 }
 
-/// The bits of one element of a constant, zero-extended. A scalar is each of its own elements.
-pub(crate) fn element(cx: &Context, attr: Attr, position: usize) -> Option<u128> {
-    match &cx[attr] {
-        AttrKind::Int(number, ty) => Some(Width::of(cx, *ty)?.wrap(*number as u128)),
-        AttrKind::Float(bits, _) => Some(*bits),
-        AttrKind::Dense(dense) if dense.stored().len() > 0 => Some(dense.bits(position)),
-        _ => None,
-    }
-}
-
 /// The bits of up to two results on scalars.
 fn scalar(op: OpRef<'_>, meaning: Scalar, from: Type, to: Type, operands: &[u128]) -> Option<[u128; 2]> {
     let cx = op.cx;
@@ -114,14 +75,4 @@ fn scalar(op: OpRef<'_>, meaning: Scalar, from: Type, to: Type, operands: &[u128
         },
     };
     only.map(|bits| [bits, 0])
-}
-
-fn only(result: Folded) -> SmallVec<[Folded; 2]> {
-    smallvec![result]
-}
-
-/// The op that defines a value in the body of `near`, if it has this meaning.
-pub(crate) fn producer<'a>(near: OpRef<'a>, value: Value, meaning: Scalar) -> Option<OpRef<'a>> {
-    let id = near.body.defining_op(value).filter(|&id| near.body.def(id).meaning == Some(meaning))?;
-    Some(OpRef { id, ..near })
 }

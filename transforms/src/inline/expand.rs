@@ -1,12 +1,12 @@
 //! Putting callees in the place of calls.
 
 use laneflow_ir::dialects::scf;
-use laneflow_ir::row::Control;
+use laneflow_ir::row::{Control, Values};
 use laneflow_ir::{Block, Body, BodyId, Context, Module, NewOp, Op, Point, Region, ValueMap};
 
 use super::plan::{Plan, is_alloca};
 use crate::simplify::blocks;
-use crate::simplify::decided::{Values, branch_like};
+use crate::simplify::decided::branch_like;
 
 /// A copy of a function with the plan's calls inlined; `None` if it has none.
 pub(super) fn function(cx: &Context, module: &Module, plan: &Plan, id: BodyId) -> Option<Body> {
@@ -14,7 +14,8 @@ pub(super) fn function(cx: &Context, module: &Module, plan: &Plan, id: BodyId) -
     let mut body = (!pending.is_empty()).then(|| module[id].clone())?;
     // The last call goes first, so that splitting blocks moves no op twice.
     while let Some((call, callee)) = pending.pop() {
-        let (from, mut map) = (&module[callee], ValueMap::default());
+        let from = &module[callee];
+        let mut map = ValueMap::default();
         let region = body.copy_region(from, from.regions(from.root())[0], &mut map);
         pending.extend(plan.calls(callee).filter_map(|(inner, callee)| Some((map.op(inner)?, callee))));
         note_call_site(cx, &mut body, from.walk().filter_map(|op| map.op(op)), call);
@@ -65,8 +66,11 @@ fn replace_call(body: &mut Body, call: Op, callee: Region) -> Option<()> {
 
 /// Splits the call's block and puts the callee's blocks between the halves. Gives what stands for the results.
 fn branch_through(body: &mut Body, call: Op, callee: Region, returns: &[Op]) -> Option<Values> {
-    let (head, loc, branch) = (body.block_of(call)?, body.loc(call), branch_like(body.def(call)));
-    let (region, blocks) = (body.region_of(head)?, body.take_blocks(callee));
+    let head = body.block_of(call)?;
+    let region = body.region_of(head)?;
+    let loc = body.loc(call);
+    let branch = branch_like(body.def(call));
+    let blocks = body.take_blocks(callee);
     blocks.iter().for_each(|&block| body.push_block(region, block));
     let tail = body.append_block(region, &body.types(body.results(call)), loc);
     while let Some(op) = body.next_op(call) {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use laneflow_analysis::Host;
-use laneflow_ir::dialects::{func, llvm, memref, vector};
+use laneflow_ir::dialects::{func, keys, llvm, memref, vector};
 use laneflow_ir::flow::Program;
 use laneflow_ir::{Body, BodyId, Op, OpRef};
 use petgraph::algo::kosaraju_scc;
@@ -33,10 +33,12 @@ pub(super) struct Plan(SecondaryMap<BodyId, Function>);
 impl Plan {
     /// `threshold` is the greatest size of a callee, in percent of its caller's.
     pub fn new(program: &Program<'_>, functions: &[BodyId], threshold: Option<u64>) -> Self {
-        let (mut all, mut graph) = (SecondaryMap::<BodyId, Function>::new(), DiGraph::<BodyId, ()>::new());
+        let mut all = SecondaryMap::<BodyId, Function>::new();
+        let mut graph = DiGraph::<BodyId, ()>::new();
         let mut nodes = SecondaryMap::<BodyId, NodeIndex>::new();
         for &id in functions {
-            (all[id].size, all[id].is_needed) = (program.module[id].walk().count() as u64, program.is_open(id.into()));
+            all[id].size = program.module[id].walk().count() as u64;
+            all[id].is_needed = program.is_open(id.into());
             nodes[id] = graph.add_node(id);
         }
         for &id in functions {
@@ -89,34 +91,34 @@ impl Plan {
 }
 
 fn may_replace(call: OpRef<'_>) -> bool {
-    call.attr("no_inline").is_none() && !copies_argument(call) && !call.parent().is_some_and(|op| op.is(&vector::MASK))
+    !call.is_set(keys::NO_INLINE) && !copies_argument(call) && !call.parent().is_some_and(|op| op.is(&vector::MASK))
 }
 
 /// Whether a call or function has a parameter that points to the callee's own copy of something.
 fn copies_argument(op: OpRef<'_>) -> bool {
-    let kinds = ["llvm.byval", "llvm.inalloca", "llvm.preallocated"];
-    op.cx
-        .items(op.prop("arg_attrs"))
-        .iter()
-        .any(|&dict| kinds.iter().any(|kind| op.cx.entry(Some(dict), kind).is_some()))
+    let is_copied = |&dict| llvm::COPIED_PARAMETER.iter().any(|kind| op.cx.entry(Some(dict), kind).is_some());
+    op.cx.items(op.get(keys::ARG_ATTRS)).iter().any(is_copied)
 }
 
 /// Whether a function's body means the same in its caller.
 fn may_copy(function: OpRef<'_>) -> bool {
-    let (cx, body) = (function.cx, function.body);
-    let ty = function.type_prop("function_type").and_then(|ty| cx.type_as::<llvm::FuncType>(ty));
+    let OpRef { cx, body, .. } = function;
+    let ty = function.get(keys::FUNCTION_TYPE).and_then(|ty| cx.type_as::<llvm::FuncType>(ty));
     let forbids =
         |&word| matches!(cx.as_str(word), Some("noinline" | "optnone" | "noduplicate" | "strictfp" | "naked"));
     let needs_own_frame = |op: Op| {
         is_alloca(body, op) && !is_fixed_slot(body, op)
             || body.is(op, &llvm::BLOCKTAG)
             // Two copies would promise that they do not alias each other.
-            || body.op(cx, op).attr("noalias_scopes").is_some()
+            || body.op(cx, op).is_set(llvm::NOALIAS_SCOPES)
     };
     (function.is(&func::FUNC) || function.is(&llvm::FUNC))
-        && ["no_inline", "optimize_none", "personality", "garbageCollector"].iter().all(|&a| function.attr(a).is_none())
+        && !function.is_set(keys::NO_INLINE)
+        && !function.is_set(llvm::OPTIMIZE_NONE)
+        && !function.is_set(llvm::PERSONALITY)
+        && !function.is_set(llvm::GARBAGE_COLLECTOR)
         && !ty.is_some_and(|ty| ty.is_variadic)
-        && !cx.items(function.prop("passthrough")).iter().any(forbids)
+        && !cx.items(function.get(llvm::Func::passthrough)).iter().any(forbids)
         && !copies_argument(function)
         && !body.walk().any(needs_own_frame)
 }

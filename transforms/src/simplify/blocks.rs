@@ -2,11 +2,10 @@
 
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::Control;
+use laneflow_ir::row::Values;
 use laneflow_ir::{Block, Body, Context, NewOp, Op, Point, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-
-use super::decided::Values;
 
 /// The edges into each block of a region: a terminator, and the position among its successors.
 pub(crate) type Edges = FxHashMap<Block, SmallVec<[(Op, usize); 2]>>;

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use laneflow_ir::dialects::{builtin, gpu, ub};
+use laneflow_ir::dialects::{builtin, gpu, keys, ub};
 use laneflow_ir::row::Traits;
 use laneflow_ir::{Block, Body, Op};
 use rustc_hash::FxHashMap;
@@ -24,13 +24,8 @@ pub(super) fn share_observed(body: &mut Body, visit: impl FnMut(Op), mut observe
     let mut last_placed: FxHashMap<Block, Op> = FxHashMap::default();
     for (op, home) in constants_and_homes(body, visit) {
         let value = body.result(op, 0);
-        match shared.entry((
-            home,
-            std::ptr::from_ref(body.def(op)),
-            body.prop(op, "value"),
-            body.ty(value),
-            body.attrs(op),
-        )) {
+        let contents = body.prop(op, keys::VALUE.name());
+        match shared.entry((home, body.def(op), contents, body.ty(value), body.attrs(op))) {
             Entry::Occupied(earlier) => {
                 body.users(value).for_each(&mut observe);
                 body.replace(op, &[*earlier.get()]);

@@ -1,14 +1,11 @@
 //! Control flow whose way is decided by constants.
 
-use laneflow_ir::dialects::{cf, llvm};
+use laneflow_ir::dialects::{cf, keys, llvm, scf};
 use laneflow_ir::rewrite::Rewriter;
-use laneflow_ir::row::{Control, IntPredicate};
+use laneflow_ir::row::{Control, IntPredicate, Values};
 use laneflow_ir::{Block, NewOp, Op, OpDef, OpRef, Point, Value};
-use smallvec::SmallVec;
 
 use crate::fold::{Width, uniform_bits};
-
-pub(crate) type Values = SmallVec<[Value; 4]>;
 
 pub(super) fn resolve(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     let op = rewriter.body.op(rewriter.cx, id);
@@ -25,9 +22,9 @@ pub(super) fn resolve(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
         Control::If => usize::from(known(op.operand(0))? == 0),
         Control::IndexSwitch => {
             let selector = known(op.operand(0))? as i64;
-            op.ints("cases")?.iter().position(|&case| case == selector).map_or(0, |case| case + 1)
+            op.get(scf::IndexSwitch::cases)?.iter().position(|&case| case == selector).map_or(0, |case| case + 1)
         }
-        Control::Execute if op.prop("no_inline").is_none() => {
+        Control::Execute if !op.is_set(keys::NO_INLINE) => {
             let &[block] = op.body.blocks(op.body.regions(id)[0]) else { return None };
             (op.body.def(op.body.last_op(block)?).control == Control::Yield).then_some(0)?
         }
@@ -40,7 +37,7 @@ pub(super) fn resolve(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
 
 /// The unconditional branch of the dialect of `like`.
 pub(crate) fn branch_like(like: &OpDef) -> &'static OpDef {
-    if like.name.starts_with("llvm.") { &llvm::BR } else { &cf::BR }
+    if like.dialect() == llvm::BR.dialect() { &llvm::BR } else { &cf::BR }
 }
 
 /// Replaces a terminator by a branch to one of its successors.
@@ -70,8 +67,10 @@ pub(crate) fn trip_count(op: OpRef<'_>) -> Option<u128> {
         return Some(0);
     }
     let known = |index| uniform_bits(op.cx, op.body, op.operand(index));
-    let (width, lower, upper) = (Width::of(op.cx, op.operand_type(0))?, known(0)?, known(1)?);
-    let below = if op.prop("unsignedCmp").is_some() { IntPredicate::Ult } else { IntPredicate::Slt };
+    let width = Width::of(op.cx, op.operand_type(0))?;
+    let lower = known(0)?;
+    let upper = known(1)?;
+    let below = if op.is_set(scf::For::is_unsigned) { IntPredicate::Ult } else { IntPredicate::Slt };
     if !width.compare(below, lower, upper) {
         return Some(0);
     }
@@ -81,7 +80,8 @@ pub(crate) fn trip_count(op: OpRef<'_>) -> Option<u128> {
 
 fn resolve_for(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     let op = rewriter.body.op(rewriter.cx, id);
-    let (trips, mut values) = (trip_count(op).filter(|&trips| trips <= 1)?, Values::from_slice(&op.operands()[3..]));
+    let trips = trip_count(op).filter(|&trips| trips <= 1)?;
+    let mut values = Values::from_slice(&op.operands()[3..]);
     if trips == 1 {
         values.insert(0, op.operand(0));
         values = run_once(rewriter, rewriter.body.region_entry(id, 0)?, &values, id);
@@ -92,7 +92,8 @@ fn resolve_for(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
 
 fn resolve_while(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
     let body = &*rewriter.body;
-    let (before, inits) = (body.region_entry(op, 0)?, Values::from_slice(body.operands(op)));
+    let before = body.region_entry(op, 0)?;
+    let inits = Values::from_slice(body.operands(op));
     let mut condition = *body.operands(body.last_op(before)?).first()?;
     if body.defining_op(condition).is_none() && body.defining_block(condition) == Some(before) {
         condition = inits[body.position(condition)];

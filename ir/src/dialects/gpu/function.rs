@@ -3,6 +3,7 @@
 use super::attributes;
 use crate::dialects::builtin::MODULE_TRAITS;
 use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
+use crate::dialects::keys;
 use crate::dialects::rules;
 use crate::row::{Control, Effects, Key, Prop, Values};
 use crate::text::{Argument, Parser, Printer};
@@ -21,16 +22,16 @@ pub const IS_KERNEL: Key<()> = Key::attribute(Prop::unit(KERNEL));
 
 families! {
     struct DeviceModule() -> "" for MODULE;
-        required { sym_name: Name = Prop::symbol_name("sym_name") }
+        required { sym_name: Name = keys::SYM_NAME.prop() }
         optional { targets: Attr = Prop::array("targets"), offloading_handler: Attr = Prop::any("offloadingHandler") }
     struct Func() -> "" for FUNC;
         required {
-            sym_name: Name = Prop::symbol_name("sym_name").in_dictionary(),
-            function_type: Type = Prop::ty("function_type"),
+            sym_name: Name = keys::SYM_NAME.prop().in_dictionary(),
+            function_type: Type = keys::FUNCTION_TYPE.prop(),
         }
         optional {
-            arg_attrs: Attr = Prop::array("arg_attrs"),
-            res_attrs: Attr = Prop::array("res_attrs"),
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
             workgroup_attributions: i64 = Prop::int(WORKGROUP_COUNT, Type::I64).in_dictionary(),
             workgroup_attrib_attrs: Attr = Prop::array("workgroup_attrib_attrs"),
             private_attrib_attrs: Attr = Prop::array("private_attrib_attrs"),

@@ -114,7 +114,7 @@ ops! {
     PTRTOINT = "llvm.ptrtoint" cast("input: !llvm.ptr|vector -> res: ints");
     INTTOPTR = "llvm.inttoptr" cast("input: ints -> res: !llvm.ptr|vector")
         .syntax("$input (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($input) `to` type($res)")
-        .props(&[super::Load::dereferenceable.prop()]);
+        .props(&[super::DEREFERENCEABLE]);
     ADDRSPACECAST = "llvm.addrspacecast" cast("input: !llvm.ptr|vector -> res: !llvm.ptr|vector");
 }
 

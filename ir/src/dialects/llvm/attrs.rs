@@ -114,9 +114,7 @@ pub static CALLING_CONVENTION: EnumDef =
 pub(crate) const FASTMATH_PROP: Prop = Prop::case("fastmathFlags", &FASTMATH).optional();
 pub(super) const CONVENTION_PROP: Prop = Prop::case("CConv", &CALLING_CONVENTION).optional();
 pub(super) const MEMORY_EFFECTS_PROP: Prop = Prop::custom("memory_effects", "#llvm.memory_effects").optional();
-pub(super) const ALIGNMENT_PROP: Prop = Prop::int("alignment", Type::I64).optional();
-pub(super) const ARG_ATTRS_PROP: Prop = Prop::array("arg_attrs").optional();
-pub(super) const RES_ATTRS_PROP: Prop = Prop::array("res_attrs").optional();
+pub(super) const DEREFERENCEABLE: Prop = Prop::custom("dereferenceable", "#llvm.dereferenceable").optional();
 
 /// Reads the keyword of an enumeration into a property, if one is next.
 pub(super) fn parse_keyword(p: &mut Parser<'_>, op: &mut NewOp, prop: &str, def: &'static EnumDef) {

@@ -1,17 +1,16 @@
 //! The ops that end a block.
 
 use crate::dialects::cf;
-use crate::row::{Control, Prop};
+use crate::dialects::keys;
+use crate::row::Control;
 use crate::text::{Parser, Printer};
 use crate::{Attr, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
-const WEIGHTS: Prop = Prop::ints("branch_weights", Type::I32).optional();
-
 families! {
     struct CondBr(condition: Value = "i1") -> "" for COND_BR;
-        optional { branch_weights: Shape = WEIGHTS }
+        optional { branch_weights: Shape = keys::BRANCH_WEIGHTS.prop() }
     struct Switch(value: Value = "int") -> "" for SWITCH;
-        optional { case_values: Attr = Prop::any("case_values"), branch_weights: Shape = WEIGHTS }
+        optional { case_values: Attr = keys::CASE_VALUES.prop(), branch_weights: Shape = keys::BRANCH_WEIGHTS.prop() }
 }
 
 ops! {

@@ -5,6 +5,7 @@
 use super::*;
 use crate::dialects::arith::FastMath;
 use crate::dialects::func;
+use crate::dialects::keys;
 use crate::row::{Control, Effects, EnumDef, EnumSpelling, Flags, Prop, PropKind, Resolve, Traits, Values};
 use crate::text::{Parser, Printer};
 use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, keywords, ops};
@@ -22,14 +23,14 @@ static ASM_DIALECT: EnumDef = EnumDef::new(EnumSpelling::Integer(Type::I64), Asm
 families! {
     struct Call(callee_operands: Values = "any*") -> "result: any?" for CALL;
         optional {
-            callee: Attr = Prop::symbol_ref("callee"),
+            callee: Attr = keys::CALLEE.prop(),
             var_callee_type: Type = Prop::ty("var_callee_type"),
             fastmath: Flags<FastMath> = FASTMATH_PROP,
             convention: CallingConvention = CONVENTION_PROP,
             tail_call_kind: TailCall = Prop::case("TailCallKind", &TAIL_CALL),
             memory_effects: Attr = MEMORY_EFFECTS_PROP,
-            arg_attrs: Attr = ARG_ATTRS_PROP,
-            res_attrs: Attr = RES_ATTRS_PROP,
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
             op_bundle_sizes: Shape = BUNDLE_SIZES,
             op_bundle_tags: Attr = BUNDLE_TAGS,
         }
@@ -37,18 +38,18 @@ families! {
             convergent = Prop::unit("convergent"),
             no_unwind = Prop::unit("no_unwind"),
             will_return = Prop::unit("will_return"),
-            no_inline = Prop::unit("no_inline"),
+            no_inline = keys::NO_INLINE.prop(),
             always_inline = Prop::unit("always_inline"),
             inline_hint = Prop::unit("inline_hint"),
         }
     struct Invoke(callee_operands: Values = "any*") -> "result: any?" for INVOKE;
         optional {
-            callee: Attr = Prop::symbol_ref("callee"),
+            callee: Attr = keys::CALLEE.prop(),
             var_callee_type: Type = Prop::ty("var_callee_type"),
             convention: CallingConvention = CONVENTION_PROP,
-            arg_attrs: Attr = ARG_ATTRS_PROP,
-            res_attrs: Attr = RES_ATTRS_PROP,
-            branch_weights: Shape = Prop::ints("branch_weights", Type::I32),
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
+            branch_weights: Shape = keys::BRANCH_WEIGHTS.prop(),
             op_bundle_sizes: Shape = BUNDLE_SIZES,
             op_bundle_tags: Attr = BUNDLE_TAGS,
         }
@@ -56,8 +57,8 @@ families! {
         required { intrinsic: Attr = Prop::string("intrin") }
         optional {
             fastmath: Flags<FastMath> = FASTMATH_PROP,
-            arg_attrs: Attr = ARG_ATTRS_PROP,
-            res_attrs: Attr = RES_ATTRS_PROP,
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
             op_bundle_sizes: Shape = BUNDLE_SIZES,
             op_bundle_tags: Attr = BUNDLE_TAGS,
         }

@@ -2,23 +2,35 @@
 
 use super::*;
 use crate::dialects::func;
-use crate::row::{Control, Prop};
+use crate::dialects::keys;
+use crate::row::{Control, Key, Prop};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Name, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
+
+/// Keeps a function as it is written.
+pub const OPTIMIZE_NONE: Key<()> = Key::attribute(Prop::unit("optimize_none"));
+/// The function that handles a function's exceptions.
+pub const PERSONALITY: Key<Attr> = Key::attribute(Prop::symbol_ref("personality"));
+/// The name of a function's garbage collector.
+pub const GARBAGE_COLLECTOR: Key<Attr> = Key::attribute(Prop::string("garbageCollector"));
+/// The scopes that an access or a call does not alias.
+pub const NOALIAS_SCOPES: Key<Attr> = Key::attribute(Prop::array("noalias_scopes"));
+/// The attributes of a parameter that points to the callee's own copy of something.
+pub const COPIED_PARAMETER: [&str; 3] = ["llvm.byval", "llvm.inalloca", "llvm.preallocated"];
 
 families! {
     struct Return(value: Option<Value> = "any?") -> "" for RETURN;
     struct Func() -> "" for FUNC;
-        required { sym_name: Name = Prop::symbol_name("sym_name"), function_type: Type = Prop::ty("function_type") }
+        required { sym_name: Name = keys::SYM_NAME.prop(), function_type: Type = keys::FUNCTION_TYPE.prop() }
         optional {
-            sym_visibility: Attr = Prop::string("sym_visibility"),
+            sym_visibility: Attr = keys::SYM_VISIBILITY.prop(),
             linkage: Linkage = Prop::case("linkage", &LINKAGE),
             visibility: Visibility = VISIBILITY_PROP,
             unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP,
             convention: CallingConvention = CONVENTION_PROP,
             comdat: Attr = COMDAT_PROP,
-            arg_attrs: Attr = ARG_ATTRS_PROP,
-            res_attrs: Attr = RES_ATTRS_PROP,
+            arg_attrs: Attr = keys::ARG_ATTRS.prop(),
+            res_attrs: Attr = keys::RES_ATTRS.prop(),
             memory_effects: Attr = MEMORY_EFFECTS_PROP,
             passthrough: Attr = Prop::array("passthrough"),
             reqd_work_group_size: Shape = Prop::ints("reqd_work_group_size", Type::I32),
@@ -30,10 +42,10 @@ families! {
             convergent = Prop::unit("convergent"),
             no_unwind = Prop::unit("no_unwind"),
             will_return = Prop::unit("will_return"),
-            no_inline = Prop::unit("no_inline"),
+            no_inline = keys::NO_INLINE.prop(),
             always_inline = Prop::unit("always_inline"),
             inline_hint = Prop::unit("inline_hint"),
-            optimize_none = Prop::unit("optimize_none"),
+            optimize_none = OPTIMIZE_NONE.prop(),
         }
 }
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::dialects::func;
+use crate::dialects::keys;
 use crate::row::{EnumDef, EnumSpelling, Prop, PropKind, Traits};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Context, Name, NewOp, OpRef, Result, Type, families, keywords, ops};
@@ -9,20 +10,19 @@ use crate::{Attr, AttrKind, Context, Name, NewOp, OpRef, Result, Type, families,
 pub(super) const VISIBILITY_PROP: Prop = Prop::case("visibility_", &VISIBILITY).optional();
 pub(super) const UNNAMED_ADDR_PROP: Prop = Prop::case("unnamed_addr", &UNNAMED_ADDR).optional();
 pub(super) const COMDAT_PROP: Prop = Prop::symbol_ref("comdat").optional();
-const NAME: Prop = Prop::symbol_name("sym_name");
 const LINKAGE_PROP: Prop = Prop::case("linkage", &LINKAGE);
 const THREAD_LOCAL: Prop = Prop::unit("thread_local_");
 const DEFINITION: Traits = Traits::SYMBOL.union(Traits::ISOLATED).union(Traits::SINGLE_BLOCK);
 
 families! {
     struct Global() -> "" for GLOBAL;
-        required { sym_name: Name = NAME, global_type: Type = Prop::ty("global_type"), linkage: Linkage = LINKAGE_PROP }
+        required { sym_name: Name = keys::SYM_NAME.prop(), global_type: Type = Prop::ty("global_type"), linkage: Linkage = LINKAGE_PROP }
         optional {
             visibility: Visibility = VISIBILITY_PROP,
             unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP,
             comdat: Attr = COMDAT_PROP,
             value: Attr = Prop::any("value"),
-            alignment: i64 = ALIGNMENT_PROP,
+            alignment: i64 = keys::ALIGNMENT.prop(),
             addr_space: i64 = Prop::int("addr_space", Type::I32),
             section: Attr = Prop::string("section"),
         }
@@ -35,12 +35,12 @@ families! {
     struct AddressOf() -> "res: !llvm.ptr" for ADDRESSOF;
         required { global_name: Attr = Prop::symbol_ref("global_name") }
     struct Alias() -> "" for ALIAS;
-        required { sym_name: Name = NAME, alias_type: Type = Prop::ty("alias_type"), linkage: Linkage = LINKAGE_PROP }
+        required { sym_name: Name = keys::SYM_NAME.prop(), alias_type: Type = Prop::ty("alias_type"), linkage: Linkage = LINKAGE_PROP }
         optional { visibility: Visibility = VISIBILITY_PROP, unnamed_addr: UnnamedAddr = UNNAMED_ADDR_PROP }
         flags { thread_local = THREAD_LOCAL, dso_local = Prop::unit("dso_local") }
     struct IFunc() -> "" for IFUNC;
         required {
-            sym_name: Name = NAME,
+            sym_name: Name = keys::SYM_NAME.prop(),
             i_func_type: Type = Prop::ty("i_func_type"),
             resolver: Attr = Prop::symbol_ref("resolver"),
             resolver_type: Type = Prop::ty("resolver_type"),
@@ -60,9 +60,9 @@ families! {
             data: Attr = Prop::array("data"),
         }
     struct Comdat() -> "" for COMDAT;
-        required { sym_name: Name = NAME }
+        required { sym_name: Name = keys::SYM_NAME.prop() }
     struct ComdatSelector() -> "" for COMDAT_SELECTOR;
-        required { sym_name: Name = NAME, comdat: ComdatKind = Prop::case("comdat", &COMDAT_KIND) }
+        required { sym_name: Name = keys::SYM_NAME.prop(), comdat: ComdatKind = Prop::case("comdat", &COMDAT_KIND) }
     struct LinkerOptions() -> "" for LINKER_OPTIONS;
         required { options: Attr = Prop::array("options") }
     struct ModuleFlags() -> "" for MODULE_FLAGS;

@@ -1,9 +1,10 @@
 //! Addresses, loads, stores and atomics.
 
 use super::{
-    ALIGNMENT_PROP, ATOMIC_OP, ArrayType, AtomicOp, AtomicOrdering, INBOUNDS, NO_WRAP, NoWrap, ORDERING, address_space,
-    member_type, struct_type,
+    ATOMIC_OP, ArrayType, AtomicOp, AtomicOrdering, INBOUNDS, NO_WRAP, NoWrap, ORDERING, address_space, member_type,
+    struct_type,
 };
+use crate::dialects::keys;
 use crate::row::{Directive, Effects, Flags, Prop, Slot, Values};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
@@ -20,7 +21,7 @@ const INVARIANT_GROUP: Prop = Prop::unit("invariantGroup");
 families! {
     struct Alloca(array_size: Value = "int") -> "res: !llvm.ptr" for ALLOCA;
         required { elem_type: Type = Prop::ty("elem_type") }
-        optional { alignment: i64 = ALIGNMENT_PROP }
+        optional { alignment: i64 = keys::ALIGNMENT.prop() }
         flags { inalloca = Prop::unit("inalloca") }
     struct GetElementPtr(
         base: Value = "!llvm.ptr|vector",
@@ -33,10 +34,10 @@ families! {
         optional { no_wrap: Flags<NoWrap> = Prop::case("noWrapFlags", &NO_WRAP).native() }
     struct Load(addr: Value = "!llvm.ptr") -> "res: any" for LOAD;
         optional {
-            alignment: i64 = ALIGNMENT_PROP,
+            alignment: i64 = keys::ALIGNMENT.prop(),
             ordering: AtomicOrdering = ORDERING_PROP,
             syncscope: Attr = SYNCSCOPE,
-            dereferenceable: Attr = Prop::custom("dereferenceable", "#llvm.dereferenceable"),
+            dereferenceable: Attr = super::DEREFERENCEABLE,
         }
         flags {
             is_volatile = VOLATILE,
@@ -46,14 +47,14 @@ families! {
         }
     struct Store(value: Value = "any", addr: Value = "!llvm.ptr") -> "" for STORE;
         optional {
-            alignment: i64 = ALIGNMENT_PROP,
+            alignment: i64 = keys::ALIGNMENT.prop(),
             ordering: AtomicOrdering = ORDERING_PROP,
             syncscope: Attr = SYNCSCOPE,
         }
         flags { is_volatile = VOLATILE, nontemporal = NONTEMPORAL, invariant_group = INVARIANT_GROUP }
     struct AtomicRmw(ptr: Value = "!llvm.ptr", val: Value = "T") -> "res: T" for ATOMICRMW;
         required { bin_op: AtomicOp = Prop::case("bin_op", &ATOMIC_OP), ordering: AtomicOrdering = ORDERING_PROP }
-        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = ALIGNMENT_PROP }
+        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = keys::ALIGNMENT.prop() }
         flags { is_volatile = VOLATILE }
     struct CmpXchg(
         ptr: Value = "!llvm.ptr",
@@ -64,7 +65,7 @@ families! {
             success_ordering: AtomicOrdering = Prop::case("success_ordering", &ORDERING),
             failure_ordering: AtomicOrdering = Prop::case("failure_ordering", &ORDERING),
         }
-        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = ALIGNMENT_PROP }
+        optional { syncscope: Attr = SYNCSCOPE, alignment: i64 = keys::ALIGNMENT.prop() }
         flags { weak = Prop::unit("weak"), is_volatile = VOLATILE }
     struct Fence() -> "" for FENCE;
         required { ordering: AtomicOrdering = ORDERING_PROP }

@@ -25,7 +25,7 @@ families! {
         indices: Values = "index*",
     ) -> "result: elem(T)" for GENERIC_ATOMIC_RMW;
     struct AtomicYield(result: Value = "any") -> "" for ATOMIC_YIELD;
-    struct Copy(source: Value = "memref", target: Value = "memref") -> "" for COPY;
+    struct CopyMemory(source: Value = "memref", target: Value = "memref") -> "" for COPY;
 }
 
 ops! {
@@ -44,7 +44,7 @@ ops! {
         .regions(&["atomic_body"]).effects(UPDATES).with(Traits::SINGLE_BLOCK).verify(verify_generic_atomic);
     ATOMIC_YIELD = "memref.atomic_yield" AtomicYield::row("$result attr-dict `:` type($result)")
         .pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &GENERIC_ATOMIC_RMW));
-    COPY = "memref.copy" Copy::row("$source `,` $target attr-dict `:` type($source) `to` type($target)")
+    COPY = "memref.copy" CopyMemory::row("$source `,` $target attr-dict `:` type($source) `to` type($target)")
         .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)));
 }
 

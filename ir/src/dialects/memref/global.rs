@@ -1,5 +1,6 @@
 //! Memory that lasts as long as the program.
 
+use crate::dialects::keys;
 use crate::dialects::rules::{self, ALIGNMENT};
 use crate::row::{Directive, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
@@ -7,9 +8,9 @@ use crate::{Attr, Context, Name, OpRef, Result, Type, TypeKind, families, ops};
 
 families! {
     struct Global() -> "" for GLOBAL;
-        required { sym_name: Name = Prop::symbol_name("sym_name"), ty: Type = Prop::ty("type") }
+        required { sym_name: Name = keys::SYM_NAME.prop(), ty: Type = Prop::ty("type") }
         optional {
-            sym_visibility: Attr = Prop::string("sym_visibility"),
+            sym_visibility: Attr = keys::SYM_VISIBILITY.prop(),
             initial_value: Attr = Prop::any("initial_value"),
             alignment: i64 = ALIGNMENT,
         }

@@ -6,6 +6,7 @@ pub use parallel::*;
 
 use super::func::HANDS_ON;
 use super::rules::entry_arguments;
+use crate::dialects::keys;
 use crate::row::{Control, IntPredicate, Prop, Speculation, Traits, Values};
 use crate::text::{Argument, Operand, Parser, Printer};
 use crate::{Dialect, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
@@ -23,7 +24,7 @@ families! {
     struct IndexSwitch(arg: Value = "index") -> "results: any*" for INDEX_SWITCH;
         required { cases: Shape = Prop::ints("cases", Type::I64) }
     struct ExecuteRegion() -> "results: any*" for EXECUTE_REGION;
-        flags { no_inline = Prop::unit("no_inline") }
+        flags { no_inline = keys::NO_INLINE.prop() }
     struct Condition(condition: Value = "i1", args: Values = "any*") -> "" for CONDITION;
 }
 
