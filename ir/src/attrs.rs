@@ -247,6 +247,9 @@ impl Context {
 
     /// Interns a dialect's own attribute.
     pub fn custom_attr<T: Custom + Hash + Eq>(&self, value: T) -> Attr {
+        if value.metadata().is_some() {
+            self.has_metadata.get_or_init(|| ());
+        }
         self.attr(AttrKind::Custom(CustomValue::new(value)))
     }
 }

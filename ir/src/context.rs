@@ -1,17 +1,16 @@
 //! What all modules of one compilation share.
 
 use std::any::Any;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::dialects::llvm::Intrinsics;
 use crate::intern::Interner;
 use crate::row::EnumDef;
 use crate::source::Sources;
 use crate::text::Parser;
-use crate::{Attr, AttrKind, Module, OpDef, OpRef, Result, Type, TypeKind, dialects};
+use crate::{Attr, AttrKind, Module, OpDef, OpRef, Result, Type, TypeKind};
 
 /// How to read one of a dialect's types or attributes.
 pub struct Syntax<T> {
@@ -31,6 +30,7 @@ pub struct Dialect {
     pub(crate) enums: &'static [&'static EnumDef],
     pub(crate) types: &'static [Syntax<Type>],
     pub(crate) attrs: &'static [Syntax<Attr>],
+    pub(crate) kept_as_attributes: &'static str,
     pub(crate) verify_attribute: Option<VerifyAttributeFn>,
     pub(crate) verify: Option<fn(&Context, &Module) -> Result<()>>,
 }
@@ -38,7 +38,16 @@ pub struct Dialect {
 impl Dialect {
     /// A dialect with these tables of ops, each made by [`ops!`](crate::ops).
     pub const fn new(name: &'static str, ops: &'static [&'static [&'static OpDef]]) -> Self {
-        Self { name, ops, enums: &[], types: &[], attrs: &[], verify_attribute: None, verify: None }
+        Self {
+            name,
+            ops,
+            enums: &[],
+            types: &[],
+            attrs: &[],
+            kept_as_attributes: "",
+            verify_attribute: None,
+            verify: None,
+        }
     }
 
     /// Adds the enumerations that are written as attributes of this dialect.
@@ -54,6 +63,11 @@ impl Dialect {
     /// Adds attributes.
     pub const fn attrs(self, attrs: &'static [Syntax<Attr>]) -> Self {
         Self { attrs, ..self }
+    }
+
+    /// Names, with spaces between them, the properties of MLIR's that rows may leave among an op's attributes.
+    pub(crate) const fn keeps_as_attributes(self, kept_as_attributes: &'static str) -> Self {
+        Self { kept_as_attributes, ..self }
     }
 
     /// Adds a check of the attributes whose names have this dialect's prefix, whatever op carries them.
@@ -88,37 +102,32 @@ pub struct Context {
     pub(crate) sources: Sources,
     /// Above the number of every `distinct` attribute.
     pub(crate) unused_distinct: AtomicU64,
-    /// Until this is set, the printer need not search ops for debug attributes.
-    pub(crate) has_debug_nodes: OnceLock<()>,
+    /// Until this is set, the printer need not search ops for [`Metadata`](crate::Metadata).
+    pub(crate) has_metadata: OnceLock<()>,
     /// Until this is set, no op has an unknown property.
     pub(crate) has_unknown_properties: OnceLock<()>,
     dialects: Vec<&'static Dialect>,
     ops: FxHashMap<&'static str, &'static OpDef>,
-    intrinsics: Option<Arc<dyn Intrinsics>>,
     extensions: Vec<Box<dyn Any + Send + Sync>>,
 }
 
 impl Context {
-    /// A context that knows the common dialects.
-    pub fn new() -> Self {
-        let mut cx = Self {
+    /// A context that knows no dialect.
+    pub(crate) fn empty() -> Self {
+        let cx = Self {
             types: Interner::new(),
             attrs: Interner::new(),
             names: Interner::new(),
             sources: Sources::default(),
             unused_distinct: AtomicU64::new(0),
-            has_debug_nodes: OnceLock::new(),
+            has_metadata: OnceLock::new(),
             has_unknown_properties: OnceLock::new(),
             dialects: Vec::new(),
             ops: FxHashMap::default(),
-            intrinsics: None,
             extensions: Vec::new(),
         };
         cx.intern_constant_types();
         cx.intern_constant_attrs();
-        for dialect in dialects::COMMON {
-            cx.register(dialect);
-        }
         cx
     }
 
@@ -128,16 +137,6 @@ impl Context {
             self.dialects.push(dialect);
             self.ops.extend(dialect.ops().map(|def| (def.name, def)));
         }
-    }
-
-    /// Replaces the table that says what calls of intrinsics and builtins do.
-    pub fn set_intrinsics(&mut self, table: Arc<dyn Intrinsics>) {
-        self.intrinsics = Some(table);
-    }
-
-    /// The table of intrinsics, if one is set.
-    pub fn intrinsics(&self) -> Option<&dyn Intrinsics> {
-        self.intrinsics.as_deref()
     }
 
     /// What another crate keeps here for its passes, such as the known targets. A context has one of each type.
@@ -162,11 +161,5 @@ impl Context {
     #[inline]
     pub fn op_def(&self, name: &str) -> Option<&'static OpDef> {
         self.ops.get(name).copied()
-    }
-}
-
-impl Default for Context {
-    fn default() -> Self {
-        Self::new()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::{Context, Type};
+use crate::{Attr, AttrKind, Context, Type};
 
 /// The data of a dialect's own type or attribute.
 pub trait Custom: Any + Debug + Send + Sync {
@@ -20,6 +20,33 @@ pub trait Custom: Any + Debug + Send + Sync {
     /// The shape and element type, for a type that has them.
     fn shaped(&self) -> Option<(&[i64], Type)> {
         None
+    }
+
+    /// For an attribute that is a node of a graph of metadata.
+    fn metadata(&self) -> Option<&dyn Metadata> {
+        None
+    }
+}
+
+/// A node of a graph of attributes, such as debug information.
+///
+/// Written out in place, a graph can grow exponentially. So the printer defines each node once, as an alias.
+pub trait Metadata {
+    /// What its aliases are named after; `None` if it must be written in place.
+    fn alias_stem(&self) -> Option<&'static str>;
+
+    /// The attributes that it holds.
+    fn children(&self) -> Vec<Attr>;
+
+    /// Writes what follows the name, and each of its children with `child`.
+    fn print_with(&self, cx: &Context, out: &mut String, child: &dyn Fn(&mut String, Attr));
+}
+
+impl Context {
+    /// An attribute's name and its node, if it is [`Metadata`].
+    pub(crate) fn as_metadata(&self, attr: Attr) -> Option<(&'static str, &dyn Metadata)> {
+        let AttrKind::Custom(value) = &self[attr] else { return None };
+        Some((value.name(), value.metadata()?))
     }
 }
 

@@ -7,6 +7,7 @@
 //!
 //! This crate knows no GPU vendor and does not link LLVM.
 
+mod affine_map;
 mod attrs;
 mod body;
 mod builder;
@@ -26,6 +27,7 @@ mod references;
 pub mod rewrite;
 pub mod row;
 mod source;
+mod stack;
 pub mod text;
 mod types;
 mod unknown;
@@ -35,7 +37,7 @@ pub use attrs::{Attr, AttrKind, Dense, Name};
 pub use body::{Block, Body, Def, NewOp, Op, OpRef, Point, Region, Use, Value, ValueMap};
 pub use builder::Builder;
 pub use context::{Context, Dialect, Syntax};
-pub use custom::{Custom, CustomValue};
+pub use custom::{Custom, CustomValue, Metadata};
 pub use diagnostic::{Diagnostic, ErrorKind, Result};
 pub use float::FloatFormat;
 pub use footprint::Footprint;
@@ -44,11 +46,7 @@ pub use module::{BodyId, Module, Symbol, Symbols};
 pub use record::{Field, Record};
 pub use row::OpDef;
 pub use source::{Pos, Source};
+pub use stack::with_stack;
 pub use types::{DYNAMIC, Shape, Signedness, Type, TypeKind};
 pub use unknown::refuse_unknown_properties;
 pub use verify::{Dominators, verify};
-
-/// Runs one level of a recursion over nested IR, on a fresh stack segment if the thread's own is nearly used up.
-pub fn with_stack<R>(level: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(256 << 10, 4 << 20, level)
-}

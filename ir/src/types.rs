@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
-use crate::dialects::affine::AffineMap;
+use crate::affine_map::AffineMap;
 use crate::intern::interned_id;
 use crate::{Attr, AttrKind, Context, Custom, CustomValue, FloatFormat, text};
 
@@ -294,4 +294,10 @@ pub(crate) fn dynamic_product(a: i64, b: i64) -> i64 {
 /// The sum of two numbers that may be dynamic.
 pub(crate) fn dynamic_sum(a: i64, b: i64) -> i64 {
     a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+}
+
+/// Whether `positions` are all below `rank`, and none comes twice.
+pub(crate) fn are_distinct_dims(positions: &[i64], rank: usize) -> bool {
+    let mut seen = SmallVec::<[bool; 8]>::from_elem(false, rank);
+    positions.iter().all(|&dim| seen.get_mut(dim as usize).is_some_and(|seen| !std::mem::replace(seen, true)))
 }

@@ -107,7 +107,7 @@ const SCALING: OpDef = OpDef::new(
 ops! {
     OPS;
     CONSTANT = "arith.constant" Constant::row("attr-dict $value")
-        .pure().with(Traits::CONSTANT).verify(verify_constant);
+        .pure().with(Traits::CONSTANT).named_by_value().verify(verify_constant);
 
     ADDI = "arith.addi" WRAPPING.computes(Scalar::AddI);
     SUBI = "arith.subi" WRAPPING.computes(Scalar::SubI);

@@ -16,9 +16,9 @@ pub mod scf;
 pub mod ub;
 pub mod vector;
 
-use crate::Dialect;
+use crate::{Context, Dialect};
 
-pub(crate) static COMMON: &[&Dialect] = &[
+static COMMON: &[&Dialect] = &[
     &builtin::DIALECT,
     &func::DIALECT,
     &arith::DIALECT,
@@ -34,3 +34,20 @@ pub(crate) static COMMON: &[&Dialect] = &[
     &gpu::DIALECT,
     &affine::DIALECT,
 ];
+
+impl Context {
+    /// A context that knows the common dialects.
+    pub fn new() -> Self {
+        let mut cx = Self::empty();
+        for dialect in COMMON {
+            cx.register(dialect);
+        }
+        cx
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new()
+    }
+}

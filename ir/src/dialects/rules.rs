@@ -94,12 +94,6 @@ pub fn all_compatible(a: &[i64], b: &[i64]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| compatible(a, b))
 }
 
-/// Whether `positions` are all below `rank`, and none comes twice.
-pub fn are_distinct_dims(positions: &[i64], rank: usize) -> bool {
-    let mut seen = smallvec::SmallVec::<[bool; 8]>::from_elem(false, rank);
-    positions.iter().all(|&dim| seen.get_mut(dim as usize).is_some_and(|seen| !std::mem::replace(seen, true)))
-}
-
 /// The arguments of the first block of a region.
 pub fn entry_arguments<'a>(op: OpRef<'a>, region: usize) -> &'a [Value] {
     op.body.region_entry(op.id, region).map_or(&[], |block| op.body.arguments(block))

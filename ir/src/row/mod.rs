@@ -87,6 +87,9 @@ pub type VerifyFn = fn(OpRef<'_>) -> Result<()>;
 pub type RangeFn = fn(OpRef<'_>, crate::Value) -> Option<crate::flow::IntRange>;
 /// Gives the properties that only the generic form has, because they follow from the rest of the op.
 pub type GenericPropsFn = fn(OpRef<'_>) -> Vec<(&'static str, crate::Attr)>;
+/// From the sizes of the generic form's segments and of its successors' operands, gives how many operands are the op's
+/// own and how many each successor gets.
+pub(crate) type SplitOperandsFn = fn(Option<&[i64]>, Option<&[i64]>) -> Option<(i64, Vec<i64>)>;
 /// Finds the op that defines a symbol, as seen from the op being checked.
 pub type Resolve<'a> = &'a dyn Fn(Attr) -> Option<OpRef<'a>>;
 /// Checks an op against the symbols that it names. It runs once every op of the module has passed its other checks.
@@ -129,6 +132,9 @@ pub struct OpDef {
     pub(crate) range: Option<RangeFn>,
     pub(crate) refine_effects: Option<fn(OpRef<'_>) -> Effects>,
     pub(crate) generic_props: Option<GenericPropsFn>,
+    pub(crate) split_operands: Option<SplitOperandsFn>,
+    /// Whether its result is named after its first property, as in `%c1`.
+    pub(crate) is_named_by_value: bool,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     pub(crate) verify_place: Option<VerifyPlaceFn>,
     interfaces: &'static [&'static (dyn Any + Sync)],
@@ -184,6 +190,8 @@ impl OpDef {
             range: None,
             refine_effects: None,
             generic_props: None,
+            split_operands: None,
+            is_named_by_value: false,
             interfaces: &[],
             family: None,
             compiled: None,
@@ -253,6 +261,16 @@ impl OpDef {
     /// Adds to the generic form what MLIR needs there and the op does not store.
     pub const fn generic_props(self, props: GenericPropsFn) -> Self {
         Self { generic_props: Some(props), ..self }
+    }
+
+    /// For an op with successors and no [`Control`]: says how to read the operands of its generic form.
+    pub(crate) const fn split_operands(self, split: SplitOperandsFn) -> Self {
+        Self { split_operands: Some(split), ..self }
+    }
+
+    /// Makes the printer name its result after its first property, as in `%c1`.
+    pub(crate) const fn named_by_value(self) -> Self {
+        Self { is_named_by_value: true, ..self }
     }
 
     /// Sets when it may be speculated.
@@ -375,6 +393,7 @@ impl OpDef {
                 refine_effects: None,
                 interfaces: &[],
                 family: None,
+                is_named_by_value: false,
                 twin_of: Some(self),
                 ..*self
             })

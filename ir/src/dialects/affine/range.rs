@@ -2,8 +2,9 @@
 
 use laneflow_analysis::int::{Binary, IntRange, Wrap};
 
-use super::{AffineMap, AffineOp, MAX, Node, map_of};
+use super::ops::{MAX, map_of};
 use crate::OpRef;
+use crate::affine_map::{AffineMap, AffineOp, Node};
 
 /// The range of the result of an op of this dialect, given that of each operand. `None` for any other op.
 pub(crate) fn range(op: OpRef<'_>, operand: impl Fn(usize) -> IntRange) -> Option<IntRange> {

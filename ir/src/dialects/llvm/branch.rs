@@ -4,7 +4,7 @@ use crate::dialects::cf;
 use crate::dialects::keys;
 use crate::row::Control;
 use crate::text::{Parser, Printer};
-use crate::{Attr, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
+use crate::{Attr, NewOp, OpDef, OpRef, Result, Shape, Value, families, ops};
 
 families! {
     struct CondBr(condition: Value = "i1") -> "" for COND_BR;

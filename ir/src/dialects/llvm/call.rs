@@ -2,7 +2,16 @@
 //!
 //! The operands of a call are the callee if it is a pointer, the arguments, and then those of its operand bundles.
 
-use super::*;
+use super::arithmetic::has_llvm_types;
+use super::attrs::MemoryEffects;
+use super::attrs::{
+    CALLING_CONVENTION, CONVENTION_PROP, CallingConvention, FASTMATH_PROP, MEMORY_EFFECTS_PROP, TAIL_CALL, TailCall,
+    parse_keyword, print_keywords,
+};
+use super::behaviour::Behaviour;
+use super::function::signature;
+use super::host::{self, LANDINGPAD};
+use super::types::{FuncType, address_space, void_type};
 use crate::dialects::arith::FastMath;
 use crate::dialects::func;
 use crate::dialects::keys;
@@ -81,7 +90,8 @@ ops! {
         .control(Control::Call).refine_effects(call_effects).generic_props(bundle_segments).verify(verify_call);
     /// A [`CALL`] that goes on in its first successor, or in its second if the callee throws.
     INVOKE = "llvm.invoke" Invoke::custom(parse_call, print_call)
-        .with(Traits::TERMINATOR).generic_props(bundle_segments).verify(verify_invoke).verify_symbols(verify_invoked);
+        .with(Traits::TERMINATOR).generic_props(bundle_segments).split_operands(split_invoke)
+        .verify(verify_invoke).verify_symbols(verify_invoked);
     /// Calls the intrinsic named `intrin`, with or without the suffixes of its overloaded types.
     CALL_INTRINSIC = "llvm.call_intrinsic" CallIntrinsic::custom(parse_intrinsic, print_intrinsic)
         .refine_effects(call_effects).generic_props(bundle_segments).verify(verify_intrinsic);
@@ -127,6 +137,11 @@ fn bundle_segments(op: OpRef<'_>) -> Vec<(&'static str, Attr)> {
     let segments: Vec<_> =
         [unbundled(op)].into_iter().chain(passed).chain([bundled]).map(|count| count as i64).collect();
     [bundle_sizes(op), vec![("operandSegmentSizes", op.cx.i32s_attr(&segments))]].concat()
+}
+
+fn split_invoke(segments: Option<&[i64]>, _: Option<&[i64]>) -> Option<(i64, Vec<i64>)> {
+    let &[arguments, normal, unwind, bundled] = segments? else { return None };
+    Some((arguments.checked_add(bundled)?, vec![normal, unwind]))
 }
 
 fn verify_bundles(op: OpRef<'_>) -> Result<()> {
@@ -318,4 +333,30 @@ pub fn intrinsic_call(
     result: Option<Type>,
 ) -> NewOp {
     NewOp::new(&CALL_INTRINSIC).prop("intrin", cx.str_attr(name)).operands(arguments).results(result)
+}
+
+impl Behaviour {
+    /// All that is known of an `llvm.call` or an `llvm.call_intrinsic`. `None` for any other op.
+    pub fn of_call(op: OpRef<'_>) -> Option<Self> {
+        if !op.is(&CALL) && !op.is(&CALL_INTRINSIC) {
+            return None;
+        }
+        let listed = op.cx.intrinsics().and_then(|table| table.behaviour(op));
+        let declared = op.prop("callee").and_then(|callee| op.body.callees.as_ref()?.get(&callee).copied());
+        let mut known = listed.into_iter().chain(declared).fold(Self::stated(op), Self::and);
+        // Until the declarations have been shared, the callee's may say so.
+        known.is_convergent |= op.body.callees.is_none() && listed.is_none() && op.prop("callee").is_some();
+        // A bundle may give a call effects that its callee does not have.
+        Some(if operand_bundles(op).next().is_some() { Self { memory: MemoryEffects::ANY, ..known } } else { known })
+    }
+}
+
+/// Never ending, unwinding and waiting for other lanes can all be observed, so they count as writes.
+fn call_effects(op: OpRef<'_>) -> Effects {
+    let known = Behaviour::of_call(op).unwrap_or_default();
+    match known.memory.anywhere() {
+        _ if known.memory == MemoryEffects::ANY => Effects::all(),
+        effects if known.will_return && known.never_unwinds && !known.is_convergent => effects,
+        effects => effects | Effects::WRITE,
+    }
 }

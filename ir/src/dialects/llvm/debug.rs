@@ -1,7 +1,7 @@
 //! The `#llvm.di_*` attributes, which describe the source program to a debugger.
 
 use crate::text::{Parser, write_list, write_string};
-use crate::{Attr, AttrKind, Context, Custom, Field, Result, Syntax};
+use crate::{Attr, AttrKind, Context, Custom, Field, Metadata, Result, Syntax};
 
 /// How a field is written.
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +145,6 @@ impl DebugNode {
 
     fn intern(cx: &Context, kind: u8, mut fields: Vec<(u8, Field)>) -> Attr {
         fields.sort_unstable_by_key(|field| field.0);
-        cx.has_debug_nodes.get_or_init(|| ());
         cx.custom_attr(Self { kind, fields: fields.into() })
     }
 
@@ -183,7 +182,7 @@ impl DebugNode {
     }
 
     /// Writes what follows the name. `nested` writes an attribute within, and is told if it may leave its name out.
-    pub(crate) fn write(&self, cx: &Context, out: &mut String, nested: impl Fn(&mut String, Attr, bool)) {
+    fn write(&self, cx: &Context, out: &mut String, nested: impl Fn(&mut String, Attr, bool)) {
         let value = |out: &mut String, &(position, value): &(u8, Field)| match (
             self.kind().fields[usize::from(position)].1,
             value,
@@ -220,7 +219,29 @@ impl DebugNode {
     }
 }
 
+impl Metadata for DebugNode {
+    fn alias_stem(&self) -> Option<&'static str> {
+        // An op may write an expression without its name, which an alias cannot stand in for.
+        Some(self.mnemonic()).filter(|&mnemonic| mnemonic != "di_expression")
+    }
+
+    fn children(&self) -> Vec<Attr> {
+        self.fields
+            .iter()
+            .filter_map(|&(_, field)| if let Field::Attr(attr) = field { Some(attr) } else { None })
+            .collect()
+    }
+
+    fn print_with(&self, cx: &Context, out: &mut String, child: &dyn Fn(&mut String, Attr)) {
+        self.write(cx, out, |out, attr, _| child(out, attr));
+    }
+}
+
 impl Custom for DebugNode {
+    fn metadata(&self) -> Option<&dyn Metadata> {
+        Some(self)
+    }
+
     fn name(&self) -> &'static str {
         self.kind().name
     }

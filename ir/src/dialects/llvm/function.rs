@@ -1,6 +1,11 @@
 //! Functions.
 
-use super::*;
+use super::attrs::{
+    CALLING_CONVENTION, CONVENTION_PROP, CallingConvention, LINKAGE, Linkage, MEMORY_EFFECTS_PROP, UNNAMED_ADDR,
+    UnnamedAddr, VISIBILITY, Visibility, parse_keyword, print_keywords,
+};
+use super::global::{COMDAT_PROP, GLOBAL, UNNAMED_ADDR_PROP, VISIBILITY_PROP, parse_comdat, print_comdat};
+use super::types::{FuncType, is_compatible, void_type};
 use crate::dialects::func;
 use crate::dialects::keys;
 use crate::row::{Control, Key, Prop};

@@ -1,6 +1,9 @@
 //! Globals, and the other ops that stand beside functions in a module.
 
-use super::*;
+use super::attrs::{
+    LINKAGE, Linkage, UNNAMED_ADDR, UnnamedAddr, VISIBILITY, Visibility, parse_keyword, print_keywords,
+};
+use super::types::array_type;
 use crate::dialects::func;
 use crate::dialects::keys;
 use crate::row::{EnumDef, EnumSpelling, Prop, PropKind, Traits};

@@ -36,7 +36,8 @@ ops! {
         .verify(|op| op.ensure(op.prop("cleanup").is_some() || !op.operands().is_empty(), "needs a clause or `cleanup`"));
     RESUME = "llvm.resume" OpDef::new("value: any ->", "$value attr-dict `:` type($value)").with(Traits::TERMINATOR);
     INDIRECTBR = "llvm.indirectbr" OpDef::custom("addr: !llvm.ptr ->", parse_indirect, print_indirect)
-        .with(Traits::TERMINATOR).generic_props(passed_counts).verify(verify_successors);
+        .with(Traits::TERMINATOR).generic_props(passed_counts)
+        .split_operands(|_, passed| Some((1, passed?.to_vec()))).verify(verify_successors);
     INTR_EH_TYPEID_FOR = "llvm.intr.eh.typeid.for" call("type_info: !llvm.ptr -> res: any");
 
     INTR_CORO_ID = "llvm.intr.coro.id" call("align: i32, promise: !llvm.ptr, coroaddr: !llvm.ptr, fnaddrs: !llvm.ptr -> res: any");

@@ -6,6 +6,7 @@
 mod aggregate;
 mod arithmetic;
 mod attrs;
+mod behaviour;
 mod branch;
 mod call;
 mod callee;
@@ -22,6 +23,7 @@ mod types;
 pub use aggregate::*;
 pub use arithmetic::*;
 pub use attrs::*;
+pub use behaviour::*;
 pub use branch::*;
 pub use call::*;
 pub use callee::*;
@@ -38,7 +40,7 @@ pub use types::*;
 use crate::Dialect;
 
 /// MLIR's properties that some rows leave among the attributes, because few ops have them and no pass needs them.
-pub(crate) const KEPT_AS_ATTRIBUTES: &str = "access_groups alias_scopes noalias_scopes tbaa loop_annotation arg_attrs \
+const KEPT_AS_ATTRIBUTES: &str = "access_groups alias_scopes noalias_scopes tbaa loop_annotation arg_attrs \
     res_attrs dbg_exprs target_specific_attrs address_space dso_local section alignment personality garbageCollector \
     function_entry_count vscale_range frame_pointer target_cpu tune_cpu target_features reciprocal_estimates \
     prefer_vector_width no_infs_fp_math no_nans_fp_math no_signed_zeros_fp_math denormal_fp_math denormal_fp_math_f32 \
@@ -62,6 +64,7 @@ pub(super) static DIALECT: Dialect = Dialect::new(
 )
 .enums(&[&FASTMATH, &OVERFLOW_ATTR, &LINKAGE, &CALLING_CONVENTION, &TAIL_CALL])
 .types(TYPES)
-.attrs(ATTRS);
+.attrs(ATTRS)
+.keeps_as_attributes(KEPT_AS_ATTRIBUTES);
 
 pub(super) static DEBUG_INFO: Dialect = Dialect::new("llvm", &[]).attrs(debug::DEBUG_ATTRS);

@@ -314,7 +314,7 @@ fn verify_metadata(op: OpRef<'_>) -> Result<()> {
 }
 
 fn parse_permutation(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()> {
-    affine::parse_bare_map(p).map(|map| draft.set_prop("permutation", map))
+    crate::affine_map::parse_bare_map(p).map(|map| draft.set_prop("permutation", map))
 }
 
 fn print_permutation(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {

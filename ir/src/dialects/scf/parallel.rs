@@ -1,6 +1,6 @@
 //! Loops whose iterations may run in any order.
 
-use super::{parse_assignments, print_assignments, print_parenthesized_results};
+use super::sequential::{parse_assignments, print_assignments, print_parenthesized_results};
 use crate::dialects::rules::{self, entry_arguments};
 use crate::flow::{IntRange, seeds};
 use crate::row::{Effects, Prop, Traits};

@@ -1,7 +1,7 @@
 //! Products of vectors.
 
+use super::dims::{Dims, dims_of, vector_of, vector_or_scalar};
 use super::reduce::{KIND, verify_combiner};
-use super::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::affine::AffineMap;
 use crate::dialects::rules::{dims, has_type, same_element};
 use crate::dialects::vector::CombiningKind;
@@ -119,7 +119,7 @@ fn verify_contract(op: OpRef<'_>) -> Result<()> {
 }
 
 fn outer_type(cx: &Context, factors: [Type; 2]) -> Type {
-    vector_of(cx, &factors.iter().flat_map(|&ty| super::dims_in(cx, ty)).take(2).collect::<Dims>(), factors[0])
+    vector_of(cx, &factors.iter().flat_map(|&ty| super::dims::dims_in(cx, ty)).take(2).collect::<Dims>(), factors[0])
 }
 
 fn parse_outer(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Ops that load and store vectors.
 
-use super::dims_of;
+use super::dims::dims_of;
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL, dims, group_type, has_type, same_element};
 use crate::row::{Effects, EnumDef, EnumSpelling, Prop, Values};
 use crate::{Attr, OpDef, OpRef, Result, Type, TypeKind, Value, families, keywords, ops};

@@ -1,6 +1,7 @@
 //! The `vector` dialect.
 
 mod contract;
+mod dims;
 mod memory;
 mod reduce;
 mod shape;
@@ -12,7 +13,7 @@ pub use reduce::*;
 pub use shape::*;
 pub use transfer::*;
 
-use crate::{Context, Dialect, OpRef, Type, TypeKind};
+use crate::Dialect;
 
 pub(super) static DIALECT: Dialect =
     Dialect::new("vector", &[shape::OPS, memory::OPS, reduce::OPS, contract::OPS, transfer::OPS]).enums(&[
@@ -20,29 +21,3 @@ pub(super) static DIALECT: Dialect =
         &PUNCTUATION,
         &ITERATOR_TYPE,
     ]);
-
-/// A size, and whether it is a multiple of the machine's vector scale.
-type Dim = (i64, bool);
-type Dims = smallvec::SmallVec<[Dim; 4]>;
-
-/// The dimensions of a vector; none for anything else.
-fn dims_in(cx: &Context, ty: Type) -> Dims {
-    let TypeKind::Vector { shape, scalable, .. } = &cx[ty] else { return Dims::new() };
-    let is_scalable = |dim: usize| scalable.checked_shr(dim as u32).is_some_and(|bits| bits & 1 == 1);
-    shape.iter().enumerate().map(|(dim, &size)| (size, is_scalable(dim))).collect()
-}
-
-fn dims_of(op: OpRef<'_>, ty: Type) -> Dims {
-    dims_in(op.cx, ty)
-}
-
-/// The vector with these dimensions and the elements of `like`.
-fn vector_of(cx: &Context, dims: &[Dim], like: Type) -> Type {
-    let scalable = dims.iter().take(32).enumerate().map(|(dim, &(_, scalable))| u32::from(scalable) << dim).sum();
-    cx.ty(TypeKind::Vector { shape: dims.iter().map(|dim| dim.0).collect(), scalable, element: cx.element(like) })
-}
-
-/// [`vector_of`], but a scalar where there are no dimensions.
-fn vector_or_scalar(cx: &Context, dims: &[Dim], like: Type) -> Type {
-    if dims.is_empty() { cx.element(like) } else { vector_of(cx, dims, like) }
-}

@@ -1,9 +1,10 @@
 //! Ops that compute with the elements of vectors.
 
-use super::{Dims, dims_of, vector_of, vector_or_scalar};
+use super::dims::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::arith::{FASTMATH_PROP, FastMath};
-use crate::dialects::rules::{self, dims, has_type, integers};
+use crate::dialects::rules::{dims, has_type, integers};
 use crate::row::{EnumDef, EnumSpelling, Flags, Key, Prop, Scalar};
+use crate::types::are_distinct_dims;
 use crate::{OpRef, Result, Shape, Type, Value, families, keywords, ops};
 
 keywords! {
@@ -103,7 +104,7 @@ fn verify_reduction(op: OpRef<'_>) -> Result<()> {
 fn kept_dims(op: OpRef<'_>, reduced: &[i64]) -> Result<Dims> {
     let shape = dims_of(op, op.operand_type(0));
     verify_combiner(op, op.operand_type(0))?;
-    let is_valid = !shape.is_empty() && rules::are_distinct_dims(reduced, shape.len());
+    let is_valid = !shape.is_empty() && are_distinct_dims(reduced, shape.len());
     op.ensure(is_valid, format_args!("needs distinct dimensions to reduce, each below its rank of {}", shape.len()))?;
     Ok((0..).zip(shape).filter(|(dim, _)| !reduced.contains(dim)).map(|(_, size)| size).collect())
 }

@@ -1,10 +1,11 @@
 //! Ops that make vectors and move their elements about.
 
-use super::{Dims, dims_of, vector_of, vector_or_scalar};
+use super::dims::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::rules::{self, dims, has_type, integers, same_element};
 use crate::flow::seeds;
 use crate::row::{MixedList, Prop, PropKind, Values, join_mixed};
 use crate::text::{Parser, Printer};
+use crate::types::are_distinct_dims;
 use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
 /// The position, in `vector.extract`, `vector.insert` and `vector.shuffle`, that stands for poison.
@@ -116,7 +117,7 @@ ops! {
         .pure().verify(|op| verify_scalable(op, op.result_type(), op.operand_type(0)));
 }
 
-fn has_result(op: OpRef<'_>, dims: &[super::Dim]) -> Result<()> {
+fn has_result(op: OpRef<'_>, dims: &[super::dims::Dim]) -> Result<()> {
     let agrees = dims_of(op, op.result_type())[..] == *dims;
     if agrees && op.cx.element(op.result_type()) == op.cx.element(op.operand_type(0)) {
         return Ok(());
@@ -155,7 +156,7 @@ fn verify_bitcast(op: OpRef<'_>) -> Result<()> {
 
 fn verify_transpose(op: OpRef<'_>) -> Result<()> {
     let (source, permutation) = (dims_of(op, op.operand_type(0)), integers(op, "permutation")?);
-    let is_permutation = permutation.len() == source.len() && rules::are_distinct_dims(&permutation, source.len());
+    let is_permutation = permutation.len() == source.len() && are_distinct_dims(&permutation, source.len());
     op.ensure(is_permutation, format_args!("needs a permutation of its {} dimensions", source.len()))?;
     has_result(op, &permutation.iter().map(|&dim| source[dim as usize]).collect::<Dims>())
 }
@@ -170,7 +171,7 @@ fn verify_position(op: OpRef<'_>, whole: Type, part: Type) -> Result<()> {
     has_type(op, "the part", part, vector_or_scalar(op.cx, &shape[position.len()..], whole))
 }
 
-fn verify_slice(op: OpRef<'_>, whole: &[super::Dim], offsets: &[i64], sizes: &[i64]) -> Result<()> {
+fn verify_slice(op: OpRef<'_>, whole: &[super::dims::Dim], offsets: &[i64], sizes: &[i64]) -> Result<()> {
     op.ensure(!whole.is_empty(), "needs a vector with dimensions")?;
     op.ensure(integers(op, "strides")?.iter().all(|&stride| stride == 1), "needs strides of 1")?;
     for ((&offset, &size), &(extent, scalable)) in offsets.iter().zip(sizes).zip(whole) {

@@ -1,6 +1,6 @@
 //! `vector.transfer_read` and `vector.transfer_write`, and `vector.mask`, which guards them and other ops.
 
-use super::{Dims, dims_of, vector_of};
+use super::dims::{Dims, dims_of, vector_of};
 use crate::dialects::affine::{self, AffineExpr, AffineMap};
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims, group_type, has_type};

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::name_map::NameMap;
 use super::{MAX_NESTING, Parser};
-use crate::dialects::llvm::DebugNode;
 use crate::{Attr, AttrKind, Diagnostic, Pos, Result, Type};
 
 /// The most text that all uses of a file's aliases may stand for, beyond [`FREE_BYTES`] each.
@@ -80,7 +79,7 @@ impl<'a> Parser<'a> {
     }
 
     fn is_shared(&self, attr: Attr) -> bool {
-        self.cx.as_location(attr).is_some() || self.cx.attr_as::<DebugNode>(attr).is_some()
+        self.cx.as_location(attr).is_some() || self.cx.as_metadata(attr).is_some()
     }
 
     /// What an alias at `start` stands for, where it will print in place.
@@ -112,7 +111,7 @@ impl<'a> Parser<'a> {
 
     /// Whether an attribute prints the debug attributes within it as aliases.
     pub(super) fn keeps_sharing(&self, attr: Attr) -> bool {
-        matches!(self.cx[attr], AttrKind::Array(_) | AttrKind::Dict(_)) || self.cx.attr_as::<DebugNode>(attr).is_some()
+        matches!(self.cx[attr], AttrKind::Array(_) | AttrKind::Dict(_)) || self.cx.as_metadata(attr).is_some()
     }
 
     fn count(&mut self, bytes: u128) -> Result<()> {

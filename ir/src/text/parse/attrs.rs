@@ -85,7 +85,7 @@ impl Parser<'_> {
                 self.cx.reserve_distinct(number);
                 Ok(self.cx.attr(AttrKind::Distinct(number, inner)))
             }
-            "affine_map" => crate::dialects::affine::parse_map(self),
+            "affine_map" => crate::affine_map::parse_map(self),
             name @ "affine_set" => self.opaque_attr(name),
             name @ ("sparse" | "dense_resource") => {
                 self.opaque_attr(name).and_then(|attr| self.with_optional_type(attr))

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::location::Located;
 use super::scope::Frame;
-use crate::dialects::{builtin, llvm};
+use crate::dialects::builtin;
 use crate::row::{Control, Traits};
 use crate::{Attr, AttrKind, Block, Diagnostic, Loc, Name, NewOp, Op, OpDef, Point, Result, Type, Value};
 
@@ -244,14 +244,15 @@ fn group_operands(
 ) -> Option<()> {
     let signature = new.def.groups();
     let all = [values.len() as i64];
+    let own;
     let (groups, passed): (&[i64], Vec<i64>) = match new.def.control {
         Control::Branch => (&[], all.to_vec()),
         Control::CondBranch => segments?.split_at_checked(1).map(|(own, passed)| (own, passed.to_vec()))?,
         Control::Switch => (segments?.get(..1)?, [segments?.get(1..2)?, cases?].concat()),
-        _ if *new.def == llvm::INDIRECTBR => (&[1], cases?.to_vec()),
-        _ if *new.def == llvm::INVOKE => {
-            let &[arguments, normal, unwind, bundled] = segments? else { return None };
-            (&[arguments.checked_add(bundled)?], vec![normal, unwind])
+        _ if let Some(split) = new.def.split_operands => {
+            let passed;
+            (own, passed) = split(segments, cases)?;
+            (std::slice::from_ref(&own), passed)
         }
         _ if signature.segmented && segments.is_none() => (&[], Vec::new()),
         _ if signature.segmented => {

@@ -1,9 +1,8 @@
 //! Reading `<{...}>`, the properties of an op.
 
 use super::Parser;
-use crate::dialects::llvm;
 use crate::row::PropKind;
-use crate::{Attr, Name, NewOp, Result, unknown};
+use crate::{Attr, AttrKind, Context, Name, NewOp, Result, unknown};
 
 /// The properties by which the generic form deals its operands and results to groups and successors.
 const SEGMENTS: [&str; 4] =
@@ -24,12 +23,15 @@ impl Parser<'_> {
             let name = &cx[key];
             match new.def.prop_index(name).map(|index| &new.def.props[index]) {
                 Some(prop) if let (true, PropKind::Enum(cases)) = (prop.is_native, prop.kind) => {
-                    let bits = llvm::OVERFLOW_ATTR.read(cx, value).or_else(|| cx.as_int(value)?.try_into().ok());
+                    let bits = match cx[value] {
+                        AttrKind::Enum(written, bits) if written.cases().eq(cases.cases()) => Some(bits),
+                        _ => cx.as_int(value).and_then(|bits| bits.try_into().ok()),
+                    };
                     new.set_prop(name, prop.unless_default(cx, bits.map_or(value, |bits| cases.attr(cx, bits))));
                 }
                 Some(_) => entries.push((key, value)),
                 None if name == RESULT_SEGMENTS => {}
-                None if SEGMENTS.contains(&name) || is_kept_as_attribute(new, name) => entries.push((key, value)),
+                None if SEGMENTS.contains(&name) || is_kept_as_attribute(cx, new, name) => entries.push((key, value)),
                 None => unknown.push((key, value)),
             }
         }
@@ -40,6 +42,7 @@ impl Parser<'_> {
     }
 }
 
-fn is_kept_as_attribute(new: &NewOp, name: &str) -> bool {
-    new.def.dialect() == "llvm" && llvm::KEPT_AS_ATTRIBUTES.split(' ').any(|kept| kept == name)
+fn is_kept_as_attribute(cx: &Context, new: &NewOp, name: &str) -> bool {
+    let own = cx.dialects().iter().filter(|dialect| dialect.name == new.def.dialect());
+    own.flat_map(|dialect| dialect.kept_as_attributes.split_whitespace()).any(|kept| kept == name)
 }

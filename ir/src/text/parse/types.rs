@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::dialects::affine::AffineMap;
+use crate::affine_map::AffineMap;
 use crate::{Attr, AttrKind, DYNAMIC, FloatFormat, Result, Shape, Signedness, Type, TypeKind};
 
 const MAX_INT_WIDTH: u32 = (1 << 24) - 1;

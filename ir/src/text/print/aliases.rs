@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::PrintOptions;
 use super::attrs::{write_entries, write_item, write_list, write_location};
-use crate::dialects::llvm::DebugNode;
-use crate::{Attr, AttrKind, Body, Context, Custom, Field, Loc, Module, Op};
+use crate::{Attr, AttrKind, Body, Context, Loc, Module, Op};
 
 /// Roughly.
 const BYTES_PER_DEFINITION: usize = 60;
@@ -39,7 +38,7 @@ pub(super) struct Aliases {
 
 impl Aliases {
     pub fn new(cx: &Context, module: &Module, options: PrintOptions) -> Self {
-        let (mut aliases, has_nodes) = (Self::default(), cx.has_debug_nodes.get().is_some());
+        let (mut aliases, has_nodes) = (Self::default(), cx.has_metadata.get().is_some());
         if options.local_scope || !has_nodes && !options.locations {
             return aliases;
         }
@@ -82,21 +81,17 @@ impl Aliases {
     }
 
     fn choose_spelling(&mut self, cx: &Context, attr: Attr) -> Spelling {
-        let (mut holds_alias, names_locations) = (false, cx.as_location(attr).is_some());
-        let mut visit = |child: Attr| holds_alias |= self.visit(cx, child, names_locations);
-        let (count, alias): (_, fn(u32) -> Spelling) = match (&cx[attr], cx.attr_as::<DebugNode>(attr)) {
+        let names_locations = cx.as_location(attr).is_some();
+        let mut holds_alias = false;
+        let visit = |child: Attr| holds_alias |= self.visit(cx, child, names_locations);
+        let (count, alias): (_, fn(u32) -> Spelling) = match (&cx[attr], cx.as_metadata(attr)) {
             (AttrKind::Location(location), _) => {
                 location.children().for_each(visit);
                 (&mut self.locations, Spelling::Location)
             }
-            // An op may write an expression without its name, which an alias cannot stand in for.
-            (_, Some(node)) if node.mnemonic() != "di_expression" => {
-                node.fields().for_each(|(_, field)| {
-                    if let Field::Attr(child) = field {
-                        visit(child)
-                    }
-                });
-                (self.nodes.entry(node.mnemonic()).or_default(), Spelling::Node)
+            (_, Some((_, node))) if let Some(stem) = node.alias_stem() => {
+                node.children().into_iter().for_each(visit);
+                (self.nodes.entry(stem).or_default(), Spelling::Node)
             }
             _ => {
                 let entries = cx.entries(Some(attr)).iter().map(|entry| entry.1);
@@ -131,7 +126,7 @@ impl Aliases {
         match self.spelling(attr) {
             Spelling::Location(number) if names_locations => write_alias(out, "loc", number),
             Spelling::Node(number) => {
-                write_alias(out, cx.attr_as::<DebugNode>(attr).map_or("", DebugNode::mnemonic), number);
+                write_alias(out, cx.as_metadata(attr).and_then(|(_, node)| node.alias_stem()).unwrap_or(""), number);
             }
             Spelling::Holder if matches!(cx[attr], AttrKind::Dict(_)) => {
                 write_entries(out, cx.entries(Some(attr)).iter().map(|&(name, attr)| (&cx[name], attr)), nested);
@@ -166,9 +161,9 @@ impl Aliases {
         out.push_str(" = ");
         if let Some(location) = cx.as_location(attr) {
             write_location(cx, out, location, nested, nested);
-        } else if let Some(node) = cx.attr_as::<DebugNode>(attr) {
-            out.push_str(node.name());
-            node.write(cx, out, |out, attr, _| nested(out, attr));
+        } else if let Some((name, node)) = cx.as_metadata(attr) {
+            out.push_str(name);
+            node.print_with(cx, out, &nested);
         }
         out.push('\n');
     }

@@ -3,7 +3,6 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
-use crate::dialects::arith;
 use crate::{Attr, AttrKind, Block, Body, Context, Op, Region, Type, Value};
 
 #[derive(Clone, Default)]
@@ -70,7 +69,7 @@ impl Names {
 
     fn name_results(&mut self, cx: &Context, body: &Body, op: Op, generic: bool) {
         let (results, number) = (body.results(op), self.next_number);
-        if let Some(value) = (!generic && body.is(op, &arith::CONSTANT)).then(|| body.props(op)[0]).flatten() {
+        if let Some(value) = (!generic && body.def(op).is_named_by_value).then(|| body.props(op)[0]).flatten() {
             return results.for_each(|result| self.name_with(result, |names| names.push_constant(cx, value)));
         }
         let count = results.len();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
-use crate::layout::{Axis, DigitMap, LayoutError, MemoryLayout, Swizzle, Mode, all_coords};
+use crate::layout::{Axis, DigitMap, LayoutError, MemoryLayout, Mode, Swizzle, all_coords};
 
 proptest! {
     #[test]

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::types::{dynamic_product, dynamic_sum};
+use crate::types::{are_distinct_dims, dynamic_product, dynamic_sum};
 use crate::{DYNAMIC, Shape};
 
 /// An operation on two affine expressions.
@@ -190,7 +190,7 @@ impl AffineMap {
     /// The dimension that each result is, if they are distinct dimensions and the map has no symbols.
     pub fn as_projection(&self) -> Option<Shape> {
         let dims: Shape = self.results.iter().map(|result| Some(result.as_dim()? as i64)).collect::<Option<_>>()?;
-        (self.symbols == 0 && crate::dialects::rules::are_distinct_dims(&dims, self.dims)).then_some(dims)
+        (self.symbols == 0 && are_distinct_dims(&dims, self.dims)).then_some(dims)
     }
 
     /// The results for these dimensions and then symbols. `None` if one is missing, or as for [`AffineOp::apply`].

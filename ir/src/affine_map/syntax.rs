@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::{AffineExpr, AffineMap, AffineOp, Node};
+use super::map::{AffineExpr, AffineMap, AffineOp, Node};
 use crate::text::Parser;
 use crate::{Attr, Context, Custom, Result};
 
