@@ -45,7 +45,7 @@ fn a_pass_in_the_middle_lowers_a_dialect_of_ones_own() {
     assert!(compile(KERNEL, Pipeline::new(&options)).is_err());
 
     let mut pipeline = Pipeline::new(&options);
-    let place = pipeline.passes.position("xegpu-lower-to-lanes").unwrap();
+    let place = pipeline.passes.position("xegpu-prepare").unwrap();
     pipeline.passes.insert(place, Step::new("lower-toy", Box::new(EachFunction(lower_squares))));
     let compiled = compile(KERNEL, pipeline).unwrap();
 

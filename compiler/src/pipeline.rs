@@ -3,17 +3,16 @@
 //! `compile`, `run` and `check` all run this list, and each of its passes has a name that `opt` knows.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use crate::ir::dialects::gpu;
-use crate::ir::pass::{self, Finished, Pass, PassError, PassInfo, PassManager, Step};
+use crate::ir::pass::{Finished, Pass, PassError, PassInfo, PassManager, Step};
 use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, Result};
 use crate::lowering::passes::each_module;
 use crate::lowering::{self, Targets};
+use crate::tile_passes::{Assumed, Assuming, LEGALIZE, PIPELINE};
 use crate::xegpu::Assumptions;
-use crate::{Emit, Options, device, optimize, xegpu};
-
-const LOWER_TO_LANES: &str = "xegpu-lower-to-lanes";
+use crate::{Emit, Options, device, optimize};
 
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
@@ -29,11 +28,6 @@ pub(crate) const PASSES: &[PassInfo] = &[
             Ok(each_module(move |cx, module, scope, _| optimize::many_functions(cx, module, scope, most_left_alone)))
         },
     },
-    PassInfo {
-        name: LOWER_TO_LANES,
-        summary: "Take code of any level to legal lane code, with its barriers and staging",
-        create: |options| lower_to_lanes(options, Arc::default()),
-    },
 ];
 
 /// The passes of a compile, which may be edited before they run. It displays as `--pass-pipeline` takes it.
@@ -43,9 +37,9 @@ pub(crate) const PASSES: &[PassInfo] = &[
 ///
 /// let options = Options::new("pvc".parse()?);
 /// let mut pipeline = Pipeline::new(&options);
-/// let place = pipeline.passes.position("xegpu-lower-to-lanes").expect("every compile distributes");
+/// let place = pipeline.passes.position("xegpu-prepare").expect("every compile has it");
 /// pipeline.passes.insert(place, laneflow_compiler::passes().create("canonicalize", "")?);
-/// assert!(pipeline.to_string().contains("canonicalize,gpu.module(xegpu-lower-to-lanes"));
+/// assert!(pipeline.to_string().contains("canonicalize,gpu.module(xegpu-prepare"));
 ///
 /// let cx = laneflow_compiler::context();
 /// let source = cx.add_source("idle.mlir", "gpu.module @m { gpu.func @idle() kernel { gpu.return } }")?;
@@ -59,7 +53,7 @@ pub struct Pipeline {
     /// They come next, and must turn its functions into `llvm.func`s. [`Emit::Mlir`] shows the code before them.
     pub conversion: PassManager,
     pub(crate) options: Options,
-    assumed: Arc<Mutex<Assumptions>>,
+    assumed: Assumed,
 }
 
 /// What a pipeline leaves.
@@ -73,14 +67,16 @@ pub(crate) struct LaneCode {
 impl Pipeline {
     /// The passes that these options ask for.
     pub fn new(options: &Options) -> Self {
-        let assumed = Arc::default();
+        let assumed = Assumed::default();
         let registry = crate::passes();
         let stock = |name, options: &str| registry.create(name, options).expect("a compile's passes are registered");
         // What is assumed must be said of a kernel's own parameters, so its helpers are inlined.
-        let (inlining, lowering) =
-            if options.assume_aligned { ("most-left-alone=0", "assume-aligned") } else { ("", "") };
-        let lower =
-            Step::with_options(LOWER_TO_LANES, lowering, |options| lower_to_lanes(options, Arc::clone(&assumed)));
+        let inlining = if options.assume_aligned { "most-left-alone=0" } else { "" };
+        let assuming = |pass: Assuming| {
+            let flags = if options.assume_aligned { "assume-aligned" } else { "" };
+            let step = Step::with_options(pass.name, flags, |flags| pass.create(flags, assumed.clone()));
+            step.expect("the pass has this option")
+        };
 
         let mut passes = PassManager::default();
         passes.verify_each(cfg!(debug_assertions) || options.emit == Emit::Mlir);
@@ -93,7 +89,11 @@ impl Pipeline {
         for step in first_passes.chain([
             stock("inline-many-functions", inlining),
             stock("optimize-tile-code", ""),
-            lower.expect("the pass has this option"),
+            stock("xegpu-prepare", ""),
+            stock("xegpu-wg-to-sg-distribute", ""),
+            assuming(PIPELINE),
+            stock("xegpu-subgroup-distribute", "atoms"),
+            assuming(LEGALIZE),
             stock("select-instructions", ""),
             stock("optimize-lane-code", ""),
         ]) {
@@ -189,19 +189,4 @@ impl Pass for Isolate {
     fn follows_control_flow(&self) -> bool {
         false
     }
-}
-
-/// The pass leaves in `assumed` what its option `assume-aligned` made it assume.
-fn lower_to_lanes(
-    options: &mut pass::Options<'_>,
-    assumed: Arc<Mutex<Assumptions>>,
-) -> Result<Box<dyn Pass>, PassError> {
-    if !options.flag("assume-aligned", false)? {
-        return Ok(each_module(|cx, module, scope, target| xegpu::lower_to_lanes(cx, module, scope, target)));
-    }
-    Ok(each_module(move |cx, module, scope, target| {
-        let assumptions = xegpu::lower_to_lanes_assuming_aligned(cx, module, scope, target)?;
-        *assumed.lock().unwrap_or_else(PoisonError::into_inner) = assumptions;
-        Ok(())
-    }))
 }

@@ -1,19 +1,49 @@
 //! The steps from tiles to lanes, as passes. Each function is compiled for the chip that its `gpu.module` names.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use crate::Chip;
 use crate::ir::pass::{Options, Pass, PassError, PassInfo, WholeModule, defined_functions};
 use crate::ir::{BodyId, Context, Module, Result, refuse_unknown_properties};
+use crate::lowering::passes::each_module;
 use crate::lowering::target_or_default;
-use crate::xegpu::{self, Target};
+use crate::xegpu::{self, Assumptions, Target};
 
-type TileStep = fn(&Context, &mut Module, &[BodyId], &dyn Target) -> Result<()>;
+/// Where the passes of a compile note what their option `assume-aligned` made them assume.
+pub(crate) type Assumed = Arc<Mutex<Assumptions>>;
+
+/// A step that can assume what it would otherwise test.
+type AssumingStep = fn(&Context, &mut Module, &[BodyId], &dyn Target, Option<&Assumptions>) -> Result<()>;
+
+/// A pass that has the option `assume-aligned`.
+pub(crate) struct Assuming {
+    pub name: &'static str,
+    step: AssumingStep,
+}
+
+pub(crate) const PIPELINE: Assuming = Assuming { name: "xegpu-pipeline", step: xegpu::pipeline_loads };
+pub(crate) const LEGALIZE: Assuming = Assuming { name: "xegpu-legalize", step: xegpu::legalize_accesses_assuming };
 
 pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo {
+        name: "xegpu-prepare",
+        summary: "Ready tile code for its chip: inline helpers, count its lanes, share private tiles",
+        create: |_| {
+            Ok(each_module(|cx, module, scope, target| {
+                xegpu::prepare_tile_code(cx, module, &defined_functions(module, &[scope]), target)
+            }))
+        },
+    },
     PassInfo { name: "xegpu-propagate-layout", summary: "Give every tile a layout", create: propagation },
     PassInfo {
         name: "xegpu-wg-to-sg-distribute",
         summary: "Turn a workgroup's tile code into each subgroup's",
         create: |_| pass(xegpu::split_over_subgroups),
+    },
+    PassInfo {
+        name: PIPELINE.name,
+        summary: "Send the factors of products through shared memory, some steps ahead",
+        create: |options| PIPELINE.create(options, Assumed::default()),
     },
     PassInfo {
         name: "xegpu-blocking",
@@ -28,14 +58,28 @@ pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
         name: "xegpu-subgroup-distribute",
         summary: "Turn tile code into each lane's code",
-        create: |_| pass(xegpu::distribute_to_lanes),
+        create: |options| match options.flag("atoms", false)? {
+            true => pass(xegpu::distribute_to_atoms),
+            false => pass(xegpu::distribute_to_lanes),
+        },
     },
     PassInfo {
-        name: "xegpu-legalize",
+        name: LEGALIZE.name,
         summary: "Turn the block accesses that the chip cannot do into masked ones",
-        create: |_| pass(xegpu::legalize_accesses),
+        create: |options| LEGALIZE.create(options, Assumed::default()),
     },
 ];
+
+impl Assuming {
+    pub fn create(&self, options: &mut Options<'_>, assumed: Assumed) -> Result<Box<dyn Pass>, PassError> {
+        let step = self.step;
+        let assumes = options.flag("assume-aligned", false)?;
+        pass(move |cx, module, functions, target| {
+            let assumed = assumed.lock().unwrap_or_else(PoisonError::into_inner);
+            step(cx, module, functions, target, assumes.then_some(&assumed))
+        })
+    }
+}
 
 fn propagation(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
     let prints_only = options.flag("print-analysis-only", false)?;
@@ -48,7 +92,9 @@ fn propagation(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
     }
 }
 
-fn pass(step: TileStep) -> Result<Box<dyn Pass>, PassError> {
+fn pass(
+    step: impl Fn(&Context, &mut Module, &[BodyId], &dyn Target) -> Result<()> + Send + Sync + 'static,
+) -> Result<Box<dyn Pass>, PassError> {
     Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
         refuse_unknown_properties(cx, module, scopes)?;
         by_chip(cx, module, scopes)?

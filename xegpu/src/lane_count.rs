@@ -1,16 +1,19 @@
-//! What tile code reads of its launch on a target whose subgroups are not Intel's.
+//! Block sizes, and what tile code reads of its launch, on a target whose subgroups are not Intel's.
 //!
 //! Tile code counts threads in Intel's lanes on every target, so that `gpu.block_dim` over 16, or over
-//! `gpu.subgroup_size`, is always the number of subgroups.
+//! `gpu.subgroup_size`, is always the number of subgroups. Preparation changes that, once.
 
 use laneflow_ir::dialects::{arith, gpu};
-use laneflow_ir::{Body, Builder, Context, NewOp, Result, Type};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Result, Type};
+use rustc_hash::FxHashMap;
 
-use crate::steps::XE_LANES;
+use crate::code_level::{Evidence, Site};
+use crate::target::XE_LANES;
+use crate::{CodeLevel, Target};
 
 /// The blocks that a function is written for, beside those that it is launched with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum WrittenBlock {
+enum WrittenBlock {
     /// One row of Intel's subgroups, for as many of the target's.
     Row,
     /// This size, for one row of the target's subgroups.
@@ -22,45 +25,155 @@ pub(crate) enum WrittenBlock {
 }
 
 impl WrittenBlock {
-    /// For a kernel that states this size, and whose layouts, if it has any for subgroups, need so many threads.
-    pub fn of(stated: Option<[u32; 3]>, needed: Option<u64>) -> Self {
+    /// For a kernel that states this size, on a target with so many lanes.
+    fn of(stated: Option<[u32; 3]>, evidence: &Evidence, lanes: u32) -> Self {
         let Some(size) = stated else { return Self::Row };
+        let needed = evidence.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
         match gpu::block_threads(size) {
             threads if Some(threads) == needed => Self::AsLaunched,
             threads if size[1..] != [1, 1] && threads.is_multiple_of(XE_LANES.into()) => Self::Flattened(size),
             _ => Self::Row,
         }
     }
-
-    /// For a helper that any of these kernels may call.
-    pub fn common(kernels: impl Iterator<Item = Self>) -> Self {
-        kernels.reduce(|all, next| if all == next { all } else { Self::Unknown }).unwrap_or(Self::Row)
-    }
 }
 
-/// Gives each `gpu.block_dim` and `gpu.subgroup_size` of a function the value that it has on Intel.
-pub(crate) fn keep_xe_sizes(cx: &Context, body: &mut Body, block: WrittenBlock, lanes: u32) -> Result<()> {
+/// The block of each function: for a kernel what `of_kernel` makes of the size that it states, and for a helper that of
+/// all the kernels.
+fn blocks(
+    cx: &Context,
+    module: &Module,
+    functions: &[(BodyId, Evidence)],
+    of_kernel: impl Fn(Option<[u32; 3]>, &Evidence) -> WrittenBlock,
+) -> Result<Vec<WrittenBlock>> {
+    let mut kernels = FxHashMap::default();
+    for (id, evidence) in functions.iter().filter(|(id, _)| gpu::is_kernel(module.root(cx, *id))) {
+        kernels.insert(*id, of_kernel(gpu::block_size(module.root(cx, *id))?, evidence));
+    }
+    let common = kernels.values().copied().reduce(|all, next| if all == next { all } else { WrittenBlock::Unknown });
+    let of_helpers = common.unwrap_or(WrittenBlock::Row);
+    Ok(functions.iter().map(|(id, _)| kernels.get(id).copied().unwrap_or(of_helpers)).collect())
+}
+
+/// Refuses code that is written for Intel's lanes on a target that has others, and counts block sizes in its lanes.
+pub(crate) fn adapt(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[(BodyId, Evidence)],
+    target: &dyn Target,
+) -> Result<()> {
+    if target.runs_xe_lane_code() {
+        return fill_subgroups(cx, module, functions);
+    }
+    let lanes = target.lanes();
+    let blocks = blocks(cx, module, functions, |stated, evidence| WrittenBlock::of(stated, evidence, lanes))?;
+    for ((id, evidence), written) in functions.iter().zip(blocks) {
+        let refuse = |site: Site, what: &str| {
+            let op = module[site.0].op(cx, site.1);
+            op.error(format_args!("{what} Intel's {XE_LANES} lanes, but this target has {lanes}"))
+        };
+        if let Some(site) = evidence.lane {
+            return Err(refuse(site, "is lane-level code, which assumes")
+                .help("write it on whole tiles, and the compiler deals them to the lanes"));
+        }
+        if let Some(site) = evidence.lane_id {
+            return Err(refuse(site, "reads a thread id, which makes tile code assume")
+                .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
+        }
+        let body = &mut module[*id];
+        keep_sizes(cx, body, written, Lanes { written: XE_LANES, launched: lanes })?;
+        if let Some(size) = gpu::block_size(body.op(cx, body.root()))?.filter(|_| written != WrittenBlock::AsLaunched) {
+            gpu::set_block_size(cx, body, Some(whole_subgroups(size, lanes)));
+        }
+    }
+    Ok(())
+}
+
+/// Makes workgroup code that states its block in the target's lanes state it in Intel's, as subgroup code must.
+pub(crate) fn restate_in_xe_lanes(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[(BodyId, Evidence)],
+    target: &dyn Target,
+) -> Result<()> {
+    let lanes = target.lanes();
+    if lanes == XE_LANES {
+        return Ok(());
+    }
+    // What such a kernel reads of its launch must stay, and any other kernel stays as it is.
+    let blocks =
+        blocks(cx, module, functions, |stated, evidence| match (stated, WrittenBlock::of(stated, evidence, lanes)) {
+            (Some(size), WrittenBlock::AsLaunched) => WrittenBlock::Flattened(size),
+            _ => WrittenBlock::AsLaunched,
+        })?;
+    for (&(id, _), written) in functions.iter().zip(blocks) {
+        // A helper whose kernels are not among these is left alone.
+        if written != WrittenBlock::Row {
+            keep_sizes(cx, &mut module[id], written, Lanes { written: lanes, launched: lanes })?;
+        }
+        if matches!(written, WrittenBlock::Flattened(_)) {
+            gpu::set_block_size(cx, &mut module[id], None);
+        }
+    }
+    Ok(())
+}
+
+/// The threads of the subgroups that a block of this size has with Intel's lanes, if each has `lanes`.
+fn whole_subgroups(size: [u32; 3], lanes: u32) -> [u32; 3] {
+    // Any chip refuses a block of this many.
+    const TOO_MANY_THREADS: u64 = 1 << 20;
+    let threads = gpu::block_threads(size).min(TOO_MANY_THREADS) as u32;
+    [threads.div_ceil(XE_LANES) * lanes, 1, 1]
+}
+
+/// Rounds the block sizes of tile code up to whole subgroups of Intel's lanes, all of which hold a share of a tile.
+fn fill_subgroups(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)]) -> Result<()> {
+    for &(id, evidence) in functions {
+        let function = module.root(cx, id);
+        let Some(size) = gpu::block_size(function)? else { continue };
+        let threads = gpu::block_threads(size);
+        let is_on_tiles = matches!(evidence.level(), CodeLevel::Subgroup | CodeLevel::Workgroup(_));
+        if threads.is_multiple_of(XE_LANES.into()) || !(is_on_tiles || evidence.collective.is_some()) {
+            continue;
+        }
+        // More threads would each do their own part, which the program does not ask for.
+        if !is_on_tiles || evidence.tells_lanes_apart() {
+            let complaint = format_args!("has a block of {threads} threads, but its XeGPU ops need whole subgroups");
+            return Err(function.error(complaint).help(format!("make the block size a multiple of {XE_LANES}")));
+        }
+        gpu::set_block_size(cx, &mut module[id], Some(whole_subgroups(size, XE_LANES)));
+    }
+    Ok(())
+}
+
+/// The size of a subgroup, as a function counts it and as it will be.
+#[derive(Clone, Copy)]
+struct Lanes {
+    written: u32,
+    launched: u32,
+}
+
+/// Gives each `gpu.block_dim` and `gpu.subgroup_size` of a function the value that it is written for.
+fn keep_sizes(cx: &Context, body: &mut Body, block: WrittenBlock, lanes: Lanes) -> Result<()> {
     let Some(entry) = body.entry() else { return Ok(()) };
     let sizes: Vec<_> =
         body.walk().filter(|&op| body.is(op, &gpu::BLOCK_DIM) || body.is(op, &gpu::SUBGROUP_SIZE)).collect();
     let mut b = Builder::new(cx, body, entry);
     for size in sizes {
         let op = b.before(size).body.op(cx, size);
-        let value = match (op.enum_value("dimension"), block) {
+        let value = match (op.get(gpu::AxisId::dimension), block) {
             (_, WrittenBlock::AsLaunched) => continue,
             (_, WrittenBlock::Unknown) => {
                 let error =
                     op.error("is in a helper of tile kernels whose blocks this target reshapes in different ways");
                 return Err(error.help("read the size in the kernel, and pass it to the helper"));
             }
-            (None, _) => b.index(XE_LANES.into()),
+            (None, _) => b.index(lanes.written.into()),
             (Some(axis), WrittenBlock::Flattened(stated)) => b.index(stated[axis as usize].into()),
-            (Some(0), WrittenBlock::Row) => {
-                let threads = NewOp::new(&gpu::BLOCK_DIM).prop("dimension", op.prop("dimension")).result(Type::INDEX);
-                let threads = b.value(threads);
-                let lanes = b.index(lanes.into());
-                let subgroups = b.binary(&arith::DIVUI, threads, lanes);
-                b.mul_int(subgroups, XE_LANES.into())
+            (Some(axis @ gpu::Dimension::X), WrittenBlock::Row) => {
+                let threads = b.value(gpu::AxisId::new(axis).op_of(cx, &gpu::BLOCK_DIM).result(Type::INDEX));
+                let launched = b.index(lanes.launched.into());
+                let subgroups = b.binary(&arith::DIVUI, threads, launched);
+                b.mul_int(subgroups, lanes.written.into())
             }
             (Some(_), WrittenBlock::Row) => continue,
         };

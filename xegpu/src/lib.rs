@@ -37,12 +37,6 @@ pub use layout::*;
 pub use needs::*;
 pub use plan::*;
 pub use split::*;
-#[doc(hidden)]
-pub use stage::Staging;
-pub use steps::{
-    cut_to_instructions, distribute_to_lanes, expand_accesses, infer_instruction_sizes, legalize_accesses,
-    lower_to_lanes, lower_to_lanes_assuming_aligned, propagate_layouts, propagate_subgroup_layouts,
-    split_over_subgroups, wrap_in_warp_op,
-};
+pub use steps::*;
 pub use surface::*;
 pub use target::*;

@@ -2,8 +2,9 @@
 
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::row::Effects;
-use laneflow_ir::{Body, Builder, Context, NewOp, Op, Result, Type, TypeKind, Value};
+use laneflow_ir::{Block, Body, Builder, Context, Loc, NewOp, Op, Point, Result, Type, TypeKind, Value};
 
+use crate::own_ops;
 use crate::surface::{element_bytes, is_shared};
 
 /// The width of all banks. Each staged tile starts at a multiple of it, as its swizzle assumes.
@@ -26,13 +27,6 @@ pub(crate) fn declared_bytes(cx: &Context, body: &Body) -> i64 {
     buffers.filter(|&ty| is_shared(cx, ty)).map(|ty| aligned(bytes(ty))).fold(0, i64::saturating_add)
 }
 
-/// One buffer, which a kernel's exchanges and staged tiles use in turn.
-#[derive(Default)]
-pub(crate) struct Scratch {
-    buffer: Option<Value>,
-    bytes: i64,
-}
-
 /// The type of a buffer of shared memory.
 pub(crate) fn shared_bytes(cx: &Context, bytes: i64) -> Type {
     cx.ty(TypeKind::MemRef {
@@ -43,20 +37,25 @@ pub(crate) fn shared_bytes(cx: &Context, bytes: i64) -> Type {
     })
 }
 
-/// A buffer of shared memory: an attribution in a `gpu.func`, and an allocation in a function that can have none.
-fn declare(b: &mut Builder<'_>, bytes: i64) -> Result<Value> {
-    let function = b.body.op(b.cx, b.body.root());
-    let entry = b.body.entry().ok_or_else(|| function.error("needs a body"))?;
-    let ty = shared_bytes(b.cx, bytes);
-    if function.is(&gpu::FUNC) {
-        return Ok(b.body.add_argument(entry, ty, b.loc));
-    }
-    let allocation = b.body.create(&NewOp::new(&memref::ALLOCA).group([]).group([]).result(ty), b.loc);
-    b.body.place(allocation, b.body.start(entry));
-    Ok(b.body.result(allocation, 0))
+/// Builds a view of so many `bytes` of a buffer of shared memory, from the `index` `start` on.
+pub(crate) fn view(b: &mut Builder<'_>, buffer: Value, start: Value, bytes: i64) -> Value {
+    b.value(memref::View::new(buffer, start, []).op(b.cx).result(shared_bytes(b.cx, bytes)))
+}
+
+/// The result of a `laneflow.scratch`, which a kernel's exchanges and staged tiles use in turn, as it grows.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    buffer: Option<Value>,
+    bytes: i64,
 }
 
 impl Scratch {
+    /// The one that an earlier step has left in a function, or else an empty one.
+    pub fn of(cx: &Context, body: &Body) -> Self {
+        let buffer = scratch_ops(body).next().map(|op| body.result(op, 0));
+        Self { buffer, bytes: buffer.and_then(|buffer| cx.element_count(body.ty(buffer))).unwrap_or(0) }
+    }
+
     /// The size so far.
     pub fn bytes(&self) -> i64 {
         self.bytes
@@ -72,38 +71,69 @@ impl Scratch {
         self.bytes = self.bytes.max(bytes);
     }
 
-    /// Builds a view of `bytes` of what has been reserved, from the `index` `start` on.
-    pub fn view(&mut self, b: &mut Builder<'_>, start: Value, bytes: i64) -> Result<Value> {
-        let cx = b.cx;
-        let buffer = match self.buffer {
-            Some(buffer) => buffer,
-            None => *self.buffer.insert(declare(b, bytes)?),
-        };
-        Ok(b.value(NewOp::new(&memref::VIEW).operands([buffer, start]).result(shared_bytes(cx, bytes))))
+    /// The buffer. Its type is wrong until [`Self::finish`].
+    pub fn buffer(&mut self, b: &mut Builder<'_>) -> Result<Value> {
+        if let Some(buffer) = self.buffer {
+            return Ok(buffer);
+        }
+        let entry = b.body.entry().ok_or_else(|| b.body.op(b.cx, b.body.root()).error("needs a body"))?;
+        let op = b.body.create(&NewOp::new(&own_ops::SCRATCH).result(shared_bytes(b.cx, self.bytes)), b.loc);
+        b.body.place(op, b.body.start(entry));
+        Ok(*self.buffer.insert(b.body.result(op, 0)))
     }
 
-    /// Gives the buffer its size. In a `gpu.func`, it becomes the last workgroup attribution.
-    pub fn attach(self, cx: &Context, body: &mut Body) {
-        let (Some(buffer), Some(entry), root) = (self.buffer, body.entry(), body.root()) else { return };
-        body.set_type(buffer, shared_bytes(cx, self.bytes));
-        if body.defining_op(buffer).is_some() {
-            return;
-        }
-        let (workgroup, private) = gpu::attributions(body.op(cx, root));
-        let (count, private) = (workgroup.len() + 1, private[..private.len() - 1].to_vec());
-        let first_private = body.position(buffer) - private.len();
-        for &old in &private {
-            let new = body.add_argument(entry, body.ty(old), body.value_loc(old));
-            body.replace_uses(old, new);
-        }
-        body.retain_arguments(entry, |position| !(first_private..first_private + private.len()).contains(&position));
-        body.set_prop(root, "workgroup_attributions", cx.int_attr(count as i128, Type::I64));
-        if let Some(attrs) = body.prop(root, "workgroup_attrib_attrs") {
-            body.set_prop(
-                root,
-                "workgroup_attrib_attrs",
-                cx.array_attr(cx.items(Some(attrs)).iter().copied().chain([cx.dict_attr(Vec::new())])),
-            );
+    /// Builds a view of `bytes` of what has been reserved, from the `index` `start` on.
+    pub fn view(&mut self, b: &mut Builder<'_>, start: Value, bytes: i64) -> Result<Value> {
+        let buffer = self.buffer(b)?;
+        Ok(view(b, buffer, start, bytes))
+    }
+
+    /// Gives the buffer its size.
+    pub fn finish(self, cx: &Context, body: &mut Body) {
+        if let Some(buffer) = self.buffer {
+            body.set_type(buffer, shared_bytes(cx, self.bytes));
         }
     }
+}
+
+fn scratch_ops(body: &Body) -> impl Iterator<Item = Op> {
+    body.entry().into_iter().flat_map(|entry| body.ops(entry)).filter(|&op| body.is(op, &own_ops::SCRATCH))
+}
+
+/// Makes each `laneflow.scratch` a workgroup attribution, or an allocation in a function that can have none.
+pub(crate) fn declare(cx: &Context, body: &mut Body) {
+    let Some(entry) = body.entry() else { return };
+    for op in scratch_ops(body).collect::<Vec<_>>() {
+        let ty = body.ty(body.result(op, 0));
+        let buffer = if body.is(body.root(), &gpu::FUNC) {
+            add_attribution(cx, body, entry, ty, body.loc(op))
+        } else {
+            let allocation = memref::Allocation::new([], []).op_of(cx, &memref::ALLOCA).result(ty);
+            let allocation = body.create(&allocation, body.loc(op));
+            body.place(allocation, Point::Before(op));
+            body.result(allocation, 0)
+        };
+        body.replace(op, &[buffer]);
+    }
+}
+
+/// Adds a last workgroup attribution, which comes before the private ones.
+fn add_attribution(cx: &Context, body: &mut Body, entry: Block, ty: Type, loc: Loc) -> Value {
+    let root = body.root();
+    let (workgroup, private) = gpu::attributions(body.op(cx, root));
+    let count = workgroup.len() + 1;
+    let private = private.to_vec();
+    let buffer = body.add_argument(entry, ty, loc);
+    for &old in &private {
+        let new = body.add_argument(entry, body.ty(old), body.value_loc(old));
+        body.replace_uses(old, new);
+    }
+    let old_positions = body.position(buffer) - private.len()..body.position(buffer);
+    body.retain_arguments(entry, |position| !old_positions.contains(&position));
+    body.set(cx, root, gpu::Func::workgroup_attributions, count as i64);
+    if let Some(attrs) = body.op(cx, root).get(gpu::Func::workgroup_attrib_attrs) {
+        let all = cx.items(Some(attrs)).iter().copied().chain([cx.dict_attr(Vec::new())]);
+        body.set(cx, root, gpu::Func::workgroup_attrib_attrs, cx.array_attr(all));
+    }
+    buffer
 }

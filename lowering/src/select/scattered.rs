@@ -1,6 +1,6 @@
 //! Accesses in which each lane has an address of its own.
 
-use laneflow_ir::dialects::{arith, llvm, scf, vector};
+use laneflow_ir::dialects::{arith, keys, llvm, scf, vector};
 use laneflow_ir::{AttrKind, NewOp, OpRef, Result, Type, Value};
 use laneflow_xegpu::{MemDesc, ops};
 
@@ -11,7 +11,8 @@ use crate::target::Target;
 impl Selector<'_> {
     /// A scalar, or the only element of a vector.
     pub(super) fn only(&mut self, op: OpRef<'_>, value: Value) -> Result<Value> {
-        let (cx, ty) = (op.cx, self.b.ty(value));
+        let cx = op.cx;
+        let ty = self.b.ty(value);
         let Some(shape) = cx.vector_shape(ty) else { return Ok(value) };
         if shape.iter().any(|&size| size != 1) {
             return Err(not_lane_code(op));
@@ -24,12 +25,18 @@ impl Selector<'_> {
 
     /// The lane's address in a gather, scatter, prefetch or atomic on elements of this type in memory.
     pub(super) fn lane_address(&mut self, op: OpRef<'_>, element: Type) -> Result<Value> {
-        let (mut source, mut offsets) = (op.group("memory")[0], op.group("offsets").to_vec());
-        while let Some(step) = op.body.defining_op(source).map(|step| op.body.op(op.cx, step))
-            && (step.is(&ops::CREATE_TDESC) || step.is(&ops::UPDATE_OFFSET))
-        {
-            source = step.operand(0);
-            offsets.push(step.operand(1));
+        let mut source = ops::memory(op).ok_or_else(|| not_lane_code(op))?;
+        let mut offsets = Vec::from_iter(ops::scattered_offsets(op));
+        while let Some(step) = op.body.defining_op(source).map(|step| op.body.op(op.cx, step)) {
+            if let Some(create) = ops::CreateTdesc::of(step) {
+                source = create.source;
+                offsets.push(create.offsets);
+            } else if let Some(update) = ops::UpdateOffset::of(step) {
+                source = update.memory;
+                offsets.push(update.offsets);
+            } else {
+                break;
+            }
         }
         if laneflow_xegpu::TensorDesc::of(op.cx, op.body.ty(source)).is_some() {
             return Err(op.error("needs a descriptor that comes straight from `xegpu.create_tdesc`"));
@@ -46,8 +53,9 @@ impl Selector<'_> {
         op: OpRef<'_>,
         access: impl FnOnce(&mut laneflow_ir::Builder<'_>) -> Option<Value>,
     ) -> Result<Option<Value>> {
-        let mask = self.only(op, op.group("mask")[0])?;
-        let (b, result) = (&mut self.b, op.results().next().map(|result| op.body.ty(result)));
+        let mask = self.only(op, ops::mask(op).ok_or_else(|| not_lane_code(op))?)?;
+        let b = &mut self.b;
+        let result = op.results().next().map(|result| op.body.ty(result));
         match b.as_int(mask) {
             Some(0) => return Ok(result.map(|ty| b.zero(ty))),
             Some(_) => return Ok(access(b)),
@@ -72,10 +80,15 @@ impl Selector<'_> {
         self.masked(op, |b| transfer(b, op, pointer, element))
     }
 
-    pub(super) fn prefetch(&mut self, op: OpRef<'_>, target: &dyn Target) -> Result<Option<Value>> {
-        let element = match op.int("offset_align_byte") {
+    pub(super) fn prefetch(
+        &mut self,
+        op: OpRef<'_>,
+        parts: &ops::Prefetch,
+        target: &dyn Target,
+    ) -> Result<Option<Value>> {
+        let element = match parts.offset_align_byte {
             Some(bytes) => llvm::array_type(op.cx, bytes as u64, Type::I8),
-            None => stored(op, op.cx.element(op.operand_type(0)))?,
+            None => stored(op, op.cx.element(op.body.ty(parts.memory)))?,
         };
         let pointer = self.lane_address(op, element)?;
         if llvm::address_space(op.cx, self.b.ty(pointer)) == Some(GLOBAL) {
@@ -86,16 +99,18 @@ impl Selector<'_> {
 
     /// A `load_matrix` or `store_matrix` of one element, or of a run of them along the last dimension.
     pub(super) fn matrix(&mut self, op: OpRef<'_>) -> Result<Option<Value>> {
-        let (cx, memory) = (op.cx, op.group("memory")[0]);
+        let cx = op.cx;
+        let memory = ops::memory(op).ok_or_else(|| not_lane_code(op))?;
         let matrix = MemDesc::of(cx, op.body.ty(memory)).ok_or_else(|| not_lane_code(op))?;
         let (length, rows) = cx.vector_shape(data_type(op)).and_then(<[i64]>::split_last).unwrap_or((&1, &[]));
-        if op.prop("subgroup_block_io").is_some()
+        if op.is_set(ops::LoadMatrix::subgroup_block_io)
             || rows.iter().any(|&size| size != 1)
             || *length > matrix.contiguous_run()
         {
             return Err(not_lane_code(op));
         }
-        let (element, coordinates) = (stored(op, matrix.element)?, self.offsets(op));
+        let element = stored(op, matrix.element)?;
+        let coordinates = self.offsets(op);
         let offset = matrix.linear_offset(&mut self.b, &coordinates);
         self.b.body.set_type(memory, llvm::ptr_type(cx, SHARED));
         let pointer = self.advance(memory, element, offset);
@@ -105,20 +120,20 @@ impl Selector<'_> {
 
 /// The type of what a load gives or a store takes.
 fn data_type(op: OpRef<'_>) -> Type {
-    op.body.ty(op.results().next().unwrap_or_else(|| op.operand(0)))
+    op.body.ty(ops::stored_value(op).unwrap_or_else(|| op.result()))
 }
 
-/// Loads the op's result from `pointer`, or stores its first operand there.
+/// Loads the op's result from `pointer`, or stores its value there.
 fn transfer(b: &mut laneflow_ir::Builder<'_>, op: OpRef<'_>, pointer: Value, element: Type) -> Option<Value> {
-    let (cx, ty) = (op.cx, data_type(op));
+    let cx = op.cx;
+    let ty = data_type(op);
     let flat = cx.element_count(ty).map_or(element, |count| cx.vector_type(&[count], element));
     let natural = u64::from(cx.bit_width(element).unwrap_or(8) / 8);
     let alignment =
-        op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two()).unwrap_or(natural);
+        op.get(keys::ALIGNMENT).map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two()).unwrap_or(natural);
     let is_truth = cx.element(ty) == Type::I1;
-    if op.results().len() == 0 {
-        let value =
-            if is_truth { b.unary(&arith::EXTUI, op.operand(0), cx.with_element(ty, element)) } else { op.operand(0) };
+    if let Some(value) = ops::stored_value(op) {
+        let value = if is_truth { b.unary(&arith::EXTUI, value, cx.with_element(ty, element)) } else { value };
         let value = b.reinterpret(value, flat);
         b.store(value, pointer, alignment);
         return None;

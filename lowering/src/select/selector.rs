@@ -1,8 +1,8 @@
 //! What a target builds its selection with.
 
-use laneflow_ir::dialects::{arith, llvm};
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Point, Result, Type, Value};
-use laneflow_xegpu::{Surface, own_ops};
+use laneflow_xegpu::{Surface, ops, own_ops};
 use rustc_hash::FxHashMap;
 
 use crate::build::{GLOBAL, Llvm, named_space, storage};
@@ -49,7 +49,7 @@ pub struct Selector<'a> {
     surfaces: FxHashMap<Value, Memory>,
 }
 
-/// The error for an `xegpu` op in a form that no instruction has.
+/// The error for an `xegpu` or `laneflow` op in a form that no instruction has.
 pub fn not_lane_code(op: OpRef<'_>) -> laneflow_ir::Diagnostic {
     op.error("is not in a form that one lane executes on this target")
         .help("distribute tile code first, as `laneflow compile` does; docs/targets.md says what lane code may hold")
@@ -67,7 +67,8 @@ impl Selector<'_> {
         if let Some(known) = self.surfaces.get(&key) {
             return known.clone();
         }
-        let (b, surface) = (&mut self.b, surface());
+        let b = &mut self.b;
+        let surface = surface();
         let resume = b.point;
         // Constants gather at the start of the function, so what is built for an argument must follow them.
         b.point = b.body.defining_op(key).map_or_else(|| after_constants(b.body, key), |op| b.body.after(op));
@@ -81,8 +82,15 @@ impl Selector<'_> {
 
     /// All of a memref, or an integer address.
     pub(super) fn whole(&mut self, source: Value) -> Memory {
-        let (cx, ty) = (self.b.cx, self.b.ty(source));
+        let cx = self.b.cx;
+        let ty = self.b.ty(source);
         self.memory(source, || Surface::whole(cx, source, ty))
+    }
+
+    /// An `index` that counts bytes, as a pointer into an address space.
+    pub fn pointer(&mut self, address: Value, space: u32) -> Value {
+        let address = self.b.cast_int(address, Type::I64);
+        self.b.unary(&llvm::INTTOPTR, address, llvm::ptr_type(self.b.cx, space))
     }
 
     /// The address that lies an `index` of elements after `pointer`.
@@ -101,7 +109,7 @@ impl Selector<'_> {
 
     /// The `offsets` of an access, as `index` values.
     pub fn offsets(&mut self, op: OpRef<'_>) -> Vec<Value> {
-        let offsets = op.mixed("offsets", "const_offsets").into_iter();
+        let offsets = ops::offsets(op).into_iter();
         offsets.map(|offset| offset.map_or_else(|value| value, |number| self.b.index(number))).collect()
     }
 }
@@ -111,18 +119,6 @@ fn after_constants(body: &Body, argument: Value) -> Point {
     let block = body.defining_block(argument).expect("an argument has a block");
     let is_constant = |op| body.def(op).has(laneflow_ir::row::Traits::CONSTANT);
     body.ops(block).find(|&op| !is_constant(op)).map_or(Point::End(block), Point::Before)
-}
-
-/// The type in which a `dpas` sums: its own if the instruction `has` that, else the same vector of `f32`.
-pub fn wide_sums(op: OpRef<'_>, has: impl Fn(Type) -> bool) -> Type {
-    let ty = op.result_type();
-    if !has(ty) && matches!(op.cx.element(ty), Type::F16 | Type::BF16) { op.cx.with_element(ty, Type::F32) } else { ty }
-}
-
-/// Converts between the sums of a `dpas` and its [`wide_sums`].
-pub fn convert_sums(b: &mut Builder<'_>, sums: Value, ty: Type) -> Value {
-    let def = if b.cx.element(ty) == Type::F32 { &arith::EXTF } else { &arith::TRUNCF };
-    if b.ty(sums) == ty { sums } else { b.unary(def, sums, ty) }
 }
 
 /// Keeps a subgroup barrier, which conversion then [asks the target for](crate::Target::subgroup_barrier).

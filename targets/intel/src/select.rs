@@ -1,32 +1,32 @@
-//! From `xegpu` to `xevm`.
+//! From `xegpu` and `laneflow` to `xevm`.
 
 use laneflow_ir::dialects::{arith, gpu, llvm};
 use laneflow_ir::{Attr, Builder, Field, NewOp, OpRef, Record, Result, Signedness, Type, TypeKind, Value};
-use laneflow_xegpu::{Surface, TensorDesc, ops, own_ops};
-
-use super::block::{Action, Block2d};
-use super::dpas::Dpas;
-use super::xevm;
 use laneflow_lowering::build::{GLOBAL, Llvm, integer, several, total_bits};
-use laneflow_lowering::select::{Memory, Selector, convert_sums, not_lane_code, stored, wide_sums};
+use laneflow_lowering::select::{Memory, Product, Selector, convert_sums, not_lane_code, stored, wide_sums};
+use laneflow_xegpu::ops::{self, CacheHint, FenceScope, MemorySpace};
+use laneflow_xegpu::{Surface, TensorDesc, own_ops};
 
-/// Replaces a block access, a `dpas`, a fence or a subgroup barrier.
+use crate::block::{self, Action, Block2d};
+use crate::chips::LANES;
+use crate::dpas::{Dpas, no_such};
+use crate::xevm;
+
+/// Replaces a block access, a product, a fence or a subgroup barrier.
 pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
-    match op.def() {
-        def if def == &ops::DPAS => dpas(&mut s.b, op).map(Some),
-        def if def == &ops::LOAD_ND || def == &ops::STORE_ND || def == &ops::PREFETCH_ND => block(s, op),
-        def if def == &ops::FENCE => {
-            let scope = if op.case("fence_scope") == Some("gpu") { "device" } else { "workgroup" };
-            let space = if op.case("memory_kind") == Some("slm") { "shared" } else { "global" };
-            fence(&mut s.b, scope, space);
-            Ok(None)
-        }
-        def if def == &own_ops::SUBGROUP_BARRIER => {
-            fence(&mut s.b, "subgroup", "generic");
-            Ok(None)
-        }
-        _ => Err(not_lane_code(op)),
+    if let Some(product) = Product::of(op) {
+        return dpas(&mut s.b, op, product).map(Some);
+    } else if op.is(&ops::LOAD_ND) || op.is(&ops::STORE_ND) || op.is(&ops::PREFETCH_ND) {
+        return block(s, op);
+    } else if let Some(ops::Fence { memory_kind, fence_scope }) = ops::Fence::of(op) {
+        let scope = if fence_scope == FenceScope::Gpu { "device" } else { "workgroup" };
+        fence(&mut s.b, scope, if memory_kind == MemorySpace::Slm { "shared" } else { "global" });
+    } else if op.is(&own_ops::SUBGROUP_BARRIER) {
+        fence(&mut s.b, "subgroup", "generic");
+    } else {
+        return Err(not_lane_code(op));
     }
+    Ok(None)
 }
 
 pub(crate) fn prefetch(b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value) {
@@ -40,17 +40,17 @@ fn fence(b: &mut Builder<'_>, scope: &str, space: &str) {
 
 /// The cache control nearest to an op's hints. Xe's last cache is XeGPU's L3; its L2 is left alone.
 fn cache_control(op: OpRef<'_>) -> Option<Attr> {
-    let (first, last) = (op.case("l1_hint"), op.case("l3_hint"));
+    let [first, _, last] = ops::HINTS.map(|hint| op.get(hint));
     first.or(last)?;
     let short = |hint| match hint {
-        Some("cached") => "c",
-        Some("streaming") => "s",
-        Some("write_back") => "wb",
-        Some("write_through") => "wt",
+        Some(CacheHint::Cached) => "c",
+        Some(CacheHint::Streaming) => "s",
+        Some(CacheHint::WriteBack) => "wb",
+        Some(CacheHint::WriteThrough) => "wt",
         _ => "uc",
     };
     let table = if op.is(&ops::STORE_ND) { &xevm::STORE_CACHE_CONTROL } else { &xevm::LOAD_CACHE_CONTROL };
-    let name = if first == Some("read_invalidate") {
+    let name = if first == Some(CacheHint::ReadInvalidate) {
         "ir".into()
     } else {
         format!("L1{}_L2uc_L3{}", short(first), short(last))
@@ -71,13 +71,14 @@ struct Access<'a> {
 }
 
 fn block(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
-    let handle = op.group("memory")[0];
+    let handle = ops::memory(op).ok_or_else(|| not_lane_code(op))?;
     let create = op.body.defining_op(handle).map(|create| op.body.op(op.cx, create));
     let create = create.filter(|create| create.is(&ops::CREATE_ND_TDESC));
     let (Some(create), Some(descriptor)) = (create, TensorDesc::of(op.cx, op.body.ty(handle))) else {
         return Err(op.error("needs a descriptor that comes straight from `xegpu.create_nd_tdesc`"));
     };
-    let (mut memory, element) = (s.memory(handle, || Surface::of(create)), stored(op, descriptor.element)?);
+    let mut memory = s.memory(handle, || Surface::of(create));
+    let element = stored(op, descriptor.element)?;
     let mut offsets = vec![s.b.index(0); memory.sizes.len()];
     for given in [s.offsets(create), s.offsets(op)] {
         offsets.iter_mut().rev().zip(given.into_iter().rev()).for_each(|(sum, offset)| *sum = s.b.add(*sum, offset));
@@ -87,7 +88,7 @@ fn block(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
     memory.pointer = s.advance(memory.pointer, element, slice);
     let is_dense = memory.strides.last().is_some_and(|&stride| s.b.as_int(stride).is_none_or(|stride| stride == 1));
     op.ensure(is_dense, "needs memory whose last stride is 1")?;
-    let data = op.results().next().or(op.group("value").first().copied()).map(|value| op.body.ty(value));
+    let data = op.results().next().or(ops::stored_value(op)).map(|value| op.body.ty(value));
     let bits = op.cx.bit_width(element).unwrap_or(8);
     let access = Access { op, descriptor, memory, offsets: offsets.split_off(leading), data, bits };
     let new = match descriptor.shape[..] {
@@ -100,23 +101,25 @@ fn block(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
 }
 
 fn block_1d(s: &mut Selector<'_>, access: &Access<'_>, length: i64) -> Result<NewOp> {
-    let (op, element) = (access.op, integer(access.bits).unwrap_or(Type::I8));
-    let (pointer, count) = (s.advance(access.memory.pointer, element, access.offsets[0]), (length / 16).max(1));
+    let op = access.op;
+    let lanes = i64::from(LANES);
+    let element = integer(access.bits).unwrap_or(Type::I8);
+    let pointer = s.advance(access.memory.pointer, element, access.offsets[0]);
+    let count = (length / lanes).max(1);
     let Some(data) = access.data else {
         let lane = s.b.value(NewOp::new(&gpu::LANE_ID).result(Type::INDEX));
-        let first = s.b.mul_int(lane, length / 16);
+        let first = s.b.mul_int(lane, length / lanes);
         return Ok(NewOp::new(&xevm::PREFETCH).operand(s.advance(pointer, element, first)));
     };
     let registers = several(op.cx, count as usize, element);
     op.ensure(
-        length % 16 == 0 && total_bits(op.cx, data) == total_bits(op.cx, registers),
+        length % lanes == 0 && total_bits(op.cx, data) == total_bits(op.cx, registers),
         "needs a sixteenth of its block in each lane",
     )?;
-    super::block::check_1d(op, registers)?;
-    Ok(if op.is(&ops::LOAD_ND) {
-        NewOp::new(&xevm::BLOCKLOAD).operand(pointer).result(registers)
-    } else {
-        NewOp::new(&xevm::BLOCKSTORE).operands([pointer, s.b.reinterpret(op.operand(0), registers)])
+    block::check_1d(op, registers)?;
+    Ok(match ops::stored_value(op) {
+        Some(value) => NewOp::new(&xevm::BLOCKSTORE).operands([pointer, s.b.reinterpret(value, registers)]),
+        None => NewOp::new(&xevm::BLOCKLOAD).operand(pointer).result(registers),
     })
 }
 
@@ -144,14 +147,15 @@ fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -
     let (def, action) = match op.def() {
         def if def == &ops::STORE_ND => (&xevm::BLOCKSTORE2D, Action::Write),
         def if def == &ops::PREFETCH_ND => (&xevm::BLOCKPREFETCH2D, Action::Prefetch),
-        _ if op.ints("transpose").is_some_and(|order| order.first() == Some(&1)) => {
+        _ if op.get(ops::LoadNd::transpose).is_some_and(|order| order.first() == Some(&1)) => {
             (&xevm::BLOCKLOAD2D, Action::ReadTransposed)
         }
-        _ if op.prop("packed").is_some() && bits < 32 => (&xevm::BLOCKLOAD2D, Action::ReadPacked),
+        _ if op.is_set(ops::LoadNd::packed) && bits < 32 => (&xevm::BLOCKLOAD2D, Action::ReadPacked),
         _ => (&xevm::BLOCKLOAD2D, Action::Read),
     };
     let mut block = Block2d { action, bits: bits.into(), rows, columns, count: access.descriptor.array_length };
-    let (rank, bytes) = (memory.sizes.len(), i64::from(bits / 8));
+    let rank = memory.sizes.len();
+    let bytes = i64::from(bits / 8);
     let extents = [memory.sizes[rank - 1], memory.sizes[rank - 2], memory.strides[rank - 2]];
     let [width, height, pitch] = extents.map(|extent| b.cast_int(extent, Type::I32));
     let [mut x, y] = [1, 0].map(|dim| coordinate(b, access.offsets[dim]));
@@ -171,16 +175,16 @@ fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -
     let (count, register) = block.registers();
     let registers = cx.vector_type(&[count], register);
     let flag = |wanted| if action == wanted { Attr::TRUE } else { Attr::FALSE };
-    Ok(match action {
-        Action::Write => new.operand(b.reinterpret(op.operand(0), registers)),
-        Action::Prefetch => new.prop("v_blocks", int(block.count)),
-        _ => (new.prop("v_blocks", int(block.count)).result(registers))
+    Ok(match ops::stored_value(op) {
+        Some(value) => new.operand(b.reinterpret(value, registers)),
+        None if action == Action::Prefetch => new.prop("v_blocks", int(block.count)),
+        None => (new.prop("v_blocks", int(block.count)).result(registers))
             .prop("transpose", flag(Action::ReadTransposed))
             .prop("pack_register", flag(Action::ReadPacked)),
     })
 }
 
-fn dpas(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
+fn dpas(b: &mut Builder<'_>, op: OpRef<'_>, product: Product) -> Result<Value> {
     let cx = op.cx;
     let name = |ty| match (cx.element(ty), &cx[cx.element(ty)]) {
         (_, TypeKind::Int(8, Signedness::Unsigned)) => "u8",
@@ -188,18 +192,23 @@ fn dpas(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
         (_, TypeKind::Int(32, _)) => "s32",
         (element, _) => cx.type_text(element),
     };
-    let (inputs, rows) =
-        ([0, 1].map(|index| name(op.operand_type(index))), cx.element_count(op.result_type()).unwrap_or(0));
+    let factors = [product.lhs, product.rhs];
+    let inputs = factors.map(|factor| name(op.body.ty(factor)));
+    let rows = match product.shape {
+        Some([m, _, _]) => m,
+        // XeGPU defines that a lane of an `xegpu.dpas` has one column of the sum.
+        None => cx.element_count(op.result_type()).ok_or_else(|| no_such(op))?,
+    };
     let wide = wide_sums(op, |sums| Dpas::new(rows, inputs, name(sums)).is_some());
-    let dpas = Dpas::new(rows, inputs, name(wide)).ok_or_else(|| super::dpas::no_such(op))?;
+    let dpas = Dpas::new(rows, inputs, name(wide)).ok_or_else(|| no_such(op))?;
     let types = dpas.registers().map(|(count, element)| cx.vector_type(&[count as i64], element));
-    if (0..2).any(|index| total_bits(cx, op.operand_type(index)) != total_bits(cx, types[index])) {
-        return Err(super::dpas::no_such(op));
+    if factors.iter().zip(types).any(|(&factor, ty)| total_bits(cx, op.body.ty(factor)) != total_bits(cx, ty)) {
+        return Err(no_such(op));
     }
-    let accumulator = op.group("acc").first().map(|&sums| convert_sums(b, sums, wide));
-    let operands = [op.operand(0), op.operand(1)].into_iter().chain(accumulator).zip(types);
+    let accumulator = product.acc.map(|sums| convert_sums(b, sums, wide));
+    let operands = factors.into_iter().chain(accumulator).zip(types);
     let operands: Vec<_> = operands.map(|(value, ty)| b.reinterpret(value, ty)).collect();
-    let shape = [("m", rows), ("n", 16), ("k", dpas.depth())].map(|(key, size)| (key, Field::Int(size)));
+    let shape = [("m", rows), ("n", LANES.into()), ("k", dpas.depth())].map(|(key, size)| (key, Field::Int(size)));
     let names = [("d", name(wide)), ("a", inputs[0]), ("b", inputs[1]), ("c", name(wide))];
     let names = names.into_iter().take(1 + operands.len()).map(|(key, name)| (key, Field::Word(cx.name(name))));
     let mma = NewOp::new(&xevm::MMA)

@@ -98,9 +98,13 @@ impl Target for Xe {
 
     fn surface_rules(&self) -> SurfaceRules {
         let mut rules = SurfaceRules::default();
-        (rules.base_alignment, rules.least_width, rules.greatest_extent) = (64, 64, 1 << 24);
-        (rules.pitch_multiple, rules.column_multiple) = (16, 4);
-        (rules.linear_load_alignment, rules.linear_store_alignment) = (4, 16);
+        rules.base_alignment = 64;
+        rules.least_width = 64;
+        rules.greatest_extent = 1 << 24;
+        rules.pitch_multiple = 16;
+        rules.column_multiple = 4;
+        rules.linear_load_alignment = 4;
+        rules.linear_store_alignment = 16;
         rules
     }
 

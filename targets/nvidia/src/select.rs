@@ -1,40 +1,55 @@
-//! From `xegpu` to `nvvm`.
+//! From `xegpu` and `laneflow` to `nvvm`.
 
 use laneflow_ir::dialects::vector;
 use laneflow_ir::{Builder, NewOp, OpRef, Result, Signedness, Type, TypeKind, Value};
-use laneflow_nvvm::{Mma, ops as nvvm};
-use laneflow_xegpu::{ops, own_ops};
-
 use laneflow_lowering::build::Llvm;
-use laneflow_lowering::select::{Selector, convert_sums, not_lane_code, wide_sums};
+use laneflow_lowering::select::{Product, Selector, convert_sums, not_lane_code, wide_sums};
+use laneflow_nvvm::{Mma, ops as nvvm};
+use laneflow_xegpu::ops::{CacheHint, Fence, FenceScope, Prefetch};
+use laneflow_xegpu::{MatrixInstruction, own_ops};
 
-/// Replaces a block access, a `dpas`, a fence or a subgroup barrier.
+use crate::staging;
+use crate::target::MATRIX;
+
+/// Replaces a product, a copy, a wait, a load of fragments, a fence or a subgroup barrier.
 pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
-    if op.is(&ops::DPAS) {
-        return dpas(&mut s.b, op).map(Some);
-    }
-    if !op.is(&ops::FENCE) && !op.is(&own_ops::SUBGROUP_BARRIER) {
+    if let Some(product) = Product::of(op) {
+        return mma_sync(&mut s.b, op, product).map(Some);
+    } else if let Some(load) = own_ops::LoadFragments::of(op) {
+        return staging::load_fragments(s, op, &load).map(Some);
+    } else if let Some(copy) = own_ops::LaneCopy::of(op) {
+        staging::copy(s, &copy);
+    } else if op.is(&own_ops::COMMIT_COPIES) {
+        staging::commit(s);
+    } else if let Some(wait) = own_ops::WaitCopies::of(op) {
+        staging::wait(s, &wait);
+    } else if let Some(fence) = Fence::of(op) {
+        let scope = if fence.fence_scope == FenceScope::Gpu { "gpu" } else { "cta" };
+        s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
+        // XeGPU's lanes run in step, so its fence also orders them among themselves. A warp's lanes must meet for that.
+        meet(&mut s.b);
+    } else if op.is(&own_ops::SUBGROUP_BARRIER) {
+        meet(&mut s.b);
+    } else {
         return Err(not_lane_code(op));
     }
-    if op.is(&ops::FENCE) {
-        let scope = if op.case("fence_scope") == Some("gpu") { "gpu" } else { "cta" };
-        s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
-    }
-    // XeGPU's lanes run in step, so its fence also orders them among themselves. A warp's lanes must meet for that.
-    let all = s.b.int(-1, Type::I32);
-    s.b.op(NewOp::new(&nvvm::BAR_WARP_SYNC).operand(all));
     Ok(None)
 }
 
+fn meet(b: &mut Builder<'_>) {
+    let all = b.int(-1, Type::I32);
+    b.op(NewOp::new(&nvvm::BAR_WARP_SYNC).operand(all));
+}
+
 pub(crate) fn prefetch(b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value) {
-    let level = if op.case("l1_hint") == Some("cached") { "L1" } else { "L2" };
+    let level = if op.get(Prefetch::l1_hint) == Some(CacheHint::Cached) { "L1" } else { "L2" };
     b.op(NewOp::new(&nvvm::PREFETCH).operand(pointer).prop("cacheLevel", nvvm::CACHE_LEVEL.case(op.cx, level)));
 }
 
-/// The elements of a vector at these positions.
-fn pick(b: &mut Builder<'_>, sources: [Value; 2], positions: &[i64]) -> Value {
-    let ty = b.cx.vector_type(&[positions.len() as i64], b.cx.element(b.ty(sources[0])));
-    b.value(NewOp::new(&vector::SHUFFLE).operands(sources).prop("mask", b.cx.i64s_attr(positions)).result(ty))
+/// The elements of two vectors at these positions.
+fn pick(b: &mut Builder<'_>, [first, second]: [Value; 2], positions: &[i64]) -> Value {
+    let ty = b.cx.vector_type(&[positions.len() as i64], b.cx.element(b.ty(first)));
+    b.value(vector::Shuffle::new(first, second, positions.into()).op(b.cx).result(ty))
 }
 
 /// Splits a vector into `count` registers of type `ty`, whose element `j` of register `r` is at `position(r, j)`.
@@ -52,28 +67,39 @@ fn split(
     (0..count as i64).map(register).collect()
 }
 
+/// The shape of the row whose vectors an `xegpu.dpas` has. Its elements may be other ones of the same width.
+fn written_shape(op: OpRef<'_>, product: Product) -> Option<[i64; 3]> {
+    let cx = op.cx;
+    let types = [op.body.ty(product.lhs), op.body.ty(product.rhs), op.result_type()];
+    let has_vectors = |row: &&MatrixInstruction| {
+        let has_length = |(ty, length): (Type, i64)| cx.vector_shape(ty) == Some(&[length]);
+        cx.bit_width(row.factor) == cx.bit_width(cx.element(types[0]))
+            && row.lane_lengths().is_some_and(|lengths| types.into_iter().zip(lengths).all(has_length))
+    };
+    MATRIX.iter().find(has_vectors).map(|row| row.shape)
+}
+
 /// One `mma.m16n8`. An 8x16 product is computed transposed, with B as the instruction's first operand.
-fn dpas(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
+fn mma_sync(b: &mut Builder<'_>, op: OpRef<'_>, product: Product) -> Result<Value> {
     let cx = op.cx;
     let no_such = || {
         op.error("is not one `mma.sync` instruction")
             .help("a lane holds 4 sums, and 8 and 16 bytes of the inputs, which are f16, bf16, tf32 or 8-bit integers")
     };
-    let is_transposed = cx.element_count(op.operand_type(0)) < cx.element_count(op.operand_type(1));
-    let inputs = if is_transposed { [op.operand(1), op.operand(0)] } else { [op.operand(0), op.operand(1)] };
-    let types = inputs.map(|input| op.body.ty(input));
-    let names = types.map(|ty| match cx[cx.element(ty)] {
+    let [m, _, k] = product.shape.or_else(|| written_shape(op, product)).ok_or_else(no_such)?;
+    let is_transposed = m == 8;
+    let inputs = if is_transposed { [product.rhs, product.lhs] } else { [product.lhs, product.rhs] };
+    let names = inputs.map(|input| match cx[cx.element(op.body.ty(input))] {
         TypeKind::Int(8, Signedness::Unsigned) => "u8",
         TypeKind::Int(8, _) => "s8",
         TypeKind::Float(format) => format.name(),
         _ => "",
     });
-    let per_word = 32 / i64::from(cx.bit_width(cx.element(types[0])).unwrap_or(32).max(1));
-    let instruction = |sums| Mma::new(8 * per_word, names, cx.element(sums));
+    // An instruction is eight words deep.
+    let per_word = k / 8;
+    let instruction = |sums| Mma::new(k, names, cx.element(sums));
     let wide = wide_sums(op, |sums| instruction(sums).is_some());
-    let lengths = [(types[0], 4 * per_word), (types[1], 2 * per_word), (wide, 4)];
-    let is_whole = lengths.into_iter().all(|(ty, length)| cx.vector_shape(ty) == Some(&[length]));
-    let mma = instruction(wide).filter(|_| is_whole).ok_or_else(no_such)?;
+    let mma = instruction(wide).ok_or_else(no_such)?;
     let [first, second, sums] = mma.registers(cx);
 
     // Register `r` of the first operand has the half `r % 2` of its 16 rows, and the half `r / 2` of the depth.
@@ -83,16 +109,16 @@ fn dpas(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
     let second = split(b, inputs[1], second, |r, j| r * per_word + j);
     // A lane's sums are a 2x2 matrix, so the order that transposes them also transposes them back.
     let order = if is_transposed { [0, 2, 1, 3] } else { [0, 1, 2, 3] };
-    let start = match op.group("acc").first() {
-        Some(&start) => convert_sums(b, start, wide),
+    let start = match product.acc {
+        Some(start) => convert_sums(b, start, wide),
         None => b.zero(wide),
     };
     let start = split(b, start, sums, |r, j| order[(r * 4 / sums.0 as i64 + j) as usize]);
     let result = b.value(mma.op(cx, [&first, &second, &start]));
     let members: Vec<_> = (0..sums.0).map(|position| b.member(result, position, sums.1)).collect();
-    let product = match members[..] {
+    let sums = match members[..] {
         [low, high] => pick(b, [low, high], &order),
-        _ => b.value(NewOp::new(&vector::FROM_ELEMENTS).operands(order.map(|at| members[at as usize])).result(wide)),
+        _ => b.value(vector::FromElements::new(order.map(|at| members[at as usize])).op(cx).result(wide)),
     };
-    Ok(convert_sums(b, product, op.result_type()))
+    Ok(convert_sums(b, sums, op.result_type()))
 }

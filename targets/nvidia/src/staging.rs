@@ -1,82 +1,53 @@
-//! Staging with `cp.async` and `ldmatrix`.
+//! Selecting `cp.async` for copies and waits, and `ldmatrix` for loads of fragments.
 
 use laneflow_ir::dialects::{llvm, vector};
-use laneflow_ir::{Builder, NewOp, Op, Type, Value};
-use laneflow_nvvm::ops as nvvm;
-use laneflow_xegpu::{Layout, Staging};
-
-use super::chips::Cuda;
-use super::target::fragment;
+use laneflow_ir::{NewOp, OpRef, Result, Type, Value};
 use laneflow_lowering::build::{GLOBAL, Llvm, SHARED};
+use laneflow_lowering::select::Selector;
+use laneflow_nvvm::ops as nvvm;
+use laneflow_xegpu::own_ops::{LaneCopy, LoadFragments, WaitCopies};
+
+use crate::target::{FRAGMENTS, fragment};
 
 /// Only copies of this size may bypass the L1 cache.
 const WIDEST_COPY: i64 = 16;
 
-fn pointer(b: &mut Builder<'_>, address: Value, space: u32) -> Value {
-    let address = b.cast_int(address, Type::I64);
-    b.unary(&llvm::INTTOPTR, address, llvm::ptr_type(b.cx, space))
+pub(crate) fn copy(s: &mut Selector<'_>, copy: &LaneCopy) {
+    let cx = s.b.cx;
+    let pointers = [s.pointer(copy.to, SHARED), s.pointer(copy.from, GLOBAL)];
+    let new = NewOp::new(&nvvm::CP_ASYNC_SHARED_GLOBAL).operands(pointers).group(copy.filled);
+    let cache = nvvm::CACHE_MODIFIER.case(cx, if copy.bytes == WIDEST_COPY { "cg" } else { "ca" });
+    s.b.op(new.prop("size", cx.int_attr(copy.bytes.into(), Type::I32)).prop("modifier", cache));
 }
 
-fn bytes_of(b: &Builder<'_>, integer: Type) -> u64 {
-    b.cx.int_width(integer).map_or(1, |bits| u64::from(bits / 8))
+pub(crate) fn commit(s: &mut Selector<'_>) {
+    s.b.op(NewOp::new(&nvvm::CP_ASYNC_COMMIT_GROUP));
 }
 
-impl Staging for Cuda {
-    fn shared_bytes(&self) -> i64 {
-        self.shared_bytes.into()
-    }
+pub(crate) fn wait(s: &mut Selector<'_>, wait: &WaitCopies) {
+    s.b.op(NewOp::new(&nvvm::CP_ASYNC_WAIT_GROUP).prop("n", s.b.cx.int_attr(wait.pending.into(), Type::I32)));
+}
 
-    fn copy(&self, b: &mut Builder<'_>, to: Value, from: Value, bytes: i64, filled: Option<Value>) -> Op {
-        let (cx, pointers) = (b.cx, [pointer(b, to, SHARED), pointer(b, from, GLOBAL)]);
-        let copy = NewOp::new(&nvvm::CP_ASYNC_SHARED_GLOBAL).operands(pointers).group(filled);
-        let cache = nvvm::CACHE_MODIFIER.case(cx, if bytes == WIDEST_COPY { "cg" } else { "ca" });
-        b.op(copy.prop("size", cx.int_attr(bytes.into(), Type::I32)).prop("modifier", cache))
-    }
-
-    fn load_global(&self, b: &mut Builder<'_>, address: Value, ty: Type) -> Value {
-        let from = pointer(b, address, GLOBAL);
-        b.load(from, ty, bytes_of(b, ty))
-    }
-
-    fn store_shared(&self, b: &mut Builder<'_>, value: Value, address: Value) {
-        let to = pointer(b, address, SHARED);
-        b.store(value, to, bytes_of(b, b.ty(value)));
-    }
-
-    fn commit(&self, b: &mut Builder<'_>) -> Op {
-        b.op(NewOp::new(&nvvm::CP_ASYNC_COMMIT_GROUP))
-    }
-
-    fn wait(&self, b: &mut Builder<'_>, pending: u32) -> Op {
-        b.op(NewOp::new(&nvvm::CP_ASYNC_WAIT_GROUP).prop("n", b.cx.int_attr(pending.into(), Type::I32)))
-    }
-
-    fn fragment_layout(&self, bits: u32, transposed: bool) -> Option<Layout> {
-        match (bits, transposed) {
-            (8 | 16 | 32, false) => Some(fragment(1, 32 / bits)),
-            (16, true) => Some(fragment(0, 2)),
-            _ => None,
+pub(crate) fn load_fragments(s: &mut Selector<'_>, op: OpRef<'_>, load: &LoadFragments) -> Result<Value> {
+    let cx = op.cx;
+    let atom = load.atom(op, &FRAGMENTS)?;
+    let is_transposed = atom.layout != fragment(1, 32 / atom.bits);
+    let new = NewOp::new(&nvvm::LDMATRIX)
+        .operand(s.pointer(load.address, SHARED))
+        .prop("num", cx.int_attr(atom.count.into(), Type::I32))
+        .prop("layout", nvvm::MMA_LAYOUT.case(cx, if is_transposed { "col" } else { "row" }))
+        .prop("shape", nvvm::matrix_shape(cx, 8, 8))
+        .prop("eltType", nvvm::MATRIX_ELEMENT.case(cx, "b16"));
+    // Each fragment gives a lane one register.
+    let b = &mut s.b;
+    let words: Vec<Value> = match atom.count as usize {
+        1 => vec![b.value(new.result(Type::I32))],
+        count => {
+            let loaded = b.value(new.result(llvm::struct_type(cx, &vec![Type::I32; count])));
+            (0..count).map(|position| b.member(loaded, position, Type::I32)).collect()
         }
-    }
-
-    fn load_fragments(&self, b: &mut Builder<'_>, address: Value, transposed: bool, ty: Type) -> Value {
-        let (cx, address) = (b.cx, pointer(b, address, SHARED));
-        let bits = cx.element_count(ty).unwrap_or(0) * i64::from(cx.bit_width(cx.element(ty)).unwrap_or(0));
-        let count = bits / 32;
-        let registers = vec![Type::I32; count as usize];
-        let load = NewOp::new(&nvvm::LDMATRIX)
-            .operand(address)
-            .prop("num", cx.int_attr(count.into(), Type::I32))
-            .prop("layout", nvvm::MMA_LAYOUT.case(cx, if transposed { "col" } else { "row" }))
-            .prop("shape", nvvm::matrix_shape(cx, 8, 8))
-            .prop("eltType", nvvm::MATRIX_ELEMENT.case(cx, "b16"));
-        let loaded = b.value(load.result(if count == 1 { Type::I32 } else { llvm::struct_type(cx, &registers) }));
-        let words: Vec<Value> = match count {
-            1 => vec![loaded],
-            _ => (0..registers.len()).map(|position| b.member(loaded, position, Type::I32)).collect(),
-        };
-        let words =
-            b.value(NewOp::new(&vector::FROM_ELEMENTS).operands(words).result(cx.vector_type(&[count], Type::I32)));
-        b.reinterpret(words, ty)
-    }
+    };
+    let words =
+        b.value(vector::FromElements::new(words).op(cx).result(cx.vector_type(&[atom.count.into()], Type::I32)));
+    Ok(b.reinterpret(words, op.result_type()))
 }

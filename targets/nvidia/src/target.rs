@@ -1,9 +1,9 @@
-//! The fragments of `mma.sync`, from the PTX ISA's section on warp-level matrix instructions.
+//! The atoms `mma.sync`, `ldmatrix` and `cp.async`, from the PTX ISA.
 
 use std::sync::LazyLock;
 
 use laneflow_ir::Type;
-use laneflow_xegpu::{Digit, Layout, MatrixInstruction, Staging, Target};
+use laneflow_xegpu::{CopyInstruction, Digit, FragmentInstruction, Layout, MatrixInstruction, Target};
 
 use crate::chips::{Cuda, LANES, MOST_THREADS};
 
@@ -12,11 +12,12 @@ pub(super) fn fragment(dim: usize, run: u32) -> Layout {
     Layout::new([Digit::along(dim, 4, run), Digit::along(1 - dim, 8, 1)])
 }
 
-static MATRIX: LazyLock<Vec<MatrixInstruction>> = LazyLock::new(|| {
+pub(super) static MATRIX: LazyLock<Vec<MatrixInstruction>> = LazyLock::new(|| {
     let kinds =
         [(Type::F16, Type::F32, 2), (Type::BF16, Type::F32, 2), (Type::I8, Type::I32, 4), (Type::TF32, Type::F32, 1)];
     let rows = |(factor, sum, per_register): (Type, Type, u32)| {
-        let (left, right, k) = (fragment(1, per_register), fragment(0, per_register), i64::from(8 * per_register));
+        let [left, right] = [1, 0].map(|dim| fragment(dim, per_register));
+        let k = i64::from(8 * per_register);
         [
             // The plain instruction comes first: its sum lies like a 16-bit left factor, so products chain for free.
             MatrixInstruction::new([16, 8, k], factor, sum, [left, right, fragment(1, 2)]),
@@ -26,6 +27,18 @@ static MATRIX: LazyLock<Vec<MatrixInstruction>> = LazyLock::new(|| {
     };
     kinds.into_iter().flat_map(rows).collect()
 });
+
+/// `ldmatrix` deals each row of 16 bytes to four lanes. With `.trans` it deals columns, of 16-bit elements only.
+pub(super) static FRAGMENTS: LazyLock<Vec<FragmentInstruction>> = LazyLock::new(|| {
+    let rows = |(bits, dim): (u32, usize)| {
+        let shape = [8, i64::from(128 / bits)];
+        [4, 2, 1].map(|count| FragmentInstruction::new(bits, shape, fragment(dim, 32 / bits), count))
+    };
+    [(8, 1), (16, 1), (32, 1), (16, 0)].into_iter().flat_map(rows).collect()
+});
+
+static COPIES: [CopyInstruction; 3] =
+    [CopyInstruction::of_lane(16), CopyInstruction::of_lane(8), CopyInstruction::of_lane(4)];
 
 impl Target for Cuda {
     fn lanes(&self) -> u32 {
@@ -44,7 +57,11 @@ impl Target for Cuda {
         &MATRIX
     }
 
-    fn staging(&self) -> Option<&dyn Staging> {
-        Some(self)
+    fn copy_instructions(&self) -> &[CopyInstruction] {
+        &COPIES
+    }
+
+    fn fragment_instructions(&self) -> &[FragmentInstruction] {
+        &FRAGMENTS
     }
 }

@@ -2,14 +2,14 @@
 // RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target sm_80 --emit mlir --print-pipeline)" | cmp - %t.nvidia
 // RUN: laneflow compile %s --target pvc --assume-aligned --emit mlir -o %t.intel
 // RUN: laneflow opt %s --pass-pipeline="$(laneflow compile --target pvc --assume-aligned --emit mlir --print-pipeline)" | cmp - %t.intel
-// RUN: laneflow compile %s --target pvc -o %t.spv --mlir-print-ir-after=xegpu-lower-to-lanes --mlir-timing 2>&1 | FileCheck %s
+// RUN: laneflow compile %s --target pvc -o %t.spv --mlir-print-ir-after=xegpu-legalize --mlir-timing 2>&1 | FileCheck %s
 // RUN: not laneflow opt %s -p 'builtin.module(gpu.module(isolate-device-code))' 2>&1 | FileCheck %s --check-prefix=INNER
 // RUN: not laneflow opt %s -p 'builtin.module(gpu.module(gpu.func(select-instructions)))' 2>&1 | FileCheck %s --check-prefix=FUNCTION
 
 // `opt` can do all that `compile` does to reach lane code, and `compile` shows its passes as `opt` does.
-// CHECK: IR Dump After xegpu-lower-to-lanes
+// CHECK: IR Dump After xegpu-legalize
 // CHECK-NOT: @host
-// CHECK: xegpu.dpas {{.*}} vector<8xf32>
+// CHECK: laneflow.mma {{.*}} vector<8xf32>
 // CHECK: Execution time report
 // CHECK: isolate-device-code
 // CHECK: verify and emit

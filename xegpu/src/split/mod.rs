@@ -36,7 +36,7 @@ struct Splitter<'a, 'b> {
     scratch: Scratch,
     /// The shared memory that the function had before.
     declared_bytes: i64,
-    candidates: &'b Candidates<'a>,
+    candidates: &'b Candidates,
     /// The candidates that have been split.
     loads: Vec<stage::Load>,
     replaced: Vec<Op>,
@@ -47,50 +47,59 @@ struct Splitter<'a, 'b> {
 }
 
 /// Splits a function whose conflicts are resolved, and whose accesses have their barriers.
-pub(crate) fn function<'a>(
-    plan: &Plan<'a>,
-    (function, body): (BodyId, &mut Body),
-    candidates: &Candidates<'a>,
+///
+/// The pieces of its `candidates` become `laneflow.load_part`s, and its scratch buffer then stays open to pipelining.
+pub(crate) fn function(
+    plan: &Plan<'_>,
+    function: BodyId,
+    body: &mut Body,
+    candidates: &Candidates,
     parting: &Parting,
 ) -> Result<()> {
-    let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
-    let ops: Vec<(Op, Rule)> =
-        std::iter::once(root).chain(body.walk()).map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
+    let cx = plan.rules.cx;
+    let root = body.root();
+    let Some(entry) = body.entry() else { return Ok(()) };
+    let is_linked = plan.rules.rule(body.op(cx, root)) == Rule::Linked;
+    let ops: Vec<(Op, Rule)> = body.walk().map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
     let declared_bytes = scratch::declared_bytes(cx, body);
     let mut b = Builder::new(cx, body, entry);
-    (b.point, b.loc) = (b.body.start(entry), b.body.loc(root));
-    let bound = cx.int_attr(plan.rules.owners.count().into(), Type::INDEX);
-    let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).prop("upper_bound", bound).result(Type::INDEX));
-    let (shares, descriptors, scratch, loads, replaced) = Default::default();
+    b.point = b.body.start(entry);
+    b.loc = b.body.loc(root);
+    let id = gpu::SubgroupId { upper_bound: Some(plan.rules.owners.count().into()) };
+    let id = b.value(id.op_of(cx, &gpu::SUBGROUP_ID).result(Type::INDEX));
     let mut splitter = Splitter {
         b,
         plan,
         id,
-        shares,
-        descriptors,
-        scratch,
+        shares: SecondaryMap::new(),
+        descriptors: Descriptors::default(),
+        scratch: Scratch::default(),
         declared_bytes,
         candidates,
-        loads,
-        replaced,
+        loads: Vec::new(),
+        replaced: Vec::new(),
         is_own: false,
         branch: None,
     };
     splitter.in_place(root);
-    for &(op, rule) in &ops[1..] {
+    for (op, rule) in ops {
         splitter.is_own = parting.is_own(function, splitter.view(op));
         splitter.branch = parting.branch_before((function, splitter.b.body), op);
         splitter.op(op, rule)?;
     }
-    let Splitter { mut b, mut scratch, loads, replaced, .. } = splitter;
-    replaced.into_iter().rev().for_each(|op| b.body.erase(op));
-    candidates.stage(&mut b, &mut scratch, (id, plan.rules.owners.count()), loads)?;
-    scratch.attach(cx, body);
-    if ops[0].1 == Rule::Linked {
+    let Splitter { scratch, loads, replaced, .. } = splitter;
+    replaced.into_iter().rev().for_each(|op| body.erase(op));
+    scratch.finish(cx, body);
+    if loads.is_empty() {
+        scratch::declare(cx, body);
+    }
+    if is_linked {
         edges::update_signature(cx, body);
     }
-    laneflow_ir::rewrite::remove_dead_ops(cx, body);
     hints::drop_unsuitable(cx, body);
+    let mut b = Builder::new(cx, body, entry);
+    loads.iter().for_each(|load| load.mark(&mut b));
+    laneflow_ir::rewrite::remove_dead_ops(cx, body);
     Ok(())
 }
 

@@ -1,9 +1,11 @@
 //! Computing, in one step of an `scf.for`, the addresses that a later step will load from.
 
 use laneflow_ir::dialects::{arith, scf};
-use laneflow_ir::row::{IntPredicate, Speculation, Traits};
+use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Block, Body, Builder, Context, Def, NewOp, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::build::{can_speculate, speculate};
 
 /// The part of a loop that some values depend on. It can run any number of steps ahead, even past the last.
 #[derive(Clone, Default)]
@@ -31,7 +33,7 @@ impl Step {
     }
 }
 
-/// The parts of an `scf.for`.
+/// An `scf.for`, its block and its yield.
 pub(super) struct Loop {
     pub op: Op,
     pub block: Block,
@@ -44,12 +46,32 @@ impl Loop {
         Some(Self { op, block, end: body.last_op(block)? })
     }
 
+    pub fn bounds(&self, cx: &Context, body: &Body) -> scf::For {
+        scf::For::of(body.op(cx, self.op)).expect("only counted loops are pipelined")
+    }
+
+    fn counter(&self, body: &Body) -> Value {
+        body.arguments(self.block)[0]
+    }
+
+    /// The carried values as a step gets them.
+    pub fn carried<'a>(&self, body: &'a Body) -> &'a [Value] {
+        &body.arguments(self.block)[1..]
+    }
+
+    /// The carried values as a step hands them on.
+    pub fn yielded<'a>(&self, body: &'a Body) -> &'a [Value] {
+        body.operands(self.end)
+    }
+
     /// Adds carried values that start as `first`, and returns their arguments. [`Self::hand_on`] must follow.
     pub fn carry(&mut self, b: &mut Builder<'_>, first: &[Value]) -> Vec<Value> {
-        let (old, region) = (self.op, b.body.take_region(b.body.regions(self.op)[0]));
-        let (operands, types) = (b.body.operands(old), b.body.types(b.body.results(old).chain(first.iter().copied())));
-        let new = NewOp::like(b.body, old).operands(operands[..3].iter().copied());
-        let new = new.group(operands[3..].iter().chain(first).copied()).results(types).region(region);
+        let old = self.op;
+        let mut longer = self.bounds(b.cx, b.body);
+        longer.inits.extend_from_slice(first);
+        let region = b.body.take_region(b.body.regions(old)[0]);
+        let types = b.body.types(longer.inits.iter().copied());
+        let new = longer.op(b.cx).attrs(b.body.attrs(old)).results(types).region(region);
         self.op = b.before(old).op(new);
         let results: Vec<Value> = b.body.results(self.op).take(b.body.results(old).len()).collect();
         b.body.replace(old, &results);
@@ -58,22 +80,11 @@ impl Loop {
 
     /// Gives the values that [`Self::carry`] added their next ones.
     pub fn hand_on(&mut self, b: &mut Builder<'_>, next: &[Value]) {
-        let (old, new) =
-            (self.end, NewOp::new(&scf::YIELD).group(b.body.operands(self.end).iter().chain(next).copied()));
+        let old = self.end;
+        let new = NewOp::new(&scf::YIELD).group(self.yielded(b.body).iter().chain(next).copied());
         self.end = b.before(old).op(new);
         b.body.erase(old);
     }
-}
-
-fn can_run_ahead(cx: &Context, body: &Body, op: Op) -> bool {
-    let divisor = || body.constant(body.operands(op)[1]).and_then(|divisor| cx.as_int(divisor));
-    let def = body.def(op);
-    let is_safe = match def.speculation {
-        Speculation::Always => true,
-        Speculation::UnsignedDivision | Speculation::SignedDivision => divisor() > Some(0),
-        _ => false,
-    };
-    is_safe && def.effects.is_empty() && !def.has(Traits::CONVERGENT) && body.regions(op).is_empty()
 }
 
 impl Slice {
@@ -83,15 +94,14 @@ impl Slice {
         while let Some(value) = values.pop() {
             match body.value_def(value) {
                 _ if body.defining_block(value) != Some(repeated.block) => {}
-                Def::Result(op) if !can_run_ahead(cx, body, op) => return None,
+                Def::Result(op) if !can_speculate(body.op(cx, op)) => return None,
                 Def::Result(op) if slice.ops.insert(op) => values.extend(body.operands(op)),
                 Def::Result(_) => {}
                 Def::Argument(_) => {
-                    if let Some(carried) =
-                        body.position(value).checked_sub(1).filter(|new| !slice.carried.contains(new))
-                    {
+                    let carried = body.position(value).checked_sub(1);
+                    if let Some(carried) = carried.filter(|new| !slice.carried.contains(new)) {
                         slice.carried.push(carried);
-                        values.push(body.operands(repeated.end)[carried]);
+                        values.push(repeated.yielded(body)[carried]);
                     }
                 }
             }
@@ -101,40 +111,30 @@ impl Slice {
 
     /// Builds the state of the loop's first step.
     pub fn start(&self, b: &mut Builder<'_>, repeated: &Loop) -> Ahead {
-        let operands = b.body.operands(repeated.op).to_vec();
-        let is_unsigned = b.body.prop(repeated.op, "unsignedCmp").is_some();
-        let exists =
-            b.compare(if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }, operands[0], operands[1]);
+        let bounds = repeated.bounds(b.cx, b.body);
         Ahead {
-            exists,
-            counter: operands[0],
-            carried: self.carried.iter().map(|carried| operands[3 + carried]).collect(),
+            exists: b.compare(bounds.less_than(), bounds.lower, bounds.upper),
+            counter: bounds.lower,
+            carried: self.carried.iter().map(|&carried| bounds.inits[carried]).collect(),
         }
     }
 
     /// Builds one step of the slice, and the state of the next.
     pub fn step(&self, b: &mut Builder<'_>, repeated: &Loop, now: &Ahead) -> (Step, Ahead) {
-        let arguments = b.body.arguments(repeated.block);
-        let carried = self.carried.iter().map(|carried| arguments[1 + carried]).zip(now.carried.iter().copied());
-        let mut step = Step(carried.chain([(arguments[0], now.counter)]).collect());
+        let arguments = self.carried.iter().map(|&carried| repeated.carried(b.body)[carried]);
+        let carried = arguments.zip(now.carried.iter().copied());
+        let mut step = Step(carried.chain([(repeated.counter(b.body), now.counter)]).collect());
         for op in b.body.ops(repeated.block).filter(|op| self.ops.contains(op)).collect::<Vec<_>>() {
-            let mut new =
-                NewOp::mapped(b.body, op, |operand| step.get(operand)).results(b.body.types(b.body.results(op)));
-            // Past the last step, a promise that nothing overflows no longer holds.
-            if b.body.def(op).prop_index("overflowFlags").is_some() {
-                new.set_prop("overflowFlags", None);
-            }
-            let copy = b.op(new);
-            step.0.extend(b.body.results(op).zip(b.body.results(copy)));
+            speculate(b, op, &mut step.0);
         }
-        let (end, stride) = (b.body.operands(repeated.op)[1], b.body.operands(repeated.op)[2]);
+        let scf::For { upper, step: stride, .. } = repeated.bounds(b.cx, b.body);
         // The distance to the end is exact as an unsigned number, where the next counter might overflow.
-        let left = b.binary(&arith::SUBI, end, now.counter);
+        let left = b.binary(&arith::SUBI, upper, now.counter);
         let goes_on = b.compare(IntPredicate::Ugt, left, stride);
         let next = Ahead {
             exists: b.binary(&arith::ANDI, now.exists, goes_on),
             counter: b.add(now.counter, stride),
-            carried: self.carried.iter().map(|&carried| step.get(b.body.operands(repeated.end)[carried])).collect(),
+            carried: self.carried.iter().map(|&carried| step.get(repeated.yielded(b.body)[carried])).collect(),
         };
         (step, next)
     }

@@ -1,203 +1,149 @@
-//! Staging: the factors of a workgroup's products go from global to shared memory, and from there into registers.
+//! Pipelining: the factors of a workgroup's products go from global to shared memory, and from there into registers.
 //!
-//! All lanes of the workgroup copy a tile together, once, however many subgroups need it. In a loop the copies run some
-//! steps ahead of the products. Staging is an optimization: a load that does not qualify, or does not fit, stays as it is.
+//! All lanes of the workgroup copy a tile together, once, however many subgroups need it. That is *staging*. In a loop
+//! the copies run some steps ahead of the products, through a ring of buffers, which is a *pipeline*. Both are
+//! optimizations: a load that does not qualify, or does not fit, becomes a plain one again.
+//!
+//! Three steps have a hand in it, and speak through the ops of [`own_ops`](crate::own_ops):
+//!
+//! 1. The split gives each subgroup its [parts] of a factor, and keeps on each load which tile it is a part of.
+//! 2. Pipelining gathers them into [tiles](tile), gives those room in the scratch buffer, and arranges copies, waits and
+//!    barriers: in a [ring](pipeline), or [one by one](stager). It knows no instruction but by its size.
+//! 3. Distribution deals each copy to the lanes, in [units] or in [elements], and loads fragments from the buffer.
+//!
+//! Take a loop of 3 steps or more in which four subgroups each multiply 32 rows of a 128x32 tile of `f16`, which is
+//! 8,192 bytes. The split leaves this:
+//!
+//! ```text
+//! for k:
+//!   a = load_part A[y + 32 * subgroup, k] in [128, 32] at [y, k]
+//!   sum = dpas a, b, sum
+//! ```
+//!
+//! With room for three buffers, pipelining makes this of it:
+//!
+//! ```text
+//! barrier                                            whoever used the scratch buffer is done
+//! copy_tile A[y, 0]  to scratch[0]     if step 0 exists;  commit
+//! copy_tile A[y, 32] to scratch[8192]  if step 1 exists;  commit
+//! for k, reading = 0, writing = 16384:
+//!   wait 1                                           the lane's share of this step has arrived
+//!   barrier                                          so has everyone's, and nobody still reads `writing`
+//!   a = load_matrix chunked(scratch[reading])[32 * subgroup, 0]
+//!   sum = dpas a, b, sum
+//!   copy_tile A[y, k + 64] to scratch[writing]  if that step exists;  commit
+//!   next: reading = the buffer after it, writing = reading
+//! wait 0
+//! ```
+//!
+//! The offsets of a later step come from a copy of the ops that compute them, which runs [ahead]. Where the alignment
+//! that a fast copy needs is not proved, a test chooses between it and a copy of single elements, and the rest of the
+//! loop is shared. Last, the end of each product is put off to [overlap] with the next step's first loads.
 
 mod ahead;
-mod candidates;
-mod copy;
-mod general;
+mod chunks;
+mod copier;
+mod deal;
+mod elements;
 mod overlap;
+mod parts;
 mod pipeline;
-mod swizzle;
+mod stager;
+mod tile;
+mod units;
 
 use laneflow_ir::dialects::{gpu, scf};
-use laneflow_ir::{Builder, Loc, NewOp, Op, Result, Type, Value};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::candidates::Fit;
-pub(crate) use self::candidates::{Candidates, candidates, mark_aligned_loads};
-use self::copy::Transfer;
-pub(crate) use self::swizzle::Swizzle;
-use crate::access::{self, Offsets};
-use crate::scratch::{Scratch, aligned};
-use crate::surface::element_bytes;
-use crate::{Layout, MemDesc, Surface, Target, ops};
+pub(crate) use self::chunks::{Chunks, Chunks as Swizzle, mark_aligned_loads};
+pub(crate) use self::deal::deal_copies;
+pub(crate) use self::parts::{Candidates, Load, load_directly};
+use self::stager::Stager;
+use self::tile::Tile;
+use crate::Target;
+use crate::needs::{MemoryFacts, Settler, Unproved};
+use crate::scratch::{self, Scratch, aligned, declared_bytes};
 
-/// The instructions that stage tiles. Each method builds lane code, and every address is an `index`.
-pub trait Staging: Sync {
-    /// The most shared memory that a workgroup can have.
-    fn shared_bytes(&self) -> i64;
-
-    /// Starts to copy 4, 8 or 16 `bytes` from global to shared memory. Only the first `filled` are read, if that
-    /// `i32` is given, and the rest become zero.
-    fn copy(&self, b: &mut Builder<'_>, to: Value, from: Value, bytes: i64, filled: Option<Value>) -> Op;
-
-    /// Loads one integer of type `ty` from global memory.
-    fn load_global(&self, b: &mut Builder<'_>, address: Value, ty: Type) -> Value;
-
-    /// Stores one integer in shared memory.
-    fn store_shared(&self, b: &mut Builder<'_>, value: Value, address: Value);
-
-    /// Makes a group of the copies that the lane has started since the last one.
-    fn commit(&self, b: &mut Builder<'_>) -> Op;
-
-    /// Waits for all the lane's groups but the newest `pending`.
-    fn wait(&self, b: &mut Builder<'_>, pending: u32) -> Op;
-
-    /// The layout in which [`Self::load_fragments`] gives 8 rows of 16 bytes, if it can for such elements.
-    fn fragment_layout(&self, bits: u32, transposed: bool) -> Option<Layout>;
-
-    /// Loads 1, 2 or 4 such fragments from shared memory, as a vector of type `ty`. Lane `8f + r` has the address of
-    /// row `r` of fragment `f`.
-    fn load_fragments(&self, b: &mut Builder<'_>, address: Value, transposed: bool, ty: Type) -> Value;
-}
-
-/// A candidate after the split: the workgroup's tile, and the subgroup's loads of parts of it.
-pub(crate) struct Load {
-    descriptor: Value,
-    offsets: Offsets,
-    shape: [i64; 2],
-    element: Type,
-    fit: Fit,
-    /// Whether several subgroups need the same elements.
-    is_shared: bool,
-    loc: Loc,
-    /// With where each starts in the tile.
-    pub pieces: Vec<(Op, Offsets)>,
-}
-
-impl Load {
-    fn row_bytes(&self, b: &Builder<'_>) -> i64 {
-        self.shape[1] * element_bytes(b.cx, self.element)
+/// Stages what fits of the tiles whose parts some functions load. Afterwards they have no `laneflow.load_part`.
+pub(crate) fn functions(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+    unproved: Unproved<'_>,
+) -> Result<()> {
+    let gathered = module.edit_each(functions, |id, body| Ok((id, tile::gather(cx, body)?)))?;
+    let gathered: Vec<_> = gathered.into_iter().filter(|(_, loads)| !loads.is_empty()).collect();
+    if gathered.is_empty() {
+        return Ok(());
     }
+    let functions: Vec<BodyId> = gathered.iter().map(|&(id, _)| id).collect();
+    let gathered: FxHashMap<_, _> = gathered.into_iter().collect();
+    let memory = &MemoryFacts::solve(cx, module, &functions)?;
+    let in_helpers = bytes_of_helpers(cx, module, &functions);
+    let stage = |function: BodyId, body: &mut Body| {
+        let settler = Settler { function, memory, unproved };
+        let subgroups = deal::subgroups(cx, body, target)?;
+        let tiles =
+            gathered[&function].iter().filter_map(|whole| Tile::new(cx, body, whole, subgroups, target, &settler));
+        let tiles: Vec<Tile> = tiles.collect();
+        gathered[&function].iter().for_each(|whole| body.erase(whole.load));
 
-    fn bytes(&self, b: &Builder<'_>) -> i64 {
-        aligned(self.shape[0] * self.row_bytes(b))
-    }
-}
-
-struct Stager<'a, 'b> {
-    b: &'a mut Builder<'b>,
-    scratch: &'a mut Scratch,
-    target: &'a dyn Target,
-    staging: &'a dyn Staging,
-    /// The lane's number in the workgroup, and how many there are.
-    thread: Value,
-    threads: i64,
-    /// What the kernel's own buffers leave.
-    room: i64,
-}
-
-impl Candidates<'_> {
-    /// Stages what fits of the loads of a function that has just been split over `subgroups`.
-    pub fn stage(
-        &self,
-        b: &mut Builder<'_>,
-        scratch: &mut Scratch,
-        (subgroup, subgroups): (Value, u32),
-        loads: Vec<Load>,
-    ) -> Result<()> {
-        let (Some((target, staging)), Some(id), false) =
-            (self.instructions, b.body.defining_op(subgroup), loads.is_empty())
-        else {
-            return Ok(());
-        };
-        let lanes = i64::from(target.lanes());
-        b.before(id).point = b.body.after(id);
-        let bound = b.cx.int_attr(lanes.into(), Type::INDEX);
-        let lane = b.value(NewOp::new(&gpu::LANE_ID).prop("upper_bound", bound).result(Type::INDEX));
-        let first = b.mul_int(subgroup, lanes);
-        let (thread, room) = (b.add(first, lane), staging.shared_bytes() - self.declared_bytes);
-        Stager { b, scratch, target, staging, thread, threads: lanes * i64::from(subgroups), room }.all(loads)
-    }
-}
-
-impl Stager<'_, '_> {
-    fn all(&mut self, loads: Vec<Load>) -> Result<()> {
-        let body = &*self.b.body;
-        let around = |load: &Load| std::iter::successors(body.parent(load.pieces[0].0), |&op| body.parent(op));
-        let is_loop = |op: &Op| body.is(*op, &scf::FOR);
-        // Only innermost loops are pipelined: they run most often, and need not then share the room.
-        let outer: FxHashSet<Op> = loads.iter().flat_map(|load| around(load).filter(is_loop).skip(1)).collect();
-        let mut by_loop: Vec<(Op, Vec<&Load>)> = Vec::new();
-        let mut positions = FxHashMap::default();
-        for load in &loads {
-            if let Some(parent) = around(load).next().filter(|parent| is_loop(parent) && !outer.contains(parent)) {
-                let position = *positions.entry(parent).or_insert(by_loop.len());
-                by_loop.resize_with(by_loop.len().max(position + 1), || (parent, Vec::new()));
-                by_loop[position].1.push(load);
-            }
-        }
-        let innermost: Vec<Option<Op>> = loads.iter().map(|load| around(load).find(is_loop)).collect();
-        let mut pipelines = Vec::new();
-        for (repeated, loads) in by_loop {
-            pipelines.extend(self.plan_pipeline(repeated, &loads));
-        }
-        let ends: FxHashMap<Op, i64> = pipelines.iter().map(|pipeline| (pipeline.repeated, pipeline.end())).collect();
-        let pipelined: FxHashSet<Op> =
-            pipelines.iter().flat_map(|pipeline| &pipeline.loads).map(|load| load.pieces[0].0).collect();
-        for (load, repeated) in loads.iter().zip(innermost) {
-            if load.is_shared && !pipelined.contains(&load.pieces[0].0) {
-                self.alone(load, repeated.and_then(|op| ends.get(&op).copied()).unwrap_or(0))?;
-            }
-        }
-        pipelines.iter().try_for_each(|pipeline| self.pipeline(pipeline))
-    }
-
-    /// Stages one load, at byte `start` of the scratch buffer, and waits for it at once.
-    fn alone(&mut self, load: &Load, start: i64) -> Result<()> {
-        let end = start + load.bytes(self.b);
-        if end > self.room {
-            return Ok(());
-        }
-        self.scratch.reserve(end);
-        self.b.before(load.pieces[0].0);
-        let start = self.b.index(start);
-        // This waits for those who still read the buffer, and for the stores that the copy must see.
-        self.barrier();
-        let surface = self.surface(load.descriptor);
-        self.copy(&[Transfer { load, surface, offsets: load.offsets.clone(), start }], None)?;
-        self.commit();
-        self.wait(0);
-        self.barrier();
-        self.read(load, start)
-    }
-
-    fn surface(&self, descriptor: Value) -> Surface {
-        let create = self.b.body.defining_op(descriptor).expect("a candidate's descriptor is created in its function");
-        Surface::of(self.b.body.op(self.b.cx, create))
-    }
-
-    /// Makes a load's pieces read the copy at byte `start` of the scratch buffer.
-    fn read(&mut self, load: &Load, start: Value) -> Result<()> {
-        let (cx, bytes) = (self.b.cx, load.shape[0] * load.row_bytes(self.b));
-        self.b.before(load.pieces[0].0);
-        let buffer = self.scratch.view(self.b, start, bytes)?;
-        let matrix = NewOp::new(&ops::CREATE_MEM_DESC).operand(buffer);
-        let matrix = self.b.value(matrix.result(cx.custom_type(MemDesc::new(&load.shape, load.element))));
-        let matrix = Swizzle::new(load.row_bytes(self.b)).apply(self.b, matrix);
-        for (piece, offsets) in &load.pieces {
-            let old = self.b.before(*piece).body.result(*piece, 0);
-            let new =
-                access::with_list(self.b, NewOp::new(&ops::LOAD_MATRIX).operand(matrix), "const_offsets", offsets);
-            let new = self.b.op(new.prop("layout", self.b.body.prop(*piece, "layout")).result(self.b.ty(old)));
-            let value = self.b.body.result(new, 0);
-            self.b.body.set_name(value, self.b.body.name(old));
-            self.b.body.replace(*piece, &[value]);
-        }
+        let mut scratch = Scratch::of(cx, body);
+        let declared = declared_bytes(cx, body) - aligned(scratch.bytes()) + in_helpers;
+        let room = i64::from(target.shared_bytes()) - declared;
+        let entry = body.entry().expect("a function with a load has a body");
+        arrange(&mut Stager { b: Builder::new(cx, body, entry), scratch: &mut scratch, target, room }, &tiles)?;
+        scratch.finish(cx, body);
+        scratch::declare(cx, body);
+        load_directly(cx, body);
+        laneflow_ir::rewrite::remove_dead_ops(cx, body);
         Ok(())
-    }
+    };
+    module.edit_each(&functions, stage).map(drop)
+}
 
-    fn barrier(&mut self) {
-        self.b.op(NewOp::new(&gpu::BARRIER));
-    }
+/// The shared memory that the helpers beside some kernels declare.
+fn bytes_of_helpers(cx: &Context, module: &Module, kernels: &[BodyId]) -> i64 {
+    let scopes: FxHashSet<BodyId> = kernels.iter().filter_map(|&id| module.parent(id)).collect();
+    let functions = scopes.into_iter().flat_map(|scope| module.children(scope));
+    let helpers = functions.filter(|&id| !gpu::is_kernel(module.root(cx, id)));
+    helpers.map(|id| declared_bytes(cx, &module[id])).fold(0, i64::saturating_add)
+}
 
-    fn commit(&mut self) {
-        self.staging.commit(self.b);
+/// Gives each innermost loop a pipeline, and stages alone the other tiles that several subgroups need.
+fn arrange(stager: &mut Stager<'_>, tiles: &[Tile]) -> Result<()> {
+    let body = &*stager.b.body;
+    let loops_around = |tile: &Tile| {
+        let parents = std::iter::successors(body.parent(tile.first_load()), |&op| body.parent(op));
+        parents.filter(|&op| body.is(op, &scf::FOR))
+    };
+    // Innermost loops run most often, and need not then share the room.
+    let outer: FxHashSet<Op> = tiles.iter().flat_map(|tile| loops_around(tile).skip(1)).collect();
+    let innermost: Vec<Option<Op>> = tiles.iter().map(|tile| loops_around(tile).next()).collect();
+    let mut by_loop: Vec<(Op, Vec<&Tile>)> = Vec::new();
+    let mut positions = FxHashMap::default();
+    for (tile, &repeated) in tiles.iter().zip(&innermost) {
+        let is_in_every_step = |op: &Op| body.parent(tile.first_load()) == Some(*op) && !outer.contains(op);
+        let Some(repeated) = repeated.filter(is_in_every_step) else { continue };
+        let position = *positions.entry(repeated).or_insert_with(|| {
+            by_loop.push((repeated, Vec::new()));
+            by_loop.len() - 1
+        });
+        by_loop[position].1.push(tile);
     }
+    let pipelines: Vec<_> =
+        by_loop.iter().filter_map(|(repeated, tiles)| stager.plan_pipeline(*repeated, tiles)).collect();
 
-    fn wait(&mut self, pending: i64) {
-        self.staging.wait(self.b, pending as u32);
+    let ends: FxHashMap<Op, i64> = pipelines.iter().map(|pipeline| (pipeline.repeated, pipeline.end())).collect();
+    let pipelined = pipelines.iter().flat_map(|pipeline| &pipeline.tiles);
+    let pipelined: FxHashSet<Op> = pipelined.map(|tile| tile.first_load()).collect();
+    for (tile, repeated) in tiles.iter().zip(innermost) {
+        if tile.has_copies && !pipelined.contains(&tile.first_load()) {
+            let ring_end = repeated.and_then(|op| ends.get(&op).copied());
+            stager.alone(tile, ring_end.unwrap_or(0))?;
+        }
     }
+    pipelines.iter().try_for_each(|pipeline| stager.pipeline(pipeline))
 }

@@ -3,67 +3,96 @@
 //! After the barrier every subgroup waits for its first fragments at once. So the last instructions of a step's product
 //! are put off until then: their factors cross the barrier in registers. The sums keep their order.
 
-use laneflow_ir::{Builder, NewOp, Op, Point, Value};
+use laneflow_ir::{Builder, Op, Point, Value};
 
 use super::ahead::Loop;
+use crate::Target;
 use crate::build::{extract_slice, transpose};
+use crate::ops::{self, Dpas};
 use crate::plan::Owners;
-use crate::{Target, ops};
 
 /// The position among the carried values of a product's sum, if nothing else in the loop reads that.
-fn carried_sum(b: &Builder<'_>, repeated: &Loop, product: Op) -> Option<usize> {
-    let (sum, next) = (*b.body.operands(product).get(2)?, b.body.result(product, 0));
-    let position = b.body.arguments(repeated.block)[1..].iter().position(|&argument| argument == sum)?;
+fn carried_position(b: &Builder<'_>, repeated: &Loop, sum: Value, next: Value) -> Option<usize> {
+    let position = repeated.carried(b.body).iter().position(|&argument| argument == sum)?;
     let has_one_use = |value: Value| b.body.uses(value).nth(1).is_none();
-    (b.body.operands(repeated.end)[position] == next && has_one_use(sum) && has_one_use(next)).then_some(position)
+    (repeated.yielded(b.body)[position] == next && has_one_use(sum) && has_one_use(next)).then_some(position)
+}
+
+/// The last product of a loop, of which the deepest `deferred` of `k` can be put off.
+struct Product {
+    op: Op,
+    factors: [Value; 2],
+    sum: Value,
+    /// That of the sum, among the carried values.
+    position: usize,
+    shape: [i64; 3],
+    deferred: i64,
+}
+
+impl Product {
+    fn last_of(b: &Builder<'_>, target: &dyn Target, repeated: &Loop) -> Option<Self> {
+        let cx = b.cx;
+        let op = b.body.op(cx, b.body.ops(repeated.block).filter(|&op| b.body.is(op, &ops::DPAS)).last()?);
+        let Dpas { lhs, rhs, acc, .. } = Dpas::of(op)?;
+        let position = carried_position(b, repeated, acc?, op.result())?;
+        let row = Owners::Lanes(target).instruction(op)?;
+        let (&[m, k], &[_, n]) = (cx.shape(b.ty(lhs))?, cx.shape(op.result_type())?) else { return None };
+        let [.., deferred] = row.shape;
+        // A narrower sum is rounded once for each product, so it cannot be cut in two.
+        let can_be_cut = k > deferred && cx.element(op.result_type()) == row.accumulator;
+        can_be_cut.then_some(Self { op: op.id, factors: [lhs, rhs], sum: acc?, position, shape: [m, n, k], deferred })
+    }
+
+    /// Builds the parts of the factors that are `depth` deep.
+    fn slices(&self, b: &mut Builder<'_>, from: i64, depth: i64) -> [Value; 2] {
+        let [left, right] = self.factors;
+        let [m, n, _] = self.shape;
+        [extract_slice(b, left, &[0, from], &[m, depth]), extract_slice(b, right, &[from, 0], &[depth, n])]
+    }
+}
+
+fn multiply(b: &mut Builder<'_>, [left, right]: [Value; 2], sum: Value) -> Value {
+    b.value(Dpas::new(left, right, Some(sum)).op(b.cx).result(b.ty(sum)))
+}
+
+/// The right factor crosses the barrier transposed, so that the elements which share a register stay neighbours.
+fn flipped(b: &mut Builder<'_>, factors: &[Value]) -> [Value; 2] {
+    [factors[0], transpose(b, factors[1], &[1, 0])]
 }
 
 pub(super) fn defer_last_product(b: &mut Builder<'_>, target: &dyn Target, repeated: &mut Loop, after_barrier: Point) {
-    let Some(product) = b.body.ops(repeated.block).filter(|&op| b.body.is(op, &ops::DPAS)).last() else { return };
-    let (cx, view) = (b.cx, b.body.op(b.cx, product));
-    let (Some(position), Some(row)) = (carried_sum(b, repeated, product), Owners::Lanes(target).instruction(view))
-    else {
-        return;
-    };
-    let ([left, right, sum], ty) = ([0, 1, 2].map(|operand| view.operand(operand)), view.result_type());
-    let (Some(&[m, k]), Some(&[_, n])) = (cx.shape(b.ty(left)), cx.shape(ty)) else { return };
-    let (deferred, factor) = (row.shape[2], cx.element(b.ty(left)));
-    // A narrower sum is rounded once for each product, so it cannot be cut in two.
-    if k == deferred || cx.element(ty) != row.accumulator {
-        return;
-    }
-    let multiply = |b: &mut Builder<'_>, factors: &[Value], sum: Value| {
-        b.value(NewOp::new(&ops::DPAS).operands([factors[0], factors[1], sum]).result(ty))
-    };
-    let parts = |b: &mut Builder<'_>, from: i64, depth: i64| {
-        [extract_slice(b, left, &[0, from], &[m, depth]), extract_slice(b, right, &[from, 0], &[depth, n])]
-    };
-
-    // The right factor crosses transposed, so that the elements which share a register stay neighbours.
-    let flipped = |b: &mut Builder<'_>, factors: &[Value]| [factors[0], transpose(b, factors[1], &[1, 0])];
+    let Some(product) = Product::last_of(b, target, repeated) else { return };
+    let Product { shape: [m, n, k], deferred, .. } = product;
+    let cx = b.cx;
 
     // The first step adds -0, which changes no sum.
-    let types = [[m, deferred], [n, deferred]].map(|shape| cx.vector_type(&shape, factor));
-    let nothing = [
-        cx.float_attr(-0.0, types[0]).map(|zero| b.constant(zero)).unwrap_or_else(|| b.zero(types[0])),
-        b.zero(types[1]),
-    ];
+    let element = cx.element(b.ty(product.factors[0]));
+    let [left, right] = [m, n].map(|lines| cx.vector_type(&[lines, deferred], element));
+    let left = match cx.float_attr(-0.0, left) {
+        Some(zero) => b.constant(zero),
+        None => b.zero(left),
+    };
+    let nothing = [left, b.zero(right)];
     let waiting = repeated.carry(b, &nothing);
-    b.before(product).point = after_barrier;
+    b.before(product.op).point = after_barrier;
     let waiting = flipped(b, &waiting);
-    let sum = multiply(b, &waiting, sum);
-    let (now, later) = (parts(b.before(product), 0, k - deferred), parts(b, k - deferred, deferred));
-    let (sum, later) = (multiply(b, &now, sum), flipped(b, &later));
+    let sum = multiply(b, waiting, product.sum);
+
+    b.before(product.op);
+    let now = product.slices(b, 0, k - deferred);
+    let later = product.slices(b, k - deferred, deferred);
+    let sum = multiply(b, now, sum);
+    let later = flipped(b, &later);
     let loc = b.loc;
-    b.body.replace(product, &[sum]);
+    b.body.replace(product.op, &[sum]);
     repeated.hand_on(b, &later);
 
-    (b.point, b.loc) = (b.body.after(repeated.op), loc);
+    b.point = b.body.after(repeated.op);
+    b.loc = loc;
     let results: Vec<Value> = b.body.results(repeated.op).collect();
+    let partial = results[product.position];
+    let users: Vec<_> = b.body.uses(partial).map(|used| b.body.user(used)).collect();
     let left_over = flipped(b, &results[results.len() - 2..]);
-    let total = multiply(b, &left_over, results[position]);
-    b.body.replace_uses(results[position], total);
-    if let Some(last) = b.body.defining_op(total) {
-        b.body.set_operand(last, 2, results[position]);
-    }
+    let total = multiply(b, left_over, partial);
+    users.into_iter().for_each(|(user, operand)| b.body.set_operand(user, operand, total));
 }

@@ -7,21 +7,24 @@
 //!
 //! The one barrier both publishes the copy and shows that everyone has finished with the buffer to be overwritten.
 
+use laneflow_ir::dialects::scf;
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Op, Point, Result, Value};
 
 use super::ahead::{Ahead, Loop, Slice};
-use super::copy::Transfer;
-use super::{Load, Stager, aligned, overlap};
+use super::overlap;
+use super::stager::{Stager, Transfer};
+use super::tile::Tile;
 use crate::order;
+use crate::scratch::aligned;
 
 /// Three steps in flight cover the latency of global memory. More would only cost occupancy.
 const MOST_STAGES: i64 = 4;
 const LEAST_STAGES: i64 = 2;
 
-pub(super) struct Pipeline<'a> {
+pub(super) struct Pipeline<'t> {
     pub repeated: Op,
-    pub loads: Vec<&'a Load>,
+    pub tiles: Vec<&'t Tile>,
     slice: Slice,
     /// In the scratch buffer.
     start: i64,
@@ -31,33 +34,38 @@ pub(super) struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     pub fn end(&self) -> i64 {
-        self.start + self.stages * self.stage_bytes
+        self.buffer(self.stages)
+    }
+
+    /// The byte at which a stage starts.
+    fn buffer(&self, stage: i64) -> i64 {
+        self.start + stage * self.stage_bytes
     }
 }
 
-impl Stager<'_, '_> {
-    /// The pipeline for those of a loop's loads that can run ahead and that fit.
-    pub(super) fn plan_pipeline<'l>(&self, repeated: Op, loads: &[&'l Load]) -> Option<Pipeline<'l>> {
-        let (cx, body) = (self.b.cx, &*self.b.body);
+impl Stager<'_> {
+    /// The pipeline for those of a loop's tiles that can run ahead and that fit.
+    pub fn plan_pipeline<'t>(&self, repeated: Op, tiles: &[&'t Tile]) -> Option<Pipeline<'t>> {
+        let cx = self.b.cx;
+        let body = &*self.b.body;
         // A load must not overtake a store.
         let parts = Loop::of(body, repeated).filter(|_| !order::writes_global_memory(cx, body, repeated))?;
         let start = if self.scratch.is_used_within(body, repeated) { aligned(self.scratch.bytes()) } else { 0 };
         let mut pipeline =
-            Pipeline { repeated, loads: Vec::new(), slice: Slice::default(), start, stage_bytes: 0, stages: 0 };
-        for &load in loads {
-            let needed = load.offsets.iter().filter_map(|offset| offset.err()).chain([load.descriptor]).collect();
-            let stage_bytes = pipeline.stage_bytes + load.bytes(self.b);
+            Pipeline { repeated, tiles: Vec::new(), slice: Slice::default(), start, stage_bytes: 0, stages: 0 };
+        for &tile in tiles {
+            let needed = tile.offsets.iter().filter_map(|offset| offset.err()).chain([tile.descriptor]).collect();
+            let stage_bytes = pipeline.stage_bytes + tile.room();
             let fits = start + LEAST_STAGES * stage_bytes <= self.room;
             if let Some(slice) = pipeline.slice.with(cx, body, &parts, needed).filter(|_| fits) {
-                (pipeline.slice, pipeline.stage_bytes) = (slice, stage_bytes);
-                pipeline.loads.push(load);
+                pipeline.slice = slice;
+                pipeline.stage_bytes = stage_bytes;
+                pipeline.tiles.push(tile);
             }
         }
-        let bounds = [0, 1, 2].map(|operand| self.b.as_int(body.operands(repeated)[operand]));
-        let steps = match bounds {
-            [Some(first), Some(end), Some(stride @ 1..)] => {
-                end.saturating_sub(first).saturating_add(stride - 1) / stride
-            }
+        let scf::For { lower, upper, step, .. } = parts.bounds(cx, body);
+        let steps = match [lower, upper, step].map(|bound| self.b.as_int(bound)) {
+            [Some(lower), Some(upper), Some(step @ 1..)] => upper.saturating_sub(lower).saturating_add(step - 1) / step,
             _ => MOST_STAGES,
         };
         let most = (self.room - start).checked_div(pipeline.stage_bytes)?;
@@ -65,21 +73,20 @@ impl Stager<'_, '_> {
         Some(pipeline)
     }
 
-    pub(super) fn pipeline(&mut self, pipeline: &Pipeline<'_>) -> Result<()> {
-        let Some(mut repeated) = Loop::of(self.b.body, pipeline.repeated) else { return Ok(()) };
+    pub fn pipeline(&mut self, pipeline: &Pipeline<'_>) -> Result<()> {
+        let mut repeated = Loop::of(self.b.body, pipeline.repeated).expect("a planned loop has a body");
         self.scratch.reserve(pipeline.end());
-        let buffer = |stage: i64| pipeline.start + stage * pipeline.stage_bytes;
 
         self.b.before(repeated.op);
         self.barrier();
-        let mut ahead = pipeline.slice.start(self.b, &repeated);
+        let mut ahead = pipeline.slice.start(&mut self.b, &repeated);
         for stage in 0..pipeline.stages - 1 {
-            let start = self.b.index(buffer(stage));
+            let start = self.b.index(pipeline.buffer(stage));
             ahead = self.copy_step(pipeline, &repeated, &ahead, start)?;
         }
-        let [first, last] = [0, pipeline.stages - 1].map(|stage| self.b.index(buffer(stage)));
-        let carried = repeated.carry(self.b, &[&[first, last], &ahead.to_values()[..]].concat());
-        let (reading, writing, ahead) = (carried[0], carried[1], Ahead::from_values(&carried[2..]));
+        let [first, last] = [0, pipeline.stages - 1].map(|stage| self.b.index(pipeline.buffer(stage)));
+        let carried = repeated.carry(&mut self.b, &[&[first, last], &ahead.to_values()[..]].concat());
+        let &[reading, writing, ref ahead @ ..] = &carried[..] else { unreachable!("two buffers are carried") };
 
         self.b.point = self.b.body.start(repeated.block);
         self.wait(pipeline.stages - 2);
@@ -89,22 +96,22 @@ impl Stager<'_, '_> {
         if pipeline.stages > LEAST_STAGES {
             self.b.point = Point::Before(repeated.end);
         }
-        let next = self.copy_step(pipeline, &repeated, &ahead, writing)?;
-        let (is_last, following) =
-            (self.b.compare(IntPredicate::Eq, reading, last), self.b.add_int(reading, pipeline.stage_bytes));
+        let next = self.copy_step(pipeline, &repeated, &Ahead::from_values(ahead), writing)?;
+        let is_last = self.b.compare(IntPredicate::Eq, reading, last);
+        let following = self.b.add_int(reading, pipeline.stage_bytes);
         let following = self.b.select(is_last, first, following);
-        repeated.hand_on(self.b, &[&[following, reading], &next.to_values()[..]].concat());
+        repeated.hand_on(&mut self.b, &[&[following, reading], &next.to_values()[..]].concat());
 
-        // Copies past the last step still write zeros.
+        // Copies past the last step may still write.
         self.b.before(repeated.op).point = self.b.body.after(repeated.op);
         self.wait(0);
 
-        overlap::defer_last_product(self.b, self.target, &mut repeated, after_barrier);
+        overlap::defer_last_product(&mut self.b, self.target, &mut repeated, after_barrier);
         let mut skipped = 0;
-        for load in &pipeline.loads {
-            let start = self.b.before(load.pieces[0].0).add_int(reading, skipped);
-            self.read(load, start)?;
-            skipped += load.bytes(self.b);
+        for tile in &pipeline.tiles {
+            let start = self.b.before(tile.first_load()).add_int(reading, skipped);
+            self.read(tile, start)?;
+            skipped += tile.room();
         }
         Ok(())
     }
@@ -117,15 +124,14 @@ impl Stager<'_, '_> {
         ahead: &Ahead,
         mut start: Value,
     ) -> Result<Ahead> {
-        let (step, next) = pipeline.slice.step(self.b, repeated, ahead);
+        let (step, next) = pipeline.slice.step(&mut self.b, repeated, ahead);
         let mut transfers = Vec::new();
-        for load in &pipeline.loads {
-            let offsets = load.offsets.iter().map(|offset| offset.map_err(|value| step.get(value))).collect();
-            transfers.push(Transfer { load, surface: self.surface(step.get(load.descriptor)), offsets, start });
-            start = self.b.add_int(start, load.bytes(self.b));
+        for tile in &pipeline.tiles {
+            let offsets = tile.offsets.iter().map(|offset| offset.map_err(|value| step.get(value))).collect();
+            transfers.push(Transfer { tile, descriptor: step.get(tile.descriptor), offsets, start });
+            start = self.b.add_int(start, tile.room());
         }
         self.copy(&transfers, Some(ahead.exists))?;
-        self.commit();
         Ok(next)
     }
 }

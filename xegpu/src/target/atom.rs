@@ -4,6 +4,9 @@ use laneflow_ir::{Context, Type};
 
 use crate::Layout;
 
+/// The longest side of an operand, and the most blocks. It is far more than any hardware has, and safe to multiply.
+pub(super) const LONGEST_SIDE: i64 = 1 << 12;
+
 /// One instruction of the hardware: who issues it, how they learn that it is done, and where it wants its operands.
 ///
 /// | Instruction | Scope | Completion | Operands |

@@ -1,7 +1,6 @@
 //! The atoms that move a block between global memory and a subgroup.
 
 use super::atom::{Atom, Element, Operand, Place};
-use crate::layout::MAX_OWNERS;
 use crate::{Digit, Layout};
 
 /// Which way an instruction moves data.
@@ -63,14 +62,14 @@ impl BlockInstruction {
 
     /// The layout of one block. Every lane holds all of a block that cannot be dealt to so many.
     pub fn layout(&self, lanes: u32) -> Layout {
-        self.dealt_to(lanes).unwrap_or_else(|| Layout::replicated(lanes.clamp(1, MAX_OWNERS)))
+        self.dealt_to(lanes).unwrap_or_else(|| Layout::replicated(lanes))
     }
 
     pub(super) fn dealt_to(&self, lanes: u32) -> Option<Layout> {
         let columns = u32::try_from(self.shape[1]).ok()?;
         let words = columns.checked_div(u32::try_from(self.grouping).ok()?)?;
         let across = lanes.min(words);
-        if across == 0 || lanes > MAX_OWNERS {
+        if across == 0 {
             return None;
         }
         Some(match self.form {

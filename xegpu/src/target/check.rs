@@ -2,16 +2,13 @@
 
 use laneflow_ir::{Context, Diagnostic, ErrorKind, Loc, Result};
 
-use super::atom::{Atom, Completion, Operand, Place, Scope};
+use super::atom::{Atom, Completion, LONGEST_SIDE, Operand, Place, Scope};
 use super::block::{BlockForm, BlockInstruction, SurfaceRules};
 use super::copy::{CopyInstruction, FragmentInstruction};
-use super::gpu::Target;
+use super::gpu::{Target, XE_LANES};
 use super::matrix::MatrixInstruction;
+use crate::Layout;
 use crate::layout::MAX_OWNERS;
-use crate::{Layout, Staging};
-
-/// The longest side of an operand, and the most blocks. It is far more than any hardware has, and safe to multiply.
-const LONGEST_SIDE: i64 = 1 << 12;
 
 /// What is wrong with a row, as the end of a sentence about it.
 type Flaw = String;
@@ -23,7 +20,8 @@ fn require(holds: bool, flaw: impl FnOnce() -> Flaw) -> Result<(), Flaw> {
 /// A target whose rows make sense, less those that this compiler cannot schedule.
 ///
 /// It schedules products that one subgroup does at once in registers, all block accesses, a lane's copies of up to 16
-/// bytes that complete by groups, and loads of fragments that have 8 rows of 16 bytes.
+/// bytes that complete by groups, and loads of fragments that have 8 rows of 16 bytes. Their layouts must be
+/// [simple](Layout::is_simple).
 pub struct CheckedTarget<'a> {
     target: &'a dyn Target,
     products: Vec<MatrixInstruction>,
@@ -83,10 +81,6 @@ impl Target for CheckedTarget<'_> {
         &self.fragments
     }
 
-    fn staging(&self) -> Option<&dyn Staging> {
-        self.target.staging()
-    }
-
     fn runs_xe_lane_code(&self) -> bool {
         self.target.runs_xe_lane_code()
     }
@@ -96,6 +90,9 @@ fn check(cx: &Context, target: &dyn Target) -> Result<(), Flaw> {
     let lanes = target.lanes();
     require(lanes.is_power_of_two() && lanes <= MAX_OWNERS, || {
         format!("subgroups have {lanes} lanes, which is not a power of two up to {MAX_OWNERS}")
+    })?;
+    require(lanes == XE_LANES || !target.runs_xe_lane_code(), || {
+        format!("subgroups have {lanes} lanes, so it cannot run code that is written for {XE_LANES}")
     })?;
     require(target.most_threads() >= lanes, || format!("workgroups have fewer threads than {lanes} lanes"))?;
     surface_rules(&target.surface_rules())?;
@@ -150,7 +147,7 @@ fn fragment(row: &FragmentInstruction, lanes: u32) -> Result<(), Flaw> {
     require(row.shape[0].saturating_mul(row.count.into()) <= lanes.into(), || {
         format!("has more rows than {lanes} lanes can give addresses for")
     })?;
-    require(row.layout.fits(&row.shape), || format!("has the layout `{}`, which does not fit a fragment", row.layout))
+    fits(&row.layout, &row.shape)
 }
 
 struct Checker<'a> {
@@ -208,9 +205,9 @@ impl Checker<'_> {
     }
 
     fn dealt(&self, shape: [i64; 2], subgroups: &Layout, lanes: &Layout) -> Result<(), Flaw> {
-        owned_by(lanes, self.lanes, "lanes")?;
         fits(subgroups, &shape)?;
-        fits(lanes, &subgroups.local_shape(&shape))
+        fits(lanes, &subgroups.local_shape(&shape))?;
+        owned_by(lanes, self.lanes, "lanes")
     }
 }
 
@@ -219,5 +216,5 @@ fn owned_by(layout: &Layout, count: u32, owners: &str) -> Result<(), Flaw> {
 }
 
 fn fits(layout: &Layout, shape: &[i64]) -> Result<(), Flaw> {
-    require(layout.fits(shape), || format!("has the layout `{layout}`, which does not fit {shape:?}"))
+    layout.check(shape).map_err(|flaw| format!("has the layout `{layout}`, which does not fit {shape:?}: {flaw}"))
 }

@@ -89,8 +89,9 @@ impl FragmentInstruction {
         self.shape[1].saturating_mul(self.bits.into()) / 8
     }
 
-    pub(super) fn can_be_scheduled(&self) -> bool {
-        self.shape[0] == FRAGMENT_ROWS && self.row_bytes() == CHUNK_BYTES && self.bits.is_multiple_of(8)
+    pub(crate) fn can_be_scheduled(&self) -> bool {
+        let has_chunks = self.row_bytes() == CHUNK_BYTES && [8, 16, 32, 64].contains(&self.bits);
+        self.shape[0] == FRAGMENT_ROWS && has_chunks && self.layout.is_simple()
     }
 }
 

@@ -3,7 +3,9 @@
 use super::block::{BlockInstruction, SurfaceRules};
 use super::copy::{CopyInstruction, FragmentInstruction};
 use super::matrix::MatrixInstruction;
-use crate::Staging;
+
+/// The lane count that XeGPU's lane code, thread ids and block sizes are written for.
+pub(crate) const XE_LANES: u32 = 16;
 
 /// A GPU, as far as tiles are concerned.
 ///
@@ -46,12 +48,6 @@ pub trait Target: Sync {
     /// elements.
     fn fragment_instructions(&self) -> &[FragmentInstruction] {
         &[]
-    }
-
-    /// How the factors of products go through shared memory, if that is faster than loading them into registers.
-    #[doc(hidden)]
-    fn staging(&self) -> Option<&dyn Staging> {
-        None
     }
 
     /// Whether hand-written lane code, which XeGPU defines for Intel's 16 lanes, means on this target what it says.

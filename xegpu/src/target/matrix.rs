@@ -2,7 +2,7 @@
 
 use laneflow_ir::Type;
 
-use super::atom::{Atom, Completion, Element, Operand, Place, Scope};
+use super::atom::{Atom, Completion, Element, LONGEST_SIDE, Operand, Place, Scope};
 use crate::Layout;
 
 /// An instruction that adds the product of an MxK and a KxN matrix to an MxN one.
@@ -58,15 +58,17 @@ impl MatrixInstruction {
     }
 
     /// How many elements each lane has of the left factor, the right factor and the sum; `None` unless all three are in
-    /// the registers of one subgroup.
+    /// the registers of one subgroup, with sizes that a target may have.
     pub fn lane_lengths(&self) -> Option<[i64; 3]> {
         let shapes = self.operand_shapes();
         let length = |operand: usize| self.layouts[operand].registers(&shapes[operand]) as i64;
-        (self.elsewhere == [None; 3]).then(|| [0, 1, 2].map(length))
+        let is_modest = self.shape.iter().all(|side| (1..=LONGEST_SIDE).contains(side));
+        (self.elsewhere == [None; 3] && is_modest).then(|| [0, 1, 2].map(length))
     }
 
     pub(super) fn can_be_scheduled(&self) -> bool {
-        self.scope == Scope::Subgroup && self.completion == Completion::AtOnce && self.elsewhere == [None; 3]
+        let is_in_registers = self.elsewhere == [None; 3] && self.layouts.iter().all(Layout::is_simple);
+        self.scope == Scope::Subgroup && self.completion == Completion::AtOnce && is_in_registers
     }
 }
 

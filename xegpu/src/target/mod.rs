@@ -15,4 +15,5 @@ pub use self::check::CheckedTarget;
 pub(crate) use self::copy::{CHUNK_BYTES, FRAGMENT_ROWS};
 pub use self::copy::{CopyInstruction, FragmentInstruction};
 pub use self::gpu::Target;
+pub(crate) use self::gpu::XE_LANES;
 pub use self::matrix::MatrixInstruction;

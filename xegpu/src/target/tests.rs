@@ -131,6 +131,10 @@ fn a_row_that_makes_no_sense_is_an_error() {
         (block(load(BlockForm::Plain, 16, [8, 0], 1)), "cannot be dealt"),
         (block(load(BlockForm::Plain, 16, [8, 1 << 40], 1)), "cannot be dealt"),
         (block(load(BlockForm::Plain, 16, [8, 12], 1)), "24 lanes"),
+        (
+            product(MatrixInstruction::new([16, 8, 16], Type::F16, Type::F32, [Layout::replicated(1 << 20); 3])),
+            "owners",
+        ),
         (block(load(BlockForm::Plain, 16, [8, 32], 0)), "0 blocks"),
         (block(load(BlockForm::Plain, 16, [8, 32], 1).for_narrower(32)), "whole words"),
         (block(load(BlockForm::Plain, 16, [8, 32], 1).for_narrower(0)), "0 bits"),

@@ -7,17 +7,19 @@ use laneflow_ir::dialects::arith;
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Builder, Result, Type, Value};
 
-use super::copy::{Placed, Transfer};
-use super::{Stager, Swizzle};
+use super::copier::{Copier, Placed};
 use crate::build::{all_of, branch, guard, rolled_loop};
+use crate::own_ops::{LoadGlobal, StoreShared};
 
-impl Stager<'_, '_> {
-    pub(super) fn copy_elements(&mut self, transfer: &Transfer<'_>) -> Result<()> {
-        let placed = self.place(transfer, false)?;
-        let [rows, columns] = transfer.load.shape;
-        let bytes = transfer.load.fit.facts.element_bytes;
-        let staging = self.staging;
-        let (thread, count) = (self.thread, rows * columns);
+impl Copier<'_, '_> {
+    pub fn in_elements(&mut self) -> Result<()> {
+        if let Some(wanted) = self.copy.condition {
+            self.b.point = guard(self.b, wanted);
+        }
+        let placed = self.place();
+        let chunks = self.chunks();
+        let Self { shape: [rows, columns], element_bytes: bytes, thread, .. } = *self;
+        let count = rows * columns;
         let has_short_round = count % self.threads != 0;
         // All lanes go round equally often. Otherwise ptxas keeps none of the kernel's values in uniform registers.
         rolled_loop(self.b, count, self.threads, |b, first| {
@@ -37,22 +39,21 @@ impl Stager<'_, '_> {
             let from = b.add(placed.from, distance);
 
             let bits = b.cx.int_type(8 * bytes as u32);
+            let load = |b: &mut Builder<'_>| b.value(LoadGlobal::new(from).op(b.cx).result(bits));
             let element = match is_inside(b, &placed, [row, column]) {
                 Some(is_inside) => {
-                    let arm = |b: &mut Builder<'_>, is_inside| {
-                        Ok(vec![if is_inside { staging.load_global(b, from, bits) } else { b.zero(bits) }])
-                    };
+                    let arm = |b: &mut Builder<'_>, is_inside| Ok(vec![if is_inside { load(b) } else { b.zero(bits) }]);
                     branch(b, is_inside, &[bits], arm)?[0]
                 }
-                None => staging.load_global(b, from, bits),
+                None => load(b),
             };
 
-            let swizzled = Swizzle::new(columns * bytes).column(b, row, column, bytes);
+            let swizzled = chunks.column(b, row, column, bytes);
             let earlier_rows = b.mul_int(row, columns);
             let place = b.add(earlier_rows, swizzled);
             let distance = b.mul_int(place, bytes);
             let to = b.add(placed.to, distance);
-            staging.store_shared(b, element, to);
+            b.op(StoreShared::new(element, to).op(b.cx));
             b.point = end;
             Ok(())
         })

@@ -1,0 +1,181 @@
+//! The tiles whose parts a subgroup loads, and how each can be copied.
+
+use laneflow_ir::dialects::arith;
+use laneflow_ir::{Body, Builder, Context, Loc, Op, OpRef, Result, Type, Value};
+
+use crate::access::{self, Descriptors, Offset, Offsets};
+use crate::needs::{AccessFacts, Need, Settler};
+use crate::own_ops::{LoadPart, Overhang};
+use crate::scratch::aligned;
+use crate::{Target, TensorDesc, ops};
+
+/// The widest element that is staged.
+const MOST_ELEMENT_BYTES: i64 = 4;
+
+/// A `laneflow.load_part`, and where it starts in its tile.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub load: Op,
+    pub start: Offsets,
+}
+
+/// A tile before anything is known of its surface.
+pub(super) struct Gathered {
+    /// An unused load of all of it, which is there for the analyses to be asked about.
+    pub load: Op,
+    parts: Vec<Part>,
+}
+
+/// Gathers the loads of each tile's parts: those in one block, with no effect between them but other loads of parts.
+pub(super) fn gather(cx: &Context, body: &mut Body) -> Result<Vec<Gathered>> {
+    let mut groups: Vec<Vec<(Op, LoadPart)>> = Vec::new();
+    let mut may_grow = false;
+    for op in body.walk().map(|op| body.op(cx, op)) {
+        let Some(part) = LoadPart::of(op) else {
+            may_grow &= op.own_effects().is_empty() && body.regions(op.id).is_empty();
+            continue;
+        };
+        let is_of_same_tile = |(first, known): &(Op, LoadPart)| {
+            body.block_of(*first) == body.block_of(op.id)
+                && known.memory == part.memory
+                && known.tile_shape == part.tile_shape
+                && known.mixed_tile_offsets() == part.mixed_tile_offsets()
+        };
+        match groups.last_mut().filter(|group| may_grow && is_of_same_tile(&group[0])) {
+            Some(group) => group.push((op.id, part)),
+            None => groups.push(vec![(op.id, part)]),
+        }
+        may_grow = true;
+    }
+    let Some(entry) = body.entry().filter(|_| !groups.is_empty()) else { return Ok(Vec::new()) };
+    let mut b = Builder::new(cx, body, entry);
+    let mut descriptors = Descriptors::default();
+    groups.iter().map(|group| load_whole(&mut b, &mut descriptors, group)).collect()
+}
+
+fn load_whole(b: &mut Builder<'_>, descriptors: &mut Descriptors, group: &[(Op, LoadPart)]) -> Result<Gathered> {
+    let cx = b.cx;
+    let (op, first) = &group[0];
+    let desc = TensorDesc::of(cx, b.ty(first.memory)).expect("a part is loaded through a descriptor");
+    let whole = cx.custom_type(TensorDesc { shape: first.tile_shape.clone(), layout: None, ..desc.clone() });
+    let memory = descriptors.retyped(b.before(*op), *op, first.memory, whole)?;
+    let load = ops::LoadNd {
+        const_offsets: Some(first.const_tile_offsets.clone()),
+        ..ops::LoadNd::new(memory, first.tile_offsets.iter().copied())
+    };
+    let load = b.op(load.op(cx).result(cx.vector_type(&first.tile_shape, desc.element)));
+    let origin = first.mixed_tile_offsets();
+    let mut parts = Vec::new();
+    for (op, part) in group {
+        b.before(*op);
+        let start = part.mixed_offsets().into_iter().zip(&origin).map(|(offset, &origin)| distance(b, origin, offset));
+        parts.push(Part { load: *op, start: start.collect() });
+    }
+    Ok(Gathered { load, parts })
+}
+
+/// Builds `to - from`. Where `to` is a sum that has `from` in it, the result does not depend on `from`.
+fn distance(b: &mut Builder<'_>, from: Offset, to: Offset) -> Offset {
+    let folded = |b: &Builder<'_>, offset: Offset| offset.or_else(|value| b.as_int(value).ok_or(value));
+    let from = folded(b, from);
+    let to = folded(b, to);
+    let sum = to.err().and_then(|to| b.body.defining_op(to)).filter(|&op| b.body.is(op, &arith::ADDI));
+    let terms = sum.map(|sum| [0, 1].map(|term| folded(b, Err(b.body.operands(sum)[term]))));
+    match (from, to, terms) {
+        _ if from == to => Ok(0),
+        (Ok(0), ..) => to,
+        (Ok(from), Ok(to), _) => access::add(b, Ok(to), Ok(from.wrapping_neg())),
+        (.., Some([first, rest])) if first == from => rest,
+        (.., Some([first @ Err(_), rest @ Ok(_)])) if is_sum_from(b, first, from) => {
+            let first = distance(b, from, first);
+            access::add(b, first, rest)
+        }
+        _ => {
+            let [from, to] = [from, to].map(|offset| access::as_value(b, offset));
+            Err(b.binary(&arith::SUBI, to, from))
+        }
+    }
+}
+
+/// Whether an offset is `first` plus something.
+fn is_sum_from(b: &Builder<'_>, offset: Offset, first: Offset) -> bool {
+    let sum = offset.err().and_then(|value| b.body.defining_op(value)).filter(|&op| b.body.is(op, &arith::ADDI));
+    sum.map(|sum| b.body.operands(sum)[0]).is_some_and(|term| b.as_int(term).ok_or(term) == first)
+}
+
+/// A tile that can be staged.
+pub(super) struct Tile {
+    pub descriptor: Value,
+    pub offsets: Offsets,
+    pub shape: [i64; 2],
+    pub element: Type,
+    pub facts: AccessFacts,
+    /// The bytes of one fast copy.
+    pub unit: i64,
+    /// What must be tested before the fast copies run.
+    pub needs: Vec<Need>,
+    /// Whether several subgroups need the same elements.
+    pub has_copies: bool,
+    pub loc: Loc,
+    pub parts: Vec<Part>,
+}
+
+impl Tile {
+    /// `None` if none of the target's copies suits the tile's surface.
+    pub fn new(
+        cx: &Context,
+        body: &Body,
+        gathered: &Gathered,
+        subgroups: i64,
+        target: &dyn Target,
+        settler: &Settler<'_>,
+    ) -> Option<Self> {
+        let load: OpRef<'_> = body.op(cx, gathered.load);
+        let facts = settler.facts(load).ok().filter(|facts| facts.element_bytes <= MOST_ELEMENT_BYTES)?;
+        let units = target.copy_instructions().iter().map(|row| i64::from(row.bytes));
+        let mut units = units.filter(|&unit| unit >= facts.element_bytes);
+        let (unit, needs) = units.find_map(|unit| Some((unit, facts.for_aligned_runs(unit / facts.element_bytes)?)))?;
+        let shape = [facts.desc.shape[0], facts.desc.shape[1]];
+        let lengths = gathered.parts.iter().filter_map(|part| cx.element_count(body.ty(body.result(part.load, 0))));
+        Some(Self {
+            descriptor: ops::memory(load)?,
+            offsets: access::offsets(load, 2),
+            shape,
+            element: facts.desc.element,
+            unit,
+            needs: settler.settle(load, &facts, needs),
+            facts,
+            has_copies: lengths.sum::<i64>().saturating_mul(subgroups) > shape[0] * shape[1],
+            loc: load.loc(),
+            parts: gathered.parts.clone(),
+        })
+    }
+
+    pub fn first_load(&self) -> Op {
+        self.parts[0].load
+    }
+
+    pub fn bytes(&self) -> i64 {
+        self.shape[0] * self.shape[1] * self.facts.element_bytes
+    }
+
+    /// What it takes of the scratch buffer.
+    pub fn room(&self) -> i64 {
+        aligned(self.bytes())
+    }
+
+    pub fn overhang(&self, dim: usize) -> Overhang {
+        if self.facts.is_inside(dim) {
+            Overhang::Never
+        } else if self.facts.may_start_before(dim) {
+            Overhang::AtBothEnds
+        } else {
+            Overhang::AtEnd
+        }
+    }
+
+    /// Whether the edge of the surface may cut through a fast copy.
+    pub fn is_ragged(&self) -> bool {
+        !self.facts.has_whole_runs(self.unit / self.facts.element_bytes)
+    }
+}

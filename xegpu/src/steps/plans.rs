@@ -1,0 +1,84 @@
+//! Planning the layouts of some functions, on the way to a step that uses the plans.
+
+use std::sync::{Mutex, PoisonError};
+
+use laneflow_ir::{Body, BodyId, Context, Module, Result};
+use rustc_hash::FxHashMap;
+
+use super::survey::{Surveyed, ids};
+use crate::code_level::Evidence;
+use crate::plan::{self, Owners, Plan, Signatures};
+use crate::{CodeLevel, Target, normalize};
+
+fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
+    if let CodeLevel::Workgroup(count) = evidence.level() { Owners::Subgroups(count) } else { Owners::Lanes(target) }
+}
+
+pub(super) fn normalize_tiles(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[Surveyed],
+    target: &dyn Target,
+) -> Result<()> {
+    let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
+    module.edit_each(&ids(functions), |id, body| normalize_function(cx, body, &evidence[&id], target)).map(drop)
+}
+
+fn normalize_function(cx: &Context, body: &mut Body, evidence: &Evidence, target: &dyn Target) -> Result<()> {
+    normalize::tile_code(cx, body)?;
+    if evidence.workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
+}
+
+/// Normalizes and plans tile functions.
+pub(crate) fn planned<'a>(
+    cx: &'a Context,
+    module: &mut Module,
+    (functions, signatures): (&[Surveyed], &Signatures<'_>),
+    target: &'a dyn Target,
+) -> Result<plan::Planned<'a>> {
+    normalize_tiles(cx, module, functions, target)?;
+    let owners: Vec<_> = functions.iter().map(|(id, evidence)| (*id, owners(evidence, target))).collect();
+    plan::plan(cx, module, &owners, signatures)
+}
+
+/// A function whose conflicts are resolved.
+pub(super) struct Resolved<'a, 'b> {
+    pub id: BodyId,
+    pub evidence: &'b Evidence,
+    pub plan: Plan<'a>,
+}
+
+/// Plans tile functions, resolves their conflicts, and hands each with its plan to `finish`. Returns what that gives.
+pub(super) fn with_plans<'a, T: Send>(
+    cx: &'a Context,
+    module: &mut Module,
+    functions: &[Surveyed],
+    signatures: &Signatures<'_>,
+    target: &'a dyn Target,
+    finish: impl Fn(Resolved<'a, '_>, &mut Body) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let stands_alone = |(id, evidence): &&Surveyed| {
+        !evidence.has_calls && !module.root(cx, *id).is_private() && !signatures.contains_key(id)
+    };
+    let (alone, linked): (Vec<Surveyed>, Vec<Surveyed>) = functions.iter().partition(stands_alone);
+    let evidence: FxHashMap<_, _> = functions.iter().map(|(id, evidence)| (*id, evidence)).collect();
+    let resolve = |id: BodyId, mut plan: Plan<'a>, body: &mut Body| {
+        plan.resolve_conflicts(body);
+        finish(Resolved { id, evidence: evidence[&id], plan }, body)
+    };
+    // Such a function goes through every step while it is in the cache, and its tables are freed at once.
+    let mut finished = module.edit_each(&ids(&alone), |id, body| {
+        normalize_function(cx, body, evidence[&id], target)?;
+        resolve(id, plan::plan_alone(cx, body, owners(evidence[&id], target))?, body)
+    })?;
+    if linked.is_empty() {
+        return Ok(finished);
+    }
+    let plans = planned(cx, module, (&linked, signatures), target)?.plans;
+    let plans: Mutex<FxHashMap<_, _>> = Mutex::new(ids(&linked).into_iter().zip(plans).collect());
+    finished.extend(module.edit_each(&ids(&linked), |id, body| {
+        let plan = plans.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
+        resolve(id, plan.expect("each function is edited once"), body)
+    })?);
+    Ok(finished)
+}

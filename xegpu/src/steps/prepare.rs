@@ -1,0 +1,63 @@
+//! What is done to tile code once, before any layout is chosen.
+
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::{Body, BodyId, Context, Module, Op, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::survey::{Surveyed, declaration, ids, is_tile_code};
+use crate::code_level::separate;
+use crate::own_ops::TileCode;
+use crate::{CheckedTarget, CodeLevel, Target, divergence, lane_count, normalize, private, warp};
+
+/// Readies all the functions of a module for a target, and refuses those that cannot run on it.
+///
+/// It inlines the helpers that need their callers, counts block sizes in the target's lanes, and moves to shared memory
+/// the private buffers that hold tiles. Each function of tile code then has a `laneflow.tile_code`.
+///
+/// The tile code in a `gpu.warp_execute_on_lane_0`, and what it may call, is prepared as it is distributed.
+pub fn prepare_tile_code(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
+    let target = &CheckedTarget::new(cx, target)?;
+    let mut functions = functions.to_vec();
+    if !functions.iter().all(|&id| gpu::is_kernel(module.root(cx, id))) {
+        functions = ids(&separate(cx, module, &functions)?);
+        normalize::inline_where_needed(cx, module, &functions)?;
+        functions.retain(|&id| module.parent(id).is_some());
+    }
+    let homes = module.edit_each(&functions, |id, body| {
+        warp::unwrap(cx, body);
+        Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
+    })?;
+    let homes: FxHashSet<BodyId> = homes.into_iter().flatten().collect();
+    let mut surveyed = separate(cx, module, &functions)?;
+    surveyed.retain(|&(id, evidence)| {
+        let is_linked = evidence.has_calls || !gpu::is_kernel(module.root(cx, id));
+        let waits_for_warp_op = homes.contains(&id) || is_linked && !homes.is_empty();
+        evidence.level() != CodeLevel::Plain && !waits_for_warp_op && declaration(&module[id]).is_none()
+    });
+    surveyed.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
+    lane_count::adapt(cx, module, &surveyed, target)?;
+    private::share(cx, module, &surveyed, target.lanes())?;
+    surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
+    divergence::check(cx, module, surveyed.iter(), target.lanes())?;
+    declare_all(cx, module, &surveyed, target)
+}
+
+fn declare_all(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+    let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
+    let declare = |id: BodyId, body: &mut Body| {
+        let Some(entry) = body.entry() else { return Ok(()) };
+        let is_per_lane = evidence[&id].tells_lanes_apart();
+        let declaration = TileCode { is_per_lane, ..TileCode::new(target.lanes().into()) };
+        let op = body.create(&declaration.op(cx), body.loc(body.root()));
+        body.place(op, body.start(entry));
+        Ok(())
+    };
+    module.edit_each(&ids(functions), declare).map(drop)
+}
+
+/// Refuses a function that has been prepared for a target with other lanes.
+pub(super) fn check_lanes(cx: &Context, body: &Body, declaration: Op, target: &dyn Target) -> Result<()> {
+    let op = body.op(cx, declaration);
+    let lanes = target.lanes();
+    op.ensure(op.get(TileCode::lanes) == Some(lanes.into()), format_args!("is not for this target's {lanes} lanes"))
+}

@@ -1,0 +1,140 @@
+//! The steps that know of the workgroup: the split, and pipelining.
+
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::{Body, BodyId, Context, ErrorKind, Module, Result};
+use rustc_hash::FxHashMap;
+
+use super::plans::with_plans;
+use super::prepare::check_lanes;
+use super::survey::{Surveyed, declaration, ids, is_workgroup_code, separated_at_level};
+use crate::needs::Unproved;
+use crate::own_ops::TileCode;
+use crate::plan::{Plan, Signatures};
+use crate::stage::{self, Candidates};
+use crate::target::XE_LANES;
+use crate::{Assumptions, CheckedTarget, Target, lane_count, order, private, split};
+
+/// Turns workgroup code into each subgroup's code, and gives its kernels the block size that this needs.
+///
+/// Code that has not been [prepared](crate::prepare_tile_code) becomes subgroup code as a person would write it: in
+/// MLIR's ops, with a block size in Intel's lanes. Prepared code also gets its barriers among lanes, and keeps for
+/// [`pipeline_loads`] which tiles its factors are parts of.
+pub fn split_over_subgroups(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+) -> Result<()> {
+    let target = &CheckedTarget::new(cx, target)?;
+    let functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
+    split(cx, module, &functions, target)
+}
+
+/// Splits those of some functions that are workgroup code.
+pub(super) fn split(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+    let mut written = Vec::new();
+    let mut prepared = Vec::new();
+    for &(id, evidence) in functions.iter().filter(|(_, evidence)| evidence.workgroup.is_some()) {
+        match declaration(&module[id]) {
+            Some(declaration) => {
+                check_lanes(cx, &module[id], declaration, target)?;
+                module[id].set(cx, declaration, TileCode::is_ordered, ());
+                prepared.push((id, evidence));
+            }
+            None => written.push((id, evidence)),
+        }
+    }
+    // Once each subgroup has code of its own, it would have a private buffer of its own too.
+    private::share(cx, module, &written, target.lanes())?;
+    lane_count::restate_in_xe_lanes(cx, module, &written, target)?;
+    split_workgroups(cx, module, &written, target, Leaves::WrittenCode)?;
+    split_workgroups(cx, module, &prepared, target, Leaves::CodeToPipeline)
+}
+
+/// What the split makes.
+#[derive(Clone, Copy)]
+pub(super) enum Leaves<'a> {
+    /// Subgroup code that has yet to be prepared.
+    WrittenCode,
+    /// Prepared code, with its barriers among lanes and the parts of its factors.
+    CodeToPipeline,
+    /// Prepared code, with its barriers among lanes.
+    CodeToDistribute {
+        /// The functions that stand for the regions of warp ops.
+        outlined: &'a [BodyId],
+        /// Sorted, the functions that need no such barriers.
+        in_order: &'a [BodyId],
+    },
+}
+
+/// Splits functions of workgroup code.
+///
+/// Accesses are ordered first, while each is one op on a whole tile. Those that the split adds bring their barriers.
+pub(super) fn split_workgroups(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[Surveyed],
+    target: &dyn Target,
+    leaves: Leaves<'_>,
+) -> Result<()> {
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let lanes = if matches!(leaves, Leaves::WrittenCode) { XE_LANES } else { target.lanes() };
+    let stages = matches!(leaves, Leaves::CodeToPipeline) && !target.copy_instructions().is_empty();
+    let planned = with_plans(cx, module, functions, &Signatures::default(), target, |function, body| {
+        require_block_size(cx, body, function.plan.rules.owners.count() * lanes)?;
+        // Staging adds barriers wherever a load is.
+        let may_stage = stages && !function.evidence.tells_subgroups_apart();
+        let candidates = if may_stage { Candidates::of(cx, body) } else { Candidates::default() };
+        Ok(((function.id, function.plan), (function.id, candidates)))
+    })?;
+    let (plans, candidates): (FxHashMap<BodyId, Plan<'_>>, FxHashMap<BodyId, Candidates>) = planned.into_iter().unzip();
+
+    let parting = split::Parting::new(cx, module, functions)?;
+    let pointers = order::pointers(cx, module, &ids(functions))?;
+    split::insert_barriers(cx, module, &plans, &pointers, &parting)?;
+    match leaves {
+        Leaves::WrittenCode => {}
+        Leaves::CodeToPipeline => order::among_lanes(cx, module, functions, &pointers, (lanes, &[]))?,
+        Leaves::CodeToDistribute { outlined, in_order } => {
+            let mut functions = functions.to_vec();
+            functions.retain(|(id, _)| in_order.binary_search(id).is_err());
+            order::among_lanes(cx, module, &functions, &pointers, (lanes, outlined))?;
+        }
+    }
+    let split = |id: BodyId, body: &mut Body| split::function(&plans[&id], id, body, &candidates[&id], &parting);
+    module.edit_each(&ids(functions), split).map(drop)
+}
+
+fn require_block_size(cx: &Context, body: &mut Body, threads: u32) -> Result<()> {
+    let function = body.op(cx, body.root());
+    match gpu::block_size(function)?.map(gpu::block_threads) {
+        None if gpu::is_kernel(function) => gpu::set_block_size(cx, body, Some([threads, 1, 1])),
+        Some(known) if known != threads.into() => {
+            let complaint = format_args!("has a `known_block_size` of {known} threads, but its layouts need {threads}");
+            return Err(function.error(complaint).with_kind(ErrorKind::Invalid));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Sends the factors of a workgroup's products through shared memory, and in a loop copies them some steps ahead.
+///
+/// It works on the `laneflow.load_part`s that the split leaves in prepared code, for a target that has copies. What the
+/// copies need of a kernel's arguments is tested as it runs, unless there is a place to note that it was `assumed`.
+pub fn pipeline_loads(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+    target: &dyn Target,
+    assumed: Option<&Assumptions>,
+) -> Result<()> {
+    let target = &CheckedTarget::new(cx, target)?;
+    // Without copies there is nothing to do that distribution does not do.
+    if target.copy_instructions().is_empty() {
+        return Ok(());
+    }
+    stage::functions(cx, module, functions, target, assumed.map_or(Unproved::Tested, Unproved::Assumed))
+}
