@@ -89,7 +89,8 @@ impl<F: Lattice> Solution<F> {
     }
 
     fn sources(&self, solved: &Solved<F>, id: usize, cell: Cell) -> Vec<Cause> {
-        let (graph, node) = (&solved.graph, &solved.graph.nodes[id]);
+        let graph = &solved.graph;
+        let node = &solved.graph.nodes[id];
         let cause = |reason| vec![Cause { reason, from: points(solved, graph.inputs(node)) }];
         let index = slot(graph.outputs(node), cell);
         match node.kind {

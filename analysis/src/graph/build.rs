@@ -3,18 +3,11 @@
 use super::dominators::Dominators;
 use super::order::Order;
 use super::outline::Outline;
-use super::refine::{Body, Emitter};
+use super::refine::{Body, Emitter, Refinement};
 use super::table::Few;
 use super::{Edge, Graph, Guard, IdMap, Kind, Lists, NONE, Node, Segment, Span};
 use crate::host::Effect;
-use crate::{Block, Func, Host, Op, Role};
-
-/// What a forward analysis adds to the graph.
-#[derive(Clone, Copy)]
-pub(crate) struct Refinement<'a> {
-    pub role: &'a dyn Fn(Op) -> Role,
-    pub depth: u8,
-}
+use crate::{Block, Func, Host};
 
 impl Graph {
     /// Snapshots a function. Calls of functions that are not `solved` become plain ops.

@@ -17,7 +17,8 @@ impl Dominators {
         for segment in (1..count).rev() {
             sizes[parents[segment] as usize] += sizes[segment];
         }
-        let (mut times, mut free) = (Few::from_elem(0, count), Few::from_elem(1, count));
+        let mut times = Few::from_elem(0, count);
+        let mut free = Few::from_elem(1, count);
         for segment in 1..count {
             let next = &mut free[parents[segment] as usize];
             times[segment] = *next;

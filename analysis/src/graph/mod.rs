@@ -11,7 +11,7 @@ mod outline;
 mod refine;
 mod table;
 
-pub(crate) use build::Refinement;
+pub(crate) use refine::Refinement;
 pub(crate) use table::{IdMap, Lists, NONE, Span};
 
 use crate::{Func, Op, Trip, Value};

@@ -129,10 +129,12 @@ impl Order {
             entries: Few::from_elem(Placed::default(), count),
         };
         // The next free place inside each loop, and outside all of them.
-        let (mut free, mut free_outside) = (Few::from_elem(0, count), 0);
+        let mut free = Few::from_elem(0, count);
+        let mut free_outside = 0;
         for &number in search.postorder.iter().rev() {
             let number = number as usize;
-            let (segment, head) = (search.segments[number], loops.outer[number]);
+            let segment = search.segments[number];
+            let head = loops.outer[number];
             let next = if head == NONE { &mut free_outside } else { &mut free[head as usize] };
             let place = *next;
             *next += loops.sizes[number];

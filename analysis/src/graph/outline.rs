@@ -41,7 +41,8 @@ impl Outline {
             Self { ops: Vec::with_capacity(size), cells: Vec::with_capacity(4 * size), ..Self::default() };
         outline.control.jumps.reserve(size / 4);
         outline.control.arguments.reserve(size / 4);
-        let (mut block_segments, mut after_segments) = (IdMap::default(), IdMap::with_ids(size));
+        let mut block_segments = IdMap::default();
+        let mut after_segments = IdMap::with_ids(size);
         let mut pending = Few::from_elem(entry, 1);
         while let Some(block) = pending.pop() {
             if block_segments.get(block.0).is_some() {

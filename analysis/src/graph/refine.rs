@@ -9,9 +9,16 @@ use super::dominators::Dominators;
 use super::order::Order;
 use super::outline::{Outline, OutlineOp};
 use super::table::Few;
-use super::{Cell, Graph, Guard, Kind, NONE, Node, Refinement, Renaming, Span};
+use super::{Cell, Graph, Guard, Kind, NONE, Node, Renaming, Span};
 use crate::host::Effect;
-use crate::{Bounds, Role, Trip, Value, When};
+use crate::{Bounds, Op, Role, Trip, Value, When};
+
+/// What a forward analysis adds to the graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Refinement<'a> {
+    pub role: &'a dyn Fn(Op) -> Role,
+    pub depth: u8,
+}
 
 /// The nodes of each segment, past its merges, and what each edge passes.
 #[derive(Default)]
@@ -153,10 +160,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn emit_edge(&mut self, op: &OutlineOp, index: usize) {
-        let (control, edge) = (&self.outline.control, self.jump_edges[index] as usize);
+        let control = &self.outline.control;
+        let edge = self.jump_edges[index] as usize;
         let jump = &control.jumps[index];
         let parameters = self.outline.segments[self.outline.targets[index] as usize].parameters;
-        let (kind, kept) = (Kind::Edge(edge as u32), self.undo.len());
+        let kind = Kind::Edge(edge as u32);
+        let kept = self.undo.len();
         self.graph.edges[edge].guard = self.guard(op, jump.when);
         let mut counter = Cell::UNKNOWN;
         match jump.when {
@@ -193,7 +202,8 @@ impl<'a> Emitter<'a> {
         }
         let [entering, around] = [first as usize, edge].map(|edge| self.body.edge_arguments[edge] as usize);
         for (slot, parameter) in parameters.range().enumerate() {
-            let (initial, sum) = (self.body.arguments[entering + slot], self.body.arguments[around + slot]);
+            let initial = self.body.arguments[entering + slot];
+            let sum = self.body.arguments[around + slot];
             let value = (initial.exists() && sum.exists()).then(|| self.graph.value(sum));
             let adder = value.and_then(|value| self.producer(value)).filter(|op| self.role(op) == Role::Sum);
             let (Some(value), Some(adder)) = (value, adder) else { continue };
@@ -245,7 +255,8 @@ impl<'a> Emitter<'a> {
         };
         let refined = self.emit(kind, &[self.cell(condition)], &[condition])[0];
         let mut found: SmallVec<[(Value, Cell); 8]> = smallvec![(condition, refined)];
-        let (mut next, mut budget) = (0, refinement.depth);
+        let mut next = 0;
+        let mut budget = refinement.depth;
         while let Some(&(value, cell)) = found.get(next) {
             next += 1;
             let producer = self.producer(value);

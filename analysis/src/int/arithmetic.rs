@@ -1,13 +1,16 @@
 //! The transfer functions of ranges, but for division.
 
 use super::bits::Bits;
+use super::numbers::{corners, gcd, mask, signed};
 use super::reduce::Draft;
-use super::{Binary, IntRange, Wrap, gcd, mask};
+use super::{Binary, IntRange, Wrap};
 
 impl IntRange {
     /// The range of `op` over two ranges of the same width.
     pub fn binary(&self, op: Binary, other: &Self) -> Self {
-        let (a, b, width) = (self, other, self.width);
+        let a = self;
+        let b = other;
+        let width = self.width;
         if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant()) {
             return op.evaluate(a, b, width).map_or(Self::full(width), |result| Self::constant(result, width));
         }
@@ -36,7 +39,7 @@ impl IntRange {
     pub fn resize_signed(&self, width: u32) -> Self {
         let draft = Draft::full(width).bits(self.bits.sign_extend(self.width));
         let draft = draft.signed_results(self.smin.into(), self.smax.into(), self.stride, false);
-        let extend = |pattern| super::signed(pattern, self.width) as u64 & mask(width);
+        let extend = |pattern| signed(pattern, self.width) as u64 & mask(width);
         let draft = if width > self.width {
             draft.unsigned(extend(self.umin), extend(self.umax))
         } else {
@@ -78,12 +81,6 @@ fn signed_ends(range: &IntRange) -> (i128, i128) {
 
 fn unsigned_ends(range: &IntRange) -> (i128, i128) {
     (range.umin.into(), range.umax.into())
-}
-
-/// The least and greatest of `f` at the corners of a rectangle.
-pub(super) fn corners(a: (i128, i128), b: (i128, i128), f: impl Fn(i128, i128) -> i128) -> (i128, i128) {
-    let [p, q, r, s] = [f(a.0, b.0), f(a.0, b.1), f(a.1, b.0), f(a.1, b.1)];
-    (p.min(q).min(r).min(s), p.max(q).max(r).max(s))
 }
 
 fn add(a: &IntRange, b: &IntRange, wrap: Wrap) -> Draft {

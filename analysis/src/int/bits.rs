@@ -1,6 +1,6 @@
 //! Known bits. Operations work on all 64 bits; the caller cuts the result to its width.
 
-use super::signed;
+use super::numbers::signed;
 
 /// The patterns that have `ones` set, anything in `unknown`, and zero elsewhere. The two do not overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +69,8 @@ impl Bits {
 
     /// A carry is known where the least and the greatest sum agree on it.
     pub fn add(self, other: Self) -> Self {
-        let (least, greatest) = (self.ones.wrapping_add(other.ones), self.possible().wrapping_add(other.possible()));
+        let least = self.ones.wrapping_add(other.ones);
+        let greatest = self.possible().wrapping_add(other.possible());
         Self::new(least, (least ^ greatest) | self.unknown | other.unknown)
     }
 

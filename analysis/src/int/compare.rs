@@ -1,14 +1,16 @@
 //! Deciding comparisons, and learning from their outcome.
 
 use super::bits::Bits;
+use super::numbers::{mask, signed};
 use super::reduce::Draft;
-use super::{Binary, IntRange, Predicate, mask, signed};
+use super::{Binary, IntRange, Predicate};
 
 impl IntRange {
     /// The outcome of comparing two ranges of the same width, if it is the same for all their members.
     pub fn compare(&self, predicate: Predicate, other: &Self) -> Option<bool> {
         let decide = |always: bool, never: bool| (always || never).then_some(always);
-        let (a, b) = (self, other);
+        let a = self;
+        let b = other;
         match predicate {
             Predicate::Eq => match (a.as_constant(), b.as_constant()) {
                 (Some(a), Some(b)) => Some(a == b),
@@ -26,7 +28,8 @@ impl IntRange {
 
     /// What remains of two ranges of the same width where the predicate holds, or `None` if it never does.
     pub fn assuming(&self, predicate: Predicate, other: &Self) -> Option<(Self, Self)> {
-        let (a, b) = (self, other);
+        let a = self;
+        let b = other;
         let strict = u8::from(matches!(predicate, Predicate::Slt | Predicate::Sgt | Predicate::Ult | Predicate::Ugt));
         let below_signed = |a: &Self, b: &Self| {
             let lesser = Draft::of(a).signed(i64::MIN, b.smax.checked_sub(strict.into())?).finish()?;
@@ -59,8 +62,10 @@ impl IntRange {
 
     fn without_end(&self, pattern: u64) -> Option<Self> {
         let (pattern, number) = (pattern & mask(self.width), signed(pattern, self.width));
-        let (first, last) = (pattern == self.umin, pattern == self.umax);
-        let (least, greatest) = (number == self.smin, number == self.smax);
+        let first = pattern == self.umin;
+        let last = pattern == self.umax;
+        let least = number == self.smin;
+        let greatest = number == self.smax;
         if !(first || last || least || greatest) {
             return Some(*self);
         }
@@ -75,7 +80,8 @@ impl IntRange {
 
     /// What remains of an operand of a bitwise op, given the other operand and the result.
     pub(super) fn given_bitwise(&self, op: Binary, other: &Self, result: &Self) -> Option<Self> {
-        let (other, result) = (other.bits, result.bits);
+        let other = other.bits;
+        let result = result.bits;
         let through_and = |other: Bits, result: Bits| {
             let zeros = other.ones & !result.possible();
             Bits::new(result.ones, !(result.ones | zeros))
@@ -103,7 +109,8 @@ mod tests {
     fn the_result_of_a_bitwise_op_keeps_every_operand_that_gives_it() {
         for op in [Binary::And, Binary::Or, Binary::Xor] {
             for (x, y) in (0..16).flat_map(|x| (0..16).map(move |y| (x, y))) {
-                let (others, results) = (around(y), around(op.evaluate(x, y, 4).unwrap()));
+                let others = around(y);
+                let results = around(op.evaluate(x, y, 4).unwrap());
                 for (own, other) in around(x).iter().flat_map(|own| others.iter().map(move |other| (own, other))) {
                     let keeps = |result| own.given_bitwise(op, other, result).is_some_and(|rest| rest.contains(x));
                     assert!(results.iter().all(keeps), "{op:?} of {x} in {own:?} and {y} in {other:?}");

@@ -1,6 +1,7 @@
 //! Conditional constant propagation.
 
-use super::{IntFact, IntHost, IntOp, IntRange, Ranges, result_width, tracked_width};
+use super::host::{result_width, tracked_width};
+use super::{IntFact, IntHost, IntOp, IntRange, Ranges};
 use crate::{Bounds, Facts, Flat, Forward, Func, Lattice, Op, Test, Trip, Value};
 
 /// Finds the integers that are constant, and the code that can run. A constant is a range with one member.

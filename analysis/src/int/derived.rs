@@ -1,8 +1,8 @@
 //! Transfer functions of ops outside the vocabulary, for a host's [`other_ranges`](super::IntHost::other_ranges).
 
-use super::arithmetic::corners;
+use super::numbers::{corners, mask, signed_max};
 use super::reduce::Draft;
-use super::{IntRange, Predicate, mask, signed_max};
+use super::{IntRange, Predicate};
 
 impl IntRange {
     /// The range of the number of bits that are set.
@@ -24,7 +24,8 @@ impl IntRange {
 
     /// The range of the high half of the whole product with a range of the same width.
     pub fn high_product(&self, other: &Self, signed: bool) -> Self {
-        let (width, draft) = (self.width, Draft::full(self.width));
+        let width = self.width;
+        let draft = Draft::full(self.width);
         let ends = |range: &Self| (range.smin.into(), range.smax.into());
         let high = |a: u64, b: u64| ((u128::from(a) * u128::from(b)) >> width) as u64;
         if signed {

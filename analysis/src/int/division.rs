@@ -1,9 +1,9 @@
 //! The transfer functions of quotients and remainders. A divisor of zero adds nothing to a result.
 
-use super::arithmetic::corners;
 use super::bits::Bits;
+use super::numbers::{corners, gcd};
 use super::reduce::Draft;
-use super::{Binary, IntRange, gcd};
+use super::{Binary, IntRange};
 
 /// The stride of the quotients, when a constant divides the dividend's stride and all round the same way.
 fn quotient_stride(a: &IntRange, b: &IntRange) -> u64 {
@@ -26,7 +26,8 @@ pub(super) fn signed_quotient(a: &IntRange, b: &IntRange, op: Binary) -> Draft {
 
 pub(super) fn unsigned_quotient(a: &IntRange, b: &IntRange, op: Binary) -> Draft {
     let divide = |x: u64, y: u64| if op == Binary::CeilDivU { x.div_ceil(y.max(1)) } else { x / y.max(1) };
-    let (min, max) = (divide(a.umin, b.umax), divide(a.umax, b.umin));
+    let min = divide(a.umin, b.umax);
+    let max = divide(a.umax, b.umin);
     let stride = if a.smin >= 0 && b.smin >= 0 { quotient_stride(a, b) } else { 1 };
     Draft::full(a.width).unsigned(min, max).stride(min as i64, stride)
 }

@@ -1,6 +1,6 @@
 //! The vocabulary of integer ops, and what each means on single numbers.
 
-use super::{mask, signed, signed_max};
+use super::numbers::{mask, signed, signed_max};
 
 /// What an op computes, element by element. The host gives the widths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,8 +108,10 @@ pub enum Binary {
 impl Binary {
     /// The result for two zero-extended patterns, or `None` if it is poison or undefined.
     pub fn evaluate(self, a: u64, b: u64, width: u32) -> Option<u64> {
-        let (sa, sb) = (i128::from(signed(a, width)), i128::from(signed(b, width)));
-        let (ua, ub) = (u128::from(a), u128::from(b));
+        let sa = i128::from(signed(a, width));
+        let sb = i128::from(signed(b, width));
+        let ua = u128::from(a);
+        let ub = u128::from(b);
         let fits = |number: i128| i128::from(signed(number as u64, width)) == number;
         let checked = |wrap: Wrap, as_signed: i128, as_unsigned: u128| {
             let poison = (wrap.nsw() && !fits(as_signed)) || (wrap.nuw() && as_unsigned > u128::from(mask(width)));
@@ -143,7 +145,8 @@ impl Binary {
     /// Divides with this op's rounding.
     pub(super) fn quotient(self, a: i128, b: i128) -> i128 {
         let quotient = a / b;
-        let (inexact, positive) = (quotient * b != a, (a < 0) == (b < 0));
+        let inexact = quotient * b != a;
+        let positive = (a < 0) == (b < 0);
         match self {
             Self::CeilDivS | Self::CeilDivU if inexact && positive => quotient + 1,
             Self::FloorDivS if inexact && !positive => quotient - 1,
@@ -196,7 +199,8 @@ impl Predicate {
 
     /// Whether it holds of two zero-extended patterns.
     pub fn evaluate(self, a: u64, b: u64, width: u32) -> bool {
-        let (sa, sb) = (signed(a, width), signed(b, width));
+        let sa = signed(a, width);
+        let sb = signed(b, width);
         [a == b, a != b, sa < sb, sa <= sb, sa > sb, sa >= sb, a < b, a <= b, a > b, a >= b][self as usize]
     }
 }

@@ -1,7 +1,47 @@
 //! Builds a range from separate pieces of knowledge, letting each sharpen the others.
 
+use super::IntRange;
 use super::bits::Bits;
-use super::{IntRange, mask, signed, signed_max};
+use super::numbers::{gcd, mask, signed, signed_max};
+
+impl IntRange {
+    /// The signed numbers from `min` to `max`, both included, or `None` if the width holds none of them.
+    pub fn from_signed(min: i64, max: i64, width: u32) -> Option<Self> {
+        Draft::full(width).signed(min, max).finish()
+    }
+
+    /// The unsigned numbers from `min` to `max`, both included, or `None` if the width holds none of them.
+    pub fn from_unsigned(min: u64, max: u64, width: u32) -> Option<Self> {
+        Draft::full(width).unsigned(min, max).finish()
+    }
+
+    /// The patterns from `start` up to but without `end`, wrapping round if need be, as in LLVM's `range` attribute.
+    /// Equal ends give the full range.
+    pub fn from_half_open(start: u64, end: u64, width: u32) -> Self {
+        let full = Self::full(width);
+        let first = start & full.umax;
+        let last = end.wrapping_sub(1) & full.umax;
+        let signed_first = signed(first, width);
+        let signed_last = signed(last, width);
+        let mut draft = Draft::full(width);
+        if first <= last {
+            draft = draft.unsigned(first, last);
+        }
+        if signed_first <= signed_last {
+            draft = draft.signed(signed_first, signed_last);
+        }
+        draft.finish().unwrap_or(full)
+    }
+
+    /// A range that covers what two of the same width share, or `None` if they are seen to share nothing.
+    pub fn intersection(&self, other: &Self) -> Option<Self> {
+        let (sparse, dense) = if self.stride >= other.stride { (self, other) } else { (other, self) };
+        if !self.smin.abs_diff(other.smin).is_multiple_of(gcd(dense.stride, sparse.stride)) {
+            return None;
+        }
+        Draft::of(sparse).signed(dense.smin, dense.smax).unsigned(dense.umin, dense.umax).bits(dense.bits).finish()
+    }
+}
 
 /// Constraints on a set of integers, which may leave it empty.
 #[derive(Clone, Copy)]
@@ -55,7 +95,8 @@ impl Draft {
     #[inline]
     pub fn signed_results(self, min: i128, max: i128, stride: u64, no_wrap: bool) -> Self {
         let width = self.range.width;
-        let (first, last) = (signed(min as u64, width), signed(max as u64, width));
+        let first = signed(min as u64, width);
+        let last = signed(max as u64, width);
         let unbroken = max.checked_sub(min) == Some(i128::from(last) - i128::from(first));
         if no_wrap && (i128::from(first) != min || !unbroken) {
             let clamp = |number: i128| number.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
@@ -106,7 +147,8 @@ impl Draft {
         let negative = self.part(bits.ones | sign, bits.possible());
         let ((smin, _), (_, smax)) = (negative.or(non_negative)?, non_negative.or(negative)?);
         let ((umin, _), (_, umax)) = (non_negative.or(negative)?, negative.or(non_negative)?);
-        let (umin, umax) = (umin as u64 & mask(width), umax as u64 & mask(width));
+        let umin = umin as u64 & mask(width);
+        let umax = umax as u64 & mask(width);
         let bits = bits.meet(Bits::between(umin, umax), mask(width)).filter(|_| !self.empty)?;
         let stride = if smin == smax { 0 } else { self.range.stride };
         Some(IntRange { smin, smax, umin, umax, bits, stride, width })
@@ -116,16 +158,19 @@ impl Draft {
     #[inline]
     fn part(&self, min: u64, max: u64) -> Option<(i64, i64)> {
         let IntRange { smin, smax, umin, umax, stride, width, .. } = self.range;
-        let (min, max) = (min.max(umin), max.min(umax));
+        let min = min.max(umin);
+        let max = max.min(umax);
         if min > max {
             return None;
         }
         debug_assert_eq!(min > signed_max(width) as u64, max > signed_max(width) as u64);
-        let (min, max) = (signed(min, width).max(smin), signed(max, width).min(smax));
+        let min = signed(min, width).max(smin);
+        let max = signed(max, width).min(smax);
         if min > max {
             return None;
         }
-        let (up, down) = (modulo(self.anchor, min, stride), modulo(max, self.anchor, stride));
+        let up = modulo(self.anchor, min, stride);
+        let down = modulo(max, self.anchor, stride);
         (up <= max.abs_diff(min)).then(|| (min.wrapping_add_unsigned(up), max.wrapping_sub_unsigned(down)))
     }
 }

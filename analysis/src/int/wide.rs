@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::arithmetic::corners;
+use super::numbers::corners;
 use super::reduce::Draft;
 use super::{Binary, IntRange, Predicate};
 
@@ -64,7 +64,8 @@ impl WideRange {
 
     /// The interval of `op` over two of the same width, or `None` if it is unknown.
     pub fn binary(&self, op: Binary, other: &Self) -> Option<Self> {
-        let (a, b) = (self.ends(), other.ends());
+        let a = self.ends();
+        let b = other.ends();
         let amounts = || (b.0.clamp(0, (self.width - 1).into()), b.1.clamp(0, (self.width - 1).into()));
         let natural_maxima = || [a, b].into_iter().filter(|ends| ends.0 >= 0).map(|ends| ends.1);
         let are_natural = a.0 >= 0 && b.0 >= 0;
@@ -116,7 +117,9 @@ impl WideRange {
     /// What remains of two intervals of the same width where the predicate holds, or `None` if it never does.
     pub fn assuming(&self, predicate: Predicate, other: &Self) -> Option<(Self, Self)> {
         use Predicate::*;
-        let (a, b, strict) = (*self, *other, i128::from(matches!(predicate, Slt | Ult)));
+        let a = *self;
+        let b = *other;
+        let strict = i128::from(matches!(predicate, Slt | Ult));
         let below = |a: Self, b: Self| {
             a.within(i128::MIN, b.max.checked_sub(strict)?).zip(b.within(a.min.checked_add(strict)?, i128::MAX))
         };
@@ -146,7 +149,8 @@ impl WideRange {
         let ((min, max), (old_min, old_max), limit) = (self.ends(), previous.ends(), limit(self.width));
         let far_min = if min >= 0 { 0 } else { !limit };
         let far_max = if max < 0 { -1 } else { limit };
-        let (min, max) = (if min < old_min { far_min } else { min }, if max > old_max { far_max } else { max });
+        let min = if min < old_min { far_min } else { min };
+        let max = if max > old_max { far_max } else { max };
         Self { min, max, width: self.width }
     }
 

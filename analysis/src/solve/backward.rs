@@ -43,8 +43,10 @@ impl<H: Host, A: Backward<H>> Direction for Backwards<'_, H, A> {
 impl<H: Host, A: Backward<H>> Backwards<'_, H, A> {
     /// Lists the demands that a node makes.
     fn gather(&self, graph: &Graph, state: &mut State<A::Fact>, id: usize, demands: &mut Vec<(Cell, A::Fact)>) {
-        let (node, func) = (&graph.nodes[id], state.func);
-        let (operands, results) = (graph.inputs(node), graph.outputs(node));
+        let node = &graph.nodes[id];
+        let func = state.func;
+        let operands = graph.inputs(node);
+        let results = graph.outputs(node);
         let inputs = operands.iter().copied();
         match node.kind {
             Kind::Plain(op) => {
@@ -87,7 +89,8 @@ impl<H: Host, A: Backward<H>> Backwards<'_, H, A> {
         work: &mut Worklist,
     ) {
         let definition = graph.definitions[cell.index()] as usize;
-        let (fact, node) = (&mut state.facts[cell.index()], graph.nodes.get(definition));
+        let fact = &mut state.facts[cell.index()];
+        let node = graph.nodes.get(definition);
         // Every cycle of demands passes the merge of a loop.
         let previous = node.is_some_and(|node| graph.is_loop_merge(node)).then(|| fact.clone());
         if !fact.join(new) {

@@ -14,7 +14,7 @@ use petgraph::graph::DiGraph;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::state::{Direction, Mail, Message, Solved, Summary, Way, absorb};
+use super::state::{Direction, Message, Messages, Solved, Summary, Way, absorb};
 use crate::{Func, Lattice, Options};
 
 /// By function; `None` for those that are not solved.
@@ -54,12 +54,13 @@ pub(crate) fn link<F>(functions: &mut Functions<F>, caller: Func, calls: bool) {
 
 /// Takes out the functions that calls connect with `root`, in order.
 fn take_group<F>(functions: &mut Functions<F>, root: Func) -> Vec<Member<F>> {
-    let (mut group, mut pending) = (Vec::new(), SmallVec::<[Func; 16]>::from_slice(&[root]));
+    let mut group = Vec::new();
+    let mut pending = SmallVec::<[Func; 16]>::from_slice(&[root]);
     while let Some(func) = pending.pop() {
         if let Some(solved) = functions[func.0 as usize].take() {
             pending.extend(solved.graph.callees.iter().chain(&solved.callers).copied());
             let boundaries = [(); 2].map(|()| Boundary { summary: None, published: None, growths: 0 });
-            group.push(Member { func, solved: Some(solved), visits: 0, inbox: Mail::new(), boundaries });
+            group.push(Member { func, solved: Some(solved), visits: 0, inbox: Messages::new(), boundaries });
         }
     }
     group.sort_unstable_by_key(|member| member.func);
@@ -95,13 +96,13 @@ struct Member<F> {
     solved: Option<Box<Solved<F>>>,
     /// How much of its history belongs to this solve.
     visits: usize,
-    inbox: Mail<F>,
+    inbox: Messages<F>,
     /// By `Way`.
     boundaries: [Boundary<F>; 2],
 }
 
 /// A visit to make: the place of a member, its function, how many visits come before, and its inbox.
-type Job<F> = (usize, Box<Solved<F>>, usize, Mail<F>);
+type Job<F> = (usize, Box<Solved<F>>, usize, Messages<F>);
 
 struct Group<'a, D: Direction> {
     direction: &'a D,
@@ -195,7 +196,8 @@ impl<D: Direction> Group<'_, D> {
     }
 
     fn is_due_for_widening(&self, place: usize, growths: u8) -> bool {
-        let (if_recursive, if_not) = (growths >= self.options.recursion_delay, growths >= self.options.call_delay);
+        let if_recursive = growths >= self.options.recursion_delay;
+        let if_not = growths >= self.options.call_delay;
         let is_recursive = || self.recursive.get_or_init(|| self.find_recursive())[place];
         if if_recursive != if_not && is_recursive() { if_recursive } else { if_not }
     }
@@ -214,7 +216,8 @@ impl<D: Direction> Group<'_, D> {
         }
         boundary.published.clone_from(&boundary.summary);
         let message = Message { func: *func, way, facts: boundary.summary.clone().unwrap_or_default() };
-        let (first, callers) = (pending.len(), self.members[place].solved.iter().flat_map(|solved| &solved.callers));
+        let first = pending.len();
+        let callers = self.members[place].solved.iter().flat_map(|solved| &solved.callers);
         match way {
             Way::Down => pending.push(place),
             Way::Up => pending.extend(callers.map(|&caller| self.place(caller))),

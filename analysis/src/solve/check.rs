@@ -45,8 +45,10 @@ pub(crate) fn check<D: Direction>(direction: &D, functions: &Functions<D::Fact>)
 }
 
 fn check_nodes<D: Direction>(direction: &D, solved: &Solved<D::Fact>) -> Result<(), Violation> {
-    let (graph, before) = (&solved.graph, &solved.state);
-    let (mut after, mut ignored) = (before.clone(), Worklist::new(graph.nodes.len(), false));
+    let graph = &solved.graph;
+    let before = &solved.state;
+    let mut after = before.clone();
+    let mut ignored = Worklist::new(graph.nodes.len(), false);
     (0..graph.nodes.len()).for_each(|node| direction.evaluate(graph, &mut after, node, false, &mut ignored));
     if let Some(cell) = before.facts.iter().zip(&after.facts).position(|(old, new)| !old.covers(new)) {
         return Err(Violation::Fact(before.func, graph.value(Cell(cell as u32))));

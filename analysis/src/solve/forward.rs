@@ -51,7 +51,8 @@ const THRESHOLD_SEARCH: usize = 32;
 impl<H: Host, A: Forward<H>> Step<'_, H, A> {
     #[inline]
     fn run(mut self, id: usize, narrowing: bool) {
-        let (inputs, outputs) = (self.graph.inputs(self.node), self.graph.outputs(self.node));
+        let inputs = self.graph.inputs(self.node);
+        let outputs = self.graph.outputs(self.node);
         let runs = self.state.reach.segments[self.node.segment as usize];
         match self.node.kind {
             Kind::Reach => self.reach(),
@@ -144,7 +145,8 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
 
     fn reach(&mut self) {
         let id = self.node.segment as usize;
-        let (segment, reach) = (&self.graph.segments[id], &mut self.state.reach);
+        let segment = &self.graph.segments[id];
+        let reach = &mut self.state.reach;
         let enters = |&edge: &u32| reach.edges[edge as usize] && !self.graph.edges[edge as usize].repeats;
         let runs = match id {
             0 => self.state.open || self.state.from_callers.is_some(),
@@ -158,8 +160,10 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
     }
 
     fn edge(&mut self, id: usize, source_runs: bool) {
-        let (edge, analysis) = (&self.graph.edges[id], self.context.analysis);
-        let (inputs, output) = (self.graph.inputs(self.node), self.graph.outputs(self.node).first());
+        let edge = &self.graph.edges[id];
+        let analysis = self.context.analysis;
+        let inputs = self.graph.inputs(self.node);
+        let output = self.graph.outputs(self.node).first();
         let assume = |test| analysis.assume(self.fact(inputs[0]), test);
         let given = self.context.reachability.and_then(|given| given.of(self.state.func, self.graph));
         let is_ruled_out = given.is_some_and(|reach| !reach.edges[id]);
@@ -209,8 +213,10 @@ impl<H: Host, A: Forward<H>> Step<'_, H, A> {
 
     /// Growth that arrives from outside the loop is followed exactly; growth around the loop is widened.
     fn loop_merge(&mut self, id: usize, output: Cell, narrowing: bool) {
-        let (options, mut changes) = (self.context.options, self.state.changes[id]);
-        let (mut entering, around) = (self.merged(output, |backwards| !backwards), self.merged(output, |back| back));
+        let options = self.context.options;
+        let mut changes = self.state.changes[id];
+        let mut entering = self.merged(output, |backwards| !backwards);
+        let around = self.merged(output, |back| back);
         let mut fact = self.fact(output).clone();
         let grew_on_entry = fact.join(&entering);
         let entered = fact.clone();

@@ -49,7 +49,7 @@ pub(crate) use state::{Reach, Solved};
 
 use self::backward::Backwards;
 use self::forward::Forwards;
-use self::state::{Direction, Mail};
+use self::state::{Direction, Messages};
 use crate::{Backward, Forward, Func, Host, Options, Reachability, Solution};
 
 /// Runs a forward analysis on every function.
@@ -196,7 +196,7 @@ impl<'a, H: Host> Solver<'a, H> {
         let graph = direction.snapshot(func, entry, scope);
         let mut solved = Box::new(Solved::new(direction, func, self.is_open(func), graph));
         // The first round brings no news, and now the function is still in the processor's cache.
-        solved.visit(direction, Mail::new());
+        solved.visit(direction, Messages::new());
         Some(solved)
     }
 

@@ -52,7 +52,8 @@ impl Worklist {
     #[inline]
     fn first_in(&self, places: Range<usize>) -> Option<usize> {
         const BITS: usize = usize::BITS as usize;
-        let (mut place, end) = (places.start.max(self.extent.start), places.end.min(self.extent.end));
+        let mut place = places.start.max(self.extent.start);
+        let end = places.end.min(self.extent.end);
         while place < end {
             let rest = self.bits.as_slice()[place / BITS] >> (place % BITS);
             if rest != 0 {
@@ -78,7 +79,8 @@ pub(crate) fn run(graph: &Graph, work: &mut Worklist, mut evaluate: impl FnMut(u
     let mut cursor = 0;
     while let Some(frame) = frames.last_mut() {
         if let Some(place) = work.first_in(cursor..frame.places.end) {
-            let (node, narrowing) = (work.place(place), frame.narrowing);
+            let node = work.place(place);
+            let narrowing = frame.narrowing;
             let innermost = graph.segments[graph.nodes[node].segment as usize].innermost;
             if innermost != frame.head {
                 enter_loops(graph, work, &mut frames, innermost);

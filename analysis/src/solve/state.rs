@@ -31,7 +31,8 @@ pub(crate) struct Reach {
 
 impl Reach {
     pub fn nothing(graph: &Graph) -> Self {
-        let (segments, edges) = (graph.segments.len(), graph.edges.len());
+        let segments = graph.segments.len();
+        let edges = graph.edges.len();
         Self { segments: FixedBitSet::with_capacity(segments), edges: FixedBitSet::with_capacity(edges) }
     }
 }
@@ -54,7 +55,7 @@ pub(crate) struct Message<F> {
 }
 
 /// The messages of one visit, mostly one.
-pub(crate) type Mail<F> = SmallVec<[Message<F>; 1]>;
+pub(crate) type Messages<F> = SmallVec<[Message<F>; 1]>;
 
 /// The facts on a boundary, shared by all who have been told them. `None` until something crosses it.
 pub(crate) type Summary<F> = Option<Arc<[F]>>;
@@ -101,8 +102,8 @@ pub(crate) struct State<F> {
 /// What a function was told in one round, and what it answered.
 #[derive(Clone)]
 pub(crate) struct Visit<F> {
-    pub inbox: Mail<F>,
-    pub outbox: Mail<F>,
+    pub inbox: Messages<F>,
+    pub outbox: Messages<F>,
 }
 
 /// One function with its facts.
@@ -150,7 +151,7 @@ impl<F: Lattice> Solved<F> {
     }
 
     /// Takes in news from other functions, solves, and returns the news for them.
-    pub fn visit<D: Direction<Fact = F>>(&mut self, direction: &D, inbox: Mail<F>) -> &Mail<F> {
+    pub fn visit<D: Direction<Fact = F>>(&mut self, direction: &D, inbox: Messages<F>) -> &Messages<F> {
         inbox.iter().for_each(|message| self.receive(message, D::BACKWARD));
         let Self { graph, state, work, .. } = self;
         schedule::run(graph, work, |node, narrowing, work| direction.evaluate(graph, state, node, narrowing, work));
@@ -179,7 +180,7 @@ impl<F: Lattice> Solved<F> {
     }
 
     /// Gathers what crosses the boundary only now, when loops have been narrowed.
-    fn report(&mut self, backward: bool) -> Mail<F> {
+    fn report(&mut self, backward: bool) -> Messages<F> {
         let Self { graph, state, sent, .. } = self;
         let mut grown = SmallVec::<[usize; 8]>::new();
         state.to_report.sort_unstable();

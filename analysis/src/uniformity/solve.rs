@@ -94,7 +94,8 @@ impl Lanes {
 
     /// The uses that lanes reach after going round through `branch` a different number of times.
     fn uses_behind(&self, region: &Region, branch: u32) -> Vec<(usize, Cell)> {
-        let (graph, gave_up) = (&self.graph, self.visits_left == 0);
+        let graph = &self.graph;
+        let gave_up = self.visits_left == 0;
         let mut late = Vec::new();
         for &segment in if gave_up { &region.apart } else { &region.cycle } {
             let around = control::common_loop(graph, segment, if gave_up { segment } else { branch });
@@ -233,7 +234,8 @@ impl<H: LaneHost> Spreader<'_, H> {
         if kind != LaneOp::Follows {
             return self.given(kind);
         }
-        let (mut operands, mut reason) = (SmallVec::<[Operand; 4]>::new(), None);
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        let mut reason = None;
         for &cell in inputs {
             let (spread, why) = self.read(func, node, cell);
             operands.push(Operand { spread, range: self.ranges.fact(func, Value(cell.0)).range().copied() });
@@ -281,7 +283,8 @@ impl<H: LaneHost> Spreader<'_, H> {
         let apart = self.lanes(func).returns_apart.map(|branch| (Spread::DIVERGENT, Some(Divergence::Join(branch))));
         let returned: Vec<_> =
             values.iter().map(|&cell| apart.unwrap_or_else(|| self.read(func, node, cell))).collect();
-        let (lanes, mut grew) = (self.lanes_mut(func), false);
+        let lanes = self.lanes_mut(func);
+        let mut grew = false;
         lanes.results.resize(lanes.results.len().max(values.len()), (Spread::bottom(), None));
         for (known, (spread, reason)) in lanes.results.iter_mut().zip(returned) {
             grew |= known.0.join(&spread);
@@ -320,24 +323,24 @@ impl<H: LaneHost> Spreader<'_, H> {
     fn part(&mut self, first_edge: usize, branch: Branch) {
         let lanes = self.lanes_mut(branch.func);
         let Some(region) = lanes.region(first_edge) else { return };
-        let mut touched: Vec<usize> = Vec::new();
+        let mut affected: Vec<usize> = Vec::new();
         for (marks, segments) in [(&mut lanes.control, &region.apart), (&mut lanes.joins, &region.joins)] {
             for segment in segments.iter().map(|&segment| segment as usize) {
                 if marks[segment].is_none() {
                     marks[segment] = Some(branch);
-                    touched.extend(lanes.graph.segments[segment].nodes.range());
+                    affected.extend(lanes.graph.segments[segment].nodes.range());
                 }
             }
         }
         for (user, cell) in lanes.uses_behind(&region, lanes.graph.edges[first_edge].from) {
             lanes.late_uses.entry((user, cell)).or_insert(branch);
-            touched.push(user);
+            affected.push(user);
         }
         let is_apart = |&&node: &&u32| region.apart.contains(&lanes.graph.nodes[node as usize].segment);
         if !region.meets && lanes.returns_apart.is_none() && lanes.graph.returns.iter().filter(is_apart).count() > 1 {
             lanes.returns_apart = Some(branch);
-            touched.extend(lanes.graph.returns.iter().map(|&node| node as usize));
+            affected.extend(lanes.graph.returns.iter().map(|&node| node as usize));
         }
-        touched.into_iter().for_each(|node| self.enqueue(branch.func, node));
+        affected.into_iter().for_each(|node| self.enqueue(branch.func, node));
     }
 }

@@ -120,7 +120,9 @@ pub(super) fn transfer(op: IntOp, operands: &[Operand]) -> Option<Spread> {
 }
 
 fn binary(op: Binary, left: &Operand, right: &Operand) -> Option<Spread> {
-    let (a, b, width) = (left.spread, right.spread, left.range?.width());
+    let a = left.spread;
+    let b = right.spread;
+    let width = left.range?.width();
     let either = Spread { varying: a.varying | b.varying, zeros: a.zeros.min(b.zeros) };
     let shift = right.as_constant().filter(|&shift| shift < width.into()).map(|shift| shift as u32);
     let raised = |by: u32, of: Spread| Spread { varying: of.varying << by, zeros: (of.zeros + by).min(64) };

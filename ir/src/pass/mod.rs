@@ -1,11 +1,12 @@
 //! Passes, their registry by name, and pipelines of them.
 
+mod error;
 mod options;
 mod pipeline;
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
+pub use self::error::PassError;
 pub use self::options::Options;
 pub use self::pipeline::parse_pass_pipeline;
 use crate::{Body, BodyId, Context, Module, Result};
@@ -46,18 +47,6 @@ impl<F: Fn(&Context, &mut Module, &[BodyId]) -> Result<()> + Send + Sync> Pass f
 pub fn defined_functions(module: &Module, scopes: &[BodyId]) -> Vec<BodyId> {
     scopes.iter().flat_map(|&scope| module.functions(scope)).filter(|&id| module[id].entry().is_some()).collect()
 }
-
-/// A pass or an option that does not exist, or an option's bad value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PassError(pub String);
-
-impl fmt::Display for PassError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for PassError {}
 
 /// How to make a pass from its options.
 pub type CreatePass = fn(&mut Options<'_>) -> Result<Box<dyn Pass>, PassError>;
