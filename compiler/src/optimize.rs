@@ -4,7 +4,7 @@
 
 use crate::ir::dialects::{gpu, llvm, memref};
 use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
-use crate::ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Type};
+use crate::ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result};
 use crate::lowering::{Target, known_target};
 use crate::transforms;
 use crate::transforms::eliminate_common_subexpressions as merge;
@@ -107,7 +107,7 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: &dyn Target, block_size: Optio
     let threads = block_size.map(|size| gpu::block_threads(size).min(i64::MAX as u64) as i64);
     let lanes = i64::from(chip.lanes());
     let subgroups = (threads.unwrap_or(most_threads) - 1) / lanes + 1;
-    let ids: Vec<_> = body.walk().filter(|&op| body.def(op).prop_index("upper_bound").is_some()).collect();
+    let ids: Vec<_> = body.walk().filter(|&op| body.def(op).prop_index(gpu::BOUND.name()).is_some()).collect();
     let mut b = Builder::new(cx, body, body.entry()?);
     for id in ids {
         let op = b.before(id).body.op(cx, id);
@@ -118,7 +118,7 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: &dyn Target, block_size: Optio
             def if def == &gpu::NUM_SUBGROUPS => (subgroups, threads.is_some()),
             def if def == &gpu::THREAD_ID || def == &gpu::BLOCK_DIM => (threads.unwrap_or(most_threads), false),
             def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => match most_blocks {
-                Some(most) => (most[op.enum_value("dimension")? as usize].into(), false),
+                Some(most) => (most[op.get(gpu::AxisId::dimension)? as usize].into(), false),
                 None => continue,
             },
             _ => continue,
@@ -126,8 +126,8 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: &dyn Target, block_size: Optio
         if is_exact {
             let size = b.index(bound);
             b.body.replace(id, &[size]);
-        } else if op.int("upper_bound").is_none_or(|stated| stated > bound) {
-            b.body.set_prop(id, "upper_bound", cx.int_attr(bound.into(), Type::INDEX));
+        } else if op.get(gpu::BOUND).is_none_or(|stated| stated > bound) {
+            b.body.set(cx, id, gpu::BOUND, bound);
         }
     }
     Some(())

@@ -36,7 +36,7 @@ impl OpRef<'_> {
             return Footprint::empty();
         }
         let Some(call) = Behaviour::of_call(self).filter(|call| !call.is_convergent) else {
-            let is_ordered = self.prop("volatile_").or(self.prop("ordering")).is_some();
+            let is_ordered = self.is_set(llvm::Load::is_volatile) || self.is_set(llvm::Load::ordering);
             let is_plain = matches!(self.def().dialect(), "memref" | "vector") && self.def().effects != Effects::all()
                 || (self.is(&llvm::LOAD) || self.is(&llvm::STORE)) && !is_ordered;
             return if is_plain { Footprint::ADDRESSABLE } else { Footprint::all() };

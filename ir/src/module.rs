@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::dialects::builtin;
+use crate::dialects::{builtin, keys};
 use crate::flow::store::{Store, Work};
 use crate::row::{Control, Traits};
 use crate::{Attr, AttrKind, Body, Context, Diagnostic, Loc, Name, NewOp, Op, OpRef, Point, Result};
@@ -86,7 +86,8 @@ impl Module {
 
     /// `scope` and every body within it, in the order of the text.
     pub fn bodies(&self, scope: BodyId) -> Vec<BodyId> {
-        let (mut found, mut pending) = (Vec::new(), vec![scope]);
+        let mut found = Vec::new();
+        let mut pending = vec![scope];
         while let Some(id) = pending.pop() {
             found.push(id);
             let start = pending.len();
@@ -108,7 +109,8 @@ impl Module {
     /// # Panics
     /// If `parent` has no block.
     pub fn add(&mut self, parent: BodyId, body: Body) -> BodyId {
-        let (id, loc) = (self.slots.next_key(), body.loc(body.root()));
+        let id = self.slots.next_key();
+        let loc = body.loc(body.root());
         let outer = &mut self[parent];
         let stand_in = outer.create_nested(id, loc);
         outer.place(stand_in, Point::End(outer.entry().expect("a module has a block")));
@@ -229,7 +231,9 @@ impl Symbols {
                 let definition = module[symbol.body].op(cx, symbol.op);
                 symbols.scopes[symbol.body.index()] = table;
                 pending.extend(nested.filter(|_| definition.def().has(Traits::SYMBOL_TABLE)));
-                let name = definition.attr("sym_name").or_else(|| cx.entry(definition.prop("properties"), "sym_name"));
+                let unregistered =
+                    || cx.entry(definition.get(builtin::Unregistered::properties), keys::SYM_NAME.name());
+                let name = definition.get_attr(keys::SYM_NAME).or_else(unregistered);
                 if let Some(AttrKind::Str(name)) = name.map(|name| &cx[name])
                     && let Some(earlier) = symbols.by_name.insert((table, *name), symbol)
                 {
@@ -258,7 +262,7 @@ impl Symbols {
 
     /// The body of the function that a direct call in the body `from` names.
     pub fn callee(&self, cx: &Context, module: &Module, from: BodyId, call: Op) -> Option<BodyId> {
-        let symbol = self.resolve(cx, from, module[from].prop(call, "callee")?)?;
+        let symbol = self.resolve(cx, from, module[from].op(cx, call).get(keys::CALLEE)?)?;
         let body = &module[symbol.body];
         (symbol.op == body.root() && body.def(symbol.op).control == Control::Function).then_some(symbol.body)
     }

@@ -13,9 +13,10 @@ const SEARCH_DEPTH: u32 = 12;
 
 /// The pointer and the 64-bit index of a `getelementptr` that has one index, and whose sum may wrap.
 fn plain_offset(op: OpRef<'_>) -> Option<(Value, Value)> {
-    let &[pointer, index] = op.is(&llvm::GETELEMENTPTR).then(|| op.operands())? else { return None };
-    let is_plain = op.ints("rawConstantIndices")?.len() == 1 && op.int("noWrapFlags").is_none_or(|flags| flags == 0);
-    (is_plain && op.body.ty(index) == Type::I64).then_some((pointer, index))
+    let llvm::GetElementPtr { base, dynamic_indices, raw_constant_indices, no_wrap, .. } = llvm::GetElementPtr::of(op)?;
+    let &[index] = &dynamic_indices[..] else { return None };
+    let is_plain = raw_constant_indices.len() == 1 && no_wrap.is_none_or(|flags| flags.is_empty());
+    (is_plain && op.body.ty(index) == Type::I64).then_some((base, index))
 }
 
 /// Turns the address `p[x + 8]` into `p[x][8]`, also where the constant is multiplied or lies in an inner sum.
@@ -32,7 +33,8 @@ pub fn split_constant_offsets(cx: &Context, body: &mut Body) {
             b.body.set_operand(op, 1, rest);
             continue;
         }
-        let (pointer, ty) = (b.body.operands(op)[0], b.ty(b.body.result(op, 0)));
+        let pointer = b.body.operands(op)[0];
+        let ty = b.ty(b.body.result(op, 0));
         let shared = b.value(NewOp::like(b.body, op).operands([pointer, rest]).result(ty));
         let constant = b.int(constant, Type::I64);
         b.body.set_operand(op, 0, shared);
@@ -44,7 +46,8 @@ pub fn split_constant_offsets(cx: &Context, body: &mut Body) {
 pub fn sink_constant_offsets(cx: &Context, body: &mut Body) {
     let is_constant = |&op: &Op| plain_offset(body.op(cx, op)).is_some_and(|(_, index)| body.constant(index).is_some());
     for op in body.walk().filter(is_constant).collect::<Vec<_>>() {
-        let (address, home) = (body.result(op, 0), body.block_of(op));
+        let address = body.result(op, 0);
+        let home = body.block_of(op);
         let uses = body.uses(address).map(|used| body.user(used));
         for (user, position) in uses.filter(|&(user, _)| body.block_of(user) != home).collect::<Vec<_>>() {
             let copy = body.create(&NewOp::mapped(body, op, |operand| operand).result(body.ty(address)), body.loc(op));
@@ -79,7 +82,9 @@ impl Splitter<'_> {
         use Scalar::*;
         let op = self.b.body.op(self.b.cx, id);
         let meaning = op.def().meaning.filter(|meaning| matches!(meaning, AddI | SubI | MulI | CastS | CastU))?;
-        let (def, ty, operands) = (op.def(), op.result_type(), [op.operand(0), *op.operands().last()?]);
+        let def = op.def();
+        let ty = op.result_type();
+        let operands = [op.operand(0), *op.operands().last()?];
         matches!(op.operand_type(0), Type::INDEX | Type::I64).then_some(())?;
         let [(left, a), (right, b)] = operands.map(|operand| self.split(operand, depth));
         if [left, right] == operands.map(Some) {

@@ -80,7 +80,9 @@ struct Expression {
 
 impl Expression {
     fn of(op: OpRef<'_>, block: Block, place: Place) -> Option<Self> {
-        let (def, body, effects) = (op.def(), op.body, op.own_effects());
+        let def = op.def();
+        let body = op.body;
+        let effects = op.own_effects();
         // A call that writes nothing and has ended once would end again.
         let repeats = Effects::READ.contains(effects) || Behaviour::of_call(op).is_some() && op.writes().is_empty();
         if !repeats || op.results().len() == 0 || def.has(Traits::TERMINATOR) {
@@ -119,7 +121,8 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(cx: &'a Context, body: &Body) -> Self {
-        let (mut dominators, mut dominated) = (Dominators::default(), FxHashMap::<_, Vec<_>>::default());
+        let mut dominators = Dominators::default();
+        let mut dominated = FxHashMap::<_, Vec<_>>::default();
         for region in blocks::branching_regions(body) {
             dominators.add_region(body, region);
             let edges = blocks::incoming_edges(body, region);
@@ -135,7 +138,9 @@ impl<'a> Walk<'a> {
             let mut around = std::iter::successors(region_of(op), |&region| region_of(body.owner(region)?));
             around.all(|region| writing.insert(region));
         }
-        let (tasks, known, is_open) = (Vec::new(), FxHashMap::default(), vec![false; body.block_count()]);
+        let tasks = Vec::new();
+        let known = FxHashMap::default();
+        let is_open = vec![false; body.block_count()];
         Self { cx, tasks, known, is_open, dominated, writing, last_memory: 0 }
     }
 

@@ -1,5 +1,6 @@
 //! Deleting the symbols that nothing names.
 
+use laneflow_ir::dialects::keys;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::row::Traits;
 use laneflow_ir::{AttrKind, BodyId, Context, Module, Op, Result, Symbol, Symbols};
@@ -41,15 +42,14 @@ fn root(module: &Module, body: BodyId) -> Symbol {
 fn live_members(cx: &Context, module: &Module, symbols: &Symbols, scope: BodyId) -> FxHashSet<Symbol> {
     let is_needed = |member: &Symbol| {
         let op = module[member.body].op(cx, member.op);
-        let is_hidden = match op.str("sym_visibility") {
+        let is_hidden = match op.text(keys::SYM_VISIBILITY) {
             Some("nested") => scope == module.top(),
             visibility => visibility == Some("private"),
         };
-        !(is_hidden
-            && op.attr("sym_name").is_some()
-            && op.def().traits.intersects(Traits::SYMBOL | Traits::SYMBOL_TABLE))
+        !(is_hidden && op.is_set(keys::SYM_NAME) && op.def().traits.intersects(Traits::SYMBOL | Traits::SYMBOL_TABLE))
     };
-    let (mut live, mut pending) = (FxHashSet::default(), vec![root(module, scope)]);
+    let mut live = FxHashSet::default();
+    let mut pending = vec![root(module, scope)];
     while let Some(member) = pending.pop() {
         if !live.insert(member) {
             continue;

@@ -1,15 +1,11 @@
 //! Building the vector ops that tile rewrites are made of. None makes an op that would change nothing.
 
-use laneflow_ir::dialects::{arith, scf, vector};
+use laneflow_ir::dialects::{arith, llvm, scf, vector};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{Attr, AttrKind, Builder, Context, NewOp, Op, OpDef, OpRef, Point, Region, Shape, Type, Value};
+use laneflow_ir::{Attr, AttrKind, Builder, NewOp, Op, OpDef, OpRef, Point, Region, Shape, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Layout;
-
-fn int_array(cx: &Context, numbers: impl IntoIterator<Item = i64>) -> Attr {
-    cx.array_attr(numbers.into_iter().map(|number| cx.int_attr(number.into(), Type::I64)))
-}
 
 fn shape_of<'a>(b: &Builder<'a>, value: Value) -> &'a [i64] {
     b.cx.vector_shape(b.ty(value)).unwrap_or_default()
@@ -25,7 +21,7 @@ pub(crate) fn reshape(b: &mut Builder<'_>, value: Value, shape: &[i64]) -> Value
 
 pub(crate) fn transpose(b: &mut Builder<'_>, value: Value, order: &[i64]) -> Value {
     let shape: Shape = order.iter().map(|&dim| shape_of(b, value)[dim as usize]).collect();
-    let new = NewOp::new(&vector::TRANSPOSE).operand(value).prop("permutation", b.cx.i64s_attr(order));
+    let new = vector::Transpose::new(value, order.into()).op(b.cx);
     if order.is_sorted() { value } else { b.value(new.result(with_shape(b, value, &shape))) }
 }
 
@@ -33,27 +29,22 @@ pub(crate) fn extract_slice(b: &mut Builder<'_>, value: Value, offsets: &[i64], 
     if shape_of(b, value) == sizes {
         return value;
     }
-    let new = NewOp::new(&vector::EXTRACT_STRIDED_SLICE).operand(value).result(with_shape(b, value, sizes));
-    let new = new
-        .prop("offsets", int_array(b.cx, offsets.iter().copied()))
-        .prop("sizes", int_array(b.cx, sizes.iter().copied()));
-    b.value(new.prop("strides", int_array(b.cx, sizes.iter().map(|_| 1))))
+    let strides = sizes.iter().map(|_| 1).collect();
+    let slice = vector::ExtractStridedSlice::new(value, offsets.into(), sizes.into(), strides);
+    b.value(slice.op(b.cx).result(with_shape(b, value, sizes)))
 }
 
 pub(crate) fn insert_slice(b: &mut Builder<'_>, part: Value, whole: Value, offsets: &[i64]) -> Value {
     if b.ty(part) == b.ty(whole) {
         return part;
     }
-    let new = NewOp::new(&vector::INSERT_STRIDED_SLICE).operands([part, whole]).result(b.ty(whole));
-    b.value(
-        new.prop("offsets", int_array(b.cx, offsets.iter().copied()))
-            .prop("strides", int_array(b.cx, shape_of(b, part).iter().map(|_| 1))),
-    )
+    let strides = shape_of(b, part).iter().map(|_| 1).collect();
+    b.value(vector::InsertStridedSlice::new(part, whole, offsets.into(), strides).op(b.cx).result(b.ty(whole)))
 }
 
 /// The element of a vector at a position.
 pub(crate) fn extract(b: &mut Builder<'_>, vector: Value, position: &[i64]) -> Value {
-    let new = NewOp::new(&vector::EXTRACT).operand(vector).prop("static_position", b.cx.i64s_attr(position));
+    let new = vector::Extract::new(vector, [], position.into()).op(b.cx);
     b.value(new.result(b.cx.element(b.ty(vector))))
 }
 
@@ -94,7 +85,7 @@ pub(crate) fn is_first_copy(b: &mut Builder<'_>, id: Value, layout: &Layout) -> 
 /// The op that a reduction combines elements with.
 pub(crate) fn combiner(reduction: OpRef<'_>) -> laneflow_ir::Result<&'static OpDef> {
     let on_floats = reduction.cx.float_format(reduction.cx.element(reduction.result_type())).is_some();
-    let meaning: Option<Scalar> = reduction.case("kind").and_then(|kind| vector::combiner(kind, on_floats));
+    let meaning: Option<Scalar> = vector::CombiningKind::of(reduction).function(on_floats);
     let mut rows =
         reduction.cx.dialects().iter().filter(|dialect| dialect.name() == "arith").flat_map(|dialect| dialect.ops());
     rows.find(|row| meaning.is_some() && row.meaning == meaning)
@@ -108,7 +99,7 @@ pub(crate) fn branch(
     types: &[Type],
     mut arm: impl FnMut(&mut Builder<'_>, bool) -> laneflow_ir::Result<Vec<Value>>,
 ) -> laneflow_ir::Result<Vec<Value>> {
-    let mut new = NewOp::new(&scf::IF).operand(condition).results(types.iter().copied());
+    let mut new = scf::If::new(condition).op(b.cx).results(types.iter().copied());
     for is_taken in [true, false] {
         new.push_region(
             b.region(&[], |b, _| arm(b, is_taken).map(|values| _ = b.op(NewOp::new(&scf::YIELD).group(values))))?,
@@ -122,7 +113,7 @@ pub(crate) fn branch(
 pub(crate) fn fork(b: &mut Builder<'_>, condition: Value) -> [Point; 2] {
     let (then, if_true) = yielding_region(b);
     let (otherwise, if_false) = yielding_region(b);
-    b.op(NewOp::new(&scf::IF).operand(condition).region(then).region(otherwise));
+    b.op(scf::If::new(condition).op(b.cx).region(then).region(otherwise));
     [if_true, if_false]
 }
 
@@ -130,7 +121,7 @@ pub(crate) fn fork(b: &mut Builder<'_>, condition: Value) -> [Point; 2] {
 pub(crate) fn guard(b: &mut Builder<'_>, condition: Value) -> Point {
     let (then, inside) = yielding_region(b);
     let otherwise = b.body.new_region();
-    b.op(NewOp::new(&scf::IF).operand(condition).region(then).region(otherwise));
+    b.op(scf::If::new(condition).op(b.cx).region(then).region(otherwise));
     inside
 }
 
@@ -154,10 +145,9 @@ pub(crate) fn speculate(b: &mut Builder<'_>, op: Op, copies: &mut FxHashMap<Valu
     let operand = |operand| copies.get(&operand).copied().unwrap_or(operand);
     let mut new = NewOp::mapped(b.body, op, operand).results(b.body.types(b.body.results(op)));
     // A promise, such as that nothing overflows, holds only where the program would have run the op.
-    for promise in ["overflowFlags", "isExact", "isDisjoint", "nonNeg"] {
-        if new.def().prop_index(promise).is_some() {
-            new.set_prop(promise, None);
-        }
+    new = new.with(b.cx, arith::OVERFLOW_FLAGS, None);
+    for promise in [arith::IS_EXACT, llvm::IS_DISJOINT, llvm::IS_NON_NEGATIVE] {
+        new = new.with(b.cx, promise, None);
     }
     let copy = b.op(new);
     copies.extend(b.body.results(op).zip(b.body.results(copy)));
@@ -175,18 +165,18 @@ pub(crate) fn rolled_loop(
     step: i64,
     each: impl FnOnce(&mut Builder<'_>, Value) -> laneflow_ir::Result<()>,
 ) -> laneflow_ir::Result<()> {
-    let bounds = [0, end, step].map(|bound| b.index(bound));
+    let [lower, upper, step] = [0, end, step].map(|bound| b.index(bound));
     let body =
         b.region(&[Type::INDEX], |b, counter| each(b, counter[0]).map(|()| _ = b.op(NewOp::new(&scf::YIELD))))?;
     let rolled = b.cx.attr(AttrKind::Opaque("#llvm.loop_annotation<unroll = <disable = true>>".into()));
     let hints = b.cx.with_entry(None, "loop_annotation", Some(rolled));
-    b.op(NewOp::new(&scf::FOR).operands(bounds).attrs(hints).region(body));
+    b.op(scf::For::new(lower, upper, step, []).op(b.cx).attrs(hints).region(body));
     Ok(())
 }
 
 /// Below which coordinate a `vector.create_mask` or `vector.constant_mask` is true, along each dimension.
 pub(crate) fn mask_bounds(op: OpRef<'_>) -> crate::access::Offsets {
-    op.ints("mask_dim_sizes").map_or_else(
+    op.get(vector::ConstantMask::mask_dim_sizes).map_or_else(
         || op.operands().iter().map(|&bound| Err(bound)).collect(),
         |sizes| sizes.into_iter().map(Ok).collect(),
     )
@@ -194,7 +184,8 @@ pub(crate) fn mask_bounds(op: OpRef<'_>) -> crate::access::Offsets {
 
 /// The value of type `ty` that changes nothing in a reduction.
 pub(crate) fn identity(reduction: OpRef<'_>, ty: Type) -> laneflow_ir::Result<Attr> {
-    let (cx, meaning) = (reduction.cx, combiner(reduction)?.meaning);
+    let cx = reduction.cx;
+    let meaning = combiner(reduction)?.meaning;
     let sign = 1u128 << (cx.bit_width(cx.element(ty)).unwrap_or(1).clamp(1, 128) - 1);
     let float =
         |number| cx.float_attr(number, ty).ok_or_else(|| reduction.error("has elements that cannot be reduced"));

@@ -67,7 +67,7 @@ fn needs_all_lanes(op: OpRef<'_>) -> bool {
     let def = op.def();
     match def.dialect() {
         "xegpu" => !op.is(&ops::FENCE) && (def.has(Traits::CONVERGENT) || def.effects != Effects::empty()),
-        "gpu" => op.is(&gpu::BARRIER) || op.is(&gpu::ALL_REDUCE) || op.prop("uniform").is_some(),
+        "gpu" => op.is(&gpu::BARRIER) || op.is(&gpu::ALL_REDUCE) || op.is_set(gpu::SubgroupReduce::uniform),
         _ => [&vector::CONTRACT, &vector::MULTI_REDUCTION].contains(&def),
     }
 }
@@ -91,7 +91,8 @@ impl Checker<'_> {
         if blocks::block_access(op).is_none() && !op.is(&ops::LOAD_MATRIX) && !op.is(&ops::STORE_MATRIX) {
             return Ok(());
         }
-        let mut place = ["memory", "offsets"].into_iter().flat_map(|group| op.body.group_positions(op.id, group));
+        // All operands say where the block is, but for a stored value, which comes first.
+        let mut place = usize::from(ops::stored_value(op).is_some())..op.operands().len();
         let Some(divergence) = place.find_map(|operand| self.uniformity.divergence_at(func, op.id.into(), operand))
         else {
             return Ok(());

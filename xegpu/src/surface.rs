@@ -2,15 +2,18 @@
 
 use laneflow_ir::dialects::{arith, memref};
 use laneflow_ir::flow::Space;
-use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, NewOp, OpRef, Shape, Type, TypeKind, Value};
+use laneflow_ir::row::split_mixed;
+use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, OpRef, Shape, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
-use crate::access::{Offset, Offsets, with_list};
-use crate::{TensorDesc, ops};
+use crate::access::{Offset, Offsets};
+use crate::{MemDesc, TensorDesc, ops};
 
-/// Whether a type is a memref in the memory that a workgroup shares.
+/// Whether a memref, a pointer or a descriptor is of the memory that a workgroup shares.
 pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
-    matches!(cx[ty], TypeKind::MemRef { .. }) && Space::named_by(cx, ty) == Some(Space::Shared)
+    Space::named_by(cx, ty) == Some(Space::Shared)
+        || MemDesc::of(cx, ty).is_some()
+        || TensorDesc::of(cx, ty).is_some_and(|desc| desc.is_shared)
 }
 
 /// The type of a descriptor or a memref once it is of shared memory.
@@ -20,7 +23,7 @@ pub(crate) fn in_shared_memory(cx: &Context, ty: Type) -> Type {
     }
     let mut kind = cx[ty].clone();
     if let TypeKind::MemRef { space, .. } = &mut kind {
-        *space = Some(cx.int_attr(3, Type::I64));
+        *space = Some(cx.int_attr(Space::Shared.number().into(), Type::I64));
     }
     cx.ty(kind)
 }
@@ -64,18 +67,15 @@ pub struct Surface {
 impl Surface {
     /// The surface of an `xegpu.create_nd_tdesc`.
     pub fn of(create: OpRef<'_>) -> Self {
-        let (cx, source) = (create.cx, create.operand(0));
-        let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
-        let written =
-            |group, prop| create.mixed(group, prop).into_iter().map(|entry| entry.or_else(constant).into()).collect();
-        if create.prop("const_shape").is_some() {
-            return Self {
-                source,
-                sizes: written("shape", "const_shape"),
-                strides: written("strides", "const_strides"),
-            };
+        let cx = create.cx;
+        let parts = ops::CreateNdTdesc::of(create).expect("a surface is that of an `xegpu.create_nd_tdesc`");
+        let source = parts.source;
+        if parts.const_shape.is_none() {
+            return Self::whole(cx, source, create.body.ty(source));
         }
-        Self::whole(cx, source, create.body.ty(source))
+        let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
+        let extents = |list: Offsets| list.into_iter().map(|entry| entry.or_else(constant).into()).collect();
+        Self { source, sizes: extents(parts.mixed_shape()), strides: extents(parts.mixed_strides()) }
     }
 
     /// All of a memref of type `ty`, or a global address with no dimensions.
@@ -87,7 +87,7 @@ impl Surface {
 
     /// The surface of an access whose descriptor comes straight from an `xegpu.create_nd_tdesc`.
     pub fn accessed_by(access: OpRef<'_>) -> Option<Self> {
-        let create = access.body.defining_op(*access.group("memory").first()?)?;
+        let create = access.body.defining_op(ops::memory(access)?)?;
         access.body.is(create, &ops::CREATE_ND_TDESC).then(|| Self::of(access.body.op(access.cx, create)))
     }
 
@@ -133,7 +133,7 @@ fn strided_metadata(b: &mut Builder<'_>, source: Value) -> Vec<Value> {
         (*shape, *layout) = (Some(Default::default()), None);
     }
     let results = std::iter::once(b.cx.ty(base)).chain(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank));
-    let op = b.op(NewOp::new(&memref::EXTRACT_STRIDED_METADATA).operand(source).results(results));
+    let op = b.op(memref::ExtractStridedMetadata::new(source).op(b.cx).results(results));
     b.body.results(op).collect()
 }
 
@@ -175,20 +175,19 @@ pub(crate) fn reinterpret(
     let list = |values: &[Value]| -> Offsets {
         values.iter().map(|&value| b.as_int(value).filter(|&number| number >= 0).ok_or(value)).collect()
     };
-    let lists = [list(&[offset]), list(sizes), list(strides)];
-    let [offset, sizes, strides] =
-        lists.each_ref().map(|list| list.iter().map(|entry| entry.unwrap_or(DYNAMIC)).collect::<Shape>());
+    let (offsets, static_offsets) = split_mixed(&list(&[offset]));
+    let (sizes, static_sizes) = split_mixed(&list(sizes));
+    let (strides, static_strides) = split_mixed(&list(strides));
     let mut ty = b.cx[b.ty(buffer)].clone();
     if let TypeKind::MemRef { shape, layout, .. } = &mut ty {
-        let is_plain = offset[0] == 0 && strides[..] == [1];
-        *layout = (!is_plain).then(|| b.cx.attr(AttrKind::Strided { strides, offset: offset[0] }));
-        *shape = Some(sizes);
+        let offset = static_offsets[0];
+        let is_plain = offset == 0 && static_strides[..] == [1];
+        *layout = (!is_plain).then(|| b.cx.attr(AttrKind::Strided { strides: static_strides.clone(), offset }));
+        *shape = Some(static_sizes.clone());
     }
-    let mut view = NewOp::new(&memref::REINTERPRET_CAST).operand(buffer).result(b.cx.ty(ty));
-    for (prop, list) in ["static_offsets", "static_sizes", "static_strides"].into_iter().zip(&lists) {
-        view = with_list(b, view, prop, list);
-    }
-    b.value(view)
+    let view =
+        memref::StridedView { source: buffer, offsets, sizes, strides, static_offsets, static_sizes, static_strides };
+    b.value(view.op_of(b.cx, &memref::REINTERPRET_CAST).result(b.cx.ty(ty)))
 }
 
 /// Builds a descriptor of type `ty` for the surface at an address, or at the start of a memref.
@@ -200,6 +199,22 @@ pub(crate) fn create_descriptor(
     ty: Type,
 ) -> Value {
     let list = |values: &[Value]| values.iter().map(|&value| b.as_int(value).ok_or(value)).collect::<Offsets>();
-    let new = with_list(b, NewOp::new(&ops::CREATE_ND_TDESC).operand(address).group([]), "const_shape", &list(sizes));
-    b.value(with_list(b, new, "const_strides", &list(strides)).result(ty))
+    let (shape, const_shape) = split_mixed(&list(sizes));
+    let (strides, const_strides) = split_mixed(&list(strides));
+    let create = ops::CreateNdTdesc {
+        const_shape: Some(const_shape),
+        const_strides: Some(const_strides),
+        ..ops::CreateNdTdesc::new(address, [], shape, strides)
+    };
+    b.value(create.op(b.cx).result(ty))
+}
+
+/// The descriptor of a block access, or the memref or address of any other.
+pub(crate) fn accessed_memory(access: OpRef<'_>) -> Value {
+    ops::memory(access).expect("an access names its memory")
+}
+
+/// What an access stores, or else what it loads. A prefetch has neither.
+pub(crate) fn accessed_value(access: OpRef<'_>) -> Option<Value> {
+    ops::stored_value(access).or(access.results().next())
 }

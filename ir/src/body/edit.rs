@@ -184,7 +184,8 @@ impl Body {
     #[inline]
     fn detach(&mut self, op: Op) {
         let Some(block) = self.ops[op].block.take() else { return };
-        let (previous, next) = (self.ops[op].previous.take(), self.ops[op].next.take());
+        let previous = self.ops[op].previous.take();
+        let next = self.ops[op].next.take();
         match previous {
             Some(previous) => self.ops[previous].next = next.into(),
             None => self.blocks[block].first = next.into(),

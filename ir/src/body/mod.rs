@@ -318,7 +318,8 @@ impl Body {
     /// The operands that are not passed to a successor.
     #[inline]
     pub fn own_operands(&self, op: Op) -> &[Value] {
-        let (operands, successors) = (self.operands(op), self.rare_items(op, &self.successors, |rare| rare.successors));
+        let operands = self.operands(op);
+        let successors = self.rare_items(op, &self.successors, |rare| rare.successors);
         successors.first().map_or(operands, |first| &operands[..first.operands.start as usize])
     }
 
@@ -450,7 +451,7 @@ impl Body {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<Attr> {
         let op = self.defining_op(value).filter(|&op| self.def(op).has(crate::row::Traits::CONSTANT))?;
-        self.prop(op, "value")
+        self.prop(op, crate::dialects::keys::VALUE.name())
     }
 
     /// Whether any op uses the value.

@@ -3,8 +3,9 @@
 use laneflow_analysis::{Bounds, Control as Flow, Target, Trip, When};
 
 use super::ids::ids;
+use crate::dialects::{keys, scf};
 use crate::row::Control;
-use crate::{AttrKind, BodyId, OpRef, Value};
+use crate::{Attr, AttrKind, BodyId, OpRef, Value};
 
 /// `followed_callee` gives the function that a call runs, if the engine is to follow it.
 #[inline]
@@ -28,9 +29,9 @@ pub(super) fn describe(op: OpRef<'_>, flow: &mut Flow, followed_callee: impl FnO
 }
 
 /// The condition of the default, then of each case. Cases that cannot be read leave every way open.
-fn switch_conditions(op: OpRef<'_>, cases: &str) -> impl Iterator<Item = When> {
+fn switch_conditions(op: OpRef<'_>, cases: Option<Attr>) -> impl Iterator<Item = When> {
     let selector = op.operand(0).into();
-    let cases: Option<Vec<u64>> = match op.attr(cases).map(|attr| (attr, &op.cx[attr])) {
+    let cases: Option<Vec<u64>> = match cases.map(|attr| (attr, &op.cx[attr])) {
         Some((_, AttrKind::Dense(dense))) => {
             Some((0..op.body.successors(op.id).len().saturating_sub(1)).map(|case| dense.bits(case) as u64).collect())
         }
@@ -49,7 +50,7 @@ fn branch(op: OpRef<'_>, flow: &mut Flow) {
     };
     match op.def().control {
         Control::CondBranch => jump(&mut either_way(op).into_iter()),
-        Control::Switch => jump(&mut switch_conditions(op, "case_values")),
+        Control::Switch => jump(&mut switch_conditions(op, op.get(keys::CASE_VALUES))),
         _ => jump(&mut std::iter::once(When::Always)),
     }
 }
@@ -65,7 +66,7 @@ fn region(op: OpRef<'_>, index: usize) -> Target {
 
 fn counted(op: OpRef<'_>, trip: Trip) -> When {
     let [lower, upper, step] = [0, 1, 2].map(|index| op.operand(index).into());
-    When::Counted(trip, Bounds { lower, upper, step, signed: op.prop("unsignedCmp").is_none() })
+    When::Counted(trip, Bounds { lower, upper, step, signed: !op.is_set(scf::For::is_unsigned) })
 }
 
 fn enter(op: OpRef<'_>, flow: &mut Flow) {
@@ -79,7 +80,8 @@ fn enter(op: OpRef<'_>, flow: &mut Flow) {
             either_way(op).into_iter().enumerate().for_each(|(index, when)| jump(region(op, index), when, &[]))
         }
         Control::IndexSwitch => {
-            let regions = (0..op.body.regions(op.id).len()).zip(switch_conditions(op, "cases"));
+            let regions =
+                (0..op.body.regions(op.id).len()).zip(switch_conditions(op, op.get_attr(scf::IndexSwitch::cases)));
             regions.for_each(|(index, when)| jump(region(op, index), when, &[]));
         }
         _ => jump(region(op, 0), When::Always, op.operands()),

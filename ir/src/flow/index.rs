@@ -7,7 +7,8 @@ use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
 use super::store::{Edits, Kept};
-use crate::dialects::llvm;
+use crate::dialects::llvm::{self, Linkage};
+use crate::dialects::{gpu, keys};
 use crate::row::{Control, Traits};
 use crate::{Attr, AttrKind, Block, BodyId, Context, Module, Op, OpRef, Result, Symbols};
 
@@ -43,19 +44,19 @@ impl Header {
         Self {
             scope,
             root: root.id,
-            name: root.attr("sym_name"),
+            name: root.get_attr(keys::SYM_NAME),
             entry: root.body.entry().map(|block| (block, root.body.arguments(block).len())),
-            is_visible: scope == id
-                || root.str("sym_visibility") != Some("private")
-                || root.attr("gpu.kernel").is_some()
-                || is_variadic(root),
-            is_replaceable: matches!(root.case("linkage"), Some("weak" | "linkonce" | "extern_weak" | "common")),
+            is_visible: scope == id || !root.is_private() || root.is_set(gpu::IS_KERNEL) || is_variadic(root),
+            is_replaceable: matches!(
+                root.get(llvm::Func::linkage),
+                Some(Linkage::Weak | Linkage::LinkOnce | Linkage::ExternWeak | Linkage::Common)
+            ),
         }
     }
 }
 
 fn is_variadic(function: OpRef<'_>) -> bool {
-    let ty = function.type_prop("function_type").and_then(|ty| function.cx.type_as::<llvm::FuncType>(ty));
+    let ty = function.get(keys::FUNCTION_TYPE).and_then(|ty| function.cx.type_as::<llvm::FuncType>(ty));
     ty.is_some_and(|ty| ty.is_variadic)
 }
 
@@ -134,7 +135,7 @@ impl Index {
         let may_name_any = |&op: &Op| body.attrs(op).is_some() || body.props(op).iter().flatten().any(may_name);
         let mut found = Vec::new();
         for op in std::iter::once(body.root()).chain(body.walk()).filter(may_name_any).map(|op| body.op(cx, op)) {
-            for reference in op.symbol_references(self.direct_callee(module, id, op).map(|_| "callee")) {
+            for reference in op.symbol_references(self.direct_callee(module, id, op).map(|_| keys::CALLEE.name())) {
                 // On a module, a reference may mean its own symbols or its neighbours.
                 let scopes = [Some(id), module.parent(id)].into_iter().flatten();
                 let named = scopes.filter_map(|scope| self.symbols.resolve(cx, scope, reference));

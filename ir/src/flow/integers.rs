@@ -4,7 +4,8 @@ use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicat
 use laneflow_analysis::{self as engine, Facts, Func};
 
 use super::{Program, others, seeds};
-use crate::dialects::llvm;
+use crate::dialects::arith::Overflow;
+use crate::dialects::{keys, llvm};
 use crate::row::{Control, IntPredicate, Scalar, Traits};
 use crate::{AttrKind, OpRef};
 
@@ -20,14 +21,15 @@ impl IntHost for Program<'_> {
     }
 
     fn seed(&self, func: Func, value: engine::Value) -> Option<IntRange> {
-        let (body, value) = (self.body(func), value.into());
+        let body = self.body(func);
+        let value = value.into();
         let owner = body.defining_op(value).or_else(|| body.block_owner(body.defining_block(value)?))?;
         let op = body.op(self.cx, owner);
         let declared = || {
             let is_call = op.def().control == Control::Call;
             let callee = is_call.then(|| self.symbols().callee(self.cx, self.module, func.into(), owner))??;
             let width = seeds::width(self.cx, body.ty(value))?;
-            llvm::stated_range(self.module.root(self.cx, callee), "res_attrs", body.position(value), width)
+            llvm::stated_range(self.module.root(self.cx, callee), keys::RES_ATTRS.name(), body.position(value), width)
         };
         op.def().range.unwrap_or(seeds::common)(op, value).or_else(declared)
     }
@@ -83,11 +85,12 @@ fn wrap(op: OpRef<'_>) -> Wrap {
     if op.body.props(op.id).iter().all(Option::is_none) {
         return Wrap::Allowed;
     }
-    Wrap::from_flags(op.has_flag("overflowFlags", "nsw"), op.has_flag("overflowFlags", "nuw"))
+    let flags = op.overflow();
+    Wrap::from_flags(flags.has(Overflow::Nsw), flags.has(Overflow::Nuw))
 }
 
 fn constant(op: OpRef<'_>) -> Option<IntOp> {
-    let value = op.def().has(Traits::CONSTANT).then(|| op.prop("value"))??;
+    let value = op.def().has(Traits::CONSTANT).then(|| op.get(keys::VALUE))??;
     match &op.cx[value] {
         // In the llvm dialect the attribute may be narrower than the result, and `true` then counts as one.
         AttrKind::Int(-1, ty) if op.cx.int_width(*ty) == Some(1) => Some(IntOp::Constant(1)),

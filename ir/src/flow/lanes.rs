@@ -26,7 +26,8 @@ const STATED: [(Traits, LaneOp); 3] = [
 impl LaneHost for Program<'_> {
     fn lane_op(&self, func: Func, op: engine::Op) -> LaneOp {
         let op = self.op(func, op);
-        let (def, effects) = (op.def(), op.own_effects());
+        let def = op.def();
+        let effects = op.own_effects();
         if let Some(name) = def.name.strip_prefix("gpu.") {
             return gpu_op(op, name);
         }
@@ -62,7 +63,8 @@ impl LaneHost for Program<'_> {
     }
 
     fn lane_value(&self, func: Func, value: engine::Value) -> LaneOp {
-        let (body, value) = (self.body(func), value.into());
+        let body = self.body(func);
+        let value = value.into();
         match body.defining_block(value).and_then(|block| body.block_owner(block)) {
             _ if space(self.cx, body.ty(value)) == Some(PRIVATE_SPACE) => LaneOp::Divergent,
             Some(owner) if body.is(owner, &gpu::LAUNCH) && body.position(value) == LAUNCH_THREAD_X => LaneOp::LaneIndex,

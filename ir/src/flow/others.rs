@@ -82,7 +82,7 @@ fn reduction(op: OpRef<'_>, cx: &Facts<'_, IntFact>, elements: &IntRange) -> Opt
     if vector::is_masked(op.body, op.id) {
         return None;
     }
-    let binary = match vector::combiner(op.case("kind")?, false)? {
+    let binary = match vector::CombiningKind::of(op).function(false)? {
         Scalar::AddI => Binary::Add(Wrap::Allowed),
         Scalar::MinS => Binary::MinS,
         Scalar::MinU => Binary::MinU,

@@ -46,7 +46,8 @@ pub(super) fn common(op: OpRef<'_>, value: Value) -> Option<IntRange> {
 
 /// The interval of a result of more than 64 bits.
 pub(super) fn wide(op: OpRef<'_>, value: Value) -> Option<WideRange> {
-    let (ty, width) = (op.cx.element(op.body.ty(value)), width(op.cx, op.body.ty(value))?);
+    let ty = op.cx.element(op.body.ty(value));
+    let width = width(op.cx, op.body.ty(value))?;
     if op.is(&llvm::INTR_SCMP) || op.is(&llvm::INTR_UCMP) {
         return WideRange::new(-1, 1, width);
     }
@@ -99,7 +100,8 @@ pub(crate) fn dimension(op: OpRef<'_>, _: Value) -> Option<IntRange> {
 /// The range of an id or a size of the `gpu` dialect.
 pub(crate) fn launch(op: OpRef<'_>, _: Value) -> Option<IntRange> {
     let name = op.def().name.strip_prefix("gpu.")?;
-    let (block, grid) = (|| known_size(op, "block"), || known_size(op, "grid"));
+    let block = || known_size(op, "block");
+    let grid = || known_size(op, "grid");
     let (is_id, known, limit) = match name {
         "thread_id" | "block_dim" => (name == "thread_id", block(), MAX_DIMENSION),
         "block_id" | "grid_dim" => (name == "block_id", grid(), MAX_DIMENSION),

@@ -22,7 +22,8 @@ fn has_safe_constant_divisor(op: OpRef<'_>) -> bool {
     let (Some(constant), Some(width @ 1..=128)) = (op.body.constant(op.operand(1)), op.cx.int_width(ty)) else {
         return false;
     };
-    let (ones, is_signed) = (u128::MAX >> (128 - width), op.def().speculation == Speculation::SignedDivision);
+    let ones = u128::MAX >> (128 - width);
+    let is_signed = op.def().speculation == Speculation::SignedDivision;
     let is_safe = |bits: u128| bits & ones != 0 && !(is_signed && bits & ones == ones);
     match &op.cx[constant] {
         AttrKind::Int(number, _) => is_safe(*number as u128),

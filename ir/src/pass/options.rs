@@ -57,7 +57,8 @@ fn parse<T: FromStr>(name: &str, value: &str) -> Result<T, PassError> {
 
 /// A test that is given each character in turn, and tells whether every quote and bracket is closed after it.
 pub(super) fn is_balanced() -> impl FnMut(char) -> bool {
-    let (mut depth, mut quote) = (0_i64, None);
+    let mut depth = 0_i64;
+    let mut quote = None;
     move |c| {
         match (quote, c) {
             (None, '"' | '\'') => quote = Some(c),

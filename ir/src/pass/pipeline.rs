@@ -13,7 +13,8 @@ pub fn parse_pass_pipeline(registry: &PassRegistry, text: &str) -> Result<Vec<St
     let (Some(mut rest), "builtin.module" | "any") = (rest.strip_prefix('('), anchor) else {
         return Err(PassError(format!("a pass pipeline starts at the outermost op: write `builtin.module({text})`")));
     };
-    let (mut steps, mut path) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut path = Vec::new();
     loop {
         let name;
         (name, rest) = split_name(rest);

@@ -162,7 +162,8 @@ impl<'a, L: Fn(Value) -> bool> Pruner<'a, L> {
 
     /// What still uses a dead value never runs, or hands it to a place that ignores it.
     fn poison_uses(&mut self, value: Value) {
-        let (ty, body) = (self.body.ty(value), &mut *self.body);
+        let ty = self.body.ty(value);
+        let body = &mut *self.body;
         let in_llvm = body.is(body.root(), &llvm::FUNC) && llvm::is_compatible(self.cx, ty);
         let def = if in_llvm { &llvm::POISON } else { &ub::POISON };
         for (user, position) in body.uses(value).map(|used| body.user(used)).collect::<Vec<_>>() {

@@ -39,7 +39,8 @@ struct Hoister<'a> {
 
 /// Hoists what `safety` allows, and says whether fresh proofs may allow more.
 pub(super) fn hoist<'a>(body: &'a mut Body, safety: Safety<'a>) -> bool {
-    let (root, depths) = (body.root(), SecondaryMap::with_capacity(body.block_count()));
+    let root = body.root();
+    let depths = SecondaryMap::with_capacity(body.block_count());
     let mut hoister = Hoister { body, safety, depths, frames: Vec::new(), steps: Vec::new(), unproved: Vec::new() };
     hoister.enter(root);
     while let Some(step) = hoister.steps.pop() {
@@ -113,7 +114,8 @@ impl Hoister<'_> {
 
     /// Lets a branch that would have been on poison go either way. It has no effect, so that is harmless.
     fn freeze_condition(&mut self, branch: Op) {
-        let freeze = NewOp::new(&llvm::FREEZE).operand(self.body.operands(branch)[0]).result(Type::I1);
+        let condition = self.body.operands(branch)[0];
+        let freeze = NewOp::new(&llvm::FREEZE).operand(condition).result(Type::I1);
         let freeze = self.body.create(&freeze, self.body.loc(branch));
         self.body.place(freeze, Point::Before(branch));
         self.body.set_operand(branch, 0, self.body.result(freeze, 0));

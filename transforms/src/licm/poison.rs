@@ -12,10 +12,11 @@
 
 use laneflow_analysis::int::{Binary, IntFact, IntOp};
 use laneflow_analysis::{self as engine, Bounds, Facts, Forward, Func, Lattice, Role, Solution, Test};
-use laneflow_ir::dialects::{llvm, memref, ub};
+use laneflow_ir::dialects::arith::{self, FastMath};
+use laneflow_ir::dialects::{keys, llvm, memref, ub, vector};
 use laneflow_ir::flow::{IntRange, Program, int_op};
-use laneflow_ir::row::{Control, Scalar};
-use laneflow_ir::{Def, OpRef, Value};
+use laneflow_ir::row::{Control, Key, Scalar};
+use laneflow_ir::{Attr, Def, OpRef, Value};
 
 use crate::ranges::FunctionRanges;
 
@@ -90,8 +91,8 @@ impl Forward<Program<'_>> for Poison<'_> {
 }
 
 /// Whether entry `position` of an op's `arg_attrs` or `res_attrs` has `llvm.noundef`.
-pub(super) fn has_noundef(op: OpRef<'_>, list: &str, position: usize) -> bool {
-    op.cx.entry(op.cx.items(op.attr(list)).get(position).copied(), "llvm.noundef").is_some()
+pub(super) fn has_noundef(op: OpRef<'_>, list: Key<Attr>, position: usize) -> bool {
+    op.cx.entry(op.cx.items(op.get(list)).get(position).copied(), "llvm.noundef").is_some()
 }
 
 /// Whether the value is a parameter, or the result of a call, that is marked `llvm.noundef`.
@@ -100,12 +101,12 @@ fn is_marked_defined(host: &Program<'_>, func: Func, value: Value) -> bool {
     let position = body.position(value);
     match body.value_def(value) {
         Def::Argument(block) => {
-            body.entry() == Some(block) && has_noundef(body.op(host.cx, body.root()), "arg_attrs", position)
+            body.entry() == Some(block) && has_noundef(body.op(host.cx, body.root()), keys::ARG_ATTRS, position)
         }
         Def::Result(call) if body.def(call).control == Control::Call || body.is(call, &llvm::CALL_INTRINSIC) => {
             let callee = host.symbols().callee(host.cx, host.module, func.into(), call);
             let declaration = callee.map(|callee| host.module.root(host.cx, callee));
-            declaration.into_iter().chain([body.op(host.cx, call)]).any(|op| has_noundef(op, "res_attrs", position))
+            declaration.into_iter().chain([body.op(host.cx, call)]).any(|op| has_noundef(op, keys::RES_ATTRS, position))
         }
         Def::Result(_) => false,
     }
@@ -114,9 +115,10 @@ fn is_marked_defined(host: &Program<'_>, func: Func, value: Value) -> bool {
 /// Whether the op is known to give defined results for defined operands.
 fn keeps_defined(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> bool {
     let promises = |name| op.prop(name).is_some_and(|value| op.cx.as_int(value) != Some(0));
-    let has_flags = |name, flags: [&str; 2]| flags.iter().any(|flag| op.has_flag(name, flag));
-    if ["isExact", "isDisjoint", "nonNeg", "is_zero_poison", "is_int_min_poison"].into_iter().any(promises)
-        || ["fastmath", "fastmathFlags"].into_iter().any(|name| has_flags(name, ["nnan", "ninf"]))
+    if [arith::IS_EXACT, llvm::IS_DISJOINT, llvm::IS_NON_NEGATIVE].into_iter().any(|key| op.is_set(key))
+        || ["is_zero_poison", "is_int_min_poison"].into_iter().any(promises)
+        || op.fastmath().has(FastMath::NoNaN)
+        || op.fastmath().has(FastMath::NoInf)
     {
         return false;
     }
@@ -127,10 +129,11 @@ fn keeps_defined(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> bool {
     match (int_op(op), op.def().meaning) {
         (Some(IntOp::Binary(binary)), _) => is_total(binary, ranges.operand(op.id, 0).zip(ranges.operand(op.id, 1))),
         (_, Some(Scalar::FloatToSigned | Scalar::FloatToUnsigned)) => false,
-        (_, Some(_)) => !has_flags("overflowFlags", ["nsw", "nuw"]),
+        (_, Some(_)) => op.overflow().is_empty(),
         (Some(IntOp::Rearrange(sources)), _) => {
-            let picks_nothing = |name| op.ints(name).is_some_and(|positions| positions.contains(&-1));
-            op.operands().len() <= sources as usize && !picks_nothing("mask") && !picks_nothing("static_position")
+            let mut positions =
+                [vector::Shuffle::mask, vector::Extract::static_position].into_iter().filter_map(|key| op.get(key));
+            op.operands().len() <= sources as usize && !positions.any(|positions| positions.contains(&-1))
         }
         _ if op.is(&ub::POISON) || op.is(&llvm::POISON) || op.is(&llvm::UNDEF) => false,
         // What depends on nothing is a constant or an id.

@@ -3,6 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use laneflow_analysis::Solution;
 use laneflow_analysis::int::IntFact;
+use laneflow_ir::dialects::keys;
 use laneflow_ir::dialects::llvm::Behaviour;
 use laneflow_ir::row::{Control, Scalar, Speculation, Traits};
 use laneflow_ir::{Body, BodyId, Context, Def, Footprint, Op, OpRef, Value};
@@ -135,7 +136,8 @@ impl<'a> Safety<'a> {
 
     /// Whether an op that [needs proof](Mobility::NeedsProof) may run just before the loop `place`.
     pub fn is_proved(&mut self, body: &Body, op: Op, place: Op, is_available: impl Fn(Value) -> bool) -> bool {
-        let (cx, read) = (self.cx, body.op(self.cx, op).reads());
+        let cx = self.cx;
+        let read = body.op(self.cx, op).reads();
         if read.is_empty() {
             return self.divides_safely(body, op, place, is_available);
         }
@@ -145,7 +147,8 @@ impl<'a> Safety<'a> {
 
     /// Whether a division is sure to be defined just before `place`.
     fn divides_safely(&mut self, body: &Body, division: Op, place: Op, is_available: impl Fn(Value) -> bool) -> bool {
-        let (dividend, divisor) = (body.operands(division)[0], body.operands(division)[1]);
+        let dividend = body.operands(division)[0];
+        let divisor = body.operands(division)[1];
         let mut range = |value| is_available(value).then(|| self.range_before(body, place, value))?;
         let Some(divisor) = range(divisor).filter(|divisor| !may_be(divisor, |_| 0)) else { return false };
         body.def(division).speculation == Speculation::UnsignedDivision
@@ -172,7 +175,7 @@ impl<'a> Safety<'a> {
                 || !matches!(def.control, Control::None | Control::For | Control::Call | Control::Return)
         };
         !is_parameter
-            || body.prop(body.root(), "arg_attrs").is_some()
+            || body.op(self.cx, body.root()).is_set(keys::ARG_ATTRS)
             || *self.is_tested[value].get_or_insert_with(|| body.users(value).any(tests))
     }
 }
@@ -194,7 +197,7 @@ fn counts_a_loop(body: &Body, argument: Value) -> bool {
 
 /// Whether a call is undefined for an argument that is poison, whatever its callee allows.
 fn needs_defined_arguments(call: OpRef<'_>) -> bool {
-    (0..call.operands().len()).any(|at| has_noundef(call, "arg_attrs", at) || has_noundef(call, "res_attrs", 0))
+    (0..call.operands().len()).any(|at| has_noundef(call, keys::ARG_ATTRS, at) || has_noundef(call, keys::RES_ATTRS, 0))
 }
 
 /// Whether the fact allows a signed number, which depends on the width.

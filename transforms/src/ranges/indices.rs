@@ -1,9 +1,9 @@
 //! Index arithmetic in 32 bits, which is what a GPU's integer units have.
 
 use laneflow_analysis::int::IntFact;
-use laneflow_ir::dialects::arith;
-use laneflow_ir::row::Control;
-use laneflow_ir::{Attr, BodyId, Builder, Context, Module, Op, OpRef, Result, Type};
+use laneflow_ir::dialects::arith::{self, Overflow};
+use laneflow_ir::row::{Control, Flags};
+use laneflow_ir::{BodyId, Builder, Context, Module, Op, OpRef, Result, Type};
 
 use super::FunctionRanges;
 use super::narrow::{Reading, choose, narrow, truncate};
@@ -18,7 +18,8 @@ const WIDTH: u32 = 32;
 pub fn narrow_indices(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     super::rewrite(cx, module, scopes, |body, ranges| {
         let Some(entry) = body.entry() else { return };
-        let (mut loops, mut plans) = (Vec::new(), Vec::new());
+        let mut loops = Vec::new();
+        let mut plans = Vec::new();
         let is_on_indices = |op: &OpRef<'_>| !op.operands().is_empty() && cx.element(op.operand_type(0)) == Type::INDEX;
         for op in body.walk().map(|op| body.op(cx, op)).filter(is_on_indices) {
             if op.def().control == Control::For {
@@ -59,10 +60,11 @@ fn narrow_counter(b: &mut Builder<'_>, op: Op) -> Option<()> {
 }
 
 /// An op on 32-bit numbers does not wrap in 64 bits, so if its result is one too it does not wrap in 32.
-fn overflow_flags(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> Option<Attr> {
+fn overflow_flags(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> Flags<Overflow> {
     let facts = [ranges.operand_fact(op.id, 0), ranges.operand_fact(op.id, 1), ranges.value(op.result())];
-    let holds = |&(_, reading): &(&str, Reading)| facts.iter().all(|fact| fits(fact, reading, WIDTH));
-    let flags = [("nsw", Reading::Signed), ("nuw", Reading::Unsigned)].into_iter().filter(holds);
-    let bits = flags.filter_map(|(flag, _)| arith::OVERFLOW.value(flag)).reduce(|a, b| a | b)?;
-    Some(arith::OVERFLOW.attr(op.cx, bits))
+    let if_all_fit = |flag, reading| facts.iter().all(|fact| fits(fact, reading, WIDTH)).then_some(flag);
+    [if_all_fit(Overflow::Nsw, Reading::Signed), if_all_fit(Overflow::Nuw, Reading::Unsigned)]
+        .into_iter()
+        .flatten()
+        .collect()
 }

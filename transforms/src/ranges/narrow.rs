@@ -5,7 +5,8 @@ use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::flow::int_op;
 use laneflow_ir::pass::{Options, Pass, PassError, PassInfo, WholeModule};
 use laneflow_ir::rewrite::remove_dead_ops;
-use laneflow_ir::{Attr, AttrKind, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
+use laneflow_ir::row::Flags;
+use laneflow_ir::{AttrKind, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
 
 use super::FunctionRanges;
 
@@ -31,7 +32,7 @@ pub fn narrow_integers(cx: &Context, module: &mut Module, scopes: &[BodyId], wid
         let plan = |op| choose(body.op(cx, op), ranges, &widths).map(|choice| (op, choice));
         let plans: Vec<_> = body.walk().filter_map(plan).collect();
         let mut builder = Builder::new(cx, body, entry);
-        plans.iter().for_each(|&(op, choice)| narrow(builder.before(op), op, choice, None));
+        plans.iter().for_each(|&(op, choice)| narrow(builder.before(op), op, choice, Flags::NONE));
         if !plans.is_empty() {
             remove_dead_ops(cx, body);
         }
@@ -56,16 +57,23 @@ impl Reading {
 }
 
 /// The narrow width, and how to read the narrow result.
-pub(super) type Choice = (u32, Reading);
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    width: u32,
+    reading: Reading,
+}
 
 pub(super) fn choose(op: OpRef<'_>, ranges: FunctionRanges<'_>, widths: &[u32]) -> Option<Choice> {
     let kind = int_op(op).filter(|kind| matches!(kind, IntOp::Binary(_) | IntOp::Compare(_)))?;
     let [lhs, rhs] = [0, 1].map(|index| ranges.operand_fact(op.id, index).interval());
-    let (lhs, rhs, result) = (lhs?, rhs?, ranges.value(op.result()).interval()?);
+    let lhs = lhs?;
+    let rhs = rhs?;
+    let result = ranges.value(op.result()).interval()?;
     let may_change = op.def().dialect() == "arith" && !vector::is_masked(op.body, op.id);
     let narrower = widths.iter().copied().filter(|&width| width < lhs.width() && may_change);
-    let mut choices = narrower.flat_map(|width| [(width, Reading::Unsigned), (width, Reading::Signed)]);
-    choices.find(|&(width, reading)| {
+    let mut choices =
+        narrower.flat_map(|width| [Reading::Unsigned, Reading::Signed].map(|reading| Choice { width, reading }));
+    choices.find(|&Choice { width, reading }| {
         let is_compare = matches!(kind, IntOp::Compare(_));
         (is_compare || reading.holds(&result, width)) && gives_the_same(kind, [&lhs, &rhs], width, reading)
     })
@@ -93,13 +101,14 @@ fn gives_the_same(kind: IntOp, operands @ [lhs, rhs]: [&WideRange; 2], width: u3
 }
 
 /// Replaces an op by a narrow one. The flags of the wide one do not carry over, so it gets `overflow`.
-pub(super) fn narrow(b: &mut Builder<'_>, op: Op, (width, reading): Choice, overflow: Option<Attr>) {
-    let (cx, wide) = (b.cx, b.ty(b.body.result(op, 0)));
+pub(super) fn narrow(b: &mut Builder<'_>, op: Op, Choice { width, reading }: Choice, overflow: Flags<arith::Overflow>) {
+    let cx = b.cx;
+    let wide = b.ty(b.body.result(op, 0));
     let [lhs, rhs] = [0, 1].map(|index| b.body.operands(op)[index]);
     let ty = cx.with_element(b.ty(lhs), cx.int_type(width));
     let mut new = NewOp::like(b.body, op).operands([lhs, rhs].map(|operand| truncate(b, operand, ty)));
-    if new.def().prop_index("overflowFlags").is_some() {
-        new.set_prop("overflowFlags", overflow);
+    if new.def().prop_index(arith::OVERFLOW_FLAGS.name()).is_some() {
+        new = new.with(cx, arith::OVERFLOW_FLAGS, (!overflow.is_empty()).then_some(overflow));
     }
     let result = if b.body.is(op, &arith::CMPI) {
         b.value(new.result(wide))

@@ -66,7 +66,8 @@ fn shorten(b: &mut Builder<'_>, op: Op, ranges: FunctionRanges<'_>) -> Option<()
         | (_, Some(IntOp::Select)) => {
             // An earlier branch may have decided a condition that is not constant everywhere.
             let condition = Some(b.body.operands(op)[0]).filter(|&value| b.body.constant(value).is_none())?;
-            let (decided, like) = (constant(b, condition, ranges.operand_fact(op, 0))?, b.body.def(op));
+            let decided = constant(b, condition, ranges.operand_fact(op, 0))?;
+            let like = b.body.def(op);
             let decided = materialize(b.before(op), like, decided);
             b.body.set_operand(op, 0, decided);
         }
@@ -76,7 +77,8 @@ fn shorten(b: &mut Builder<'_>, op: Op, ranges: FunctionRanges<'_>) -> Option<()
         }
         (_, Some(IntOp::Compare(predicate))) => {
             let holds = relations::decide(b.body.op(b.cx, op), predicate, ranges)?;
-            let (result, like) = (b.body.result(op, 0), b.body.def(op));
+            let result = b.body.result(op, 0);
+            let like = b.body.def(op);
             let outcome = constant(b, result, &IntFact::Within(IntRange::constant(holds.into(), 1)))?;
             let outcome = materialize(b.before(op), like, outcome);
             b.body.replace(op, &[outcome]);

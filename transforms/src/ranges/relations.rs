@@ -1,6 +1,7 @@
 //! Comparisons that the way from one operand to the other decides, though their ranges overlap.
 
 use laneflow_analysis::int::{Binary, IntOp, Predicate};
+use laneflow_ir::dialects::scf;
 use laneflow_ir::flow::int_op;
 use laneflow_ir::row::Control;
 use laneflow_ir::{Def, Op, OpRef, Value};
@@ -13,7 +14,8 @@ const DEPTH: u8 = 3;
 /// The outcome of a comparison, if one operand is a bound of the other.
 pub(super) fn decide(compare: OpRef<'_>, predicate: Predicate, ranges: FunctionRanges<'_>) -> Option<bool> {
     use Predicate::*;
-    let (a, b) = (compare.operand(0), compare.operand(1));
+    let a = compare.operand(0);
+    let b = compare.operand(1);
     // Against a constant, ranges have said all that there is to say.
     let varying = |index| ranges.operand(compare.id, index).filter(|range| range.as_constant().is_none());
     let are_natural = varying(0)?.signed_min().min(varying(1)?.signed_min()) >= 0;
@@ -83,7 +85,7 @@ impl Order<'_> {
             return None;
         }
         let is_natural = |index| self.ranges.operand(op.id, index).is_some_and(|range| range.signed_min() >= 0);
-        let is_signed = op.prop("unsignedCmp").is_none();
+        let is_signed = !op.is_set(scf::For::is_unsigned);
         // A loop that runs has an upper bound above the lower one.
         let applies = self.signed == is_signed || is_natural(usize::from(!is_signed));
         applies.then(|| if side == Side::Above { (op.operand(1), 1) } else { (op.operand(0), 0) })
@@ -94,7 +96,8 @@ impl Order<'_> {
         let op = OpRef { id, ..self.compare };
         let (IntOp::Binary(binary), value) = (int_op(op)?, op.operand(index)) else { return None };
         let range = |index| self.ranges.before(self.compare.id, op.operand(index));
-        let (own, other) = (range(index)?, range(1 - index)?);
+        let own = range(index)?;
+        let other = range(1 - index)?;
         let (least, most): (i128, i128) = match self.signed {
             true => (other.signed_min().into(), other.signed_max().into()),
             false => (other.unsigned_min().into(), other.unsigned_max().into()),

@@ -39,18 +39,19 @@ pub fn prefer_unsigned(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> 
 }
 
 fn counterpart(op: OpRef<'_>) -> Option<NewOp> {
-    let new = if op.is(&arith::CMPI) {
-        let predicate = match IntPredicate::of(op)? {
+    let new = if let Some(compare) = arith::CmpI::of(op).filter(|_| op.is(&arith::CMPI)) {
+        let predicate = match compare.predicate {
             IntPredicate::Slt => IntPredicate::Ult,
             IntPredicate::Sle => IntPredicate::Ule,
             IntPredicate::Sgt => IntPredicate::Ugt,
             IntPredicate::Sge => IntPredicate::Uge,
             _ => return None,
         };
-        NewOp::new(&arith::CMPI).prop("predicate", arith::INT_PREDICATE.attr(op.cx, predicate as u64))
+        arith::CmpI { predicate, ..compare }.op(op.cx)
     } else {
-        let new = NewOp::new(COUNTERPARTS.iter().find(|(signed, _)| op.is(signed))?.1);
-        if let Some(exact) = op.prop("isExact") { new.prop("isExact", exact) } else { new }
+        let (_, unsigned) = COUNTERPARTS.iter().find(|(signed, _)| op.is(signed))?;
+        let new = NewOp::new(unsigned).operands(op.operands().iter().copied());
+        new.with(op.cx, arith::IS_EXACT, op.get(arith::IS_EXACT))
     };
-    Some(new.operands(op.operands().iter().copied()).result(op.result_type()).attrs(op.body.attrs(op.id)))
+    Some(new.result(op.result_type()).attrs(op.body.attrs(op.id)))
 }

@@ -9,7 +9,8 @@ use crate::fold::{element, is_number};
 
 /// The result of such an op on these operands.
 pub(super) fn evaluate(op: OpRef<'_>, operands: &[Attr]) -> Option<Attr> {
-    let (cx, ty) = (op.cx, op.result_type());
+    let cx = op.cx;
+    let ty = op.result_type();
     let Some(IntOp::Rearrange(count)) = int_op(op).filter(|_| is_number(cx, cx.element(ty))) else { return None };
     let (sources, positions) = operands.split_at_checked(count as usize)?;
     let (&first, length) = (sources.first()?, usize::try_from(cx.element_count(ty).unwrap_or(1)).ok()?);
@@ -31,9 +32,8 @@ pub(super) fn evaluate(op: OpRef<'_>, operands: &[Attr]) -> Option<Attr> {
 /// Which of its source's equal parts an extraction gives, in row-major order. `None` for a position out of bounds.
 fn extracted_part(op: OpRef<'_>, dynamic: &[Attr]) -> Option<usize> {
     let mut dynamic = dynamic.iter().map(|&position| op.cx.as_int(position));
-    let positions: Vec<i64> = if op.is(&vector::EXTRACT) {
-        let mixed = op.mixed("dynamic_position", "static_position");
-        mixed.iter().map(|position| position.ok().or_else(|| dynamic.next()?)).collect::<Option<_>>()?
+    let positions: Vec<i64> = if let Some(extract) = vector::Extract::of(op) {
+        extract.position().iter().map(|position| position.ok().or_else(|| dynamic.next()?)).collect::<Option<_>>()?
     } else {
         op.is(&llvm::EXTRACTELEMENT).then(|| dynamic.collect::<Option<_>>())??
     };

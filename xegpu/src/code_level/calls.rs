@@ -3,7 +3,7 @@
 //! A kernel's level follows from all that it runs, so evidence goes up from callees to callers. A helper then runs at
 //! the level of the kernel that calls it. One that kernels of several levels call needs a copy for each.
 
-use laneflow_ir::dialects::gpu;
+use laneflow_ir::dialects::{gpu, keys};
 use laneflow_ir::{AttrKind, Body, BodyId, Context, Loc, Location, Module, Op, Result, Symbols};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -149,7 +149,7 @@ pub(crate) fn separate(cx: &Context, module: &mut Module, functions: &[BodyId]) 
         for (run, &caller) in function.runs.iter().zip(own_versions) {
             for &(call, callee) in &function.calls {
                 let version = functions[callee].run_in(Mode::of(run)).expect("a callee runs in its caller's modes");
-                redirect(cx, module, (caller, call), versions[callee][version]);
+                redirect(cx, module, caller, call, versions[callee][version]);
             }
         }
     }
@@ -166,23 +166,15 @@ impl Copier<'_> {
     /// Adds a private copy of a function beside it. Its ops have the ids of the original's.
     fn copy(&mut self, module: &mut Module, original: BodyId) -> BodyId {
         let cx = self.cx;
-        let stem = module.root(cx, original).str("sym_name").unwrap_or_default();
+        let stem = name_of(cx, module, original);
         let is_free =
             |name: &String| self.symbols.find(original, cx.name(name)).is_none() && !self.new_names.contains(name);
         let name = (1..).map(|number| format!("{stem}_{number}")).find(is_free).expect("some name is free");
         let mut copy = module[original].clone();
         let root = copy.root();
-        let changes = [
-            ("sym_name", Some(cx.str_attr(&name))),
-            ("sym_visibility", Some(cx.str_attr("private"))),
-            ("gpu.kernel", None),
-        ];
-        for (key, value) in changes {
-            match copy.def(root).prop_index(key) {
-                Some(_) => copy.set_prop(root, key, value),
-                None => copy.set_attrs(root, cx.with_entry(copy.attrs(root), key, value)),
-            }
-        }
+        copy.set(cx, root, keys::SYM_NAME, cx.name(&name));
+        copy.set(cx, root, keys::SYM_VISIBILITY, cx.str_attr("private"));
+        copy.set(cx, root, gpu::IS_KERNEL, None);
         leave_debug_scopes(cx, &mut copy);
         self.new_names.insert(name);
         module.add(module.parent(original).unwrap_or(module.top()), copy)
@@ -204,12 +196,16 @@ fn leave_debug_scopes(cx: &Context, body: &mut Body) {
     }
 }
 
+fn name_of<'a>(cx: &'a Context, module: &'a Module, function: BodyId) -> &'a str {
+    module.root(cx, function).symbol_name().expect("a function is a symbol")
+}
+
 /// Makes a call run `callee`, which lies beside the function that it ran.
-fn redirect(cx: &Context, module: &mut Module, (caller, call): (BodyId, Op), callee: BodyId) {
-    let name = cx.name(module.root(cx, callee).str("sym_name").unwrap_or_default());
-    let Some(AttrKind::SymbolRef(path)) = module[caller].prop(call, "callee").map(|attr| &cx[attr]) else {
+fn redirect(cx: &Context, module: &mut Module, caller: BodyId, call: Op, callee: BodyId) {
+    let name = cx.name(name_of(cx, module, callee));
+    let Some(AttrKind::SymbolRef(path)) = module[caller].op(cx, call).get(keys::CALLEE).map(|attr| &cx[attr]) else {
         return;
     };
     let path = path[..path.len() - 1].iter().copied().chain([name]).collect();
-    module[caller].set_prop(call, "callee", cx.attr(AttrKind::SymbolRef(path)));
+    module[caller].set(cx, call, keys::CALLEE, cx.attr(AttrKind::SymbolRef(path)));
 }

@@ -8,6 +8,7 @@ use laneflow_ir::{Attr, Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Re
 
 pub(crate) use self::calls::{separate, survey};
 use crate::layout::MAX_OWNERS;
+use crate::surface::accessed_value;
 use crate::{Level, TensorDesc, blocks, ops};
 
 /// Who executes a function's vector ops.
@@ -146,46 +147,43 @@ pub(crate) fn written_layouts(op: OpRef<'_>) -> impl Iterator<Item = Attr> {
 /// Whether an XeGPU op works on a whole tile; `None` if it does not show.
 fn is_on_tile(op: OpRef<'_>) -> Option<bool> {
     let cx = op.cx;
-    let count = |group: &str| op.group(group).first().map(|&value| cx.element_count(op.body.ty(value)).unwrap_or(1));
-    let value_count = || {
-        count("value").or_else(|| op.results().next().map(|result| cx.element_count(op.body.ty(result)).unwrap_or(1)))
-    };
+    let count = |value: Value| cx.element_count(op.body.ty(value)).unwrap_or(1);
     if op.is(&ops::DPAS) {
         Some(cx.shape(op.result_type())?.len() > 1)
     } else if blocks::block_access(op).is_some() {
-        Some(value_count()? == TensorDesc::of(cx, op.body.ty(op.group("memory")[0]))?.element_count())
+        Some(count(accessed_value(op)?) == TensorDesc::of(cx, op.body.ty(ops::memory(op)?))?.element_count())
     } else if op.is(&ops::LOAD_MATRIX) || op.is(&ops::STORE_MATRIX) {
-        let value = op.group("value").first().map_or_else(|| op.result_type(), |&value| op.body.ty(value));
-        Some(
-            cx.shape(value)
-                .is_some_and(|shape| Some(shape.len()) == op.ints("const_offsets").map(|offsets| offsets.len()))
-                && value_count()? > 1,
-        )
+        let value = accessed_value(op)?;
+        let has_every_dimension =
+            cx.shape(op.body.ty(value)).is_some_and(|shape| shape.len() == ops::offsets(op).len());
+        Some(has_every_dimension && count(value) > 1)
     } else if op.is(&ops::PREFETCH) {
-        count("offsets").filter(|&chunks| chunks > 1).map(|_| true)
+        (count(ops::scattered_offsets(op)?) > 1).then_some(true)
     } else {
-        count("mask").map(|chunks| chunks > 1).or(op.is(&ops::CONVERT_LAYOUT).then_some(true))
+        ops::mask(op).map(|mask| count(mask) > 1).or(op.is(&ops::CONVERT_LAYOUT).then_some(true))
     }
 }
 
 /// Whether an op that is not on a whole tile has a meaning for a subgroup too. A flat chunk under a vector mask has none.
 fn also_suits_tile_code(op: OpRef<'_>) -> bool {
     let rank = |value: Value| op.cx.vector_shape(op.body.ty(value)).map_or(0, <[i64]>::len);
-    let data = op.group("value").first().copied().or(op.results().next());
-    let has_chunks = op.int("chunk_size").is_some_and(|chunk| chunk > 1);
-    let masked = op.group("mask").first().zip(data);
+    let has_chunks = op.get(ops::CHUNK).is_some_and(|chunk| chunk > 1);
+    let masked = ops::mask(op).zip(accessed_value(op));
     !op.def().has(Traits::CONVERGENT)
-        && masked.is_none_or(|(&mask, data)| rank(data) == rank(mask) + usize::from(has_chunks))
+        && masked.is_none_or(|(mask, data)| rank(data) == rank(mask) + usize::from(has_chunks))
 }
 
 fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evidence, Vec<Op>)> {
-    let (mut all, mut calls, mut last_layout) = (Evidence::default(), Vec::new(), None);
+    let mut all = Evidence::default();
+    let mut calls = Vec::new();
+    let mut last_layout = None;
     for op in body.walk().map(|op| body.op(cx, op)) {
-        let (site, is_ours) = (Some((id, op.id)), op.def().name.starts_with("xegpu."));
+        let site = Some((id, op.id));
+        let is_ours = op.def().name.starts_with("xegpu.");
         match is_ours.then(|| is_on_tile(op)).flatten() {
             Some(true) => {
                 all.tile = all.tile.or(site);
-                let is_sure = op.def().has(Traits::CONVERGENT) || !op.group("mask").is_empty();
+                let is_sure = op.def().has(Traits::CONVERGENT) || ops::mask(op).is_some();
                 all.whole_tile = all.whole_tile.or(site.filter(|_| is_sure));
             }
             Some(false) if also_suits_tile_code(op) => all.small_access = all.small_access.or(site),

@@ -6,11 +6,13 @@ use laneflow_ir::{Builder, Context, NewOp, Type, Value};
 use super::choice::Choice;
 use crate::access::{self, Offsets};
 use crate::surface::create_descriptor;
-use crate::{BlockForm, BlockInstruction, TensorDesc};
+use crate::{BlockForm, BlockInstruction, TensorDesc, ops};
 
 /// Builds the access, on wider elements if the row groups them. Returns what a load gives.
 pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstruction) -> Option<Value> {
-    let (cx, id, facts) = (b.cx, choice.op, &choice.facts);
+    let cx = b.cx;
+    let id = choice.op;
+    let facts = &choice.facts;
     let loaded = b.body.results(id).next().map(|result| b.ty(result));
     if row.grouping == 1 {
         let copy = b.op(NewOp::mapped(b.body, id, |operand| operand).results(loaded));
@@ -34,14 +36,12 @@ pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstructio
         ..facts.desc.clone()
     };
     let descriptor = create_descriptor(b, address, &[sizes[0], width], &[pitch, strides[1]], cx.custom_type(desc));
-    let stored = b.body.group(id, "value").first().copied();
+    let stored = ops::stored_value(b.body.op(cx, id));
     let stored = stored.map(|value| b.unary(&vector::BITCAST, value, as_words(b.ty(value))));
     let offsets = Offsets::from_slice(&[facts.offsets[0], Err(x)]);
-    let mut new = access::access_like(b, id, stored, descriptor, &offsets).results(loaded.map(as_words));
-    if let Some(order) = b.body.prop(id, "transpose") {
-        new.set_prop("transpose", order);
-    }
-    let new = b.op(new);
+    let new = access::access_like(b, id, stored, descriptor, &offsets).results(loaded.map(as_words));
+    let order = b.body.op(cx, id).get(ops::LoadNd::transpose);
+    let new = b.op(new.with(cx, ops::LoadNd::transpose, order));
     let (words, ty) = b.body.results(new).next().zip(loaded)?;
     Some(b.unary(&vector::BITCAST, words, ty))
 }

@@ -4,7 +4,8 @@ use laneflow_ir::{Body, Context, Op, OpRef, Result};
 
 use crate::layout::gcd;
 use crate::needs::{AccessFacts, Need, Settler};
-use crate::{Access, BlockInstruction, Layout, Level, Surface, Target, access, blocks};
+use crate::surface::accessed_value;
+use crate::{Access, BlockInstruction, Layout, Level, Surface, Target, access, blocks, ops};
 
 const WIDEST_ACCESS_BYTES: i64 = 16;
 
@@ -42,7 +43,7 @@ impl Choice {
         let (row, layout) = instruction_and_layout(op, target, &facts)?;
         let mut choice =
             Self { op: op.id, facts, layout, names_instruction: row.is_some(), fast: None, needs: Vec::new() };
-        let value = op.group("value").first().copied().or(op.results().next());
+        let value = accessed_value(op);
         let held = value.and_then(|value| op.cx.element_count(op.body.ty(value)));
         let share = choice.share();
         op.ensure(
@@ -74,10 +75,10 @@ impl Choice {
     }
 
     /// Whether both are pieces that can share a test and their general code.
-    pub fn goes_with(&self, other: &Self, body: &Body) -> bool {
+    pub fn goes_with(&self, other: &Self, cx: &Context, body: &Body) -> bool {
         let has_general_code = |choice: &Self| choice.fast.is_none() || !choice.needs.is_empty();
         let kind =
-            |choice: &Self| (body.def(choice.op), body.group(choice.op, "memory")[0], choice.layout, choice.fast);
+            |choice: &Self| (body.def(choice.op), ops::memory(body.op(cx, choice.op)), choice.layout, choice.fast);
         has_general_code(self) && has_general_code(other) && kind(self) == kind(other)
     }
 
@@ -105,9 +106,9 @@ fn instruction_and_layout(
     facts: &AccessFacts,
 ) -> Result<(Option<BlockInstruction>, Layout)> {
     let desc = &facts.desc;
-    let is_plain = op.prop("packed").is_none() && op.prop("transpose").is_none() && desc.array_length == 1;
+    let is_plain = !op.is_set(ops::LoadNd::packed) && !op.is_set(ops::LoadNd::transpose) && desc.array_length == 1;
     let written = op
-        .prop("layout")
+        .get(ops::VALUE_LAYOUT)
         .filter(|_| is_plain)
         .map_or(Ok(None), |attr| Layout::from_attr(op.cx, attr, Level::Lanes, &desc.shape))
         .map_err(|flaw| op.error(format_args!("has a layout that does not suit it: {flaw}")))?

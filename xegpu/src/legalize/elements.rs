@@ -1,6 +1,6 @@
 //! A surface as a flat run of elements, which each lane accesses on its own.
 
-use laneflow_ir::dialects::arith;
+use laneflow_ir::dialects::{arith, keys};
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Builder, NewOp, Op, Type, Value};
 
@@ -56,9 +56,7 @@ impl Elements {
         if run == 1 {
             return new;
         }
-        let number = |number: i64| cx.int_attr(number.into(), Type::I64);
-        let aligned = cx.with_entry(None, "alignment", Some(number(run * self.element_bytes)));
-        new.prop("chunk_size", number(run)).attrs(aligned)
+        new.with(cx, ops::CHUNK, run).with(cx, keys::ALIGNMENT, run * self.element_bytes)
     }
 }
 

@@ -1,14 +1,14 @@
 //! A block access as straight-line, masked accesses of the lane's own elements, a run at a time.
 
 use laneflow_ir::dialects::vector;
-use laneflow_ir::{Builder, NewOp, Value};
+use laneflow_ir::{Builder, Value};
 use rustc_hash::FxHashMap;
 
 use super::choice::Choice;
 use super::elements::Elements;
-use crate::access;
 use crate::build::{all_of, extract, extract_slice, reshape};
 use crate::distribute::LaneFunctions;
+use crate::{access, ops};
 
 /// Each `run` must be contiguous, aligned to its size, and wholly inside the surface or wholly outside.
 /// Returns what each load gives.
@@ -36,7 +36,7 @@ fn access(b: &mut Builder<'_>, lane: &mut LaneFunctions, choice: &Choice, run: i
     }
 
     let per_block = layout.registers(shape) as i64;
-    let stored = b.body.group(*op, "value").first().copied().map(|value| reshape(b, value, &[per_block]));
+    let stored = ops::stored_value(b.body.op(b.cx, *op)).map(|value| reshape(b, value, &[per_block]));
     let is_first_copy = stored.and_then(|_| lane.is_first_copy(b, layout));
     // Whether the element this far from the first, along a dimension, is inside.
     let mut inside: FxHashMap<(usize, i64), Value> = FxHashMap::default();
@@ -67,13 +67,12 @@ fn access(b: &mut Builder<'_>, lane: &mut LaneFunctions, choice: &Choice, run: i
             None if run == 1 => loaded.push(elements.load(b, offset, mask, run)),
             None => {
                 let chunk = elements.load(b, offset, mask, run);
-                let scalars =
-                    NewOp::new(&vector::TO_ELEMENTS).operand(chunk).results((0..run).map(|_| facts.desc.element));
+                let scalars = vector::ToElements::new(chunk).op(b.cx).results((0..run).map(|_| facts.desc.element));
                 let scalars = b.op(scalars);
                 loaded.extend(b.body.results(scalars));
             }
         }
     }
     let ty = b.ty(b.body.results(*op).next()?);
-    Some(b.value(NewOp::new(&vector::FROM_ELEMENTS).group(loaded).result(ty)))
+    Some(b.value(vector::FromElements::new(loaded).op(b.cx).result(ty)))
 }

@@ -4,7 +4,7 @@
 //! so the elements pass through a spool in the lane's private memory.
 
 use laneflow_ir::dialects::{arith, memref, vector};
-use laneflow_ir::{Builder, DYNAMIC, NewOp, Result, Type, Value};
+use laneflow_ir::{Builder, DYNAMIC, Result, Type, Value};
 
 use super::choice::{Choice, Fast};
 use super::elements::Elements;
@@ -13,7 +13,7 @@ use crate::build::{all_of, reshape, rolled_loop};
 use crate::distribute::LaneFunctions;
 use crate::layout::gcd;
 use crate::needs::AccessFacts;
-use crate::{Layout, access};
+use crate::{Layout, access, ops};
 
 /// Up to this many elements, straight-line code is no larger than the loop.
 const MOST_UNROLLED: i64 = 8;
@@ -33,8 +33,8 @@ impl Spool {
         let bytes = *self.0.get_or_insert_with(|| {
             let entry = b.body.entry().expect("a function with accesses has a body");
             let here = std::mem::replace(&mut b.point, lane.start_of(b.body, entry));
-            let alignment = cx.int_attr(SPOOL_ALIGNMENT.into(), Type::I64);
-            let bytes = b.value(NewOp::new(&memref::ALLOCA).prop("alignment", alignment).result(ty));
+            let aligned = memref::Allocation { alignment: Some(SPOOL_ALIGNMENT), ..memref::Allocation::new([], []) };
+            let bytes = b.value(aligned.op_of(cx, &memref::ALLOCA).result(ty));
             b.point = here;
             bytes
         });
@@ -42,7 +42,7 @@ impl Spool {
             b.body.set_type(bytes, ty);
         }
         let start = b.index(0);
-        b.value(NewOp::new(&memref::VIEW).operands([bytes, start]).result(cx.memref_type(&[count], facts.desc.element)))
+        b.value(memref::View::new(bytes, start, []).op(cx).result(cx.memref_type(&[count], facts.desc.element)))
     }
 }
 
@@ -63,13 +63,14 @@ pub(super) fn accesses(
         return Ok(expand::accesses(b, lane, pieces, 1));
     }
     let spool = spool.view(b, lane, &first.facts, count);
-    let alignment = cx.int_attr(gcd(share * first.facts.element_bytes, SPOOL_ALIGNMENT).into(), Type::I64);
+    let alignment = Some(gcd(share * first.facts.element_bytes, SPOOL_ALIGNMENT));
     let is_store = b.body.results(first.op).len() == 0;
     if is_store {
         for (piece, number) in pieces.iter().zip(0..) {
-            let stored = reshape(b, b.body.group(piece.op, "value")[0], &[share]);
+            let stored = ops::stored_value(b.body.op(cx, piece.op)).expect("the pieces of a tile are all stores");
+            let stored = reshape(b, stored, &[share]);
             let start = b.index(number * share);
-            b.op(NewOp::new(&vector::STORE).operands([stored, spool]).group([start]).prop("alignment", alignment));
+            b.op(vector::Store { alignment, ..vector::Store::new(stored, spool, [start]) }.op(cx));
         }
     }
 
@@ -87,11 +88,11 @@ pub(super) fn accesses(
         }
         let mask = all_of(b, conditions);
         if is_store {
-            let value = b.value(NewOp::new(&memref::LOAD).operand(spool).group([index]).result(element));
+            let value = b.value(memref::Load::new(spool, [index]).op(cx).result(element));
             elements.store(b, value, offset, mask, 1);
         } else {
             let value = elements.load(b, offset, mask, 1);
-            b.op(NewOp::new(&memref::STORE).operands([value, spool]).group([index]));
+            b.op(memref::Store::new(value, spool, [index]).op(cx));
         }
         Ok(())
     })?;
@@ -99,7 +100,7 @@ pub(super) fn accesses(
     let loaded = |(piece, number): (&Choice, i64)| {
         let shape = cx.shape(b.ty(b.body.results(piece.op).next()?))?;
         let start = b.index(number * share);
-        let load = NewOp::new(&vector::LOAD).operand(spool).group([start]).prop("alignment", alignment);
+        let load = vector::Load { alignment, ..vector::Load::new(spool, [start]) }.op(cx);
         let flat = b.value(load.result(cx.vector_type(&[share], element)));
         Some(reshape(b, flat, shape))
     };
@@ -154,7 +155,7 @@ fn piece_start(b: &mut Builder<'_>, pieces: &[Choice], dim: usize, piece: Value)
         return starts[0];
     }
     let ty = b.cx.vector_type(&[starts.len() as i64], Type::INDEX);
-    let table = b.value(NewOp::new(&vector::FROM_ELEMENTS).group(starts).result(ty));
-    let entry = NewOp::new(&vector::EXTRACT).operands([table, piece]);
-    b.value(entry.prop("static_position", b.cx.i64s_attr(&[DYNAMIC])).result(Type::INDEX))
+    let table = b.value(vector::FromElements::new(starts).op(b.cx).result(ty));
+    let entry = vector::Extract::new(table, [piece], [DYNAMIC][..].into());
+    b.value(entry.op(b.cx).result(Type::INDEX))
 }

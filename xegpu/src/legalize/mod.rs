@@ -15,7 +15,7 @@ mod versions;
 
 use laneflow_ir::dialects::vector;
 use laneflow_ir::row::Traits;
-use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::choice::{Choice, Fast};
@@ -23,6 +23,7 @@ use self::general::Spool;
 use crate::build::{all_of, branch};
 use crate::distribute::LaneFunctions;
 use crate::needs::{MemoryFacts, Need, Settler, Unproved};
+use crate::surface::accessed_memory;
 use crate::{Target, TensorDesc, blocks, ops, order, own_ops};
 
 /// Whether a block instruction's surface is held against the target's rules.
@@ -63,9 +64,9 @@ fn open_accesses<'a>(
 ) -> impl Iterator<Item = OpRef<'a>> {
     let trusts = matches!(surfaces, Surfaces::Trusted) && !target.block_instructions().is_empty();
     let is_dealt_otherwise = move |op: OpRef<'_>| {
-        let desc = TensorDesc::of(cx, op.body.ty(op.group("memory")[0]));
+        let desc = TensorDesc::of(cx, op.body.ty(accessed_memory(op)));
         let row = desc.and_then(|desc| blocks::instruction_of(target, op, desc));
-        op.prop("layout").is_some() || row.is_some_and(|row| row.grouping > 1)
+        op.is_set(ops::VALUE_LAYOUT) || row.is_some_and(|row| row.grouping > 1)
     };
     let accesses = body.walk().map(|op| body.op(cx, op)).filter(|&op| blocks::block_access(op).is_some());
     accesses.filter(move |&op| !trusts || is_dealt_otherwise(op))
@@ -117,7 +118,8 @@ fn groups(cx: &Context, body: &Body, mut choices: FxHashMap<Op, Choice>) -> Vec<
             }
             continue;
         };
-        match groups.last_mut().filter(|group| !open.is_empty() && !uses_piece && group[0].goes_with(&choice, body)) {
+        match groups.last_mut().filter(|group| !open.is_empty() && !uses_piece && group[0].goes_with(&choice, cx, body))
+        {
             Some(group) => group.push(choice),
             None => {
                 open = FxHashSet::default();
@@ -181,9 +183,8 @@ impl Legalizer<'_> {
 
 /// Orders the lanes' accesses to one kind of memory, with an op that MLIR has too.
 fn lane_fence(b: &mut Builder<'_>, is_shared: bool) {
-    let memory = ops::MEMORY_SPACE.case(b.cx, if is_shared { "slm" } else { "global" });
-    let scope = ops::FENCE_SCOPE.case(b.cx, "workgroup");
-    b.op(NewOp::new(&ops::FENCE).prop("memory_kind", memory).prop("fence_scope", scope));
+    let memory = if is_shared { ops::MemorySpace::Slm } else { ops::MemorySpace::Global };
+    b.op(ops::Fence::new(memory, ops::FenceScope::Workgroup).op(b.cx));
 }
 
 /// Branches between a group's two forms. What they load leaves them packed as the instruction gives it.

@@ -50,7 +50,8 @@ impl Origin {
 /// Whether a value is plainly the same in all subgroups of a workgroup.
 pub(super) fn is_same_in_workgroup(cx: &Context, body: &Body, value: Value) -> bool {
     let kernel = body.op(cx, body.root());
-    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    let mut pending = vec![value];
+    let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
             continue;

@@ -21,6 +21,7 @@ use super::choice::{Choice, Fast};
 use super::origin::{Origin, is_same_in_workgroup};
 use crate::build::{all_of, branch};
 use crate::needs::Need;
+use crate::surface::accessed_memory;
 use crate::{Surface, TensorDesc, order};
 
 /// Each version is another copy of some code. Loops past these test their surfaces in every trip.
@@ -70,14 +71,14 @@ impl Version {
         };
         let tested = |op: Op| {
             choices.get(&op).filter(|choice| tests_surface(choice))?;
-            let origin = Origin::of(b.cx, body, body.group(op, "memory")[0])?;
+            let origin = Origin::of(b.cx, body, accessed_memory(body.op(b.cx, op)))?;
             Some(Tested { op, ready: origin.inputs.iter().map(known_from).max().unwrap_or(0), origin })
         };
         let mut tested: Vec<Tested> = body.walk().filter_map(tested).collect();
 
         // Subgroups that wait for each other must take the same version.
         if body.walk().any(|op| order::may_wait_for_workgroup(body, op)) {
-            tested.retain(|access| is_same_in_workgroup(b.cx, body, body.group(access.op, "memory")[0]));
+            tested.retain(|access| is_same_in_workgroup(b.cx, body, accessed_memory(body.op(b.cx, access.op))));
         }
         let around = |op: Op| std::iter::successors(Some(op), |&op| body.parent(op)).filter(|&op| op != body.root());
         let is_loop = |op: &Op| matches!(body.def(*op).control, Control::For | Control::While);
@@ -151,7 +152,7 @@ impl Version {
         let mut tests = Vec::new();
         for access in &self.tested {
             let choice = choices.get_mut(&access.op).expect("a tested access has a choice");
-            let descriptor = b.body.group(access.op, "memory")[0];
+            let descriptor = accessed_memory(b.body.op(b.cx, access.op));
             let mut needs: Vec<Need> = choice.needs.extract_if(.., |need| !need.is_of_block()).collect();
             needs.retain(|&need| done.insert((descriptor, need)));
             let descriptor = access.origin.rebuild(b, descriptor, &mut copies);

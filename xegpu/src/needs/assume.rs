@@ -115,7 +115,7 @@ fn multiples(sum: &Traced, factor: i64) -> Option<Vec<Assumption>> {
     let short = sum.summands.iter().filter(|summand| summand.factor % factor != 0);
     short
         .map(|summand| {
-            let (position, field) = summand.lever?;
+            let (position, field) = summand.parameter?;
             Some(Assumption { of: Term::Parameter(position, field), bound: Bound::MultipleOf(factor / summand.factor) })
         })
         .collect()

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Need, Quantity};
 use crate::access::{self, Offsets};
-use crate::surface::element_bytes;
+use crate::surface::{accessed_memory, element_bytes};
 use crate::{Access, BlockForm, BlockInstruction, Extent, Surface, SurfaceRules, TensorDesc};
 
 /// No instruction asks for more alignment than a page.
@@ -28,7 +28,7 @@ impl MemoryFacts {
     pub fn solve(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Self> {
         let program = Program::new(cx, module)?;
         // What a helper is given is known only if all its callers are solved with it.
-        let has_helpers = functions.iter().any(|&id| module.root(cx, id).str("sym_visibility") == Some("private"));
+        let has_helpers = functions.iter().any(|&id| module.root(cx, id).is_private());
         let program = if has_helpers { program } else { program.only(functions) };
         let mut hoping = Pointers::COMPILED;
         hoping.input_multiple = MOST_ALIGNMENT;
@@ -80,7 +80,8 @@ impl Known {
     }
 
     fn is_within(&self, least: i64, most: i64) -> Option<bool> {
-        let (min, max) = (self.range.signed_min(), self.range.signed_max());
+        let min = self.range.signed_min();
+        let max = self.range.signed_max();
         decided(least <= min && max <= most, max < least || most < min)
     }
 }
@@ -109,7 +110,7 @@ pub(crate) struct AccessFacts {
 impl AccessFacts {
     pub fn new(op: OpRef<'_>, function: BodyId, memory: &MemoryFacts) -> Result<Self> {
         let cx = op.cx;
-        let descriptor = op.group("memory")[0];
+        let descriptor = accessed_memory(op);
         let found = Surface::accessed_by(op).zip(TensorDesc::of(cx, op.body.ty(descriptor)));
         let (surface, desc) = found
             .filter(|(surface, desc)| surface.sizes.len() == desc.shape.len())
@@ -274,7 +275,9 @@ impl AccessFacts {
                 Need::ColumnsInside,
             ]);
         }
-        let (height, width, pitch) = (Quantity::Size(0), Quantity::Size(1), Quantity::Stride(0));
+        let height = Quantity::Size(0);
+        let width = Quantity::Size(1);
+        let pitch = Quantity::Stride(0);
         let narrowest = elements(rules.least_width);
         let widest = elements(rules.greatest_extent);
         let mut needs = vec![

@@ -1,8 +1,9 @@
 //! Writing an integer, or a field of a memref, in terms of the kernel's parameters.
 
 use laneflow_analysis::int::{Binary, IntOp};
-use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::dialects::{gpu, keys, memref};
 use laneflow_ir::flow::int_op;
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{Body, BodyId, Context, DYNAMIC, OpRef, Value};
 
 use super::MemoryFacts;
@@ -42,11 +43,11 @@ pub enum Term {
     Mul(Box<[Term; 2]>),
 }
 
-/// A part of a sum: some multiple of `factor`, and of `factor` times the `lever` if there is one.
+/// A part of a sum: some multiple of `factor`, and of `factor` times a field of a `parameter` if there is one.
 #[derive(Clone, Copy)]
 pub(super) struct Summand {
     pub factor: i64,
-    pub lever: Option<(usize, Field)>,
+    pub parameter: Option<(usize, Field)>,
 }
 
 /// A number, as far as the parameters explain it.
@@ -60,16 +61,16 @@ pub(super) struct Traced {
 impl Traced {
     fn constant(number: i64) -> Self {
         let factor = 1 << number.trailing_zeros().min(32);
-        Self { exact: Some(Term::Constant(number)), summands: vec![Summand { factor, lever: None }] }
+        Self { exact: Some(Term::Constant(number)), summands: vec![Summand { factor, parameter: None }] }
     }
 
     fn parameter(position: usize, field: Field) -> Self {
-        let summand = Summand { factor: 1, lever: Some((position, field)) };
+        let summand = Summand { factor: 1, parameter: Some((position, field)) };
         Self { exact: Some(Term::Parameter(position, field)), summands: vec![summand] }
     }
 
     fn multiple_of(factor: i64) -> Self {
-        Self { exact: None, summands: vec![Summand { factor, lever: None }] }
+        Self { exact: None, summands: vec![Summand { factor, parameter: None }] }
     }
 
     fn sum(self, other: Self, term: fn(Box<[Term; 2]>) -> Term) -> Self {
@@ -95,7 +96,7 @@ impl Traced {
         // Of a row's number and a pitch, it is the pitch that is aligned: a memref's field, or else the right factor.
         let product = |left: Summand, right: Summand| Summand {
             factor: left.factor.saturating_mul(right.factor).min(1 << 32),
-            lever: left.lever.into_iter().chain(right.lever).max_by_key(|&(_, field)| field),
+            parameter: left.parameter.into_iter().chain(right.parameter).max_by_key(|&(_, field)| field),
         };
         let summands =
             self.summands.iter().flat_map(|&left| other.summands.iter().map(move |&right| product(left, right)));
@@ -140,7 +141,7 @@ impl<'a> Tracer<'a> {
     /// The position of a value that is a parameter of a kernel.
     fn parameter(&self, value: Value) -> Option<usize> {
         let kernel = self.body.op(self.cx, self.body.root());
-        let (inputs, _) = self.cx.signature(kernel.type_prop("function_type")?)?;
+        let (inputs, _) = self.cx.signature(kernel.get(keys::FUNCTION_TYPE)?)?;
         let parameters = self.body.arguments(self.body.entry()?).get(..inputs.len())?;
         parameters.iter().position(|&parameter| parameter == value).filter(|_| gpu::is_kernel(kernel))
     }
@@ -162,21 +163,21 @@ impl<'a> Tracer<'a> {
         if let Some(number) = self.body.constant(value).and_then(|constant| self.cx.as_int(constant)) {
             return Some(Traced::constant(number));
         }
-        if op.is(&memref::DIM) {
-            let dim = self.cx.as_int(self.body.constant(op.operand(1))?)?;
-            return Some(self.field(op.operand(0), Field::Size(dim.try_into().ok()?)));
+        if let Some(memref::Dim { source, index }) = memref::Dim::of(op) {
+            let dim = self.cx.as_int(self.body.constant(index)?)?;
+            return Some(self.field(source, Field::Size(dim.try_into().ok()?)));
         }
-        if op.is(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX) {
-            return Some(self.field(op.operand(0), Field::Data));
+        if let Some(memref::ExtractAlignedPointerAsIndex { source }) = memref::ExtractAlignedPointerAsIndex::of(op) {
+            return Some(self.field(source, Field::Data));
         }
-        if op.is(&memref::EXTRACT_STRIDED_METADATA) {
-            let rank = self.cx.shape(op.operand_type(0))?.len();
+        if let Some(memref::ExtractStridedMetadata { source }) = memref::ExtractStridedMetadata::of(op) {
+            let rank = self.cx.shape(self.body.ty(source))?.len();
             let field = match self.body.position(value).checked_sub(2) {
                 None => Field::Offset,
                 Some(dim) if dim < rank => Field::Size(dim),
                 Some(dim) => Field::Stride(dim - rank),
             };
-            return Some(self.field(op.operand(0), field));
+            return Some(self.field(source, field));
         }
         let width = self.cx.int_width(op.result_type())?;
         let mut traced = match int_op(op)? {
@@ -227,7 +228,9 @@ impl<'a> Tracer<'a> {
             }
             (def, Field::Data | Field::Offset) if keeps_start.contains(&def) => Some(self.field(source, field)),
             (def, Field::Data) if keeps_base.contains(&def) => Some(self.field(source, field)),
-            (def, Field::Data) if def == &memref::VIEW => Some(self.address(source).plus(self.integer(op.operand(1)))),
+            (def, Field::Data) if def == &memref::VIEW => {
+                Some(self.address(source).plus(self.integer(memref::View::of(op)?.byte_shift)))
+            }
             (def, _) if def == &memref::REINTERPRET_CAST => self.listed(op, field),
             (def, _) if def == &memref::SUBVIEW => self.subview(op, field),
             _ => None,
@@ -235,33 +238,34 @@ impl<'a> Tracer<'a> {
     }
 
     /// An entry of the offsets, sizes or strides that an op is given.
-    fn entry(&mut self, op: OpRef<'a>, list: &str, dim: usize) -> Option<Traced> {
-        let entry = *op.mixed(list, &format!("static_{list}")).get(dim)?;
-        Some(entry.map_or_else(|value| self.integer(value), Traced::constant))
+    fn entry(&mut self, list: &[Mixed], dim: usize) -> Option<Traced> {
+        Some(list.get(dim)?.map_or_else(|value| self.integer(value), Traced::constant))
     }
 
     fn listed(&mut self, op: OpRef<'a>, field: Field) -> Option<Traced> {
+        let view = memref::StridedView::of(op)?;
         match field {
-            Field::Offset => self.entry(op, "offsets", 0),
-            Field::Size(dim) => self.entry(op, "sizes", dim),
-            Field::Stride(dim) => self.entry(op, "strides", dim),
+            Field::Offset => self.entry(&view.mixed_offsets(), 0),
+            Field::Size(dim) => self.entry(&view.mixed_sizes(), dim),
+            Field::Stride(dim) => self.entry(&view.mixed_strides(), dim),
             Field::Data | Field::Value => None,
         }
     }
 
     fn subview(&mut self, op: OpRef<'a>, field: Field) -> Option<Traced> {
-        let source = op.operand(0);
+        let view = memref::StridedView::of(op)?;
+        let source = view.source;
         let kept = memref::subview_kept_dims(op)?;
         match field {
-            Field::Size(dim) => self.entry(op, "sizes", kept[dim]),
+            Field::Size(dim) => self.entry(&view.mixed_sizes(), kept[dim]),
             Field::Stride(dim) => {
-                let step = self.entry(op, "strides", kept[dim])?;
+                let step = self.entry(&view.mixed_strides(), kept[dim])?;
                 Some(step.times(self.field(source, Field::Stride(kept[dim]))))
             }
             Field::Offset => {
                 let mut offset = self.field(source, Field::Offset);
-                for dim in 0..self.cx.shape(op.operand_type(0))?.len() {
-                    let start = self.entry(op, "offsets", dim)?;
+                for dim in 0..view.static_offsets.len() {
+                    let start = self.entry(&view.mixed_offsets(), dim)?;
                     offset = offset.plus(start.times(self.field(source, Field::Stride(dim))));
                 }
                 Some(offset)

@@ -1,6 +1,6 @@
 //! Copying functions into their callers, where what they do cannot be compiled behind a call.
 
-use laneflow_ir::dialects::{func, gpu, scf};
+use laneflow_ir::dialects::{func, gpu, keys, scf};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Context, Module, NewOp, Op, Point, Result, Symbols, Type, Value, ValueMap};
 use petgraph::graph::DiGraph;
@@ -15,7 +15,7 @@ const MOST_COPIED_OPS: usize = 1 << 20;
 /// kernel's shared memory.
 fn needs_its_caller(cx: &Context, body: &Body, level: CodeLevel) -> bool {
     let root = body.op(cx, body.root());
-    let (inputs, results) = root.type_prop("function_type").and_then(|ty| cx.signature(ty)).unwrap_or_default();
+    let (inputs, results) = root.get(keys::FUNCTION_TYPE).and_then(|ty| cx.signature(ty)).unwrap_or_default();
     let is_descriptor = |&ty: &Type| TensorDesc::of(cx, ty).is_some() || MemDesc::of(cx, ty).is_some();
     !gpu::is_kernel(root)
         && (matches!(level, CodeLevel::Workgroup(_)) || inputs.iter().chain(results).any(is_descriptor))
@@ -35,12 +35,13 @@ pub(crate) fn inline_where_needed(cx: &Context, module: &mut Module, functions: 
         .zip(&levels)
         .any(|(&id, &level)| level == CodeLevel::Subgroup && private::is_declared_in(cx, &module[id]));
     for (&id, level) in functions.iter().zip(levels) {
-        let (root, body) = (module[id].root(), &mut module[id]);
+        let root = module[id].root();
+        let body = &mut module[id];
         let may_see_private_buffers =
             has_private_buffers && level == CodeLevel::Subgroup && !gpu::is_kernel(body.op(cx, root));
         inlined.extend((may_see_private_buffers || needs_its_caller(cx, body, level)).then_some(id));
         if level == CodeLevel::Subgroup && body.is(root, &func::FUNC) {
-            body.set_prop(root, "sym_visibility", cx.str_attr("private"));
+            body.set(cx, root, keys::SYM_VISIBILITY, cx.str_attr("private"));
         }
     }
     let symbols = Symbols::new(cx, module)?;

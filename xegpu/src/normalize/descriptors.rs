@@ -5,12 +5,13 @@
 
 use cranelift_entity::EntityRef;
 use laneflow_ir::dialects::{arith, memref, ub, vector};
-use laneflow_ir::row::Control;
+use laneflow_ir::row::{Control, Values};
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Offset, Offsets};
+use crate::build::extract;
 use crate::surface::{any_shared_view, create_descriptor, element_bytes, in_shared_memory, is_shared, reinterpret};
 use crate::{Surface, TensorDesc, blocks, edges, ops};
 
@@ -23,9 +24,9 @@ enum Parts {
     Scattered(Value, Value),
 }
 
-/// The descriptors that control flow connects.
+/// The descriptors that control flow connects, as a register allocator's web does values.
 #[derive(Clone, Default)]
-struct Family {
+struct Web {
     creators: Vec<Op>,
     /// The ops that control hands a member on in.
     carriers: Vec<Op>,
@@ -37,7 +38,7 @@ struct Family {
     moves: bool,
 }
 
-/// What control hands on for the members of a family.
+/// What control hands on for the members of a web.
 #[derive(Clone, Copy)]
 enum Carried {
     /// Their offsets from this descriptor.
@@ -56,7 +57,7 @@ fn is_plain(op: OpRef<'_>) -> bool {
     let source_rank = || Surface::of(op).sizes.len();
     match op.results().next().and_then(|result| TensorDesc::of(op.cx, op.body.ty(result))) {
         Some(desc) => {
-            op.is(&ops::CREATE_ND_TDESC) && op.prop("const_offsets").is_none() && source_rank() == desc.shape.len()
+            op.is(&ops::CREATE_ND_TDESC) && !op.is_set(ops::CONST_OFFSETS) && source_rank() == desc.shape.len()
         }
         None => op.def().control == Control::None || !op.operands().iter().any(|&value| is_descriptor(op, value)),
     }
@@ -64,10 +65,10 @@ fn is_plain(op: OpRef<'_>) -> bool {
 
 fn gives_offsets(op: OpRef<'_>) -> bool {
     let moves = op.is(&ops::UPDATE_ND_OFFSET) || op.is(&ops::CREATE_TDESC);
-    moves || op.is(&ops::CREATE_ND_TDESC) && op.prop("const_offsets").is_some()
+    moves || op.is(&ops::CREATE_ND_TDESC) && op.is_set(ops::CONST_OFFSETS)
 }
 
-fn families(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usize, Family>) {
+fn webs(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usize, Web>) {
     let mut groups = UnionFind::<usize>::new(body.value_count());
     let mut facts: Vec<(Value, Op, bool)> = Vec::new();
     for op in std::iter::once(&body.root()).chain(ops).map(|&op| body.op(cx, op)) {
@@ -93,37 +94,38 @@ fn families(cx: &Context, body: &Body, ops: &[Op]) -> (Vec<usize>, FxHashMap<usi
             facts.extend(is_origin.then_some((value, op.id, false)));
         }
     }
-    let (labels, mut families) = (groups.into_labeling(), FxHashMap::<usize, Family>::default());
+    let labels = groups.into_labeling();
+    let mut webs = FxHashMap::<usize, Web>::default();
     for (value, op, is_carrier) in facts {
-        let family = families.entry(labels[value.index()]).or_default();
+        let web = webs.entry(labels[value.index()]).or_default();
         match body.def(op) {
-            _ if is_carrier => family.carriers.push(op),
-            def if def == &ops::CREATE_ND_TDESC || def == &ops::CREATE_TDESC => family.creators.push(op),
-            def if def == &ub::POISON => family.has_poison = true,
-            _ => family.is_opaque = true,
+            _ if is_carrier => web.carriers.push(op),
+            def if def == &ops::CREATE_ND_TDESC || def == &ops::CREATE_TDESC => web.creators.push(op),
+            def if def == &ub::POISON => web.has_poison = true,
+            _ => web.is_opaque = true,
         }
     }
     for op in ops.iter().map(|&op| body.op(cx, op)).filter(|&op| gives_offsets(op)) {
-        families.entry(labels[op.result().index()]).or_default().moves = true;
+        webs.entry(labels[op.result().index()]).or_default().moves = true;
     }
-    (labels, families)
+    (labels, webs)
 }
 
-/// The one op that creates a family's members, if its result can be seen wherever they go.
-fn sole_creator(body: &Body, family: &Family) -> Option<Op> {
-    let &[creator] = &family.creators[..] else { return None };
+/// The one op that creates a web's members, if its result can be seen wherever they go.
+fn sole_creator(body: &Body, web: &Web) -> Option<Op> {
+    let &[creator] = &web.creators[..] else { return None };
     let leaves_its_region = |&carrier: &Op| {
         let region = |op: Op| body.block_of(op).and_then(|block| body.region_of(block));
         matches!(body.def(carrier).control, Control::Yield | Control::Condition) && region(carrier) == region(creator)
     };
-    (!family.has_poison && !family.carriers.iter().any(leaves_its_region)).then_some(creator)
+    (!web.has_poison && !web.carriers.iter().any(leaves_its_region)).then_some(creator)
 }
 
-fn how_carried(cx: &Context, body: &Body, family: &Family) -> Carried {
+fn how_carried(cx: &Context, body: &Body, web: &Web) -> Carried {
     let is_in_shared_memory = |&creator: &Op| is_shared(cx, body.ty(body.operands(creator)[0]));
-    match sole_creator(body, family) {
+    match sole_creator(body, web) {
         Some(creator) => Carried::Offsets(body.result(creator, 0)),
-        None if !family.moves && family.creators.iter().any(is_in_shared_memory) => Carried::Memref,
+        None if !web.moves && web.creators.iter().any(is_in_shared_memory) => Carried::Memref,
         None => Carried::Fields,
     }
 }
@@ -131,7 +133,7 @@ fn how_carried(cx: &Context, body: &Body, family: &Family) -> Carried {
 struct Dissolver<'a> {
     b: Builder<'a>,
     labels: Vec<usize>,
-    /// The families that are dissolved.
+    /// The webs that are dissolved.
     carried: FxHashMap<usize, Carried>,
     /// The descriptor type of each member, which carried ones lose.
     types: FxHashMap<Value, Type>,
@@ -141,9 +143,9 @@ struct Dissolver<'a> {
 pub(super) fn dissolve(cx: &Context, body: &mut Body) -> Result<()> {
     let Some(entry) = body.entry().filter(|_| !body.walk().all(|op| is_plain(body.op(cx, op)))) else { return Ok(()) };
     let ops: Vec<Op> = body.walk().collect();
-    let (labels, families) = families(cx, body, &ops);
-    let known = families.iter().filter(|(_, family)| !family.is_opaque);
-    let carried: FxHashMap<_, _> = known.map(|(&label, family)| (label, how_carried(cx, body, family))).collect();
+    let (labels, webs) = webs(cx, body, &ops);
+    let known = webs.iter().filter(|(_, web)| !web.is_opaque);
+    let carried: FxHashMap<_, _> = known.map(|(&label, web)| (label, how_carried(cx, body, web))).collect();
     let members = (0..labels.len()).filter(|&index| carried.contains_key(&labels[index])).map(Value::new);
     let types = members.map(|value| (value, body.ty(value))).collect();
     let mut dissolver =
@@ -202,7 +204,8 @@ impl<'a> Dissolver<'a> {
             let parts = self.define(id, members.first().map(|member| member.1));
             self.parts.insert(result, parts);
         } else if let Some(&(_, descriptor)) = members.first() {
-            let (parts, results) = (self.parts_of(descriptor), self.b.body.types(self.b.body.results(id)));
+            let parts = self.parts_of(descriptor);
+            let results = self.b.body.types(self.b.body.results(id));
             let new = self.access(id, self.types[&descriptor], parts)?.results(results);
             let new = self.b.op(new);
             let values: Vec<Value> = self.b.body.results(new).collect();
@@ -231,7 +234,8 @@ impl<'a> Dissolver<'a> {
     /// The parts of a descriptor that an XeGPU op creates, or derives from `moved`.
     fn define(&mut self, id: Op, moved: Option<Value>) -> Parts {
         let op = self.b.body.op(self.b.cx, id);
-        let (offsets, last) = (op.mixed("offsets", "const_offsets"), op.operands()[op.operands().len() - 1]);
+        let offsets = ops::offsets(op);
+        let last = op.operands()[op.operands().len() - 1];
         match moved.map(|moved| self.parts_of(moved)) {
             Some(Parts::Block(base, old)) => Parts::Block(base, self.moved(&old, &offsets)),
             Some(Parts::Scattered(source, old)) => Parts::Scattered(source, self.b.binary(&arith::ADDI, old, last)),
@@ -249,14 +253,16 @@ impl<'a> Dissolver<'a> {
 
     /// Drops the offsets of a block descriptor. Those along dimensions that the block lacks go into the address.
     fn created_block(&mut self, id: Op) -> Parts {
-        let (cx, op) = (self.b.cx, self.b.body.op(self.b.cx, id));
-        let (surface, ty) = (Surface::of(op), op.result_type());
-        let (offsets, outer) =
-            (access::offsets(op, surface.sizes.len()), surface.sizes.len() - cx.shape(ty).map_or(0, <[i64]>::len));
+        let cx = self.b.cx;
+        let op = self.b.body.op(self.b.cx, id);
+        let surface = Surface::of(op);
+        let ty = op.result_type();
+        let offsets = access::offsets(op, surface.sizes.len());
+        let outer = surface.sizes.len() - cx.shape(ty).map_or(0, <[i64]>::len);
         if outer == 0 {
-            let new = NewOp::like(op.body, id).prop("const_offsets", None).operand(surface.source).group([]);
-            let new =
-                new.group(op.group("shape").iter().copied()).group(op.group("strides").iter().copied()).result(ty);
+            let create = ops::CreateNdTdesc::of(op).expect("a block descriptor that is not derived is created");
+            let create = ops::CreateNdTdesc { offsets: Values::new(), const_offsets: None, ..create };
+            let new = create.op(cx).attrs(op.body.attrs(id)).result(ty);
             return Parts::Block(self.b.value(new), offsets);
         }
         let (start, sizes, strides) = surface.fields(&mut self.b);
@@ -266,7 +272,8 @@ impl<'a> Dissolver<'a> {
             let distance = self.b.mul(offset, stride);
             skipped = self.b.add(skipped, distance);
         }
-        let (sizes, strides) = (&sizes[outer..], &strides[outer..]);
+        let sizes = &sizes[outer..];
+        let strides = &strides[outer..];
         let slice = if is_shared(cx, self.b.ty(surface.source)) {
             // Only a memref says that it is in shared memory.
             let start = self.b.add(start, skipped);
@@ -287,7 +294,8 @@ impl<'a> Dissolver<'a> {
         if let Some(parts) = self.parts.get(&value) {
             return parts.clone();
         }
-        let (ty, sole) = (self.types[&value], self.sole(value).and_then(|sole| self.parts.get(&sole)).cloned());
+        let ty = self.types[&value];
+        let sole = self.sole(value).and_then(|sole| self.parts.get(&sole)).cloned();
         if self.desc(value).is_some_and(|desc| desc.chunk_size.is_some()) {
             let source = if let Some(Parts::Scattered(source, _)) = sole { source } else { self.b.int(0, Type::I64) };
             return Parts::Scattered(source, value);
@@ -297,17 +305,9 @@ impl<'a> Dissolver<'a> {
             let base = create_descriptor(&mut self.b, value, &sizes, &strides, ty);
             return Parts::Block(base, sizes.iter().map(|_| Ok(0)).collect());
         }
-        let (rank, count) =
-            (self.b.cx.shape(ty).map_or(0, <[i64]>::len), self.b.cx.element_count(self.b.ty(value)).unwrap_or(0));
-        let mut field = |index| {
-            self.b.value(
-                NewOp::new(&vector::EXTRACT)
-                    .operand(value)
-                    .prop("static_position", self.b.cx.i64s_attr(&[index]))
-                    .result(Type::INDEX),
-            )
-        };
-        let fields: Vec<Value> = (0..count).map(&mut field).collect();
+        let rank = self.b.cx.shape(ty).map_or(0, <[i64]>::len);
+        let count = self.b.cx.element_count(self.b.ty(value)).unwrap_or(0);
+        let fields: Vec<Value> = (0..count).map(|index| extract(&mut self.b, value, &[index])).collect();
         let base = if let Some(Parts::Block(base, _)) = sole {
             base
         } else {
@@ -335,7 +335,8 @@ impl<'a> Dissolver<'a> {
     /// What control hands on for a descriptor.
     fn pack(&mut self, carrier: Op, value: Value) -> Result<Value> {
         let (Some(parts), Some(desc)) = (self.parts.get(&value).cloned(), self.desc(value)) else { return Ok(value) };
-        let (ty, is_sole) = (self.carried_type(value, desc), self.sole(value).is_some());
+        let ty = self.carried_type(value, desc);
+        let is_sole = self.sole(value).is_some();
         if let (Carried::Memref, Parts::Block(base, _)) = (self.carried(value), &parts) {
             return Ok(self.surface_as_memref(*base, ty));
         }
@@ -349,8 +350,8 @@ impl<'a> Dissolver<'a> {
             Parts::Scattered(source, offsets) => {
                 // With address 0 as the source, the offsets say it all.
                 let address = Surface::flat(source).build(&mut self.b).0;
-                let (address, bytes) =
-                    (self.b.cast_int(address, Type::INDEX), self.b.index(element_bytes(self.b.cx, desc.element)));
+                let address = self.b.cast_int(address, Type::INDEX);
+                let bytes = self.b.index(element_bytes(self.b.cx, desc.element));
                 let first = self.b.binary(&arith::DIVUI, address, bytes);
                 let first = self.b.unary(&vector::BROADCAST, first, ty);
                 Ok(self.b.binary(&arith::ADDI, offsets, first))
@@ -362,39 +363,42 @@ impl<'a> Dissolver<'a> {
                     let (address, sizes, strides) = Surface::of(self.b.body.op(self.b.cx, create)).build(&mut self.b);
                     fields.extend(sizes.into_iter().chain(strides).chain([self.b.cast_int(address, Type::INDEX)]));
                 }
-                Ok(self.b.value(NewOp::new(&vector::FROM_ELEMENTS).group(fields).result(ty)))
+                Ok(self.b.value(vector::FromElements::new(fields).op(self.b.cx).result(ty)))
             }
         }
     }
 
     /// An access with the offsets of its descriptor as its own.
     fn access(&mut self, id: Op, ty: Type, parts: Parts) -> Result<NewOp> {
-        let (cx, op) = (self.b.cx, self.b.body.op(self.b.cx, id));
-        let (value, mask) = (op.group("value").first().copied(), op.group("mask").first().copied());
-        let (like, own) = (NewOp::like(op.body, id), op.mixed("offsets", "const_offsets"));
+        let cx = self.b.cx;
+        let op = self.b.body.op(self.b.cx, id);
+        let value = ops::stored_value(op);
+        let mask = ops::mask(op);
+        let like = NewOp::like(op.body, id);
+        let own = ops::offsets(op);
         match parts {
             Parts::Block(base, offsets) => {
                 op.ensure(blocks::block_access(op).is_some(), "needs a scattered descriptor")?;
                 let offsets = self.moved(&offsets, &own);
-                Ok(access::with_list(&self.b, like.operands(value).operand(base), "const_offsets", &offsets))
+                Ok(ops::with_offsets(cx, like.operands(value).operand(base), &offsets))
             }
             Parts::Scattered(source, offsets) if op.is(&ops::ATOMIC_RMW) => {
-                let descriptor = self.b.value(NewOp::new(&ops::CREATE_TDESC).operands([source, offsets]).result(ty));
+                let descriptor = self.b.value(ops::CreateTdesc::new(source, offsets).op(cx).result(ty));
                 Ok(like.operand(descriptor).operands(mask).operands(value))
             }
             Parts::Scattered(source, offsets) => {
                 let desc = TensorDesc::of(cx, ty);
                 let chunk = desc.and_then(|desc| desc.chunk_size).filter(|&chunk| chunk > 1 && mask.is_some());
-                let like = like.prop("layout", op.prop("layout").or(desc.and_then(|desc| desc.layout)));
-                let like = chunk
-                    .into_iter()
-                    .fold(like, |like, chunk| like.prop("chunk_size", cx.int_attr(chunk.into(), Type::I64)));
+                let layout = op.get(ops::VALUE_LAYOUT).or(desc.and_then(|desc| desc.layout));
+                let mut like = like.with(cx, ops::VALUE_LAYOUT, layout);
+                if let Some(chunk) = chunk {
+                    like = like.with(cx, ops::CHUNK, chunk);
+                }
                 // An address has no element type, so a prefetch says what its offsets count.
-                let counted = desc.filter(|_| op.is(&ops::PREFETCH) && cx.int_width(self.b.ty(source)).is_some());
-                let like = match counted.map(|desc| element_bytes(cx, desc.element)) {
-                    Some(bytes) => like.prop("offset_align_byte", cx.int_attr(bytes.into(), Type::I64)),
-                    None => like,
-                };
+                if let Some(desc) = desc.filter(|_| op.is(&ops::PREFETCH) && cx.int_width(self.b.ty(source)).is_some())
+                {
+                    like = like.with(cx, ops::Prefetch::offset_align_byte, element_bytes(cx, desc.element));
+                }
                 Ok(like.operands(value).operands([source, offsets]).operands(mask))
             }
         }

@@ -23,12 +23,15 @@ pub(crate) fn tile_code(cx: &Context, body: &mut Body) -> Result<()> {
 }
 
 fn order_blocks(body: &mut Body) {
-    for region in (0..body.region_count() as u32)
-        .map(Region::from_u32)
-        .filter(|&region| body.blocks(region).len() > 1)
-        .collect::<Vec<_>>()
-    {
+    for region in (0..body.region_count() as u32).map(Region::from_u32) {
+        if body.blocks(region).len() <= 1 {
+            continue;
+        }
         let order = body.reachable_blocks(region);
+        // An edit would cost the function its cached analyses.
+        if order == body.blocks(region) {
+            continue;
+        }
         let reachable: rustc_hash::FxHashSet<_> = order.iter().copied().collect();
         body.retain_blocks(region, |block| reachable.contains(&block));
         body.take_blocks(region);

@@ -6,30 +6,34 @@ use laneflow_ir::{Body, Builder, Context, NewOp, Op, Result, Shape, Type, Value}
 use crate::access::{self, Descriptors};
 use crate::build::{extract_slice, insert_slice, reshape, transpose};
 use crate::plan::matrix_instruction;
+use crate::surface::accessed_memory;
 use crate::{LayoutAttr, Target, TensorDesc, ops};
 
 /// Turns `array_length`, `transpose` and `packed` into vector ops. Distribution finds the instructions again.
 pub(super) fn unpack(cx: &Context, body: &mut Body) -> Result<()> {
     let is_reshaping = |&op: &Op| match body.op(cx, op) {
         op if op.is(&ops::LOAD_ND) => {
-            op.prop("transpose").is_some() || cx.shape(op.operand_type(0)) != cx.shape(op.result_type())
+            op.is_set(ops::LoadNd::transpose) || cx.shape(op.operand_type(0)) != cx.shape(op.result_type())
         }
         op => op.is(&ops::DPAS) && cx.shape(op.operand_type(1)).is_some_and(|shape| shape.len() == 3),
     };
     let (ops, Some(entry)) = (body.walk().filter(is_reshaping).collect::<Vec<_>>(), body.entry()) else {
         return Ok(());
     };
-    let (mut b, mut descriptors) = (Builder::new(cx, body, entry), Descriptors::default());
+    let mut b = Builder::new(cx, body, entry);
+    let mut descriptors = Descriptors::default();
     for op in ops {
         if b.before(op).body.is(op, &ops::LOAD_ND) {
             let tile = plain_load(&mut b, &mut descriptors, op)?;
             b.body.replace(op, &[tile]);
         } else {
             let packed = b.body.operands(op)[1];
-            let (shape, unpacked) = (cx.shape(b.ty(packed)).unwrap_or_default(), transpose(&mut b, packed, &[0, 2, 1]));
+            let shape = cx.shape(b.ty(packed)).unwrap_or_default();
+            let unpacked = transpose(&mut b, packed, &[0, 2, 1]);
             let matrix = reshape(&mut b, unpacked, &[shape[0] * shape[2], shape[1]]);
             b.body.set_operand(op, 1, matrix);
-            b.body.set_prop(op, "layout_b", b.body.prop(op, "layout_b").filter(|&attr| rank_of(cx, attr) == Some(2)));
+            let layout = b.body.op(cx, op).get(ops::Dpas::layout_b);
+            b.body.set(cx, op, ops::Dpas::layout_b, layout.filter(|&attr| rank_of(cx, attr) == Some(2)));
         }
     }
     Ok(())
@@ -40,11 +44,14 @@ fn rank_of(cx: &Context, layout: laneflow_ir::Attr) -> Option<usize> {
 }
 
 fn plain_load(b: &mut Builder<'_>, descriptors: &mut Descriptors, id: Op) -> Result<Value> {
-    let (cx, op) = (b.cx, b.body.op(b.cx, id));
-    let (descriptor, result, order) =
-        (op.operand(0), cx.shape(op.result_type()).unwrap_or_default(), op.ints("transpose"));
+    let cx = b.cx;
+    let op = b.body.op(b.cx, id);
+    let descriptor = accessed_memory(op);
+    let result = cx.shape(op.result_type()).unwrap_or_default();
+    let order = op.get(ops::LoadNd::transpose);
     let desc = TensorDesc::of(cx, b.ty(descriptor)).ok_or_else(|| op.error("needs a descriptor"))?;
-    let (rank, offsets) = (desc.shape.len(), access::offsets(op, desc.shape.len()));
+    let rank = desc.shape.len();
+    let offsets = access::offsets(op, desc.shape.len());
     let mut whole = desc.shape.clone();
     whole[rank - 1] *= desc.array_length;
     let descriptor = descriptors.retyped(
@@ -80,7 +87,8 @@ pub(crate) fn fit_products(cx: &Context, body: &mut Body, target: &dyn Target) -
     let mut b = Builder::new(cx, body, entry);
     for id in products {
         let op = b.before(id).body.op(cx, id);
-        let (factor, sum) = (cx.element(op.operand_type(0)), cx.element(op.result_type()));
+        let factor = cx.element(op.operand_type(0));
+        let sum = cx.element(op.result_type());
         let (Some(&[m, k]), Some(&[_, n])) = (cx.shape(op.operand_type(0)), cx.shape(op.result_type())) else {
             continue;
         };
@@ -123,7 +131,9 @@ pub(crate) fn fit_products(cx: &Context, body: &mut Body, target: &dyn Target) -
 }
 
 fn refit(b: &mut Builder<'_>, id: Op, [m, n, k]: [i64; 3], accumulator: Type) -> Value {
-    let (cx, ty, mut operands) = (b.cx, b.ty(b.body.result(id, 0)), b.body.operands(id).to_vec());
+    let cx = b.cx;
+    let ty = b.ty(b.body.result(id, 0));
+    let mut operands = b.body.operands(id).to_vec();
     let wide = cx.with_element(ty, accumulator);
     if let Some(sum) = operands.get_mut(2).filter(|_| wide != ty) {
         *sum = b.unary(&arith::EXTF, *sum, wide);

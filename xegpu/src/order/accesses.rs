@@ -1,15 +1,17 @@
 //! What each op does to memory, and which two accesses must keep their order.
 
 use laneflow_analysis::{self as engine, Func, Lattice, Solution};
+use laneflow_ir::dialects::arith::AtomicKind;
 use laneflow_ir::dialects::{cf, gpu, llvm, memref};
 use laneflow_ir::flow::{Buffer, Buffers, Pointer, Program, Space};
 use laneflow_ir::row::{Control, Effects};
-use laneflow_ir::{Block, BodyId, Context, Footprint, OpRef, Type, TypeKind, Value};
+use laneflow_ir::{Block, BodyId, Footprint, OpRef, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::access::Offsets;
-use crate::{Layout, MemDesc, TensorDesc, ops, own_ops};
+use crate::surface::is_shared;
+use crate::{Layout, ops, own_ops};
 
 /// What one op does to the memory that a program can address.
 pub(super) struct Touch {
@@ -30,7 +32,7 @@ impl Touch {
         };
         let addresses: SmallVec<[Value; 2]> = op.operands().iter().copied().filter(is_address).collect();
         let memory = match (op.def().dialect(), &addresses[..]) {
-            ("xegpu", _) => op.group("memory").first().copied(),
+            ("xegpu", _) => ops::memory(op),
             ("gpu", []) if op.is_convergent() => return None,
             ("memref" | "vector", &[only]) if effects != Effects::all() => Some(only),
             (_, &[only]) if op.is(&llvm::LOAD) || op.is(&llvm::STORE) => Some(only),
@@ -46,13 +48,6 @@ fn is_inert(op: OpRef<'_>) -> bool {
     let hints = [&ops::PREFETCH_ND, &ops::PREFETCH, &memref::PREFETCH];
     let others = [&ops::FENCE, &own_ops::SUBGROUP_BARRIER, &gpu::PRINTF, &cf::ASSERT];
     hints.contains(&op.def()) || others.contains(&op.def())
-}
-
-/// Whether a descriptor or memref is of shared memory.
-pub(super) fn is_shared(cx: &Context, ty: Type) -> bool {
-    Space::named_by(cx, ty) == Some(Space::Shared)
-        || MemDesc::of(cx, ty).is_some()
-        || TensorDesc::of(cx, ty).is_some_and(|desc| desc.is_shared)
 }
 
 /// How the elements of an access fall to the owners.
@@ -240,10 +235,12 @@ impl Gatherer {
 
 /// Floats are left out: the order of their sums changes the rounding.
 fn commuting(op: OpRef<'_>) -> Option<Kind> {
-    const COMMUTING: [&str; 9] = ["addi", "muli", "andi", "ori", "xori", "maxs", "maxu", "mins", "minu"];
-    let is_atomic = op.is(&ops::ATOMIC_RMW) || op.is(&memref::ATOMIC_RMW);
-    if !is_atomic || op.body.is_used(op.result()) || !COMMUTING.contains(&op.case("kind")?) {
+    use AtomicKind::*;
+    let operation =
+        ops::AtomicRmw::of(op).map(|atomic| atomic.kind).or(memref::AtomicRmw::of(op).map(|atomic| atomic.kind))?;
+    if op.body.is_used(op.result()) || !matches!(operation, AddI | MulI | AndI | OrI | XorI | MaxS | MaxU | MinS | MinU)
+    {
         return None;
     }
-    Some(Kind::Commuting { operation: op.enum_value("kind")?, bits: op.cx.bit_width(op.cx.element(op.result_type()))? })
+    Some(Kind::Commuting { operation: operation as u64, bits: op.cx.bit_width(op.cx.element(op.result_type()))? })
 }

@@ -40,6 +40,7 @@ pub(crate) use self::accesses::{Dealing, Share};
 use self::pending::Pending;
 use crate::code_level::Evidence;
 use crate::divergence::TileUniformity;
+use crate::surface::is_shared;
 use crate::{ops, own_ops};
 
 /// The owners whose accesses are to be ordered.
@@ -148,7 +149,7 @@ pub(crate) fn may_wait_for_workgroup(body: &Body, op: Op) -> bool {
 /// Whether anything inside an op may write to global memory.
 pub(crate) fn writes_global_memory(cx: &Context, body: &Body, op: Op) -> bool {
     let mut touches = body.walk_within(op).filter_map(|inner| Touch::of(body.op(cx, inner)));
-    touches.any(|touch| touch.writes && touch.memory.is_none_or(|memory| !accesses::is_shared(cx, body.ty(memory))))
+    touches.any(|touch| touch.writes && touch.memory.is_none_or(|memory| !is_shared(cx, body.ty(memory))))
 }
 
 /// Drops the barriers among lanes from a function whose accesses are all block instructions, which are in order anyway.

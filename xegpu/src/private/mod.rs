@@ -13,7 +13,7 @@ use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpR
 
 use crate::code_level::Evidence;
 use crate::scratch::shared_bytes;
-use crate::surface::{element_bytes, in_shared_memory, is_shared};
+use crate::surface::{accessed_memory, element_bytes, in_shared_memory, is_shared};
 use crate::{CodeLevel, TensorDesc, edges, ops, order};
 
 /// The largest block of any chip. A kernel that does not state its block size may be launched with it.
@@ -37,7 +37,8 @@ struct PrivateAccess<'a> {
 
 fn private_accesses<'a>(
     cx: &'a Context,
-    (id, body): (BodyId, &'a Body),
+    id: BodyId,
+    body: &'a Body,
     evidence: &Evidence,
     pointers: &Solution<Pointer>,
 ) -> Vec<PrivateAccess<'a>> {
@@ -47,9 +48,11 @@ fn private_accesses<'a>(
     let mut found = Vec::new();
     for op in body.walk().map(|op| body.op(cx, op)) {
         let memory = match op.def() {
-            def if accesses.contains(&def) => op.group("memory")[0],
-            def if def == &memref::ATOMIC_RMW && leaves_atomics_to_one => op.group("memref")[0],
-            _ => continue,
+            def if accesses.contains(&def) => accessed_memory(op),
+            _ => match memref::AtomicRmw::of(op) {
+                Some(atomic) if leaves_atomics_to_one => atomic.memref,
+                _ => continue,
+            },
         };
         let buffers = pointers.fact(id.into(), memory.into()).buffers.list().unwrap_or_default();
         let private = buffers.iter().filter(|buffer| buffer.space == Some(Space::Private));
@@ -68,7 +71,7 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evi
     for &(id, evidence) in functions {
         let level = evidence.level();
         let mut buffers: Vec<Value> = Vec::new();
-        for PrivateAccess { op, buffer } in private_accesses(cx, (id, &module[id]), &evidence, &pointers) {
+        for PrivateAccess { op, buffer } in private_accesses(cx, id, &module[id], &evidence, &pointers) {
             let declared = module[buffer.function.into()].value_loc(buffer.value.into());
             let refuse = |complaint, help| Err(op.error(complaint).note(declared, "the buffer is this one").help(help));
             if level == CodeLevel::Lane {
@@ -82,7 +85,7 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evi
         buffers.sort_unstable();
         buffers.dedup();
         if !buffers.is_empty() {
-            let moved = derived_values(cx, (id, &module[id]), &pointers, &buffers)?;
+            let moved = derived_values(cx, id, &module[id], &pointers, &buffers)?;
             let body = &mut module[id];
             moved.into_iter().for_each(|value| body.set_type(value, in_shared_memory(cx, body.ty(value))));
             let sizes = buffers.iter().map(|&buffer| Size::of(cx, body, buffer)).collect::<Result<Vec<_>>>()?;
@@ -110,7 +113,8 @@ fn make_room(cx: &Context, body: &mut Body, bytes: i64, lanes: u32) -> Result<i6
 /// The views and descriptors of some sorted buffers. Fails if one cannot move along with them.
 fn derived_values(
     cx: &Context,
-    (id, body): (BodyId, &Body),
+    id: BodyId,
+    body: &Body,
     pointers: &Solution<Pointer>,
     buffers: &[Value],
 ) -> Result<Vec<Value>> {
@@ -157,7 +161,7 @@ impl Size {
             let message = "a private buffer of tile code needs a static shape and no layout";
             return Err(Diagnostic::error(body.value_loc(buffer), message));
         };
-        let stated = body.defining_op(buffer).and_then(|op| body.op(cx, op).int("alignment"));
+        let stated = body.defining_op(buffer).and_then(|op| body.op(cx, op).get(memref::Allocation::alignment));
         let alignment = stated.unwrap_or(1).clamp(DECLARED_ALIGNMENT, MOST_BYTES);
         let bytes = count.saturating_mul(element_bytes(cx, cx.element(ty))).min(MOST_BYTES);
         Ok(Self { bytes: (bytes + alignment - 1) / alignment * alignment, alignment })
@@ -173,8 +177,8 @@ fn replace(cx: &Context, body: &mut Body, buffer: Value, Size { bytes, alignment
     let mut b = Builder::new(cx, body, entry);
     b.point = b.body.start(entry);
     b.loc = loc;
-    let new = NewOp::new(&memref::ALLOCA).group([]).group([]).result(shared_bytes(cx, bytes * copies));
-    let memory = b.value(new.prop("alignment", cx.int_attr(alignment.into(), Type::I64)));
+    let shared = memref::Allocation { alignment: Some(alignment), ..memref::Allocation::new([], []) };
+    let memory = b.value(shared.op_of(cx, &memref::ALLOCA).result(shared_bytes(cx, bytes * copies)));
     let mut start = b.index(0);
     if copies > 1 {
         let subgroup = b.value(NewOp::new(&gpu::SUBGROUP_ID).result(Type::INDEX));
@@ -182,7 +186,7 @@ fn replace(cx: &Context, body: &mut Body, buffer: Value, Size { bytes, alignment
         let own = b.binary(&arith::REMUI, subgroup, copies);
         start = b.mul_int(own, bytes);
     }
-    let own = b.value(NewOp::new(&memref::VIEW).operands([memory, start]).result(in_shared_memory(cx, ty)));
+    let own = b.value(memref::View::new(memory, start, []).op(cx).result(in_shared_memory(cx, ty)));
     body.set_name(own, body.name(buffer));
     body.replace_uses(buffer, own);
     allocation.into_iter().for_each(|op| body.erase(op));

@@ -23,10 +23,11 @@ pub(super) fn take(cx: &Context, body: &mut Body, at_once: i64) -> Result<()> {
     b.loc = loc;
     let id = b.value(NewOp::new(&gpu::SUBGROUP_ID).result(Type::INDEX));
     let subgroups = b.value(NewOp::new(&gpu::NUM_SUBGROUPS).result(Type::INDEX));
-    let bounds = [b.index(0), subgroups, b.index(at_once)];
+    let zero = b.index(0);
+    let at_once = b.index(at_once);
     let turn = b.region(&[Type::INDEX], |b, first| {
         let place = b.binary(&arith::SUBI, id, first[0]);
-        let has_turn = b.compare(IntPredicate::Ult, place, bounds[2]);
+        let has_turn = b.compare(IntPredicate::Ult, place, at_once);
         let inside = guard(b, has_turn);
         b.op(NewOp::new(&gpu::BARRIER));
         b.op(NewOp::new(&scf::YIELD));
@@ -34,7 +35,7 @@ pub(super) fn take(cx: &Context, body: &mut Body, at_once: i64) -> Result<()> {
         b.op(NewOp::new(&scf::EXECUTE_REGION).region(kernel));
         Result::<()>::Ok(())
     })?;
-    b.op(NewOp::new(&scf::FOR).operands(bounds).region(turn));
+    b.op(scf::For::new(zero, subgroups, at_once, []).op(cx).region(turn));
     b.op(end);
     Ok(())
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Parting;
 use crate::order::{self, Among, Dealing, Share};
 use crate::plan::Plan;
+use crate::surface::{accessed_memory, accessed_value};
 use crate::{access, blocks};
 
 /// Adds the barriers that planned functions of workgroup code need.
@@ -29,14 +30,14 @@ pub(crate) fn insert_barriers(
 }
 
 fn dealing(plan: &Plan<'_>, op: OpRef<'_>) -> Dealing {
-    let tile = op.group("value").first().copied().or(op.results().next());
+    let tile = accessed_value(op);
     let Some((layout, shape)) = tile.map(|tile| plan.tile(tile)).filter(|(layout, _)| !layout.is_replicated()) else {
         return Dealing::Unknown;
     };
     if blocks::block_access(op).is_none() || layout.has_copies() {
         return Dealing::InParts;
     }
-    let descriptor = op.group("memory")[0];
+    let descriptor = accessed_memory(op);
     let rank = op.cx.shape(op.body.ty(descriptor)).map_or(shape.len(), <[i64]>::len);
     Dealing::Exactly(Share { descriptor, offsets: access::offsets(op, rank), layout })
 }

@@ -9,7 +9,7 @@ use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::flow::Program;
 use laneflow_ir::row::Traits;
-use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result, Type};
+use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result};
 use rustc_hash::FxHashSet;
 
 use crate::code_level::{Evidence, survey};
@@ -89,10 +89,10 @@ pub fn ops_of_each_subgroup(
 /// Lets ranges show that a condition such as `id < subgroups` always holds.
 fn bound_ids(cx: &Context, body: &mut Body, subgroups: i64) {
     let is_unbounded = |&op: &Op| {
-        body.is(op, &gpu::SUBGROUP_ID) && body.op(cx, op).int("upper_bound").is_none_or(|bound| bound > subgroups)
+        body.is(op, &gpu::SUBGROUP_ID) && body.op(cx, op).get(gpu::BOUND).is_none_or(|bound| bound > subgroups)
     };
     for op in body.walk().filter(is_unbounded).collect::<Vec<_>>() {
-        body.set_prop(op, "upper_bound", cx.int_attr(subgroups.into(), Type::INDEX));
+        body.set(cx, op, gpu::BOUND, subgroups);
     }
 }
 

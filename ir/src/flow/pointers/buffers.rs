@@ -32,11 +32,15 @@ impl Space {
             },
             _ => crate::dialects::llvm::address_space(cx, ty)?.into(),
         };
-        match number {
-            1 => Some(Self::Global),
-            3 => Some(Self::Shared),
-            5 => Some(Self::Private),
-            _ => None,
+        [Self::Global, Self::Shared, Self::Private].into_iter().find(|space| number == i64::from(space.number()))
+    }
+
+    /// The number that NVIDIA and AMD give it, and that a type may name it by.
+    pub const fn number(self) -> u32 {
+        match self {
+            Self::Global => 1,
+            Self::Shared => 3,
+            Self::Private => 5,
         }
     }
 }

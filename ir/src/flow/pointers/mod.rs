@@ -27,7 +27,7 @@ pub use self::fact::{Pointer, Strided};
 pub use self::number::Number;
 use self::views::View;
 use super::{Incremental, Program, int_op};
-use crate::dialects::{builtin, gpu, llvm, memref};
+use crate::dialects::{builtin, gpu, keys, llvm, memref};
 use crate::row::{Effects, Traits};
 use crate::{Context, OpRef, Type, TypeKind};
 
@@ -101,7 +101,7 @@ impl Pointers {
                 return self.declared(function, func, value, Some(space));
             }
         }
-        let attrs = cx.items(function.prop("arg_attrs")).get(function.body.position(value.into())).copied();
+        let attrs = cx.items(function.get(keys::ARG_ATTRS)).get(function.body.position(value.into())).copied();
         let is_kernel = gpu::is_kernel(function);
         let is_memref = matches!(cx[ty], TypeKind::MemRef { .. });
         let buffers = if cx.int_width(cx.element(ty)).is_some() && !is_memref {
@@ -140,7 +140,7 @@ impl Pointers {
         let ty = owner.body.ty(value.into());
         let space = Space::named_by(cx, ty).or(space);
         let buffers = Buffers::only(Buffer { function, value, space, is_exclusive: true, distinct: None });
-        let stated = owner.prop("alignment").and_then(|bytes| cx.as_int(bytes)).unwrap_or(1);
+        let stated = owner.get(memref::Allocation::alignment).unwrap_or(1);
         let mut pointer = Pointer::of_type(cx, ty, buffers);
         let Some(strided) = &mut pointer.strided else {
             return pointer.knowing(cx, ty, Number::multiple_of(stated.max(1)), None);

@@ -4,7 +4,7 @@ use laneflow_analysis::Facts;
 
 use super::fact::element_bytes;
 use super::{Number, Pointer, Strided};
-use crate::dialects::memref;
+use crate::dialects::memref::{self, StridedView};
 use crate::{DYNAMIC, OpRef};
 
 /// An op whose first operand is a memref, with the facts of its operands.
@@ -23,7 +23,7 @@ impl View<'_, '_> {
             // The spaces' windows in the generic one start at whole pages.
             def if def == &memref::MEMORY_SPACE_CAST => self.memref(source.address, fields.cloned()),
             def if def == &memref::ASSUME_ALIGNMENT => {
-                let promised = Number::multiple_of(self.op.int("alignment")?);
+                let promised = Number::multiple_of(self.op.get(memref::AssumeAlignment::alignment)?);
                 self.memref(source.address.and_also(promised), fields.cloned())
             }
             def if def == &memref::SUBVIEW => self.subview(source.address, fields?)?,
@@ -57,8 +57,8 @@ impl View<'_, '_> {
     /// The offsets, sizes and strides that an op is given, as constants or as operands.
     fn lists(&self) -> [Vec<Number>; 3] {
         let mut operands = self.facts.operands().skip(1).map(|operand| operand.address);
-        ["static_offsets", "static_sizes", "static_strides"].map(|prop| {
-            let entries = self.op.ints(prop).into_iter().flatten();
+        [StridedView::static_offsets, StridedView::static_sizes, StridedView::static_strides].map(|key| {
+            let entries = self.op.get(key).into_iter().flatten();
             let number = |entry| if entry == DYNAMIC { operands.next() } else { Some(Number::Exactly(entry)) };
             entries.filter_map(number).collect()
         })
