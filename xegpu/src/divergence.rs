@@ -1,11 +1,11 @@
-//! Refusing tile code that the lanes of a subgroup would not run as one.
+//! How values differ between lanes and between subgroups, and refusing tile code that the lanes would not run as one.
 
 use std::sync::Arc;
 
 use laneflow_analysis::Func;
 use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{Branch, Divergence, LaneHost, LaneOp, Uniformity};
-use laneflow_ir::dialects::{gpu, vector};
+use laneflow_ir::dialects::{gpu, memref, vector};
 use laneflow_ir::flow::{Analysis, Program};
 use laneflow_ir::row::{Control, Effects, Traits};
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
@@ -37,6 +37,22 @@ fn in_tile_code(program: &Program<'_>, func: Func, op: laneflow_analysis::Op, la
     match program.op(func, op).def().dialect() {
         "xegpu" => LaneOp::Follows,
         _ => program.lane_op_among(func, op, lanes),
+    }
+}
+
+/// How an op's results differ between subgroups; `None` if as they do between lanes.
+pub(crate) fn among_subgroups(op: OpRef<'_>) -> Option<LaneOp> {
+    let def = op.def();
+    let ids = [&gpu::SUBGROUP_ID, &gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID];
+    if ids.contains(&def) || def.has(Traits::UNIFORM) || def.has(Traits::LANE_INDEX) {
+        Some(LaneOp::Divergent)
+    } else if op.is(&gpu::ALL_REDUCE) {
+        Some(LaneOp::Uniform)
+    } else if matches!(def.dialect(), "xegpu" | "gpu") || op.is(&memref::ATOMIC_RMW) {
+        // An atomic on which all agree is run by one, which gives the others its result.
+        Some(LaneOp::Follows)
+    } else {
+        None
     }
 }
 

@@ -9,7 +9,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{CodeLevel, Evidence, gather};
+use super::Site;
+use super::facts::{CodeLevel, Evidence, gather};
 
 /// All that decides how a function is compiled. Callers that agree on it can share a helper.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -149,7 +150,7 @@ pub(crate) fn separate(cx: &Context, module: &mut Module, functions: &[BodyId]) 
         for (run, &caller) in function.runs.iter().zip(own_versions) {
             for &(call, callee) in &function.calls {
                 let version = functions[callee].run_in(Mode::of(run)).expect("a callee runs in its caller's modes");
-                redirect(cx, module, caller, call, versions[callee][version]);
+                redirect(cx, module, (caller, call), versions[callee][version]);
             }
         }
     }
@@ -201,7 +202,7 @@ fn name_of<'a>(cx: &'a Context, module: &'a Module, function: BodyId) -> &'a str
 }
 
 /// Makes a call run `callee`, which lies beside the function that it ran.
-fn redirect(cx: &Context, module: &mut Module, caller: BodyId, call: Op, callee: BodyId) {
+fn redirect(cx: &Context, module: &mut Module, (caller, call): Site, callee: BodyId) {
     let name = cx.name(name_of(cx, module, callee));
     let Some(AttrKind::SymbolRef(path)) = module[caller].op(cx, call).get(keys::CALLEE).map(|attr| &cx[attr]) else {
         return;

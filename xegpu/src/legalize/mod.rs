@@ -13,13 +13,14 @@ mod general;
 mod origin;
 mod versions;
 
-use laneflow_ir::dialects::vector;
+use laneflow_ir::dialects::{gpu, vector};
 use laneflow_ir::row::Traits;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::choice::{Choice, Fast};
 use self::general::Spool;
+use self::origin::Agreement;
 use crate::build::{all_of, branch};
 use crate::distribute::LaneFunctions;
 use crate::needs::{MemoryFacts, Need, Settler, Unproved};
@@ -44,13 +45,21 @@ pub(crate) fn functions(
     if !functions.iter().any(has_work) {
         return Ok(());
     }
+    // Only block instructions lead to versions, and only waits make it matter which one a subgroup takes.
+    let must_agree = |&id: &BodyId| {
+        !target.block_instructions().is_empty()
+            && gpu::is_kernel(module.root(cx, id))
+            && versions::has_waits(&module[id])
+    };
+    let kernels: Vec<BodyId> = functions.iter().copied().filter(must_agree).collect();
+    let agreement = Agreement::of(cx, module, &kernels)?;
     let memory = &MemoryFacts::solve(cx, module, functions)?;
     let unproved = if let Surfaces::Checked(unproved) = surfaces { unproved } else { Unproved::Tested };
     let legalize = |function: BodyId, body: &mut Body| {
         let settler = Settler { function, memory, unproved };
         let choose = |op: OpRef<'_>| Ok((op.id, Choice::new(op, target, &settler)?));
         let choices = open_accesses(cx, body, target, surfaces).map(choose).collect::<Result<_>>()?;
-        rewrite(cx, body, target, surfaces, choices)
+        rewrite(cx, function, body, target, surfaces, agreement.as_ref(), choices)
     };
     module.edit_each(functions, legalize).map(drop)
 }
@@ -74,9 +83,11 @@ fn open_accesses<'a>(
 
 fn rewrite(
     cx: &Context,
+    function: BodyId,
     body: &mut Body,
     target: &dyn Target,
     surfaces: Surfaces<'_>,
+    agreement: Option<&Agreement>,
     mut choices: FxHashMap<Op, Choice>,
 ) -> Result<()> {
     let Some(entry) = body.entry().filter(|_| !choices.is_empty()) else { return Ok(()) };
@@ -86,7 +97,7 @@ fn rewrite(
         order::drop_needless(cx, body);
     }
     let adds_barriers = is_checked && !body.walk().any(|op| body.is(op, &own_ops::SUBGROUP_BARRIER));
-    versions::split(&mut Builder::new(cx, body, entry), &mut choices)?;
+    versions::split(&mut Builder::new(cx, body, entry), &mut choices, function, agreement)?;
     let groups = groups(cx, body, choices);
     let mut b = Builder::new(cx, body, entry);
     let lane = LaneFunctions::new(&mut b, entry, target.lanes());
@@ -101,7 +112,7 @@ fn rewrite(
 
 /// Gathers the pieces of each tile, so that they share a test and their general code.
 ///
-/// A group is done where its last piece stood. So nothing between its pieces touches memory or uses what they load.
+/// A group is done where its last piece stood. So nothing between its pieces accesses memory or uses what they load.
 fn groups(cx: &Context, body: &Body, mut choices: FxHashMap<Op, Choice>) -> Vec<Vec<Choice>> {
     let mut groups: Vec<Vec<Choice>> = Vec::new();
     // The pieces of the last group, for as long as it may grow.

@@ -1,11 +1,17 @@
 //! What the surface of an access is computed from, and so how early it can be tested.
 
-use laneflow_ir::dialects::{gpu, memref, scf};
-use laneflow_ir::row::Traits;
-use laneflow_ir::{Body, Builder, Context, Def, Op, Value};
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use laneflow_analysis::int::Ranges;
+use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
+use laneflow_ir::flow::{Analysis, Program};
+use laneflow_ir::row::{Effects, Traits};
+use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::{can_speculate, speculate};
+use crate::divergence::among_subgroups;
 
 /// A surface that takes more values than this to compute is tested where it is used.
 const MOST_VALUES: usize = 256;
@@ -45,40 +51,64 @@ impl Origin {
         }
         copies[&value]
     }
-}
 
-/// Whether a value is plainly the same in all subgroups of a workgroup.
-pub(super) fn is_same_in_workgroup(cx: &Context, body: &Body, value: Value) -> bool {
-    let kernel = body.op(cx, body.root());
-    let mut pending = vec![value];
-    let mut seen = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if !seen.insert(value) {
-            continue;
-        }
-        let owner = body.defining_block(value).and_then(|block| body.block_owner(block));
-        let sources = match body.value_def(value) {
-            _ if seen.len() > MOST_VALUES => return false,
-            Def::Argument(_) if body.defining_block(value) == body.entry() => {
-                let is_private = gpu::attributions(kernel).1.contains(&value);
-                (gpu::is_kernel(kernel) && !is_private).then_some(&[][..])
-            }
-            Def::Argument(_) => {
-                let counted = owner.filter(|&owner| body.is(owner, &scf::FOR) && body.position(value) == 0);
-                counted.map(|counted| &body.operands(counted)[..3])
-            }
-            Def::Result(op) => follows_from_operands(body, op).then(|| body.operands(op)),
-        };
-        let Some(sources) = sources else { return false };
-        pending.extend(sources);
+    /// Whether [`Self::rebuild`] gives the same in all subgroups of a workgroup.
+    ///
+    /// That the descriptor is the same would not do: that may rest on a condition around it, which the copy leaves.
+    pub fn is_same_in_workgroup(&self, b: &Builder<'_>, function: BodyId, agreement: Option<&Agreement>) -> bool {
+        self.movable.iter().map(|&op| b.body.op(b.cx, op)).all(|op| {
+            let is_same = |(operand, value): (usize, &Value)| {
+                !self.inputs.contains(value) || agreement.is_some_and(|known| known.holds_at(function, op, operand))
+            };
+            is_same_for_same_operands(op) && op.operands().iter().enumerate().all(is_same)
+        })
     }
-    true
 }
 
-/// Whether subgroups that give an op the same operands get the same results.
-fn follows_from_operands(body: &Body, op: Op) -> bool {
-    let def = body.def(op);
-    let computes = def.effects.is_empty() && body.regions(op).is_empty() && !body.operands(op).is_empty();
-    // A load that differs between subgroups would race with a store.
-    computes || def.has(Traits::CONSTANT) || [&memref::LOAD, &gpu::BLOCK_ID, &gpu::GRID_DIM].contains(&def)
+fn is_same_for_same_operands(op: OpRef<'_>) -> bool {
+    match among_subgroups(op) {
+        Some(kind) => kind != LaneOp::Divergent,
+        // Without operands it may well read a register.
+        None => !op.operands().is_empty() || op.def().has(Traits::CONSTANT),
+    }
+}
+
+/// Which values of some kernels of lane code are the same in all subgroups of a workgroup.
+pub(super) struct Agreement {
+    uniformity: Arc<Uniformity>,
+    /// How many values each kernel had. Nothing is known of later ones.
+    value_counts: FxHashMap<BodyId, usize>,
+}
+
+#[derive(Clone, PartialEq)]
+struct SubgroupUniformity;
+
+impl Analysis for SubgroupUniformity {
+    type Result = Uniformity;
+
+    fn solve(&self, program: &Program<'_>) -> Uniformity {
+        let subgroup_op = |func, id| match program.op(func, id) {
+            // Each lane runs an atomic for itself.
+            op if op.own_effects().contains(Effects::WRITE) => LaneOp::Divergent,
+            op => among_subgroups(op).unwrap_or_else(|| program.lane_op(func, id)),
+        };
+        // No op gives a lane's index here, so the count of lanes plays no part.
+        Uniformity::from_ranges(&program.solver(), 1, &program.forward(&Ranges), subgroup_op)
+    }
+}
+
+impl Agreement {
+    /// `None` if there are no kernels.
+    pub fn of(cx: &Context, module: &Module, kernels: &[BodyId]) -> Result<Option<Self>> {
+        if kernels.is_empty() {
+            return Ok(None);
+        }
+        let uniformity = Program::new(cx, module)?.only(kernels).analysis(&SubgroupUniformity);
+        Ok(Some(Self { uniformity, value_counts: kernels.iter().map(|&id| (id, module[id].value_count())).collect() }))
+    }
+
+    fn holds_at(&self, function: BodyId, op: OpRef<'_>, operand: usize) -> bool {
+        let is_known = self.value_counts.get(&function).is_some_and(|&count| op.operand(operand).index() < count);
+        is_known && self.uniformity.divergence_at(function.into(), op.id.into(), operand).is_none()
+    }
 }

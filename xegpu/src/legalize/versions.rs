@@ -14,11 +14,11 @@
 use cranelift_entity::SecondaryMap;
 use laneflow_ir::dialects::memref;
 use laneflow_ir::row::Control;
-use laneflow_ir::{Builder, Op, Point, Result, Value, ValueMap};
+use laneflow_ir::{Body, BodyId, Builder, Op, Point, Result, Value, ValueMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::{Choice, Fast};
-use super::origin::{Origin, is_same_in_workgroup};
+use super::origin::{Agreement, Origin};
 use crate::build::{all_of, branch};
 use crate::needs::Need;
 use crate::surface::accessed_memory;
@@ -28,12 +28,22 @@ use crate::{Surface, TensorDesc, order};
 const MOST_VERSIONS: usize = 4;
 
 /// Makes the versions, and adds the choices of the general ones.
-pub(super) fn split(b: &mut Builder<'_>, choices: &mut FxHashMap<Op, Choice>) -> Result<()> {
+pub(super) fn split(
+    b: &mut Builder<'_>,
+    choices: &mut FxHashMap<Op, Choice>,
+    function: BodyId,
+    agreement: Option<&Agreement>,
+) -> Result<()> {
     for _ in 0..MOST_VERSIONS {
-        let Some(version) = Version::find(b, choices) else { break };
+        let Some(version) = Version::find(b, choices, function, agreement) else { break };
         version.make(b, choices)?;
     }
     Ok(())
+}
+
+/// Whether the subgroups that run a function may wait for each other in it.
+pub(super) fn has_waits(body: &Body) -> bool {
+    body.walk().any(|op| order::may_wait_for_workgroup(body, op))
 }
 
 /// Whether an access is a block instruction only if its surface passes a test.
@@ -58,7 +68,12 @@ struct Version {
 
 impl Version {
     /// The version for the first loop that would test the same surface in every trip.
-    fn find(b: &Builder<'_>, choices: &FxHashMap<Op, Choice>) -> Option<Self> {
+    fn find(
+        b: &Builder<'_>,
+        choices: &FxHashMap<Op, Choice>,
+        function: BodyId,
+        agreement: Option<&Agreement>,
+    ) -> Option<Self> {
         if !choices.values().any(tests_surface) {
             return None;
         }
@@ -77,8 +92,8 @@ impl Version {
         let mut tested: Vec<Tested> = body.walk().filter_map(tested).collect();
 
         // Subgroups that wait for each other must take the same version.
-        if body.walk().any(|op| order::may_wait_for_workgroup(body, op)) {
-            tested.retain(|access| is_same_in_workgroup(b.cx, body, accessed_memory(body.op(b.cx, access.op))));
+        if has_waits(body) {
+            tested.retain(|access| access.origin.is_same_in_workgroup(b, function, agreement));
         }
         let around = |op: Op| std::iter::successors(Some(op), |&op| body.parent(op)).filter(|&op| op != body.root());
         let is_loop = |op: &Op| matches!(body.def(*op).control, Control::For | Control::While);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use laneflow_ir::{BodyId, OpRef};
 
 use super::trace::{Traced, Tracer};
-use super::{AccessFacts, Field, MemoryFacts, Need, Quantity, Term, Unproved};
+use super::{AccessFacts, Field, MemoryFacts, Need, Quantity, Term};
 
 /// What an [`Assumption`] says of its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +43,15 @@ impl Assumptions {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         all.entry(kernel).or_default().extend(assumptions);
     }
+}
+
+/// What is done about the needs that cannot be proved.
+#[derive(Clone, Copy)]
+pub(crate) enum Unproved<'a> {
+    /// The running kernel tests them.
+    Tested,
+    /// Those that a launch's arguments decide are assumed, and noted here. The others are tested.
+    Assumed(&'a Assumptions),
 }
 
 /// Settles the unproved needs of one function's accesses.

@@ -14,13 +14,13 @@ use crate::surface::is_shared;
 use crate::{Layout, ops, own_ops};
 
 /// What one op does to the memory that a program can address.
-pub(super) struct Touch {
+pub(super) struct MemoryUse {
     pub writes: bool,
-    /// The descriptor, memref or address; `None` for an op that may touch anything.
+    /// The descriptor, memref or address; `None` for an op that may access anything.
     pub memory: Option<Value>,
 }
 
-impl Touch {
+impl MemoryUse {
     pub fn of(op: OpRef<'_>) -> Option<Self> {
         let effects = op.own_effects();
         if !effects.intersects(Effects::READ | Effects::WRITE) || is_inert(op) {
@@ -51,7 +51,7 @@ fn is_inert(op: OpRef<'_>) -> bool {
 }
 
 /// How the elements of an access fall to the owners.
-pub(crate) enum Dealing {
+pub(crate) enum Ownership {
     /// It is not known, or all of them have the same elements.
     Unknown,
     /// Each has a part of them.
@@ -125,7 +125,7 @@ impl Accesses {
         program: &Program<'_>,
         functions: &[Func],
         pointers: &Solution<Pointer>,
-        dealing: &dyn Fn(BodyId, OpRef<'_>) -> Dealing,
+        ownership: &dyn Fn(BodyId, OpRef<'_>) -> Ownership,
     ) -> Self {
         let mut gatherer = Gatherer::default();
         let is_solved: FxHashSet<Func> = functions.iter().copied().collect();
@@ -135,7 +135,7 @@ impl Accesses {
                 let callee = program.direct_callee(func.into(), op).map(Func::from);
                 if let Some(callee) = callee.filter(|callee| is_solved.contains(callee)) {
                     gatherer.all.callees.insert(callee);
-                } else if let Some(access) = gatherer.access(func, op, pointers, dealing) {
+                } else if let Some(access) = gatherer.access(func, op, pointers, ownership) {
                     gatherer.all.by_op.insert((func, op.id.into()), access);
                     gatherer.mark_unfollowed_parents(func, op);
                 }
@@ -183,12 +183,12 @@ impl Gatherer {
         func: Func,
         op: OpRef<'_>,
         pointers: &Solution<Pointer>,
-        dealing: &dyn Fn(BodyId, OpRef<'_>) -> Dealing,
+        ownership: &dyn Fn(BodyId, OpRef<'_>) -> Ownership,
     ) -> Option<Access> {
         let is_followed = !matches!(op.def().control, Control::None | Control::Call);
-        let touch = Touch::of(op).filter(|_| !is_followed)?;
-        let kind = commuting(op).unwrap_or(if touch.writes { Kind::Write } else { Kind::Read });
-        let Some(memory) = touch.memory else { return Some(Access { kind, ..Access::ANYTHING }) };
+        let used = MemoryUse::of(op).filter(|_| !is_followed)?;
+        let kind = commuting(op).unwrap_or(if used.writes { Kind::Write } else { Kind::Read });
+        let Some(memory) = used.memory else { return Some(Access { kind, ..Access::ANYTHING }) };
         let pointer = pointers.fact(func, memory.into());
         let space = if is_shared(op.cx, op.body.ty(memory)) { Some(Space::Shared) } else { pointer.space() };
         // Each owner has private memory of its own.
@@ -196,10 +196,10 @@ impl Gatherer {
             return None;
         }
         let memory = Some(self.memory(pointer, space));
-        Some(match dealing(func.into(), op) {
-            Dealing::Unknown => Access { kind, memory, is_in_parts: false, share: None },
-            Dealing::InParts => Access { kind, memory, is_in_parts: true, share: None },
-            Dealing::Exactly(share) => {
+        Some(match ownership(func.into(), op) {
+            Ownership::Unknown => Access { kind, memory, is_in_parts: false, share: None },
+            Ownership::InParts => Access { kind, memory, is_in_parts: true, share: None },
+            Ownership::Exactly(share) => {
                 Access { kind, memory, is_in_parts: true, share: Some(self.share(func, op, share)) }
             }
         })

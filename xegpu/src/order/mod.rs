@@ -23,21 +23,23 @@
 mod accesses;
 mod pending;
 mod set;
+mod setting;
 mod upcoming;
 
 use std::sync::Arc;
 
 use laneflow_analysis::uniformity::Uniformity;
-use laneflow_analysis::{Func, Solution, Solver};
+use laneflow_analysis::{Func, Solution};
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::flow::{Pointer, Pointers, Program};
 use laneflow_ir::row::Effects;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpDef, OpRef, Result};
 use rustc_hash::FxHashMap;
 
-use self::accesses::{Accesses, Touch};
-pub(crate) use self::accesses::{Dealing, Share};
+use self::accesses::{Accesses, MemoryUse};
+pub(crate) use self::accesses::{Ownership, Share};
 use self::pending::Pending;
+use self::setting::Setting;
 use crate::code_level::Evidence;
 use crate::divergence::TileUniformity;
 use crate::surface::is_shared;
@@ -50,33 +52,9 @@ pub(crate) struct Among<'a> {
     /// Where they may part ways; `None` if they never do.
     pub uniformity: Option<&'a Uniformity>,
     /// How the tile of an access is dealt to them, if that is known.
-    pub dealing: &'a dyn Fn(BodyId, OpRef<'_>) -> Dealing,
+    pub ownership: &'a dyn Fn(BodyId, OpRef<'_>) -> Ownership,
     /// The functions that may start after any access, with no barrier between.
     pub resumed: &'a [BodyId],
-}
-
-/// What the analyses know of some functions.
-struct Setting<'a> {
-    accesses: Accesses,
-    barrier: &'static OpDef,
-    uniformity: Option<&'a Uniformity>,
-    pointers: &'a Solution<Pointer>,
-}
-
-impl Setting<'_> {
-    fn is_barrier(&self, op: OpRef<'_>) -> bool {
-        op.is(self.barrier) || op.is(&gpu::BARRIER)
-    }
-
-    /// How many loops are around an op, or `None` if no barrier can stand before it.
-    fn depth(&self, func: Func, op: laneflow_analysis::Op) -> Option<u32> {
-        let are_apart = self.uniformity.is_some_and(|uniformity| uniformity.divergent_control(func, op).is_some());
-        (!are_apart).then(|| self.pointers.loop_depth(func, op))
-    }
-}
-
-fn funcs(functions: &[BodyId]) -> Vec<Func> {
-    functions.iter().map(|&id| id.into()).collect()
 }
 
 /// The pointer facts of some functions. They outlast the barriers that [`insert_barriers`] adds.
@@ -97,14 +75,13 @@ pub(crate) fn insert_barriers(
     if functions.is_empty() {
         return Ok(());
     }
-    let program = Program::new(cx, module)?;
-    let solved = funcs(functions);
-    let solver = Solver::new(&program).only(&solved);
-    let accesses = Accesses::new(&program, &solved, pointers, among.dealing);
+    let program = Program::new(cx, module)?.only(functions);
+    let solved: Vec<Func> = functions.iter().map(|&id| id.into()).collect();
+    let accesses = Accesses::new(&program, &solved, pointers, among.ownership);
     let setting = Setting { accesses, barrier: among.barrier, uniformity: among.uniformity, pointers };
-    let due = upcoming::due(&program, &solver, &solved, &setting);
+    let due = upcoming::due(&program, &solved, &setting);
     let analysis = Pending { setting: &setting, due, resumed: among.resumed.iter().map(|&id| id.into()).collect() };
-    let pending = solver.dense_forward(&analysis);
+    let pending = program.solver().dense_forward(&analysis);
     let places = module.map_each(functions, |id, _| analysis.barriers(&program, &pending, id.into()))?;
     let places: FxHashMap<BodyId, Vec<Op>> = functions.iter().copied().zip(places).collect();
     let barrier = among.barrier;
@@ -134,8 +111,8 @@ pub(crate) fn among_lanes(
         _ => Some(Program::new(cx, module)?.only(&telling).analysis(&TileUniformity { lanes })),
     };
     // Lanes get their layouts later, and their barrier is nearly free.
-    let dealing = &|_, _: OpRef<'_>| Dealing::Unknown;
-    let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_deref(), dealing, resumed };
+    let ownership = &|_, _: OpRef<'_>| Ownership::Unknown;
+    let among = Among { barrier: &own_ops::SUBGROUP_BARRIER, uniformity: uniformity.as_deref(), ownership, resumed };
     let ids: Vec<BodyId> = functions.iter().map(|&(id, _)| id).collect();
     insert_barriers(cx, module, &ids, pointers, &among)
 }
@@ -148,13 +125,13 @@ pub(crate) fn may_wait_for_workgroup(body: &Body, op: Op) -> bool {
 
 /// Whether anything inside an op may write to global memory.
 pub(crate) fn writes_global_memory(cx: &Context, body: &Body, op: Op) -> bool {
-    let mut touches = body.walk_within(op).filter_map(|inner| Touch::of(body.op(cx, inner)));
-    touches.any(|touch| touch.writes && touch.memory.is_none_or(|memory| !is_shared(cx, body.ty(memory))))
+    let mut uses = body.walk_within(op).filter_map(|inner| MemoryUse::of(body.op(cx, inner)));
+    uses.any(|used| used.writes && used.memory.is_none_or(|memory| !is_shared(cx, body.ty(memory))))
 }
 
 /// Drops the barriers among lanes from a function whose accesses are all block instructions, which are in order anyway.
 pub(crate) fn drop_needless(cx: &Context, body: &mut Body) {
-    let is_by_lane = |op: OpRef<'_>| Touch::of(op).is_some() && crate::blocks::block_access(op).is_none();
+    let is_by_lane = |op: OpRef<'_>| MemoryUse::of(op).is_some() && crate::blocks::block_access(op).is_none();
     if !body.walk().any(|op| is_by_lane(body.op(cx, op))) {
         let barriers: Vec<Op> = body.walk().filter(|&op| body.is(op, &own_ops::SUBGROUP_BARRIER)).collect();
         barriers.into_iter().for_each(|op| body.erase(op));

@@ -8,9 +8,9 @@ use laneflow_ir::Result;
 use laneflow_ir::flow::Program;
 use rustc_hash::FxHashSet;
 
-use super::Setting;
 use super::accesses::Access;
 use super::set::AccessSet;
+use super::setting::Setting;
 use super::upcoming::Due;
 
 pub(super) struct Pending<'a> {

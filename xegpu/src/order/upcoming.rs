@@ -1,13 +1,13 @@
 //! The backward analysis: which accesses lie ahead, and how good a place for their barrier has been seen on the way.
 
-use laneflow_analysis::{Dense, Func, Lattice, Op, Solver, Target};
+use laneflow_analysis::{Dense, Func, Lattice, Op, Target};
 use laneflow_ir::flow::Program;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Setting;
 use super::accesses::Access;
 use super::set::AccessSet;
+use super::setting::Setting;
 
 /// The accesses that are due before each op that has any.
 pub(super) type Due = FxHashMap<(Func, Op), Vec<Access>>;
@@ -28,14 +28,9 @@ impl BestPlace {
 
 struct Upcoming<'a>(&'a Setting<'a>);
 
-pub(super) fn due(
-    program: &Program<'_>,
-    solver: &Solver<'_, Program<'_>>,
-    functions: &[Func],
-    setting: &Setting<'_>,
-) -> Due {
+pub(super) fn due(program: &Program<'_>, functions: &[Func], setting: &Setting<'_>) -> Due {
     let analysis = Upcoming(setting);
-    let upcoming = solver.dense_backward(&analysis);
+    let upcoming = program.solver().dense_backward(&analysis);
     let due_in = |&func: &Func| {
         let mut found = Vec::new();
         upcoming.replay(program, &analysis, func, |op, before, _| {

@@ -7,7 +7,7 @@ use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
 use rustc_hash::FxHashMap;
 
 use super::Parting;
-use crate::order::{self, Among, Dealing, Share};
+use crate::order::{self, Among, Ownership, Share};
 use crate::plan::Plan;
 use crate::surface::{accessed_memory, accessed_value};
 use crate::{access, blocks};
@@ -20,8 +20,8 @@ pub(crate) fn insert_barriers(
     pointers: &Solution<Pointer>,
     parting: &Parting,
 ) -> Result<()> {
-    let dealing = &|id: BodyId, op: OpRef<'_>| dealing(&plans[&id], op);
-    let among = Among { barrier: &gpu::BARRIER, uniformity: parting.uniformity(), dealing, resumed: &[] };
+    let ownership = &|id: BodyId, op: OpRef<'_>| ownership(&plans[&id], op);
+    let among = Among { barrier: &gpu::BARRIER, uniformity: parting.uniformity(), ownership, resumed: &[] };
     // A lone subgroup has nobody to wait for.
     let crowded = plans.iter().filter(|(_, plan)| plan.rules.owners.count() > 1);
     let mut functions: Vec<BodyId> = crowded.map(|(&id, _)| id).collect();
@@ -29,15 +29,15 @@ pub(crate) fn insert_barriers(
     order::insert_barriers(cx, module, &functions, pointers, &among)
 }
 
-fn dealing(plan: &Plan<'_>, op: OpRef<'_>) -> Dealing {
+fn ownership(plan: &Plan<'_>, op: OpRef<'_>) -> Ownership {
     let tile = accessed_value(op);
     let Some((layout, shape)) = tile.map(|tile| plan.tile(tile)).filter(|(layout, _)| !layout.is_replicated()) else {
-        return Dealing::Unknown;
+        return Ownership::Unknown;
     };
     if blocks::block_access(op).is_none() || layout.has_copies() {
-        return Dealing::InParts;
+        return Ownership::InParts;
     }
     let descriptor = accessed_memory(op);
     let rank = op.cx.shape(op.body.ty(descriptor)).map_or(shape.len(), <[i64]>::len);
-    Dealing::Exactly(Share { descriptor, offsets: access::offsets(op, rank), layout })
+    Ownership::Exactly(Share { descriptor, offsets: access::offsets(op, rank), layout })
 }

@@ -8,11 +8,11 @@ use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::flow::Program;
-use laneflow_ir::row::Traits;
 use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result};
 use rustc_hash::FxHashSet;
 
 use crate::code_level::{Evidence, survey};
+use crate::divergence::among_subgroups;
 use crate::normalize;
 
 /// The uniformity of workgroup code, with subgroups in the place of lanes.
@@ -93,21 +93,5 @@ fn bound_ids(cx: &Context, body: &mut Body, subgroups: i64) {
     };
     for op in body.walk().filter(is_unbounded).collect::<Vec<_>>() {
         body.set(cx, op, gpu::BOUND, subgroups);
-    }
-}
-
-/// How an op's results differ between subgroups; `None` if as they do between lanes.
-fn among_subgroups(op: OpRef<'_>) -> Option<LaneOp> {
-    let def = op.def();
-    let ids = [&gpu::SUBGROUP_ID, &gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID];
-    if ids.contains(&def) || def.has(Traits::UNIFORM) || def.has(Traits::LANE_INDEX) {
-        Some(LaneOp::Divergent)
-    } else if op.is(&gpu::ALL_REDUCE) {
-        Some(LaneOp::Uniform)
-    } else if matches!(def.dialect(), "xegpu" | "gpu") || op.is(&memref::ATOMIC_RMW) {
-        // An atomic on which all agree is run by one, which gives the others its result.
-        Some(LaneOp::Follows)
-    } else {
-        None
     }
 }

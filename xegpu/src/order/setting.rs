@@ -1,0 +1,29 @@
+//! What both analyses start from.
+
+use laneflow_analysis::uniformity::Uniformity;
+use laneflow_analysis::{Func, Solution};
+use laneflow_ir::dialects::gpu;
+use laneflow_ir::flow::Pointer;
+use laneflow_ir::{OpDef, OpRef};
+
+use super::accesses::Accesses;
+
+/// What the analyses know of some functions.
+pub(super) struct Setting<'a> {
+    pub accesses: Accesses,
+    pub barrier: &'static OpDef,
+    pub uniformity: Option<&'a Uniformity>,
+    pub pointers: &'a Solution<Pointer>,
+}
+
+impl Setting<'_> {
+    pub fn is_barrier(&self, op: OpRef<'_>) -> bool {
+        op.is(self.barrier) || op.is(&gpu::BARRIER)
+    }
+
+    /// How many loops are around an op, or `None` if no barrier can stand before it.
+    pub fn depth(&self, func: Func, op: laneflow_analysis::Op) -> Option<u32> {
+        let are_apart = self.uniformity.is_some_and(|uniformity| uniformity.divergent_control(func, op).is_some());
+        (!are_apart).then(|| self.pointers.loop_depth(func, op))
+    }
+}
