@@ -5,6 +5,8 @@ use laneflow_ir::{Builder, DYNAMIC, NewOp, Op, OpRef, Result, Shape, Type, Value
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::build::digit_value;
+use crate::layout::{Axis, DigitMap, Layout, Mode};
 use crate::{TensorDesc, ops};
 
 /// A position along one dimension: a number, or an `index` value.
@@ -27,10 +29,35 @@ pub(crate) fn add(b: &mut Builder<'_>, left: Offset, right: Offset) -> Offset {
         (Ok(left), Ok(right)) if left.wrapping_add(right) != DYNAMIC => Ok(left.wrapping_add(right)),
         (Ok(0), other) | (other, Ok(0)) => other,
         _ => {
-            let (left, right) = (as_value(b, left), as_value(b, right));
+            let left = as_value(b, left);
+            let right = as_value(b, right);
             Err(b.add(left, right))
         }
     }
+}
+
+/// Builds how far along `dim` the elements of the owner with the `index` `id` lie beyond those of the first owner.
+pub(crate) fn owner_offset(b: &mut Builder<'_>, id: Value, layout: &Layout, dim: usize) -> Value {
+    let along = layout.places().filter(|(digit, _)| digit.dim() == Some(dim));
+    let modes =
+        along.map(|(digit, place)| (Mode::new(Axis::Owner, digit.size(), Axis::Dim(dim), digit.stride()), place));
+    let offset = sum_of_digits(b, id, layout.owners(), modes);
+    as_value(b, offset)
+}
+
+/// The same along an axis of a map from [`Axis::Owner`].
+pub(crate) fn mapped_offset(b: &mut Builder<'_>, id: Value, map: &DigitMap, axis: Axis) -> Offset {
+    let along = map.places(Axis::Owner).filter(|(mode, _)| mode.stride_along(axis) > 0);
+    sum_of_digits(b, id, map.size(Axis::Owner) as u32, along)
+}
+
+/// What some digits of an owner's id, each with its place, add to an output.
+fn sum_of_digits(b: &mut Builder<'_>, id: Value, owners: u32, modes: impl Iterator<Item = (Mode, i64)>) -> Offset {
+    modes.fold(Ok(0), |sum, (mode, place)| {
+        let value = digit_value(b, id, place, mode.size, owners);
+        let distance = b.mul_int(value, mode.to.map_or(0, |(_, stride)| stride));
+        add(b, sum, Err(distance))
+    })
 }
 
 /// Adds a `mixed` list as the next operand group and the property `prop`.

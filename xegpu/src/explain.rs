@@ -55,7 +55,8 @@ pub struct Site {
 pub enum Reason {
     /// The text gives it.
     Written,
-    /// The target's matrix instruction gives its result so.
+    /// An instruction gives its result so: the target's for a product, or an op whose
+    /// [rule](crate::layout::LayoutRule) demands layouts.
     Instruction,
     /// Nothing is known of its op, so every owner holds all of it.
     Opaque,
@@ -128,12 +129,14 @@ pub fn layouts(cx: &Context, module: &Module, functions: &[BodyId], target: &dyn
     let mut copy = module.clone();
     let planned = steps::planned(cx, &mut copy, (&functions, &Signatures::default()), target)?;
     let describe = |(mut plan, &(function, _)): (Plan<'_>, &(BodyId, _))| {
-        let (body, demands) = (&copy[function], planned.demands.facts(function.into()));
+        let body = &copy[function];
+        let demands = planned.demands.facts(function.into());
         let values: Vec<Value> = all_values(body).filter(|&value| plan.layout(value).is_some()).collect();
         let positions: FxHashMap<Value, usize> = values.iter().copied().zip(0..).collect();
         let mut reasons = Reasons { plan: &plan, body, demands, positions: &positions, rooted: FxHashSet::default() };
         reasons.find_rooted();
-        let (arriving, originals) = (reasons.arrivals(), originals(&module[function], body, &values));
+        let arriving = reasons.arrivals();
+        let originals = originals(&module[function], body, &values);
         let anchored = |demand: &Demand| (*demand, site(&copy[demand.anchor.0], demand.anchor.1));
         let tile = |(&value, original): (&Value, Option<Value>)| Tile {
             value: original,
@@ -199,7 +202,7 @@ struct Reasons<'a, 'b> {
     body: &'b Body,
     demands: &'b [DemandSet],
     positions: &'b FxHashMap<Value, usize>,
-    /// The representatives that stem from a fixed layout. Only such a tile can have led another.
+    /// The representatives that stem from a fixed layout. Another can have followed only such a tile.
     rooted: FxHashSet<Value>,
 }
 
@@ -232,43 +235,49 @@ impl<'b> Reasons<'_, 'b> {
     }
 
     fn find_rooted(&mut self) {
-        let (body, rules) = (self.body, &self.plan.rules);
+        let body = self.body;
+        let rules = &self.plan.rules;
         for _ in 0..PASSES {
             for op in all_ops(body).map(|op| body.op(rules.cx, op)) {
                 let rule = rules.rule(op);
-                let is_led = rule == Rule::Reduce
+                let follows = rule == Rule::Reduce
                     || rule != Rule::Control && op.operands().iter().any(|&operand| self.is_rooted(operand));
-                let is_decided = |&value: &Value| is_led || rules.fixed(op, rule, value).is_some();
+                let is_decided = |&value: &Value| follows || rules.fixed(op, rule, value).is_some();
                 self.rooted.extend(edges::defined_values(body, op.id).filter(is_decided));
             }
             let is_firm = |receiver| self.demands(receiver).iter().any(|demand| demand.is_firm);
-            let led = self.jumps().filter(|&(_, tile, receiver)| self.is_rooted(tile) || is_firm(receiver));
-            let receivers: Vec<Value> = led.map(|(_, _, receiver)| receiver).collect();
+            let arrivals = self.jumps().filter(|&(_, tile, receiver)| self.is_rooted(tile) || is_firm(receiver));
+            let receivers: Vec<Value> = arrivals.map(|(_, _, receiver)| receiver).collect();
             self.rooted.extend(receivers);
         }
     }
 
     fn arrivals(&self) -> Arrivals {
-        let leads = |&(_, tile, receiver): &(Op, Value, Value)| {
+        let is_followed = |&(_, tile, receiver): &(Op, Value, Value)| {
             self.is_rooted(tile) && self.has(receiver, self.plan.layout(tile))
         };
-        self.jumps().filter(leads).map(|(op, tile, receiver)| (receiver, (op, tile))).collect()
+        self.jumps().filter(is_followed).map(|(op, tile, receiver)| (receiver, (op, tile))).collect()
     }
 
     fn reason(&self, value: Value, arriving: &Arrivals) -> Reason {
-        let (rules, op) = (&self.plan.rules, self.op(definer(self.body, value)));
-        let (rule, (layout, shape)) = (rules.rule(op), self.plan.tile(value));
+        let rules = &self.plan.rules;
+        let op = self.op(definer(self.body, value));
+        let rule = rules.rule(op);
+        let (layout, shape) = self.plan.tile(value);
         match rule {
             _ if rules.fixed(op, rule, value).is_none() => {}
+            // The op's rule has overruled the text.
+            Rule::Elementwise if !self.has(value, rules.fixed(op, rule, value)) => {}
             Rule::Opaque => return Reason::Opaque,
             Rule::Linked => return Reason::Signature,
+            _ if rules.demanded_of_result(op, value).is_some() => return Reason::Instruction,
             // Only the text fixes the layout of a source.
             _ if rules.fixed(op, Rule::Source, value).is_some() => return Reason::Written,
             _ => return Reason::Instruction,
         }
         let jumped = || arriving.get(&edges::representative(self.body, value)).copied();
         let follows = || {
-            let (op, tile) = if rule == Rule::Control { jumped()? } else { (op.id, self.leader(op, rule, value)?) };
+            let (op, tile) = if rule == Rule::Control { jumped()? } else { (op.id, self.followed(op, rule, value)?) };
             Some(Reason::Follows(site(self.body, op), self.positions[&tile]))
         };
         let found = self.served(value, true).or_else(follows).or_else(|| self.served(value, false));
@@ -277,19 +286,19 @@ impl<'b> Reasons<'_, 'b> {
     }
 
     /// The operand whose layout the op hands on to `value`.
-    fn leader(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Value> {
-        let leads = |&(operand, &tile): &(usize, &Value)| {
+    fn followed(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Value> {
+        let is_followed = |&(operand, &tile): &(usize, &Value)| {
             let layout = self.plan.layout(tile).filter(|_| self.is_rooted(tile) || rule == Rule::Reduce);
             self.has(value, layout.and_then(|layout| self.plan.rules.offers(op, rule, operand, layout)))
         };
-        op.operands().iter().enumerate().find(leads).map(|(_, &tile)| tile)
+        op.operands().iter().enumerate().find(is_followed).map(|(_, &tile)| tile)
     }
 
     /// Each use of a tile that goes into another: the op, the operand, and the other tile.
     fn onward(&self, value: Value) -> impl Iterator<Item = (OpRef<'b>, usize, Value)> {
         self.body.uses(value).filter_map(move |used| {
             let (op, operand) = self.body.user(used);
-            let next = edges::receiver(self.body, op, operand).or_else(|| self.plan.rules.lead(self.op(op)))?;
+            let next = edges::receiver(self.body, op, operand).or_else(|| self.plan.rules.main_tile(self.op(op)))?;
             (next != value && self.positions.contains_key(&next)).then_some((self.op(op), operand, next))
         })
     }

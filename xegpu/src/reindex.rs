@@ -3,7 +3,8 @@
 use laneflow_ir::dialects::vector;
 use laneflow_ir::{OpRef, Shape};
 
-use crate::layout::{Coords, Layout, delinearize, linearize};
+use crate::layout::{Axis, Coords, DigitMap, Layout, Mode, delinearize, linearize};
+use crate::plan::Rule;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Movement {
@@ -28,15 +29,7 @@ pub(crate) struct Reindex {
 impl Reindex {
     /// Whether the op only moves elements, to places that are known now.
     pub fn describes(op: OpRef<'_>) -> bool {
-        let is_static = || op.ints("static_position").is_some_and(|position| position.iter().all(|&index| index >= 0));
-        let always = [
-            &vector::TRANSPOSE,
-            &vector::BROADCAST,
-            &vector::SHAPE_CAST,
-            &vector::EXTRACT_STRIDED_SLICE,
-            &vector::INSERT_STRIDED_SLICE,
-        ];
-        always.contains(&op.def()) || (op.is(&vector::EXTRACT) || op.is(&vector::INSERT)) && is_static()
+        Rule::of_stock(op) == Some(Rule::Reindex)
     }
 
     /// The map of an op that [`Self::describes`], given the shapes that its first operand and its result have as tiles.
@@ -98,15 +91,35 @@ impl Reindex {
         (0, from)
     }
 
+    /// [`Self::origin`] as a map to the row-major position in the source, along `axis`. `None` for a slice, which
+    /// starts at an offset.
+    pub fn map(&self, axis: Axis) -> Option<DigitMap> {
+        let step = |dim: usize| self.source[dim + 1..].iter().product();
+        let mode = |dim: usize, from: Option<usize>| match from {
+            Some(from) => Mode::new(Axis::Dim(dim), self.result[dim], axis, step(from)),
+            None => Mode::ignored(Axis::Dim(dim), self.result[dim]),
+        };
+        let dims = 0..self.result.len();
+        match &self.movement {
+            Movement::Transpose(order) => DigitMap::new(dims.map(|dim| mode(dim, Some(order[dim] as usize)))).ok(),
+            Movement::Broadcast => DigitMap::new(dims.map(|dim| mode(dim, self.broadcast_from(dim)))).ok(),
+            Movement::Reshape => DigitMap::row_major(&self.result, axis, 1).ok(),
+            Movement::Extract(_) | Movement::Insert(_) => None,
+        }
+    }
+
+    /// The dimension of a broadcast's source that one of its result runs along.
+    fn broadcast_from(&self, dim: usize) -> Option<usize> {
+        dim.checked_sub(self.extra_dims()).filter(|&from| self.source[from] == self.result[dim])
+    }
+
     /// The layout of the source that best feeds this one of the result.
     pub fn source_layout(&self, result: &Layout) -> Option<Layout> {
         let extra = self.extra_dims();
         Some(match &self.movement {
             Movement::Transpose(order) => result.map_dims(|dim| Some(order[dim] as usize)),
-            Movement::Broadcast => {
-                result.map_dims(|dim| dim.checked_sub(extra).filter(|&from| self.source[from] == self.result[dim]))
-            }
-            Movement::Reshape => result.reshaped(&self.result, &self.source).filter(Layout::is_simple)?,
+            Movement::Broadcast => result.map_dims(|dim| self.broadcast_from(dim)),
+            Movement::Reshape => result.reshaped(&self.result, &self.source)?,
             Movement::Extract(_) => result.map_dims(|dim| Some(dim + extra)).fitted(&self.source),
             Movement::Insert(_) => result.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.source),
         })
@@ -118,7 +131,7 @@ impl Reindex {
         Some(match &self.movement {
             Movement::Transpose(order) => source.map_dims(|dim| order.iter().position(|&from| from as usize == dim)),
             Movement::Broadcast => source.map_dims(|dim| Some(dim + extra)),
-            Movement::Reshape => source.reshaped(&self.source, &self.result).filter(Layout::is_simple)?,
+            Movement::Reshape => source.reshaped(&self.source, &self.result)?,
             Movement::Extract(_) => source.map_dims(|dim| dim.checked_sub(extra)).fitted(&self.result),
             Movement::Insert(_) => source.map_dims(|dim| Some(dim + extra)).fitted(&self.result),
         })
@@ -127,7 +140,8 @@ impl Reindex {
     /// Whether, with the result in this layout and the source in [`Self::source_layout`], every owner does the same
     /// op on its own shares.
     pub fn is_local(&self, result: &Layout) -> bool {
-        let (extra, Some(source)) = (self.extra_dims(), self.source_layout(result)) else { return false };
+        let extra = self.extra_dims();
+        let Some(source) = self.source_layout(result) else { return false };
         let is_aligned = |whole: &Layout, offsets: &[i64]| {
             whole.digits().iter().all(|digit| digit.dim().is_none_or(|dim| offsets[dim] % digit.period() == 0))
         };

@@ -5,12 +5,13 @@ use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Block, Body, Builder, DYNAMIC, NewOp, Op, Point, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::{Layout, build};
+use crate::{Layout, access, build};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Function {
     Among(u64),
     Offset(Layout, usize),
+    Linear(Vec<i64>, Type),
     Table(Vec<i64>, Type),
 }
 
@@ -25,10 +26,12 @@ pub(crate) struct LaneFunctions {
 
 impl LaneFunctions {
     pub fn new(b: &mut Builder<'_>, entry: Block, lanes: u32) -> Self {
-        (b.point, b.loc) = (b.body.start(entry), b.body.loc(b.body.root()));
+        b.point = b.body.start(entry);
+        b.loc = b.body.loc(b.body.root());
         let new =
             NewOp::new(&gpu::LANE_ID).prop("upper_bound", b.cx.int_attr(lanes.into(), Type::INDEX)).result(Type::INDEX);
-        let (id, end) = (b.value(new.clone()), b.op(new));
+        let id = b.value(new.clone());
+        let end = b.op(new);
         Self { lanes, id, entry, end, known: FxHashMap::default() }
     }
 
@@ -48,18 +51,21 @@ impl LaneFunctions {
         build: impl FnOnce(&mut Builder<'_>) -> Value,
     ) -> Value {
         *self.known.entry(function).or_insert_with(|| {
-            let outside = (std::mem::replace(&mut b.point, Point::Before(self.end)), b.loc);
+            let outside = std::mem::replace(&mut b.point, Point::Before(self.end));
             let value = build(b);
-            (b.point, b.loc) = outside;
+            b.point = outside;
             value
         })
     }
 
     /// Whether the lane's bit is set in `lanes`.
     pub fn is_among(&mut self, b: &mut Builder<'_>, lanes: u64) -> Value {
-        let (id, ty) = (self.id, if self.lanes > 32 { Type::I64 } else { Type::I32 });
+        let id = self.id;
+        let ty = if self.lanes > 32 { Type::I64 } else { Type::I32 };
         self.once(b, Function::Among(lanes), |b| {
-            let (set, id, one) = (b.int(lanes as i64, ty), b.cast_int(id, ty), b.int(1, ty));
+            let set = b.int(lanes as i64, ty);
+            let id = b.cast_int(id, ty);
+            let one = b.int(1, ty);
             let shifted = b.binary(&arith::SHRUI, set, id);
             let bit = b.binary(&arith::ANDI, shifted, one);
             b.compare(IntPredicate::Eq, bit, one)
@@ -72,15 +78,15 @@ impl LaneFunctions {
         layout.has_copies().then(|| self.is_among(b, (0..self.lanes).filter(is_first).map(|lane| 1 << lane).sum()))
     }
 
-    /// See [`build::owner_offset`].
+    /// See [`access::owner_offset`].
     pub fn offset(&mut self, b: &mut Builder<'_>, layout: &Layout, dim: usize) -> Value {
         let id = self.id;
-        self.once(b, Function::Offset(*layout, dim), |b| build::owner_offset(b, id, layout, dim))
+        self.once(b, Function::Offset(*layout, dim), |b| access::owner_offset(b, id, layout, dim))
     }
 
     /// The lane's entry in a table of the bits of scalars of type `ty`.
     pub fn lookup(&mut self, b: &mut Builder<'_>, table: &[i64], ty: Type) -> Value {
-        let (id, lanes) = (self.id, self.lanes);
+        let Self { id, lanes, .. } = *self;
         let steps: Vec<i64> = (0..lanes.ilog2()).map(|bit| table[1 << bit].wrapping_sub(table[0])).collect();
         let sum = |lane: usize| {
             steps
@@ -99,9 +105,17 @@ impl LaneFunctions {
                 |b: &mut Builder<'_>| packed_entry(b, id, table, ty).unwrap_or_else(|| entry(b, id, table, ty));
             return self.once(b, Function::Table(table.to_vec(), ty), look_up);
         }
-        let from_zero = table.iter().map(|entry| entry.wrapping_sub(table[0])).collect();
-        let varying = self.once(b, Function::Table(from_zero, ty), |b| weighted_bits(b, id, &steps, ty));
-        b.add_int(varying, table[0])
+        self.linear(b, table[0], &steps, ty)
+    }
+
+    /// The integer of type `ty` that is `first` in the first lane, and to which each bit of a lane's id adds its step.
+    pub fn linear(&mut self, b: &mut Builder<'_>, first: i64, steps: &[i64], ty: Type) -> Value {
+        if steps.iter().all(|&step| step == 0) {
+            return b.int(first, ty);
+        }
+        let id = self.id;
+        let varying = self.once(b, Function::Linear(steps.to_vec(), ty), |b| weighted_bits(b, id, steps, ty));
+        b.add_int(varying, first)
     }
 }
 
@@ -127,14 +141,16 @@ fn packed_entry(b: &mut Builder<'_>, position: Value, table: &[i64], ty: Type) -
     let least = *table.iter().min().filter(|_| b.cx.int_width(ty).is_some())?;
     let spread = u8::try_from(table.iter().max()?.checked_sub(least)?).ok()?;
     let width = i64::from((spread.checked_ilog2()? + 1).next_power_of_two());
-    let (per_word, count) = (32 / width, table.len() as u32);
+    let per_word = 32 / width;
+    let count = table.len() as u32;
     let pack = |entries: &[i64]| entries.iter().rev().fold(0, |word, entry| word << width | (entry - least));
     let words: Vec<i64> = table.chunks(per_word as usize).map(pack).collect();
     let word = build::digit_value(b, position, per_word, words.len() as i64, count);
     let word = entry(b, word, &words, Type::I32);
     let field = build::digit_value(b, position, 1, per_word, count);
     let field = b.cast_int(field, Type::I32);
-    let (shift, mask) = (b.mul_int(field, width), b.int((1 << width) - 1, Type::I32));
+    let shift = b.mul_int(field, width);
+    let mask = b.int((1 << width) - 1, Type::I32);
     let shifted = b.binary(&arith::SHRUI, word, shift);
     let above_least = b.binary(&arith::ANDI, shifted, mask);
     let above_least = b.cast_int(above_least, ty);
@@ -143,7 +159,8 @@ fn packed_entry(b: &mut Builder<'_>, position: Value, table: &[i64], ty: Type) -
 
 /// The sum of `steps[i]` over the bits `i` that are set in `id`. Bits whose steps double are taken together.
 fn weighted_bits(b: &mut Builder<'_>, id: Value, steps: &[i64], ty: Type) -> Value {
-    let (mut sum, mut bit) = (b.index(0), 0);
+    let mut sum = b.index(0);
+    let mut bit = 0;
     for run in steps.chunk_by(|step, next| step.wrapping_mul(2) == *next) {
         if run[0] != 0 {
             let digit = build::digit_value(b, id, 1 << bit, 1 << run.len(), 1 << steps.len());

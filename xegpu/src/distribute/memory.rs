@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use laneflow_ir::{Attr, Op, Result, Shape, Value};
-use rustc_hash::FxHashMap;
 
 use super::Distributor;
 use super::registers::{Share, part_registers};
@@ -13,8 +12,6 @@ use crate::build::{guard, reshape};
 use crate::plan::annotate::block_type;
 use crate::stage::Swizzle;
 use crate::{Access, BlockForm, Layout, Level, MemDesc, TensorDesc};
-
-pub(super) type Covers<'a> = FxHashMap<(Access, u32, &'a [i64], Layout), Option<Rc<[Piece]>>>;
 
 /// The most bits that a lane moves to or from shared memory at once.
 const WIDEST_SHARED_ACCESS: i64 = 128;
@@ -70,9 +67,11 @@ impl<'a> Distributor<'a, '_> {
     pub(super) fn block_access(&mut self, op: Op) -> Result<()> {
         let stored = self.b.body.group(op, "value").first().copied();
         let tile = stored.unwrap_or_else(|| self.b.body.result(op, 0));
-        let ((layout, shape), access) =
-            (self.plan.tile(tile), if stored.is_some() { Access::Store } else { Access::Load });
-        let Some(pieces) = self.cover(op, access, layout) else { return self.elementwise_access(op, tile) };
+        let access = if stored.is_some() { Access::Store } else { Access::Load };
+        let (planned, shape) = self.plan.tile(tile);
+        // Lane code names an access's layout with an attribute.
+        let layout = if planned.is_simple() { planned } else { self.plan.rules.owners.default_layout(shape) };
+        let Some(pieces) = self.cover(op, access, layout) else { return self.elementwise_access(op, tile, layout) };
         let places = move |piece: &Piece| {
             let (Piece { instruction: row, origin }, leading) = (*piece, 2 - shape.len());
             let block = move |block| {
@@ -87,10 +86,11 @@ impl<'a> Distributor<'a, '_> {
         };
         let is_whole = matches!(&pieces[..], [only] if only.instruction.count == 1);
         if stored.is_some() {
-            let registers = self.registers_in(tile, layout);
+            let share = self.share_in(tile, layout);
+            let registers = self.registers_of(&share);
             for piece in pieces.iter() {
                 let part = if is_whole {
-                    self.vector(tile)
+                    self.pack_share(&share)
                 } else {
                     self.pack(&places(piece).map(|place| registers[place]).collect::<Vec<_>>())
                 };
@@ -115,15 +115,17 @@ impl<'a> Distributor<'a, '_> {
     }
 
     /// Keeps the access whole, with the layout that says which elements are the lane's. Legalization expands it.
-    fn elementwise_access(&mut self, op: Op, tile: Value) -> Result<()> {
-        let (cx, (layout, shape), descriptor) = (self.b.cx, self.plan.tile(tile), self.b.body.group(op, "memory")[0]);
+    fn elementwise_access(&mut self, op: Op, tile: Value, layout: Layout) -> Result<()> {
+        let cx = self.b.cx;
+        let shape = self.plan.shape(tile);
+        let descriptor = self.b.body.group(op, "memory")[0];
         let ty = block_type(cx, self.b.body, descriptor, shape, 1);
         let descriptor = self.descriptors.retyped(&mut self.b, op, descriptor, ty)?;
         // The dialect takes a flat value only if it is a part of the block.
         let flat = [layout.registers(shape) as i64];
         let held: &[i64] = if layout.is_replicated() { shape } else { &flat };
         let stored = (self.b.body.results(op).len() == 0)
-            .then(|| self.vector(tile))
+            .then(|| self.vector_in(tile, layout))
             .map(|share| reshape(&mut self.b, share, held));
         let new = access::access_like(&self.b, op, stored, descriptor, &access::offsets(self.view(op), shape.len()));
         let new = new

@@ -3,6 +3,8 @@
 //! A tile becomes a flat vector of the lane's elements in row-major order. An op that only moves elements within each
 //! lane makes no code: the tile is then a list of registers of other vectors, packed when something needs it whole.
 
+mod convert;
+mod distributor;
 mod fragments;
 mod lane;
 mod memory;
@@ -15,39 +17,38 @@ mod sources;
 
 use cranelift_entity::SecondaryMap;
 use laneflow_ir::dialects::{gpu, memref, vector};
-use laneflow_ir::{Body, Builder, NewOp, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Body, Builder, Diagnostic, ErrorKind, NewOp, Op, Result, Type, Value};
 
+use self::distributor::{Distributor, Share};
 pub(crate) use self::lane::LaneFunctions;
-use self::registers::Share;
 use crate::access::Descriptors;
 use crate::build::reshape;
+use crate::layout::LayoutRule;
 use crate::plan::{MAX_REGISTERS, Plan, Rule, annotate};
 use crate::{Layout, Target, edges, ops};
-
-struct Distributor<'a, 'b> {
-    b: Builder<'b>,
-    plan: &'b Plan<'a>,
-    target: &'a dyn Target,
-    /// What the lane has of each tile.
-    shares: SecondaryMap<Value, Option<Share>>,
-    lane: LaneFunctions,
-    descriptors: Descriptors,
-    covers: memory::Covers<'a>,
-    /// The ops that have been rebuilt, and go at the end.
-    replaced: Vec<Op>,
-}
 
 /// Distributes a function whose conflicts are resolved. If its scalars are the same in every lane, `is_uniform` lets
 /// an effect that must happen once be left to the first lane.
 pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Target, is_uniform: bool) -> Result<()> {
-    let (cx, root, Some(entry)) = (plan.rules.cx, body.root(), body.entry()) else { return Ok(()) };
+    let Some(entry) = body.entry() else { return Ok(()) };
+    let cx = plan.rules.cx;
+    let root = body.root();
     let ops: Vec<(Op, Rule)> = body.walk().map(|op| (op, plan.rules.rule(body.op(cx, op)))).collect();
-    let (root_rule, shares) = (plan.rules.rule(body.op(cx, root)), SecondaryMap::with_capacity(body.value_count()));
+    let root_rule = plan.rules.rule(body.op(cx, root));
+    let shares = SecondaryMap::with_capacity(body.value_count());
     let mut b = Builder::new(cx, body, entry);
     let lane = LaneFunctions::new(&mut b, entry, target.lanes());
-    let (descriptors, covers, replaced) = Default::default();
-    let mut distributor = Distributor { b, plan, target, shares, lane, descriptors, covers, replaced };
-    distributor.define_handed_on(root, root_rule)?;
+    let mut distributor = Distributor {
+        b,
+        plan,
+        target,
+        shares,
+        lane,
+        descriptors: Descriptors::default(),
+        covers: Default::default(),
+        replaced: Vec::new(),
+    };
+    distributor.define_handed_on(root, root_rule == Rule::Opaque)?;
     for (op, rule) in ops {
         distributor.b.before(op);
         distributor.op(op, rule)?;
@@ -65,25 +66,7 @@ pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Tar
     Ok(())
 }
 
-impl<'a> Distributor<'a, '_> {
-    fn view(&self, op: Op) -> OpRef<'_> {
-        self.b.body.op(self.b.cx, op)
-    }
-
-    fn element(&self, value: Value) -> Type {
-        self.b.cx.element(self.b.ty(value))
-    }
-
-    fn lane_type(&self, registers: usize, element: Type) -> Type {
-        self.b.cx.vector_type(&[registers as i64], element)
-    }
-
-    /// The type of a lane's share of a tile.
-    fn share_type(&self, tile: Value) -> Type {
-        let (layout, shape) = self.plan.tile(tile);
-        self.lane_type(layout.registers(shape), self.element(tile))
-    }
-
+impl Distributor<'_, '_> {
     fn op(&mut self, op: Op, rule: Rule) -> Result<()> {
         if rule == Rule::Scalar {
             return if self.b.body.is(op, &ops::PREFETCH_ND) { self.prefetch(op) } else { Ok(()) };
@@ -119,26 +102,37 @@ impl<'a> Distributor<'a, '_> {
             "each lane would hold {} elements of this tile, but the limit is {MAX_REGISTERS}",
             layout.registers(shape)
         );
-        Err(laneflow_ir::Diagnostic::error(self.b.body.value_loc(value), message)
+        Err(Diagnostic::error(self.b.body.value_loc(value), message)
+            .with_kind(ErrorKind::Capacity)
             .help("use smaller tiles in a loop, or split this one over subgroups with `sg_layout`"))
     }
 
-    /// Keeps an op, and gives it shares for tiles. An opaque op gets whole tiles in their own shape.
+    /// Whether an op that is kept takes and gives shares that have the rank of their tiles, and not flat ones.
+    fn keeps_rank(&self, op: Op, rule: Rule) -> bool {
+        match rule {
+            Rule::Opaque => true,
+            Rule::Elementwise => self.b.body.def(op).interface::<LayoutRule>().is_some_and(|rule| !rule.is_flat()),
+            _ => false,
+        }
+    }
+
+    /// Keeps an op, and gives it shares for tiles. An opaque op's shares are whole tiles.
     fn in_place(&mut self, op: Op, rule: Rule) -> Result<()> {
+        let keeps_rank = self.keeps_rank(op, rule);
         for operand in 0..self.b.body.operands(op).len() {
             let tile = self.b.body.operands(op)[operand];
-            if self.plan.layout(tile).is_some() {
-                let share = self.vector(tile);
-                let share =
-                    if rule == Rule::Opaque { reshape(&mut self.b, share, self.plan.tile(tile).1) } else { share };
-                self.b.body.set_operand(op, operand, share);
+            let Some(layout) = self.plan.layout(tile) else { continue };
+            let mut share = self.vector(tile);
+            if keeps_rank {
+                share = reshape(&mut self.b, share, &layout.local_shape(self.plan.shape(tile)));
             }
+            self.b.body.set_operand(op, operand, share);
         }
-        self.define_handed_on(op, rule)
+        self.define_handed_on(op, keeps_rank)
     }
 
     /// Makes the tiles that an op or its regions' blocks define their own shares.
-    fn define_handed_on(&mut self, op: Op, rule: Rule) -> Result<()> {
+    fn define_handed_on(&mut self, op: Op, keeps_rank: bool) -> Result<()> {
         let tiles: smallvec::SmallVec<[Value; 4]> =
             edges::defined_values(self.b.body, op).filter(|&value| self.plan.layout(value).is_some()).collect();
         for tile in tiles {
@@ -148,13 +142,14 @@ impl<'a> Distributor<'a, '_> {
                 self.b.body.region_of(block).is_some_and(|region| self.b.body.blocks(region)[0] != block)
             });
             let mut share = tile;
-            if rule != Rule::Opaque || is_branch_target {
-                self.b.body.set_type(tile, self.share_type(tile));
-            } else {
+            if keeps_rank && !is_branch_target {
+                let (layout, shape) = self.plan.tile(tile);
+                self.b.body.set_type(tile, self.b.cx.vector_type(&layout.local_shape(shape), self.element(tile)));
                 self.b.point =
                     block.map_or_else(|| self.b.body.after(op), |block| self.lane.start_of(self.b.body, block));
-                let count = self.plan.tile(tile).1.iter().product();
-                share = reshape(&mut self.b, tile, &[count]);
+                share = reshape(&mut self.b, tile, &[layout.registers(shape) as i64]);
+            } else {
+                self.b.body.set_type(tile, self.share_type(tile));
             }
             self.shares[tile] = Some(Share::Vector(share));
         }
@@ -178,8 +173,10 @@ impl<'a> Distributor<'a, '_> {
     }
 
     fn bitcast(&mut self, op: Op) {
-        let (source, result) = (self.b.body.operands(op)[0], self.b.body.result(op, 0));
-        let ((before, after), to) = (self.plan.bitcast_layouts(source, result), self.plan.tile(result).1);
+        let source = self.b.body.operands(op)[0];
+        let result = self.b.body.result(op, 0);
+        let (before, after) = self.plan.bitcast_layouts(source, result);
+        let to = self.plan.shape(result);
         let share = self.vector_in(source, before);
         let cast = self.b.unary(&vector::BITCAST, share, self.lane_type(after.registers(to), self.element(result)));
         self.define(op, Share::Vector(cast), after);
@@ -187,7 +184,8 @@ impl<'a> Distributor<'a, '_> {
 
     /// Runs an op in the first lane only, and gives its result to all.
     fn leave_to_first_lane(&mut self, op: Op) {
-        let (is_first, types) = (self.lane.is_among(&mut self.b, 1), self.b.body.types(self.b.body.results(op)));
+        let is_first = self.lane.is_among(&mut self.b, 1);
+        let types = self.b.body.types(self.b.body.results(op));
         let copy = NewOp::mapped(self.b.body, op, |operand| operand).results(types.iter().copied());
         let branch = crate::build::branch(&mut self.b, is_first, &types, |b, is_taken| {
             if !is_taken {

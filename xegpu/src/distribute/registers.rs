@@ -6,34 +6,10 @@ use laneflow_ir::dialects::vector;
 use laneflow_ir::{Builder, NewOp, Value};
 use rustc_hash::FxHashMap;
 
-use super::Distributor;
+use super::distributor::Distributor;
+pub(super) use super::distributor::{Register, Share};
 use crate::Layout;
 use crate::build::{extract, splat};
-
-/// A scalar, or one element of a flat vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Register {
-    value: Value,
-    position: Option<u32>,
-}
-
-impl Register {
-    pub fn scalar(value: Value) -> Self {
-        Self { value, position: None }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Share {
-    Vector(Value),
-    Parts(Rc<[Register]>),
-}
-
-impl FromIterator<Register> for Share {
-    fn from_iter<I: IntoIterator<Item = Register>>(registers: I) -> Self {
-        Self::Parts(registers.into_iter().collect())
-    }
-}
 
 fn length(b: &Builder<'_>, vector: Value) -> u32 {
     b.cx.element_count(b.ty(vector)).unwrap_or(1) as u32
@@ -70,9 +46,14 @@ impl Distributor<'_, '_> {
     }
 
     pub(super) fn vector_in(&mut self, tile: Value, layout: Layout) -> Value {
-        match self.share_in(tile, layout) {
-            Share::Vector(value) => value,
-            Share::Parts(registers) => self.pack(&registers),
+        let share = self.share_in(tile, layout);
+        self.pack_share(&share)
+    }
+
+    pub(super) fn pack_share(&mut self, share: &Share) -> Value {
+        match share {
+            Share::Vector(value) => *value,
+            Share::Parts(registers) => self.pack(registers),
         }
     }
 
@@ -82,7 +63,8 @@ impl Distributor<'_, '_> {
 
     /// Makes one vector of some registers.
     pub(super) fn pack(&mut self, registers: &[Register]) -> Value {
-        let (first, count) = (registers[0], registers.len());
+        let first = registers[0];
+        let count = registers.len();
         let second = registers.iter().find(|register| register.value != first.value).unwrap_or(&first).value;
         let ty = self.lane_type(count, self.element(first.value));
         if registers
@@ -127,7 +109,8 @@ pub(super) fn part_registers(
     origin: &[i64],
     part: &[i64],
 ) -> impl Iterator<Item = usize> + use<> {
-    let (local, start) = (layout.local_shape(shape), layout.register(shape, origin));
+    let local = layout.local_shape(shape);
+    let start = layout.register(shape, origin);
     crate::layout::all_coords(&layout.local_shape(part))
         .map(move |coords| start + crate::layout::linearize(&coords, &local) as usize)
 }

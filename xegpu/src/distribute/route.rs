@@ -1,25 +1,40 @@
 //! Moving elements between any two layouts, and through any [`Reindex`].
 //!
-//! For each register of the result, a table says from which lane and register every lane gets it. What stays in its
-//! lane costs nothing, or selects if lanes differ in the register. The rest takes one shuffle for each round in which
-//! no lane is asked for two registers.
+//! Most such moves are a map of digits, which [`convert`](super::convert) turns into code. The rest are slices that cut
+//! across a layout, and layouts whose runs do not divide each other. For those, a table says for each register of the
+//! result from which lane and register every lane gets it. What stays in its lane costs nothing, or selects if lanes
+//! differ in the register. The rest takes one shuffle for each round in which no lane is asked for two registers.
+
+use std::rc::Rc;
 
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::{NewOp, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Distributor;
-use super::registers::{Register, Share};
-use crate::Layout;
-use crate::layout::Coords;
+use super::convert::Conversion;
+use super::distributor::{Distributor, Register, Share};
+use crate::layout::{Axis, Coords, DigitMap, Layout};
 use crate::reindex::Reindex;
+
+/// The axis of the row-major position in a source.
+const POSITION: Axis = Axis::Dim(0);
 
 /// A tile that elements are taken from.
 struct Source<'a> {
-    registers: std::rc::Rc<[Register]>,
+    registers: Rc<[Register]>,
     shape: &'a [i64],
     layout: Layout,
+}
+
+impl Source<'_> {
+    /// How a tile in `layout` gets its elements from this one, where `origin` maps them to their [`POSITION`] here.
+    fn conversion(&self, layout: &Layout, shape: &[i64], origin: &DigitMap) -> Option<Conversion> {
+        let positions = DigitMap::row_major(self.shape, POSITION, 1).ok()?;
+        let held = self.layout.map(self.shape).ok()?.compose(&positions).ok()?;
+        let wanted = layout.map(shape).ok()?.compose(origin).ok()?;
+        Conversion::new(wanted.compose(&held.invert().ok()?).ok()?, &self.layout, &self.registers)
+    }
 }
 
 /// For each lane, the lane and the register that it gets an element from.
@@ -31,7 +46,11 @@ impl Distributor<'_, '_> {
             return share;
         }
         let source = Source { registers: self.registers_of(&share), shape, layout: from };
-        self.route(&[source], shape, &to, self.target.lanes(), |coords| (0, coords.into()))
+        let origin = DigitMap::row_major(shape, POSITION, 1).ok();
+        match origin.and_then(|origin| source.conversion(&to, shape, &origin)) {
+            Some(conversion) => conversion.build(self),
+            None => self.by_table(&[source], shape, &to, self.target.lanes(), |coords| (0, coords.into())),
+        }
     }
 
     pub(super) fn convert(&mut self, op: Op) {
@@ -40,28 +59,29 @@ impl Distributor<'_, '_> {
     }
 
     pub(super) fn reindex(&mut self, op: Op) {
-        let (plan, (layout, shape)) = (self.plan, self.plan.tile(self.b.body.result(op, 0)));
-        let source = |&value: &Value| Source {
-            registers: self.registers_of(&self.share(value)),
-            shape: plan.tile(value).1,
-            layout: plan.tile(value).0,
+        let (layout, shape) = self.plan.tile(self.b.body.result(op, 0));
+        let source = |&value: &Value| {
+            let (layout, shape) = self.plan.tile(value);
+            Source { registers: self.registers_of(&self.share(value)), shape, layout }
         };
         let sources: SmallVec<[Source<'_>; 2]> = self.b.body.operands(op).iter().map(source).collect();
         let reindex = Reindex::new(self.view(op), sources[0].shape, shape);
-        let needed = [reindex.source_layout(&layout), Some(layout)];
+        if let Some(conversion) =
+            reindex.map(POSITION).and_then(|origin| sources[0].conversion(&layout, shape, &origin))
+        {
+            let share = conversion.build(self);
+            return self.define(op, share, layout);
+        }
+        let mut needed = sources.iter().zip([reindex.source_layout(&layout), Some(layout)]);
         let is_local = reindex.is_local(&layout)
-            && sources
-                .iter()
-                .zip(needed)
-                .all(|(source, needed)| needed.is_some_and(|needed| needed.agrees_with(&source.layout)));
+            && needed.all(|(source, needed)| needed.is_some_and(|needed| needed.agrees_with(&source.layout)));
         // Where all lanes do the same, the first one's table is enough.
-        let share = self.route(&sources, shape, &layout, if is_local { 1 } else { self.target.lanes() }, |coords| {
-            reindex.origin(coords)
-        });
+        let lanes = if is_local { 1 } else { self.target.lanes() };
+        let share = self.by_table(&sources, shape, &layout, lanes, |coords| reindex.origin(coords));
         self.define(op, share, layout);
     }
 
-    fn route(
+    fn by_table(
         &mut self,
         sources: &[Source<'_>],
         shape: &[i64],
@@ -117,16 +137,22 @@ impl Distributor<'_, '_> {
                 None => choices.push((register, 1 << lane)),
             }
         }
-        choices[1..].iter().fold(choices[0].0, |others, &(register, lanes)| {
-            let (is_among, chosen, others) =
-                (self.lane.is_among(&mut self.b, lanes), self.scalar(register), self.scalar(others));
-            Register::scalar(self.b.select(is_among, chosen, others))
-        })
+        let choose = |others, &(register, lanes): &(Register, u64)| self.select_among(lanes, register, others);
+        choices[1..].iter().fold(choices[0].0, choose)
+    }
+
+    /// `chosen` in the lanes whose bits are set in `lanes`, and `others` in the rest.
+    pub(super) fn select_among(&mut self, lanes: u64, chosen: Register, others: Register) -> Register {
+        let is_among = self.lane.is_among(&mut self.b, lanes);
+        let chosen = self.scalar(chosen);
+        let others = self.scalar(others);
+        Register::scalar(self.b.select(is_among, chosen, others))
     }
 
     /// A `gpu.shuffle` of a scalar among all lanes.
     pub(super) fn shuffle(&mut self, mode: &str, value: Value, amount: Value) -> Value {
-        let (ty, width) = (self.b.ty(value), self.b.int(self.target.lanes().into(), Type::I32));
+        let ty = self.b.ty(value);
+        let width = self.b.int(self.target.lanes().into(), Type::I32);
         let sent = if ty == Type::INDEX { self.b.cast_int(value, Type::I64) } else { value };
         let new = NewOp::new(&gpu::SHUFFLE)
             .operands([sent, amount, width])

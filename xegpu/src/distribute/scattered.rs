@@ -1,12 +1,11 @@
 //! Gathers, scatters and atomics: each lane makes one access for each run of a chunk that it holds.
 
-use laneflow_ir::dialects::arith;
 use laneflow_ir::{NewOp, Op, Result, Type, Value};
 
 use super::Distributor;
 use super::lane::first_copy;
 use super::registers::Register;
-use crate::build::{extract, splat};
+use crate::build::{all_of, extract, splat};
 use crate::layout::gcd;
 use crate::{TensorDesc, access, ops};
 
@@ -52,8 +51,7 @@ impl Distributor<'_, '_> {
                 offset = self.b.add(offset, within);
             }
             let mask = masks.as_ref().map(|(shape, masks)| self.scalar(masks[layout.register(shape, &coords)]));
-            let mask =
-                mask.into_iter().chain(is_first).reduce(|mask, is_first| self.b.binary(&arith::ANDI, mask, is_first));
+            let mask = all_of(&mut self.b, mask.into_iter().chain(is_first));
             let value = values.as_ref().map(|values| self.run_value(&values[register..register + run]));
             let ty = result
                 .map(|result| if run > 1 { self.lane_type(run, self.element(result)) } else { self.element(result) });

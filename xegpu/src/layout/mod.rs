@@ -40,6 +40,10 @@
 //!
 //! A subgroup's share of a workgroup's tile is itself a tile, which its lanes share. [`Layout::product`] joins the two
 //! layouts into one over the workgroup's threads, and [`Layout::divide`] parts them again.
+//!
+//! # Ops of your own
+//!
+//! A [`LayoutRule`] on an op's row says how the dimensions of its tiles correspond.
 
 mod attr;
 mod coords;
@@ -50,6 +54,7 @@ mod levels;
 mod map;
 mod memory;
 mod reshape;
+mod rule;
 #[cfg(test)]
 mod tests;
 
@@ -62,3 +67,5 @@ pub use levels::Level;
 pub(crate) use levels::MAX_OWNERS;
 pub use map::{Axis, DigitMap, Mode};
 pub use memory::{MemoryLayout, Swizzle};
+pub(crate) use rule::{Correspondence, Dealing};
+pub use rule::{DemandFn, LayoutRule};

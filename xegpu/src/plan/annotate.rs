@@ -3,8 +3,10 @@
 use laneflow_ir::{Attr, Body, Context, Op, OpRef, Type, Value};
 use rustc_hash::FxHashMap;
 
-pub(crate) use super::pins::{descriptor_layout, layout_props, result_attr_name};
-use super::{Plan, Rule};
+use super::classify::Rule;
+use super::rules::Rules;
+use super::tiles::Plan;
+pub(crate) use super::written::{LayoutProp, descriptor_layout, layout_props, result_attr_name};
 use crate::{Layout, LayoutAttr, TensorDesc, ops};
 
 struct Annotator<'a, 'b> {
@@ -15,50 +17,67 @@ struct Annotator<'a, 'b> {
 }
 
 /// Gives every tile's layout an attribute. One that already says the same is kept as it was written.
+///
+/// A layout that no attribute can say is left out, with the conversions to and from it. Planning finds them again.
 pub(crate) fn write(plan: &Plan<'_>, body: &mut Body) {
     let mut annotator = Annotator { plan, attrs: FxHashMap::default(), dictionaries: FxHashMap::default() };
-    for op in body.walk().collect::<Vec<_>>() {
-        annotator.op(body, op);
+    let ops: Vec<Op> = body.walk().collect();
+    let is_unwritable = |op: Op| {
+        let is_layout = |attr: &Attr| LayoutAttr::flatten(plan.rules.cx, *attr).is_some();
+        body.is(op, &ops::CONVERT_LAYOUT) && !body.props(op).iter().flatten().all(is_layout)
+    };
+    let unwritable: Vec<Op> = ops.iter().copied().filter(|&op| is_unwritable(op)).collect();
+    ops.into_iter().for_each(|op| annotator.op(body, op));
+    for op in unwritable {
+        body.replace(op, &[body.operands(op)[0]]);
     }
 }
 
 impl<'a> Annotator<'a, '_> {
-    fn attr(&mut self, written: Option<Attr>, (layout, shape): (Layout, &'a [i64])) -> Attr {
-        let (cx, level) = (self.plan.rules.cx, self.plan.rules.owners.level());
-        let says_the_same = |attr: &Attr| matches!(Layout::from_attr(cx, *attr, level, shape), Ok(Some(read)) if read.agrees_with(&layout));
+    /// The attribute for a simple layout.
+    fn attr(&mut self, written: Option<Attr>, layout: Layout, shape: &'a [i64]) -> Attr {
+        let cx = self.plan.rules.cx;
+        let level = self.plan.rules.owners.level();
+        let read = |attr: Attr| Layout::from_attr(cx, attr, level, shape).ok().flatten();
         written
-            .filter(says_the_same)
+            .filter(|&attr| read(attr).is_some_and(|read| read.agrees_with(&layout)))
             .unwrap_or_else(|| *self.attrs.entry((layout, shape)).or_insert_with(|| layout.to_attr(cx, level, shape)))
     }
 
     fn op(&mut self, body: &mut Body, op: Op) {
-        let (cx, rules) = (self.plan.rules.cx, &self.plan.rules);
-        let (view, rule) = (body.op(cx, op), rules.rule(body.op(cx, op)));
+        let view = body.op(self.plan.rules.cx, op);
         if view.is(&ops::PREFETCH_ND) {
             return self.prefetch(body, op);
         }
-        if rule == Rule::Scalar {
+        match (self.plan.rules.rule(view), layout_props(view)) {
+            (Rule::Scalar, _) => {}
+            (_, []) => self.results(body, op),
+            (rule, props) => props.iter().for_each(|&prop| self.prop(body, op, rule, prop)),
+        }
+    }
+
+    fn prop(&mut self, body: &mut Body, op: Op, rule: Rule, prop: LayoutProp) {
+        let rules = &self.plan.rules;
+        let view = body.op(rules.cx, op);
+        let (layout, shape) = self.plan.tile(prop.value(view));
+        if !layout.is_simple() {
             return;
         }
-        let props = layout_props(view);
-        for &(name, operand) in props {
-            let view = body.op(cx, op);
-            let (layout, shape) =
-                self.plan.tile(operand.map_or_else(|| view.result(), |operand| view.operand(operand)));
-            // What the op needs agrees with what it is given, and also says how it is packed.
-            let needed = operand
-                .and_then(|operand| rules.needs(view, rule, operand, None))
-                .filter(|needed| needed.agrees_with(&layout));
-            let attr =
-                self.attr(view.prop(name).or_else(|| descriptor_layout(view)), (needed.unwrap_or(layout), shape));
-            body.set_prop(op, name, attr);
-            describe(cx, body, op, attr);
-        }
-        for (position, result) in
-            body.results(op).enumerate().filter(|&(_, result)| props.is_empty() && self.plan.layout(result).is_some())
-        {
+        // What the op needs agrees with what it is given, and also says how it is packed.
+        let needed = prop.operand.and_then(|operand| rules.needs(view, rule, operand, None));
+        let layout = needed.filter(|needed| needed.agrees_with(&layout)).unwrap_or(layout);
+        let attr = self.attr(view.prop(prop.name).or_else(|| descriptor_layout(view)), layout, shape);
+        body.set_prop(op, prop.name, attr);
+        describe(rules.cx, body, op, attr);
+    }
+
+    fn results(&mut self, body: &mut Body, op: Op) {
+        let cx = self.plan.rules.cx;
+        for (position, result) in body.results(op).enumerate() {
+            let Some(layout) = self.plan.layout(result).filter(Layout::is_simple) else { continue };
             let old = body.attrs(op);
-            let attr = self.attr(old.and_then(|_| cx.entry(old, &result_attr_name(position))), self.plan.tile(result));
+            let written = old.and_then(|_| cx.entry(old, &result_attr_name(position)));
+            let attr = self.attr(written, layout, self.plan.shape(result));
             let new = self
                 .dictionaries
                 .entry((old, attr, position))
@@ -68,13 +87,16 @@ impl<'a> Annotator<'a, '_> {
     }
 
     fn prefetch(&mut self, body: &mut Body, op: Op) {
-        let (cx, owners) = (self.plan.rules.cx, self.plan.rules.owners);
-        let (view, shape) = (body.op(cx, op), cx.shape(body.op(cx, op).operand_type(0)).unwrap_or_default());
+        let Rules { cx, owners, .. } = self.plan.rules;
+        let view = body.op(cx, op);
+        let shape = cx.shape(view.operand_type(0)).expect("a descriptor has a shape");
         let written = view
             .prop("layout")
             .or(descriptor_layout(view))
             .filter(|&attr| owners.level().owner_count(cx, attr).is_some());
-        let attr = written.unwrap_or_else(|| self.attr(None, (owners.default_layout(shape), shape)));
+        // No layout has the strides of a block that is larger than any tile.
+        let default = Some(owners.default_layout(shape)).filter(Layout::is_simple);
+        let Some(attr) = written.or_else(|| Some(self.attr(None, default?, shape))) else { return };
         body.set_prop(op, "layout", attr);
         describe(cx, body, op, attr);
     }
@@ -93,7 +115,8 @@ fn describe(cx: &Context, body: &mut Body, op: Op, layout: Attr) {
 
 /// An op's dictionary without the layouts of its operands and results.
 pub(crate) fn attrs_without_layouts(op: OpRef<'_>) -> Option<Attr> {
-    let (cx, attrs) = (op.cx, op.body.attrs(op.id));
+    let cx = op.cx;
+    let attrs = op.body.attrs(op.id);
     let is_kept = |entry: &&(laneflow_ir::Name, Attr)| {
         !cx[entry.0].starts_with("layout_result_") && !cx[entry.0].starts_with("layout_operand_")
     };

@@ -6,7 +6,8 @@ use laneflow_ir::{BodyId, Op, OpRef};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Rule, Rules};
+use super::classify::{Rule, tile_operands};
+use super::rules::Rules;
 use crate::{Layout, edges};
 
 /// An anchor's wish for the layout of a value.
@@ -100,31 +101,31 @@ impl Rules<'_> {
         if matches!(rule, Rule::Scalar | Rule::Source | Rule::Load) {
             return;
         }
-        let Some(lead) = self.lead(op) else { return };
+        let Some(main) = self.main_tile(op) else { return };
         let loop_depth = edges::loop_depth(op.body, op.id);
         let own = |layout, is_firm| Demand { layout, is_firm, loop_depth, anchor: (func.into(), op.id) };
 
-        // What is asked of the lead, by the op itself or by those after it.
+        // What is asked of the main tile, by the op itself or by those after it.
+        let as_result = op.results().position(|result| result == main);
         let fixed = self
-            .fixed(op, rule, lead)
-            .filter(|_| op.results().next() == Some(lead))
-            .or_else(|| self.pins.operands.get(&(op.id, 0)).copied().filter(|_| rule == Rule::Scattered));
-        let mut asked = cx.results().next().filter(|_| fixed.is_none()).cloned().unwrap_or_default();
+            .fixed(op, rule, main)
+            .filter(|_| as_result.is_some())
+            .or_else(|| self.written.operand(op.id, 0).filter(|_| rule == Rule::Scattered));
+        let of_users = as_result.filter(|_| fixed.is_none()).and_then(|position| cx.results().nth(position));
+        let mut asked = of_users.cloned().unwrap_or_else(DemandSet::bottom);
         if let Some(layout) = fixed {
             asked.insert(own(layout, true));
         } else if matches!(rule, Rule::Store | Rule::Scattered) {
-            asked.insert(own(self.prefers(op, rule, lead), false));
+            asked.insert(own(self.prefers(op, rule, main), false));
         }
 
-        for (operand, &value) in
-            op.operands().iter().enumerate().filter(|(_, value)| op.cx.vector_shape(op.body.ty(**value)).is_some())
-        {
+        for (operand, value) in tile_operands(op) {
             let mut set = DemandSet::bottom();
             if let Some(layout) = self.needs(op, rule, operand, None) {
                 set.insert(own(layout, true));
             } else {
                 for demand in asked.demands() {
-                    let layout = if value == lead {
+                    let layout = if value == main {
                         Some(demand.layout)
                     } else {
                         self.needs(op, rule, operand, Some(demand.layout))

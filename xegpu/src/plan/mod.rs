@@ -1,71 +1,68 @@
-//! Giving every tile a layout, in three steps that are the same for subgroups and for lanes:
+//! Planning: giving every tile of a function a [layout](crate::layout).
 //!
-//! 1. [`demands`] is a backward analysis. Its fact is the set of layouts that the anchors after a value ask of it.
-//! 2. [`choose`] picks one layout for each value, by loop-weighted cost. Any choice is correct.
-//! 3. [`resolve`] recomputes or converts a value wherever a user needs another layout.
+//! The same steps deal a workgroup's tiles to its subgroups, and later a subgroup's tiles to its lanes. [`Owners`] holds
+//! what differs. Any choice is correct, since any layout converts to any other, so planning is only about cost.
+//!
+//! | Step | Does |
+//! |---|---|
+//! | [`classify`], [`rules`] | Say for each op which layout it *needs* of an operand, given that of its *main tile* (its result, or what it stores), and which result an operand *offers* |
+//! | [`written`], [`signatures`] | Fix the layouts that the text gives, and those in which private functions pass tiles |
+//! | [`demands`] | Finds, backward from the *anchors* (ops with a wish of their own), every layout that is asked of each tile |
+//! | [`choose`] | Picks one layout for each tile, by cost times how often it is paid |
+//! | [`resolve`] | Makes a second version of a tile wherever a user needs another layout |
+//!
+//! The result is a [`Plan`], a side table that the split and distribution read. [`annotate`] can write it as attributes.
+//!
+//! # An example
+//!
+//! With Intel's 16 lanes, a product needs its three tiles in `columns`, which is `16 along dim 1`. Call `16 along dim 0`
+//! `rows`.
+//!
+//! ```text
+//!                                       demands            chosen
+//! %a = xegpu.load_nd ...                columns            columns
+//! %k = xegpu.load_nd ...                rows               rows
+//! %b = vector.transpose %k, [1, 0]      columns            columns
+//! %c = xegpu.dpas %a, %b                (rows)             columns
+//! %t = vector.transpose %c, [1, 0]      (columns)          rows
+//! xegpu.store_nd %t, ...
+//! ```
+//!
+//! 1. The product is an anchor. Its *firm* demand on `%b` passes backward through the transpose, as `rows` on `%k`. The
+//!    store only prefers a layout, shown in brackets: any other makes it slower, but needs no conversion.
+//! 2. Going forward, the instruction fixes `%c`. It offers `%t` in `rows` for nothing, which beats the shuffles that
+//!    would give the store its wish.
+//! 3. Going backward, `%b`, `%k` and `%a` are still open, since a load can give any layout. Each gets what its user needs.
+//! 4. No user needs another layout, so there is nothing to resolve. If a second product took `%k` as it is, `%k` would
+//!    be loaded again in `columns`, which costs less than shuffling it.
 
 pub(crate) mod annotate;
 mod choose;
+mod classify;
 mod demands;
 mod owners;
-mod pins;
+mod reach;
 mod resolve;
 mod rules;
 mod signatures;
+#[cfg(test)]
+mod tests;
+mod tiles;
+mod written;
 
-use cranelift_entity::SecondaryMap;
 use laneflow_analysis::{Func, Solution, Solver};
 use laneflow_ir::flow::{LoneFunction, Program};
-use laneflow_ir::{Body, BodyId, Context, Module, Result, Type, Value};
+use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use classify::Rule;
 pub use demands::Demand;
 pub(crate) use demands::DemandSet;
 pub(crate) use owners::{MAX_REGISTERS, Owners, matrix_instruction};
-pub(crate) use rules::{MAX_TILE, Rule, Rules};
+pub(crate) use rules::{MAX_TILE, Rules};
 pub(crate) use signatures::{Signature, Signatures};
-
-use crate::Layout;
-
-/// The layout of every tile of one function.
-pub(crate) struct Plan<'a> {
-    pub rules: Rules<'a>,
-    /// With the type that the value had as a whole tile, which distribution changes.
-    tiles: SecondaryMap<Value, Option<(Layout, Type)>>,
-}
-
-impl<'a> Plan<'a> {
-    /// The layout of a tile; `None` for any other value.
-    #[inline]
-    pub fn layout(&self, value: Value) -> Option<Layout> {
-        self.tiles[value].map(|(layout, _)| layout)
-    }
-
-    /// The layout and shape of a tile. A scalar counts as a tile with no dimensions that every owner has.
-    pub fn tile(&self, value: Value) -> (Layout, &'a [i64]) {
-        let shaped = |(layout, ty)| (layout, self.rules.cx.vector_shape(ty).unwrap_or_default());
-        self.tiles[value].map_or_else(|| (self.rules.owners.replicated(), &[][..]), shaped)
-    }
-
-    /// Layouts of a bitcast's source and result in which no element changes owner, as near to their own as can be.
-    pub fn bitcast_layouts(&self, source: Value, result: Value) -> (Layout, Layout) {
-        let ((given, from), (wanted, to)) = (self.tile(source), self.tile(result));
-        let last = from.len() - 1;
-        let rescale = |layout: Layout| Some((layout, layout.rescaled(last, from[last], to[last])?));
-        let whole = self.rules.owners.replicated();
-        rescale(given).or_else(|| rescale(wanted.rescaled(last, to[last], from[last])?)).unwrap_or((whole, whole))
-    }
-
-    pub fn set(&mut self, value: Value, layout: Layout, ty: Type) {
-        self.tiles[value] = Some((layout, ty));
-    }
-
-    /// Rewrites the function so that every op gets its operands in the layouts that it needs.
-    pub fn resolve_conflicts(&mut self, body: &mut Body) -> Vec<resolve::Version> {
-        resolve::conflicts(self, body)
-    }
-}
+pub(crate) use tiles::Plan;
 
 /// The plans of some functions, and the demands that they rest on.
 pub(crate) struct Planned<'a> {
@@ -77,10 +74,10 @@ pub(crate) struct Planned<'a> {
 pub(crate) fn plan_alone<'a>(cx: &'a Context, body: &Body, owners: Owners<'a>) -> Result<Plan<'a>> {
     let rules = Rules::new(cx, body, owners)?;
     if let Some(tiles) = choose::fixed_layouts(&rules, body) {
-        return Ok(Plan { rules, tiles });
+        return Plan::new(rules, tiles, body);
     }
     let demands = Solver::new(&LoneFunction { cx, body }).serial().backward(&rules);
-    Ok(choose::layouts(rules, body, demands.facts(Func(0))))
+    choose::layouts(rules, body, demands.facts(Func(0)))
 }
 
 /// Plans some normalized functions, each for its own owners. Changes nothing.
@@ -101,5 +98,7 @@ pub(crate) fn plan<'a>(
     signatures::Linker { program: &program, ids: &ids, demands: &demands, given }.link(&positions, &mut rules);
 
     let choose = |(rules, &id): (Rules<'a>, &BodyId)| choose::layouts(rules, &module[id], demands.facts(id.into()));
-    Ok(Planned { plans: rules.into_par_iter().zip(&ids).map(choose).collect(), demands })
+    // Collected in order, so that the error is the first function's on any number of threads.
+    let plans: Vec<Result<Plan<'a>>> = rules.into_par_iter().zip(&ids).map(choose).collect();
+    Ok(Planned { plans: plans.into_iter().collect::<Result<_>>()?, demands })
 }

@@ -6,8 +6,10 @@
 use laneflow_ir::{Body, Def, NewOp, Op, Point, Value};
 use rustc_hash::FxHashMap;
 
+use super::classify::Rule;
 use super::owners::Cost;
-use super::{Plan, Rule};
+use super::tiles::Plan;
+use super::written::result_attr_name;
 use crate::{Access, Layout, edges, ops};
 
 /// How far back along its operands a value is recomputed.
@@ -29,29 +31,33 @@ struct Resolver<'a, 'b> {
     made: Vec<Version>,
 }
 
-pub(super) fn conflicts(plan: &mut Plan<'_>, body: &mut Body) -> Vec<Version> {
-    let ops: Vec<Op> = body.walk().collect();
-    let mut resolver = Resolver { plan, body, versions: FxHashMap::default(), made: Vec::new() };
-    ops.into_iter().for_each(|op| resolver.feed(op, RECOMPUTE_DEPTH));
-    let Resolver { versions, made, .. } = resolver;
-    let mut replaced: Vec<Op> = versions.keys().filter_map(|&(value, _)| body.defining_op(value)).collect();
-    replaced.sort_unstable();
-    for &op in replaced.iter().rev() {
-        if body.block_of(op).is_some() && laneflow_ir::rewrite::is_dead(plan.rules.cx, body, op) {
-            body.erase(op);
+impl Plan<'_> {
+    /// Rewrites the function so that every op gets its operands in the layouts that it needs.
+    pub fn resolve_conflicts(&mut self, body: &mut Body) -> Vec<Version> {
+        let ops: Vec<Op> = body.walk().collect();
+        let mut resolver = Resolver { plan: self, body, versions: FxHashMap::default(), made: Vec::new() };
+        ops.into_iter().for_each(|op| resolver.feed(op, RECOMPUTE_DEPTH));
+        let Resolver { versions, made, .. } = resolver;
+        let mut replaced: Vec<Op> = versions.keys().filter_map(|&(value, _)| body.defining_op(value)).collect();
+        replaced.sort_unstable();
+        for &op in replaced.iter().rev() {
+            if body.block_of(op).is_some() && laneflow_ir::rewrite::is_dead(self.rules.cx, body, op) {
+                body.erase(op);
+            }
         }
+        made
     }
-    made
 }
 
 impl Resolver<'_, '_> {
-    /// The layout that an op needs an operand in, if its lead has `lead`.
-    fn needed(&self, op: Op, operand: usize, lead: Option<Layout>) -> Option<Layout> {
-        let (rules, view) = (&self.plan.rules, self.body.op(self.plan.rules.cx, op));
+    /// The layout that an op needs an operand in, if its main tile has `main`.
+    fn needed(&self, op: Op, operand: usize, main: Option<Layout>) -> Option<Layout> {
+        let rules = &self.plan.rules;
+        let view = self.body.op(rules.cx, op);
         self.plan.layout(view.operand(operand))?;
         match rules.rule(view) {
             Rule::Control => self.plan.layout(edges::receiver(self.body, op, operand)?),
-            rule => rules.needs(view, rule, operand, lead),
+            rule => rules.needs(view, rule, operand, main),
         }
     }
 
@@ -63,8 +69,8 @@ impl Resolver<'_, '_> {
         for operand in 0..self.body.operands(op).len() {
             let value = self.body.operands(op)[operand];
             let Some(given) = self.plan.layout(value) else { continue };
-            let lead = self.plan.rules.lead(self.body.op(cx, op)).and_then(|lead| self.plan.layout(lead));
-            if let Some(needed) = self.needed(op, operand, lead).filter(|needed| !needed.agrees_with(&given)) {
+            let main = self.plan.rules.main_tile(self.body.op(cx, op)).and_then(|main| self.plan.layout(main));
+            if let Some(needed) = self.needed(op, operand, main).filter(|needed| !needed.agrees_with(&given)) {
                 let version = self.version(value, needed, op, depth);
                 self.body.set_operand(op, operand, version);
             }
@@ -82,18 +88,21 @@ impl Resolver<'_, '_> {
 
     /// What it costs to run a value's op again for another layout, if that is possible.
     fn recompute_cost(&self, value: Value, to: &Layout, depth: u32) -> Option<Cost> {
-        let (rules, shape) = (&self.plan.rules, self.plan.tile(value).1);
+        let rules = &self.plan.rules;
+        let shape = self.plan.shape(value);
         let op = self.body.op(rules.cx, self.body.defining_op(value).filter(|_| depth > 0)?);
         let own = match rules.rule(op) {
             Rule::Source => 0,
-            Rule::Load if rules.pins.values[value].is_none() => rules.owners.access_cost(
+            Rule::Load if rules.written.values[value].is_none() => rules.owners.access_cost(
                 Access::Load,
                 rules.cx.bit_width(rules.cx.element(op.result_type()))?,
                 shape,
                 to,
             ),
             Rule::Reindex | Rule::Bitcast if rules.needs(op, rules.rule(op), 0, Some(*to)).is_some() => 0,
-            Rule::Elementwise if op.results().len() == 1 => to.registers(shape) as Cost,
+            Rule::Elementwise if op.results().len() == 1 && rules.declared(op.id).is_none() => {
+                to.registers(shape) as Cost
+            }
             _ => return None,
         };
         let feeding = |(operand, &source): (usize, &Value)| {
@@ -111,18 +120,20 @@ impl Resolver<'_, '_> {
         if let Some(&known) = self.versions.get(&(value, to)) {
             return known;
         }
-        let (cx, ty, (from, shape)) = (self.plan.rules.cx, self.body.ty(value), self.plan.tile(value));
+        let cx = self.plan.rules.cx;
+        let ty = self.body.ty(value);
+        let (from, shape) = self.plan.tile(value);
         let converting = self.conversion_cost(value, &to);
         let recomputing = self.recompute_cost(value, &to, depth).filter(|&cost| cost <= converting);
-        let (recomputes, cost) = (recomputing.is_some(), recomputing.unwrap_or(converting));
+        let recomputes = recomputing.is_some();
+        let cost = recomputing.unwrap_or(converting);
         self.made.push(Version { of: value, user, layout: to, is_recomputed: recomputes, cost });
         let attr = |layout: Layout| layout.to_attr(cx, self.plan.rules.owners.level(), shape);
         let new = match self.body.defining_op(value).filter(|_| recomputes) {
-            Some(op) => NewOp::mapped(self.body, op, |operand| operand).attrs(cx.with_entry(
-                self.body.attrs(op),
-                &super::pins::result_attr_name(0),
-                None,
-            )),
+            Some(op) => {
+                let attrs = cx.with_entry(self.body.attrs(op), &result_attr_name(0), None);
+                NewOp::mapped(self.body, op, |operand| operand).attrs(attrs)
+            }
             None => NewOp::new(&ops::CONVERT_LAYOUT)
                 .operand(value)
                 .prop("input_layout", attr(from))

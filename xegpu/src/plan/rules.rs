@@ -1,130 +1,114 @@
 //! How each op relates the layouts of its operands and results.
 
-use laneflow_ir::dialects::{arith, ub, vector};
-use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{Body, Context, Op, OpRef, Result, Signedness, TypeKind, Value};
-use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
 
-use super::Owners;
-use super::pins::Pins;
+use laneflow_ir::row::{Control, Effects};
+use laneflow_ir::{Body, Context, ErrorKind, Op, OpRef, Result, Signedness, Type, TypeKind, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::classify::{Rule, is_tile};
+use super::owners::{Owners, factor_layout};
+use super::reach::BlockReach;
+use super::written::Written;
+use crate::edges;
+use crate::layout::{Correspondence, Dealing, Digit, Layout, LayoutRule, Level};
 use crate::reindex::{Reindex, kept_dims, reduced_layout};
-use crate::{Layout, edges, ops};
 
 /// The most elements in a tile.
 pub(crate) const MAX_TILE: i64 = 1 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rule {
-    /// It has no tile as an operand or a result.
-    Scalar,
-    /// It makes a tile from scalars, in any layout.
-    Source,
-    Elementwise,
-    /// See [`Reindex`].
-    Reindex,
-    Bitcast,
-    Reduce,
-    Product,
-    Convert,
-    /// It reads a block, into any layout.
-    Load,
-    /// It writes a block, from any layout.
-    Store,
-    /// It touches a chunk at each of a tile of offsets.
-    Scattered,
-    /// It hands tiles on to values of the same function.
-    Control,
-    /// It is a function, or a call or return, that takes or gives each owner's share only.
-    Linked,
-    /// Nothing is known of it, so each owner runs it on whole tiles.
-    Opaque,
-}
 
 /// The rules of one function.
 pub(crate) struct Rules<'a> {
     pub cx: &'a Context,
     pub owners: Owners<'a>,
-    pub(super) pins: Pins,
+    /// The layouts that the text and the signatures of functions give.
+    pub(super) written: Written,
     pub(super) calls: Vec<Op>,
     /// By op, for those that there were at the start.
     known: Vec<Rule>,
     linked: FxHashSet<Op>,
-}
-
-fn classify(op: OpRef<'_>) -> Rule {
-    let (def, body) = (op.def(), op.body);
-    let is_tile = |value: Value| op.cx.vector_shape(body.ty(value)).is_some();
-    let any_of = |rows: &[&laneflow_ir::OpDef]| rows.contains(&def);
-    let takes_tiles = op.operands().iter().copied().any(is_tile);
-    if !takes_tiles && !edges::defined_values(body, op.id).any(is_tile) {
-        Rule::Scalar
-    } else if def.has(Traits::ELEMENTWISE) || def == &vector::FMA {
-        Rule::Elementwise
-    } else if def == &ops::DPAS {
-        Rule::Product
-    } else if any_of(&[&ops::LOAD_ND, &ops::LOAD_MATRIX]) {
-        Rule::Load
-    } else if any_of(&[&ops::STORE_ND, &ops::STORE_MATRIX]) {
-        Rule::Store
-    } else if any_of(&[&arith::CONSTANT, &ub::POISON, &vector::STEP, &vector::CREATE_MASK, &vector::CONSTANT_MASK])
-        || def == &vector::BROADCAST && !takes_tiles
-    {
-        Rule::Source
-    } else if any_of(&[&ops::LOAD, &ops::STORE, &ops::PREFETCH, &ops::ATOMIC_RMW, &ops::CREATE_TDESC]) {
-        Rule::Scattered
-    } else if any_of(&[&vector::MULTI_REDUCTION, &vector::REDUCTION]) {
-        Rule::Reduce
-    } else if def == &vector::BITCAST && op.cx.shape(op.result_type()).is_some_and(|shape| !shape.is_empty()) {
-        Rule::Bitcast
-    } else if def == &ops::CONVERT_LAYOUT {
-        Rule::Convert
-    } else if Reindex::describes(op) {
-        Rule::Reindex
-    } else {
-        let is_known_parent = || op.parent().is_some_and(|parent| parent.def().control != Control::None);
-        match def.control {
-            Control::None | Control::Function | Control::Call | Control::Return => Rule::Opaque,
-            Control::Yield if !is_known_parent() => Rule::Opaque,
-            _ => Rule::Control,
-        }
-    }
+    /// For each op whose row has a [`LayoutRule`].
+    declared: FxHashMap<Op, Correspondence>,
+    /// Few functions need it.
+    block_reach: OnceLock<BlockReach>,
 }
 
 /// Partial results are combined with `arith` ops, which take no integer that has a sign.
 fn check_combined(reduction: OpRef<'_>) -> Result<()> {
-    let (cx, element) = (reduction.cx, reduction.cx.element(reduction.result_type()));
-    let has_sign = matches!(cx[element], TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned));
-    reduction.ensure(!has_sign, format_args!("needs signless integers to reduce a tile, not {}", cx.type_text(element)))
+    let cx = reduction.cx;
+    let element = cx.element(reduction.result_type());
+    if matches!(cx[element], TypeKind::Int(_, Signedness::Signed | Signedness::Unsigned)) {
+        let complaint = format_args!("needs signless integers to reduce a tile, not {}", cx.type_text(element));
+        return Err(reduction.error(complaint));
+    }
+    Ok(())
 }
 
 fn check_size(op: OpRef<'_>, value: Value) -> Result<()> {
-    let (cx, ty) = (op.cx, op.body.ty(value));
-    let TypeKind::Vector { shape, scalable, .. } = &cx[ty] else { return Ok(()) };
-    op.ensure(*scalable == 0, "has a scalable vector, which cannot be a tile")?;
-    op.ensure(
-        shape.iter().product::<i64>() <= MAX_TILE,
-        format_args!("has a tile of type {}, but the limit is {MAX_TILE} elements", cx.type_text(ty)),
-    )
+    let ty = op.body.ty(value);
+    let TypeKind::Vector { shape, scalable, .. } = &op.cx[ty] else { return Ok(()) };
+    let too_large = |limit: String| {
+        let complaint = format_args!("has a tile of type {}, but the limit is {limit}", op.cx.type_text(ty));
+        Err(op.error(complaint).with_kind(ErrorKind::Capacity))
+    };
+    if *scalable != 0 {
+        Err(op.error("has a scalable vector, which cannot be a tile"))
+    } else if shape.iter().product::<i64>() > MAX_TILE {
+        too_large(format!("{MAX_TILE} elements"))
+    } else if shape.len() > Digit::MAX_RANK {
+        too_large(format!("{} dimensions", Digit::MAX_RANK))
+    } else {
+        Ok(())
+    }
+}
+
+/// Every owner would run an op with no rule, so one that may update memory would do so many times.
+fn check_repeatable(op: OpRef<'_>) -> Result<()> {
+    let updates = op.own_effects().contains(Effects::READ | Effects::WRITE);
+    if updates && op.def().control == Control::None && !op.is_convergent() {
+        return Err(op
+            .error("may update memory, and has no rule that says how its tiles are dealt")
+            .help("declare its effects in its row, or give the row a `LayoutRule`"));
+    }
+    Ok(())
 }
 
 impl<'a> Rules<'a> {
     pub fn new(cx: &'a Context, body: &Body, owners: Owners<'a>) -> Result<Self> {
-        let known = vec![Rule::Scalar; body.op_count()];
-        let mut rules =
-            Self { cx, owners, pins: Pins::default(), calls: Vec::new(), known, linked: FxHashSet::default() };
+        let mut rules = Self {
+            cx,
+            owners,
+            written: Written::default(),
+            calls: Vec::new(),
+            known: vec![Rule::Scalar; body.op_count()],
+            linked: FxHashSet::default(),
+            declared: FxHashMap::default(),
+            block_reach: OnceLock::new(),
+        };
         for op in std::iter::once(body.root()).chain(body.walk()).map(|op| body.op(cx, op)) {
-            let rule = classify(op);
-            rules.known[op.id.as_u32() as usize] = rule;
+            let rule = Rule::of(op);
             if rule != Rule::Scalar {
-                edges::defined_values(body, op.id).try_for_each(|value| check_size(op, value))?;
-                if rule == Rule::Reduce {
-                    check_combined(op)?;
-                }
-                rules.pins.add(op, owners)?;
-                rules.calls.extend((op.def().control == Control::Call).then_some(op.id));
+                rules.add(op, rule)?;
             }
         }
         Ok(rules)
+    }
+
+    fn add(&mut self, op: OpRef<'_>, rule: Rule) -> Result<()> {
+        self.known[op.id.as_u32() as usize] = rule;
+        edges::defined_values(op.body, op.id).try_for_each(|value| check_size(op, value))?;
+        match rule {
+            Rule::Reduce => check_combined(op)?,
+            Rule::Opaque if op.def().control == Control::Call => self.calls.push(op.id),
+            Rule::Opaque => check_repeatable(op)?,
+            Rule::Elementwise => {
+                if let Some(declared) = op.def().interface::<LayoutRule>() {
+                    self.declared.insert(op.id, declared.apply(op, self.owners.level(), self.owners.count())?);
+                }
+            }
+            _ => {}
+        }
+        self.written.add(op, self.owners)
     }
 
     /// Makes an op [`Rule::Linked`], with these layouts for its operands and for values that it defines.
@@ -135,10 +119,10 @@ impl<'a> Rules<'a> {
         values: impl IntoIterator<Item = (Value, Option<Layout>)>,
     ) {
         self.linked.insert(op);
-        self.pins
-            .operands
-            .extend(operands.into_iter().enumerate().filter_map(|(operand, layout)| Some(((op, operand), layout?))));
-        values.into_iter().for_each(|(value, layout)| self.pins.values[value] = layout);
+        for (operand, layout) in operands.into_iter().enumerate() {
+            self.written.operands.extend(layout.map(|layout| ((op, operand), layout)));
+        }
+        values.into_iter().for_each(|(value, layout)| self.written.values[value] = layout);
     }
 
     #[inline]
@@ -146,76 +130,140 @@ impl<'a> Rules<'a> {
         match self.known.get(op.id.as_u32() as usize) {
             Some(Rule::Opaque | Rule::Scalar) if self.linked.contains(&op.id) => Rule::Linked,
             Some(&rule) => rule,
-            None => classify(op),
+            None => Rule::of(op),
         }
     }
 
-    /// The tile whose layout decides those of the op's other operands.
-    pub fn lead(&self, op: OpRef<'_>) -> Option<Value> {
-        let is_tile = |value: &Value| self.cx.vector_shape(op.body.ty(*value)).is_some();
-        op.results().next().filter(is_tile).or_else(|| op.operands().iter().copied().find(is_tile))
+    /// What the [`LayoutRule`] of an op's row says of it.
+    #[inline]
+    pub(super) fn declared(&self, op: Op) -> Option<&Correspondence> {
+        if self.declared.is_empty() { None } else { self.declared.get(&op) }
     }
 
-    /// The layout that the op's [lead](Self::lead) has whatever is around it.
+    /// The ops whose rows have a [`LayoutRule`], in order.
+    pub(super) fn declaring_ops(&self) -> Vec<Op> {
+        let mut ops: Vec<Op> = self.declared.keys().copied().collect();
+        ops.sort_unstable();
+        ops
+    }
+
+    /// The shape of a tile. A scalar has the empty one.
+    fn shape(&self, ty: Type) -> &'a [i64] {
+        self.cx.vector_shape(ty).unwrap_or(&[])
+    }
+
+    /// The tile whose layout decides those of the op's others: its first tile result, or else its first tile operand.
+    pub fn main_tile(&self, op: OpRef<'_>) -> Option<Value> {
+        op.results().chain(op.operands().iter().copied()).find(|&value| is_tile(op, value))
+    }
+
+    /// The layout that a value which the op defines has whatever is around it.
     pub fn fixed(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Layout> {
         match rule {
             Rule::Opaque => Some(self.owners.replicated()),
-            Rule::Product => self.pins.values[value].or_else(|| self.owners.instruction(op).map(|row| row.layouts[2])),
-            _ => self.pins.values[value],
+            Rule::Product => self.written.values[value].or_else(|| self.owners.sum_layout(op)),
+            Rule::Elementwise => self.demanded_of_result(op, value).or(self.written.values[value]),
+            _ => self.written.values[value],
         }
     }
 
-    /// The layout in which an op that is not [`Rule::Control`] needs a tile, given that of its lead if that is known.
-    /// `None` if any will do.
-    pub fn needs(&self, op: OpRef<'_>, rule: Rule, operand: usize, lead: Option<Layout>) -> Option<Layout> {
-        let shape = |ty| self.cx.vector_shape(ty).unwrap_or_default();
-        let pinned =
-            || if self.pins.operands.is_empty() { None } else { self.pins.operands.get(&(op.id, operand)).copied() };
+    /// The layout that the [`LayoutRule`] of an op demands of one of its results.
+    pub fn demanded_of_result(&self, op: OpRef<'_>, result: Value) -> Option<Layout> {
+        self.declared(op.id)?.results[op.results().position(|own| own == result)?].as_ref()?.demanded()
+    }
+
+    /// The layout in which a [`Rule::Elementwise`] op can have its main tile: `wanted`, if that is one.
+    fn allowed(&self, op: OpRef<'_>, wanted: Layout) -> Layout {
+        let Some(main) = self.declared(op.id).and_then(Correspondence::main).filter(|main| !main.allows(&wanted))
+        else {
+            return wanted;
+        };
+        let shape = self.main_tile(op).map_or(&[][..], |tile| self.shape(op.body.ty(tile)));
+        main.demanded().unwrap_or_else(|| self.owners.default_layout(&main.dealt_part(shape)))
+    }
+
+    /// The layout in which a [`Rule::Elementwise`] op gives a result, if its main tile is wanted in `main`.
+    pub(super) fn gives(&self, op: OpRef<'_>, result: usize, main: Layout) -> Option<Layout> {
+        match self.declared(op.id) {
+            Some(declared) => self.going_with(op, declared.results[result].as_ref()?, Some(main)),
+            None => Some(main),
+        }
+    }
+
+    /// The layout of one tile of an op with a [`LayoutRule`], if its main tile is wanted in `main`.
+    fn going_with(&self, op: OpRef<'_>, tile: &Dealing, main: Option<Layout>) -> Option<Layout> {
+        tile.demanded().or_else(|| tile.following(self.declared(op.id)?.main()?, &self.allowed(op, main?)))
+    }
+
+    /// The layout in which an op that is not [`Rule::Control`] needs a tile, given that of its
+    /// [main tile](Self::main_tile) if that is known. `None` if any will do.
+    pub fn needs(&self, op: OpRef<'_>, rule: Rule, operand: usize, main: Option<Layout>) -> Option<Layout> {
+        let written = || self.written.operand(op.id, operand);
         match rule {
             Rule::Opaque => Some(self.owners.replicated()),
-            Rule::Elementwise => lead,
-            Rule::Product => match self.owners.instruction(op) {
-                Some(row) if operand < 2 => pinned().or(Some(row.layouts[operand])),
-                Some(row) => Some(row.layouts[2]),
-                None => lead.map(|sum| sum.map_dims(|dim| (operand == 2 || dim == operand).then_some(dim))),
+            Rule::Elementwise => match self.declared(op.id) {
+                Some(declared) => self.going_with(op, declared.operands[operand].as_ref()?, main),
+                None => main,
             },
-            Rule::Reindex if operand == 1 => lead,
-            Rule::Reindex => lead
-                .filter(|_| self.cx.vector_shape(op.result_type()).is_some())
+            Rule::Product => match self.owners.lane_layouts(op) {
+                Some(layouts) if operand < 2 => written().or(Some(layouts[operand])),
+                Some([.., sum]) => Some(sum),
+                None if operand < 2 => main.map(|sum| factor_layout(&sum, operand)),
+                None => main,
+            },
+            Rule::Reindex if operand == 1 => main,
+            Rule::Reindex => main
+                .filter(|_| is_tile(op, op.result()))
                 .and_then(|result| Reindex::of(op).source_layout(&result))
                 // Copies of a small slice are no reason for copies of a tile that is too large for them.
-                .filter(|source| self.owners.can_hold(shape(op.operand_type(0)), source)),
+                .filter(|source| self.owners.can_hold(self.shape(op.operand_type(0)), source))
+                .filter(|source| self.suits_accesses(op, op.operand(0), source)),
             Rule::Bitcast => {
-                let (source, result) = (shape(op.operand_type(0)), shape(op.result_type()));
-                lead?.rescaled(source.len() - 1, *result.last()?, *source.last()?)
+                let source = self.shape(op.operand_type(0));
+                main?.rescaled(source.len() - 1, *self.shape(op.result_type()).last()?, *source.last()?)
             }
-            Rule::Reduce => lead.filter(|_| operand == 1),
-            Rule::Convert if self.pins.values[op.result()].is_none() => pinned().or(lead),
-            Rule::Scattered if self.lead(op) == Some(op.operand(operand)) => pinned(),
+            Rule::Reduce => main.filter(|_| operand == 1),
+            Rule::Convert if self.written.values[op.result()].is_none() => written().or(main),
+            Rule::Scattered if self.main_tile(op) == Some(op.operand(operand)) => written(),
             Rule::Scattered => {
-                lead.map(|lead| lead.map_dims(|dim| (dim < shape(op.operand_type(operand)).len()).then_some(dim)))
+                let rank = self.shape(op.operand_type(operand)).len();
+                main.map(|main| main.map_dims(|dim| (dim < rank).then_some(dim)))
             }
-            _ => pinned(),
+            _ => written(),
         }
     }
 
-    /// The layout of the result that an operand in this layout most cheaply gives.
+    /// The layout of the main tile, a result, that an operand in this layout most cheaply gives.
     pub fn offers(&self, op: OpRef<'_>, rule: Rule, operand: usize, layout: Layout) -> Option<Layout> {
-        let shape = |ty| self.cx.vector_shape(ty).unwrap_or_default();
-        let (source, result) = (shape(op.operand_type(operand)), shape(op.result_type()));
+        let source = || self.shape(op.operand_type(operand));
         match rule {
+            Rule::Elementwise => {
+                let Some(declared) = self.declared(op.id) else { return Some(layout) };
+                let own = declared.operands[operand].as_ref().filter(|own| own.allows(&layout))?;
+                declared.main()?.following(own, &layout)
+            }
             Rule::Product if operand < 2 => Some(layout.map_dims(|dim| (dim == operand).then_some(dim))),
-            Rule::Reindex if operand == 0 => Reindex::of(op).result_layout(&layout),
-            Rule::Bitcast => layout.rescaled(source.len() - 1, *source.last()?, *result.last()?),
-            Rule::Reduce if operand == 0 => Some(reduced_layout(&layout, &kept_dims(op, source.len()))),
+            Rule::Reindex if operand == 0 => {
+                Reindex::of(op).result_layout(&layout).filter(|result| self.suits_accesses(op, op.result(), result))
+            }
+            Rule::Bitcast => {
+                layout.rescaled(source().len() - 1, *source().last()?, *self.shape(op.result_type()).last()?)
+            }
+            Rule::Reduce if operand == 0 => Some(reduced_layout(&layout, &kept_dims(op, source().len()))),
             _ => Some(layout),
         }
     }
 
-    /// The layout in which a memory op would best like its lead.
-    pub(super) fn prefers(&self, op: OpRef<'_>, rule: Rule, lead: Value) -> Layout {
-        let shape = |value| self.cx.vector_shape(op.body.ty(value)).unwrap_or_default();
+    /// Whether the block accesses that reach a tile of an op could do with this layout. See [`BlockReach`].
+    fn suits_accesses(&self, op: OpRef<'_>, tile: Value, layout: &Layout) -> bool {
+        self.owners.level() == Level::Subgroups
+            || layout.is_simple()
+            || !self.block_reach.get_or_init(|| BlockReach::new(self.cx, op.body)).contains(tile)
+    }
+
+    /// The layout in which a memory op would best like its main tile.
+    pub(super) fn prefers(&self, op: OpRef<'_>, rule: Rule, main: Value) -> Layout {
         let chunks = op.group("mask").first().filter(|_| rule == Rule::Scattered);
-        self.owners.default_layout(shape(chunks.copied().unwrap_or(lead)))
+        self.owners.default_layout(self.shape(op.body.ty(chunks.copied().unwrap_or(main))))
     }
 }

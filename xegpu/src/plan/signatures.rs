@@ -7,7 +7,9 @@ use laneflow_ir::row::Control;
 use laneflow_ir::{BodyId, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{DemandSet, Owners, Rules};
+use super::demands::DemandSet;
+use super::owners::Owners;
+use super::rules::Rules;
 use crate::Layout;
 
 /// The layouts in which a function takes and returns tiles; `None` for other values.
@@ -31,7 +33,7 @@ type Call = (usize, Op);
 
 impl Linker<'_> {
     pub fn link(&self, positions: &FxHashMap<BodyId, usize>, rules: &mut [Rules<'_>]) {
-        let (cx, module) = (self.program.cx, self.program.module);
+        let Program { cx, module, .. } = *self.program;
         let mut calls: Vec<Vec<Call>> = vec![Vec::new(); self.ids.len()];
         for (caller, &id) in self.ids.iter().enumerate() {
             for &call in &rules[caller].calls {
@@ -43,7 +45,8 @@ impl Linker<'_> {
             }
         }
         for (callee, calls) in calls.iter().enumerate() {
-            let (body, inferred) = (&module[self.ids[callee]], self.infer(callee, calls, rules[callee].owners));
+            let body = &module[self.ids[callee]];
+            let inferred = self.infer(callee, calls, rules[callee].owners);
             let Some(Signature { taken, returned }) = self.given.get(&self.ids[callee]).copied().or(inferred.as_ref())
             else {
                 continue;
@@ -65,7 +68,7 @@ impl Linker<'_> {
 
     /// Each tile passes in the layout that is demanded of it most strongly. `None` if the signature must stay.
     fn infer(&self, callee: usize, calls: &[Call], owners: Owners<'_>) -> Option<Signature> {
-        let (cx, module) = (self.program.cx, self.program.module);
+        let Program { cx, module, .. } = *self.program;
         let root = module.root(cx, self.ids[callee]);
         let (inputs, outputs) = cx.signature(root.type_prop("function_type")?)?;
         if root.str("sym_visibility") != Some("private")

@@ -1,15 +1,15 @@
 //! Moving a tile between two layouts of subgroups, through shared memory.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::row::{Effects, IntPredicate};
-use laneflow_ir::{Body, Builder, Context, Diagnostic, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
+use laneflow_ir::row::IntPredicate;
+use laneflow_ir::{Builder, Diagnostic, ErrorKind, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
 
 use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
 use crate::access::{self, Offset};
 use crate::build::{branch, extract_slice, insert_slice, reshape};
-use crate::layout::gcd;
-use crate::surface::{element_bytes, is_shared};
+use crate::layout::{Axis, DigitMap, LayoutError, Mode, gcd, linearize};
+use crate::surface::element_bytes;
 use crate::{Layout, MemDesc, ops};
 
 /// The shared memory that a kernel has on every target.
@@ -18,13 +18,28 @@ const SHARED_BYTES: i64 = 48 << 10;
 /// The most accesses of one exchange. Each part of a share has one for each band.
 const MOST_ACCESSES: usize = 1 << 14;
 
-/// The shared memory that a function declares, as attributions or allocations.
-pub(super) fn declared_bytes(cx: &Context, body: &Body) -> i64 {
-    let allocations = body.walk().filter(|&op| body.def(op).effects == Effects::ALLOCATE);
-    let allocated = allocations.flat_map(|op| body.results(op)).filter(|&buffer| is_shared(cx, body.ty(buffer)));
-    let buffers = gpu::attributions(body.op(cx, body.root())).0.iter().copied().chain(allocated);
-    let bytes = |ty: Type| cx.element_count(ty).unwrap_or(0).saturating_mul(element_bytes(cx, cx.element(ty)));
-    buffers.map(|buffer| bytes(body.ty(buffer))).fold(0, i64::saturating_add)
+/// The axes of the matrix that a tile passes through.
+const ROW: Axis = Axis::Dim(0);
+const COLUMN: Axis = Axis::Dim(1);
+
+/// The parts of a share, which all have one shape.
+struct Parts {
+    shape: Shape,
+    places: Vec<Place>,
+}
+
+/// Where a part starts, in the share and in the matrix.
+struct Place {
+    origin: Shape,
+    offsets: [Offset; 2],
+}
+
+/// From a subgroup and one of its elements to the matrix of all the rows of a tile.
+fn matrix_map(layout: &Layout, shape: &[i64]) -> Result<DigitMap, LayoutError> {
+    let (&columns, leading) = shape.split_last().ok_or(LayoutError::OutOfRange)?;
+    let rows = DigitMap::row_major(leading, ROW, 1)?;
+    let columns = Mode::new(Axis::Dim(leading.len()), columns, COLUMN, 1);
+    layout.map(shape)?.compose(&DigitMap::new(rows.modes().iter().copied().chain([columns]))?)
 }
 
 impl Splitter<'_, '_> {
@@ -49,24 +64,25 @@ impl Splitter<'_, '_> {
         Ok(self.b.unary(&ops::CREATE_MEM_DESC, part, cx.custom_type(MemDesc::new(&shape, element))))
     }
 
-    /// The parts of a share that are each one block within a band of rows: their shape, and their origins in the share
-    /// and in the matrix of all the tile's rows.
-    fn matrix_parts(&mut self, layout: &Layout, shape: &[i64], band: i64) -> (Shape, Vec<(Shape, [Offset; 2])>) {
-        let (rank, mut part) = (shape.len(), piece_shape(layout, shape));
+    /// The parts of a share that are each one block within a band of rows, in the matrix of all the tile's rows.
+    fn matrix_parts(&mut self, layout: &Layout, shape: &[i64], band: i64) -> Result<Parts> {
+        let rank = shape.len();
+        let mut part = piece_shape(layout, shape);
         part[..rank - 2].fill(1);
         part[rank - 2] = gcd(part[rank - 2], band);
-        let start = self.own_start(std::iter::repeat_n(Ok(0), rank).collect(), layout, rank);
-        let mut place = |origin: Shape| {
-            let offsets = self.piece_start(&start, layout, &origin);
-            let row = (1..rank - 1).fold(offsets[0], |row, dim| {
-                let row = access::as_value(&mut self.b, row);
-                let skipped = self.b.mul_int(row, shape[dim]);
-                access::add(&mut self.b, Err(skipped), offsets[dim])
-            });
-            (origin, [row, offsets[rank - 1]])
+        let in_matrix = matrix_map(layout, shape).map_err(|flaw| {
+            Diagnostic::error(self.b.loc, format!("cannot place `{layout}` in shared memory: {flaw}"))
+                .with_kind(ErrorKind::Internal)
+        })?;
+        let start = [ROW, COLUMN].map(|axis| (axis, access::mapped_offset(&mut self.b, self.id, &in_matrix, axis)));
+        let local = layout.local_shape(shape);
+        let place = |origin: Shape| {
+            let register = [(Axis::Register, linearize(&origin, &local))];
+            let offsets =
+                start.map(|(axis, start)| access::add(&mut self.b, start, Ok(in_matrix.apply(&register, axis))));
+            Place { origin, offsets }
         };
-        let places = piece_origins(layout, shape, &part).map(&mut place).collect();
-        (part, places)
+        Ok(Parts { places: piece_origins(layout, shape, &part).map(place).collect(), shape: part })
     }
 
     /// What `access` gives for the part at `offsets`, if that lies in the band of rows from `first`, and else `otherwise`.
@@ -123,8 +139,8 @@ impl Splitter<'_, '_> {
         let rows = shape.iter().product::<i64>() / columns;
         let height = self.band([rows, columns], stored);
         let matrix = self.scratch_matrix([height, columns], stored)?;
-        let (sent, sources) = self.matrix_parts(&from, &shape, height);
-        let (part, places) = self.matrix_parts(&to, &shape, height);
+        let Parts { shape: sent, places: sources } = self.matrix_parts(&from, &shape, height)?;
+        let Parts { shape: part, places } = self.matrix_parts(&to, &shape, height)?;
         if (rows / height) as usize * (sources.len() + places.len()) > MOST_ACCESSES {
             let message = format!("moving this tile between subgroups would take more than {MOST_ACCESSES} accesses");
             return Err(Diagnostic::error(self.b.loc, message).help("use a smaller tile, or one layout for it"));
@@ -136,7 +152,7 @@ impl Splitter<'_, '_> {
             // The first barrier waits for those that still read the previous exchange.
             self.b.op(NewOp::new(&gpu::BARRIER));
             self.in_first_copy(&from, |this| {
-                sources.iter().try_for_each(|(origin, offsets)| {
+                sources.iter().try_for_each(|Place { origin, offsets }| {
                     let store = |b: &mut Builder<'_>, offsets: &[Offset]| {
                         let value = extract_slice(b, share, origin, &sent);
                         let value = reshape(b, value, &sent[sent.len() - 2..]);
@@ -148,7 +164,7 @@ impl Splitter<'_, '_> {
                 })
             })?;
             self.b.op(NewOp::new(&gpu::BARRIER));
-            for (part, (_, offsets)) in parts.iter_mut().zip(&places) {
+            for (part, Place { offsets, .. }) in parts.iter_mut().zip(&places) {
                 *part = self.within_band(band, *offsets, &[*part], |b, offsets| {
                     let load = NewOp::new(&ops::LOAD_MATRIX).operand(matrix).result(part_type);
                     vec![b.value(access::with_list(b, load, "const_offsets", offsets))]
@@ -156,7 +172,7 @@ impl Splitter<'_, '_> {
             }
         }
         let mut received = self.b.zero(cx.vector_type(&to.local_shape(&shape), stored));
-        for (value, (origin, _)) in parts.into_iter().zip(places) {
+        for (value, Place { origin, .. }) in parts.into_iter().zip(places) {
             let value = reshape(&mut self.b, value, &part);
             received = insert_slice(&mut self.b, value, received, &origin);
         }

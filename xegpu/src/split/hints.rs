@@ -5,7 +5,7 @@
 
 use laneflow_ir::{Attr, Body, Context, Op, Shape, Type};
 
-use crate::plan::annotate::{layout_props, result_attr_name};
+use crate::plan::annotate::{LayoutProp, layout_props, result_attr_name};
 use crate::{Layout, LayoutAttr, Level, SliceAttr, TensorDesc, edges, ops};
 
 /// What a layout attribute says of the levels below the workgroup, if anything.
@@ -46,11 +46,12 @@ fn drop_from_op(cx: &Context, body: &mut Body, op: Op) {
     if body.is(op, &ops::CONVERT_LAYOUT) {
         return;
     }
-    let props = if body.is(op, &ops::PREFETCH_ND) { &[("layout", Some(0))] } else { layout_props(body.op(cx, op)) };
-    for &(name, operand) in props {
-        let tile = operand.map_or_else(|| body.result(op, 0), |operand| body.operands(op)[operand]);
-        if body.prop(op, name).is_some_and(|attr| !suits(cx, attr, body.ty(tile))) {
-            body.set_prop(op, name, None);
+    let of_descriptor = [LayoutProp::of_operand("layout", 0)];
+    let props = if body.is(op, &ops::PREFETCH_ND) { &of_descriptor } else { layout_props(body.op(cx, op)) };
+    for prop in props {
+        let tile = prop.value(body.op(cx, op));
+        if body.prop(op, prop.name).is_some_and(|attr| !suits(cx, attr, body.ty(tile))) {
+            body.set_prop(op, prop.name, None);
         }
     }
     for (position, result) in body.results(op).enumerate() {

@@ -5,7 +5,7 @@ use laneflow_ir::{NewOp, Op, Result, Shape, Value};
 
 use super::{Splitter, below_workgroup};
 use crate::access::{self, Offsets};
-use crate::build::{self, extract_slice, insert_slice, splat};
+use crate::build::{extract_slice, insert_slice, splat};
 use crate::layout::{Coords, all_coords};
 use crate::plan::annotate::descriptor_layout;
 use crate::{Digit, Layout, Level, TensorDesc, ops};
@@ -27,7 +27,7 @@ impl Splitter<'_, '_> {
     pub(super) fn own_start(&mut self, mut start: Offsets, layout: &Layout, rank: usize) -> Offsets {
         let leading = start.len() - rank;
         for dim in (0..rank).filter(|&dim| layout.digit(dim).is_some()) {
-            let own = build::owner_offset(&mut self.b, self.id, layout, dim);
+            let own = access::owner_offset(&mut self.b, self.id, layout, dim);
             start[leading + dim] = access::add(&mut self.b, start[leading + dim], Err(own));
         }
         start

@@ -47,7 +47,7 @@ impl Splitter<'_, '_> {
         let column: Shape = std::iter::once(length).chain(local[dim + 1..].iter().map(|_| 1)).collect();
         let of_first = (0..length).map(|position| layout.spread(dim, position) as u128);
         let of_first = self.b.constant(cx.dense_attr(cx.vector_type(&column, Type::INDEX), of_first));
-        let offset = build::owner_offset(&mut self.b, self.id, layout, dim);
+        let offset = access::owner_offset(&mut self.b, self.id, layout, dim);
         let offsets = splat(&mut self.b, offset, &column);
         let own = self.b.binary(&arith::ADDI, of_first, offsets);
         if column == local { own } else { self.b.unary(&vector::BROADCAST, own, cx.vector_type(&local, Type::INDEX)) }
@@ -153,16 +153,17 @@ impl Splitter<'_, '_> {
         if layout.digits().iter().any(is_reduced) {
             let identity = self.b.constant(build::identity(self.view(op), ty)?);
             let partial = self.rebuilt(op, &[share, identity], ty);
-            let sharers = |dim: usize| layout.digit(dim).map_or(1, Digit::size);
-            let partials: Shape =
-                (0..shape.len()).map(|dim| if kept.contains(&dim) { shape[dim] } else { sharers(dim) }).collect();
-            let one_each = |digit: &Digit| {
-                digit
-                    .dim()
-                    .filter(|_| is_reduced(digit))
-                    .map_or(*digit, |dim| Digit::along(dim, digit.size() as u32, 1))
-            };
-            let own = Layout::new(layout.digits().iter().map(one_each));
+            let partials: Shape = (0..shape.len())
+                .map(|dim| if kept.contains(&dim) { shape[dim] } else { layout.sharers(dim) })
+                .collect();
+            // Along a reduced dimension each subgroup has one partial result, in the order of their ids.
+            let mut strides = Shape::from_elem(1, shape.len());
+            let own = Layout::new(layout.digits().iter().map(|digit| {
+                let Some(dim) = digit.dim().filter(|_| is_reduced(digit)) else { return *digit };
+                let one_each = Digit::new(Some(dim), digit.size(), strides[dim]);
+                strides[dim] *= digit.size();
+                one_each
+            }));
             let local = own.local_shape(&partials);
             let partial = if cx.vector_shape(ty).is_some() {
                 reshape(&mut self.b, partial, &local)

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::{Attr, Context, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Attr, Context, ErrorKind, Op, OpRef, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Owners;
+use super::owners::Owners;
 use crate::{Layout, LayoutAttr, TensorDesc, ops};
 
 #[derive(Default)]
-pub(super) struct Pins {
+pub(super) struct Written {
     pub values: SecondaryMap<Value, Option<Layout>>,
     pub operands: FxHashMap<(Op, usize), Layout>,
     read: FxHashMap<(Attr, Type), Option<Layout>>,
@@ -21,20 +21,52 @@ pub(crate) fn result_attr_name(position: usize) -> Cow<'static, str> {
     if position == 0 { "layout_result_0".into() } else { format!("layout_result_{position}").into() }
 }
 
-/// The properties of an op that give layouts, with the operand that each describes; `None` is the result.
-pub(crate) fn layout_props(op: OpRef<'_>) -> &'static [(&'static str, Option<usize>)] {
+/// A property that gives the layout of one of an op's tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct LayoutProp {
+    pub name: &'static str,
+    /// `None` if it describes the result.
+    pub operand: Option<usize>,
+}
+
+impl LayoutProp {
+    pub const fn of_operand(name: &'static str, operand: usize) -> Self {
+        Self { name, operand: Some(operand) }
+    }
+
+    const fn of_result(name: &'static str) -> Self {
+        Self { name, operand: None }
+    }
+
+    /// The value that it describes.
+    pub fn value(self, op: OpRef<'_>) -> Value {
+        self.operand.map_or_else(|| op.result(), |operand| op.operand(operand))
+    }
+}
+
+/// The properties of an op that give the layouts of its tiles.
+pub(crate) fn layout_props(op: OpRef<'_>) -> &'static [LayoutProp] {
+    const PRODUCT: &[LayoutProp] = &[
+        LayoutProp::of_operand("layout_a", 0),
+        LayoutProp::of_operand("layout_b", 1),
+        LayoutProp::of_result("layout_cd"),
+    ];
+    const CONVERSION: &[LayoutProp] =
+        &[LayoutProp::of_operand("input_layout", 0), LayoutProp::of_result("target_layout")];
+    const LOAD: &[LayoutProp] = &[LayoutProp::of_result("layout")];
+    const STORE: &[LayoutProp] = &[LayoutProp::of_operand("layout", 0)];
     if op.is(&ops::DPAS) {
-        &[("layout_a", Some(0)), ("layout_b", Some(1)), ("layout_cd", None)]
+        PRODUCT
     } else if op.is(&ops::CONVERT_LAYOUT) {
-        &[("input_layout", Some(0)), ("target_layout", None)]
+        CONVERSION
     } else if op.def().prop_index("layout").is_none() || !op.def().name.starts_with("xegpu.") {
         &[]
     } else if op.results().len() > 0 {
-        &[("layout", None)]
+        LOAD
     } else if op.group("value").is_empty() {
         &[]
     } else {
-        &[("layout", Some(0))]
+        STORE
     }
 }
 
@@ -43,7 +75,11 @@ pub(crate) fn descriptor_layout(op: OpRef<'_>) -> Option<Attr> {
     TensorDesc::of(op.cx, op.body.ty(*op.group("memory").first()?))?.layout
 }
 
-impl Pins {
+impl Written {
+    pub fn operand(&self, op: Op, operand: usize) -> Option<Layout> {
+        if self.operands.is_empty() { None } else { self.operands.get(&(op, operand)).copied() }
+    }
+
     /// Reads what one op says.
     pub fn add(&mut self, op: OpRef<'_>, owners: Owners<'_>) -> Result<()> {
         let cx = op.cx;
@@ -54,32 +90,34 @@ impl Pins {
                 .filter(|&result| has_rank(cx, attr, op.body.ty(result)))
             {
                 let layout = self.layout(op, owners, attr, result)?;
-                self.pin(op, result, layout);
+                self.set(op, result, layout);
             }
         }
-        for &(name, operand) in layout_props(op) {
-            let value = operand.map_or_else(|| op.result(), |operand| op.operand(operand));
-            let mut written = op.prop(name).into_iter().chain(std::iter::once_with(|| descriptor_layout(op)).flatten());
+        for prop in layout_props(op) {
+            let value = prop.value(op);
+            let mut written =
+                op.prop(prop.name).into_iter().chain(std::iter::once_with(|| descriptor_layout(op)).flatten());
             let Some(layout) = written.find_map(|attr| self.layout(op, owners, attr, value).transpose()).transpose()?
             else {
                 continue;
             };
-            match operand {
+            match prop.operand {
                 Some(operand) => _ = self.operands.insert((op.id, operand), layout),
-                None => self.pin(op, value, Some(layout)),
+                None => self.set(op, value, Some(layout)),
             }
         }
         Ok(())
     }
 
-    fn pin(&mut self, op: OpRef<'_>, value: Value, layout: Option<Layout>) {
+    fn set(&mut self, op: OpRef<'_>, value: Value, layout: Option<Layout>) {
         self.values.resize(op.body.value_count());
         self.values[value] = layout;
     }
 
     /// A layout for another number of lanes was tuned for another GPU. It changes no result, so it is passed over.
     fn layout(&mut self, op: OpRef<'_>, owners: Owners<'_>, attr: Attr, value: Value) -> Result<Option<Layout>> {
-        let (cx, ty) = (op.cx, op.body.ty(value));
+        let cx = op.cx;
+        let ty = op.body.ty(value);
         if let Some(&known) = self.read.get(&(attr, ty)) {
             return Ok(known);
         }
@@ -87,6 +125,7 @@ impl Pins {
         let layout =
             shape.map_or(Ok(None), |shape| Layout::from_attr(cx, attr, owners.level(), shape)).map_err(|flaw| {
                 op.error(format_args!("cannot lay out {} as {}: {flaw}", cx.type_text(ty), cx.attr_text(attr)))
+                    .with_kind(ErrorKind::Invalid)
                     .help("change the tile's shape or the layout, or leave the layout out to have one inferred")
             })?;
         self.read.insert((attr, ty), layout);
