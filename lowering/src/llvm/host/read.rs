@@ -1,14 +1,13 @@
 //! Reading a file of LLVM IR, and placing its instructions and errors in the source.
 
-use inkwell::memory_buffer::MemoryBuffer;
-use laneflow_ir::{Context, Diagnostic, Loc, Result, Source};
+use laneflow_ir::{Context, Diagnostic, ErrorKind, Loc, Result, Source};
 
 use super::{Function, Program, listing, snapshot};
-use crate::llvm::guard;
+use crate::llvm::job::{self, Isolation, parse, verify};
 
 /// What LLVM calls the file in its messages.
 const BUFFER: &str = "input";
-/// LLVM's parser recurses into brackets, and nothing can catch the overflow of its stack.
+/// LLVM's parser recurses into brackets, and the overflow of its stack would name no place.
 const MAX_NESTING: usize = 10_000;
 
 impl Program {
@@ -22,15 +21,22 @@ impl Program {
         let source = (!Self::is_bitcode(bytes)).then(|| cx.add_source(name, String::from_utf8_lossy(bytes)));
         let source = source.transpose()?;
         source.map_or(Ok(()), check_nesting)?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec();
-        let outcome = guard::run(move |llvm| {
-            let buffer = MemoryBuffer::create_from_memory_range_copy(&bytes, BUFFER);
-            let module = llvm.create_module_from_ir(buffer).map_err(|error| error.to_string_lossy().into_owned())?;
-            module.verify().map_err(|error| error.to_string_lossy().into_owned())?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let refuse = |complaint: String| diagnose(name, source, &complaint);
+        // LLVM's readers trust much of a file, so a child tries it first.
+        let is_tried = Isolation::applies(cx, || false);
+        if is_tried {
+            job::run(true, |llvm| verify(&parse(llvm, bytes, BUFFER)?).map(|()| String::new()))?.map_err(refuse)?;
+        }
+        let outcome = job::run_here(|llvm| {
+            let module = parse(llvm, bytes, BUFFER)?;
+            if !is_tried {
+                verify(&module)?;
+            }
             let text = module.print_to_string().to_string_lossy().into_owned();
             Ok((snapshot::functions(&module, &text)?, text))
         });
-        let (mut functions, text) = outcome.map_err(|message| diagnose(name, source, &message))?;
+        let (mut functions, text) = outcome?.map_err(refuse)?;
         if !source.is_some_and(|source| locate(&mut functions, source)) {
             locate(&mut functions, cx.add_source(format!("{name} (as LLVM prints it)"), text)?);
         }
@@ -95,7 +101,8 @@ fn diagnose(name: &str, source: Option<&Source>, message: &str) -> Diagnostic {
     let first_line = message.lines().next().unwrap_or_default();
     let (position, complaint) = first_line.split_once(": error: ").unwrap_or(("", first_line));
     let Some(source) = source else {
-        return Diagnostic::error(Loc::UNKNOWN, format!("cannot read the bitcode in `{name}`: {complaint}"));
+        let message = format!("cannot read the bitcode in `{name}`: {complaint}");
+        return Diagnostic::error(Loc::UNKNOWN, message).with_kind(ErrorKind::Syntax);
     };
     let named = || {
         let mut numbers = position.strip_prefix(BUFFER)?.split(':').skip(1).map(|number| number.parse::<usize>().ok());
@@ -107,5 +114,7 @@ fn diagnose(name: &str, source: Option<&Source>, message: &str) -> Diagnostic {
         let quotes = message.lines().skip(1).map(str::trim).filter(|quote| !quote.is_empty());
         quotes.take(2).filter_map(|quote| source.text().find(quote)).last()
     };
-    Diagnostic::error(source.pos(named().or_else(quoted).unwrap_or(0)), format!("invalid LLVM IR: {complaint}"))
+    let kind = if position.is_empty() { ErrorKind::Invalid } else { ErrorKind::Syntax };
+    let offset = named().or_else(quoted).unwrap_or(0);
+    Diagnostic::error(source.pos(offset), format!("invalid LLVM IR: {complaint}")).with_kind(kind)
 }

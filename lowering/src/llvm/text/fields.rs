@@ -2,7 +2,7 @@
 
 /// The text of an attribute, or of a part of one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Fields<'a>(pub &'a str);
+pub(in crate::llvm) struct Fields<'a>(pub &'a str);
 
 /// The parts of `text` between the separators that no bracket or quote encloses.
 fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {

@@ -1,10 +1,6 @@
 //! LLVM IR text that knows which op each line came from.
 
-use std::sync::Arc;
-
-use laneflow_ir::{Diagnostic, Loc, Result};
-
-use crate::llvm::guard;
+use laneflow_ir::{Diagnostic, Loc};
 
 /// What LLVM calls the text, in its messages and as the module's name.
 pub(in crate::llvm) const NAME: &str = "laneflow";
@@ -41,17 +37,12 @@ impl Listing {
         self.origins.extend(&other.origins[1..]);
     }
 
-    /// Runs LLVM on the text. An error comes back at the op that it is most likely about.
-    pub fn hand_to(
-        self,
-        job: impl FnOnce(&inkwell::context::Context, &str) -> Result<String, String> + Send + 'static,
-    ) -> Result<String> {
-        let listing = Arc::new(self);
-        let shared = Arc::clone(&listing);
-        guard::run(move |llvm| job(llvm, &shared.text)).map_err(|message| listing.diagnose(&message))
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
-    fn diagnose(&self, message: &str) -> Diagnostic {
+    /// A complaint of LLVM's, at the op that it is most likely about.
+    pub fn diagnose(&self, message: &str) -> Diagnostic {
         let first = message.lines().next().unwrap_or_default();
         let parse_error = first.strip_prefix(NAME).and_then(|rest| {
             let (place, complaint) = rest.split_once(" error: ")?;

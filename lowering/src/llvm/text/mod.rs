@@ -22,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use debug::Metadata;
 pub(super) use debug::{Detail, TRIAL_COMPLAINT, trial};
+pub(super) use fields::Fields;
 use hints::Hints;
 pub(super) use listing::{Listing, NAME};
 pub(super) use sizes::is_too_branchy_to_optimize;
