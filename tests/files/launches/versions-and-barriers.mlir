@@ -12,14 +12,15 @@ gpu.module @m {
   // CHECK: scf.for
   // CHECK: gpu.barrier
   // CHECK: gpu.return
-  gpu.func @same_surface(%in: memref<?x?xf32>, %first: memref<1xindex>, %width: index) kernel {
+  gpu.func @same_surface(%out: memref<?x?xf32>, %first: memref<1xindex>, %width: index) kernel {
     %c0 = arith.constant 0 : index
     %c32 = arith.constant 32 : index
+    %zero = arith.constant dense<0.0> : vector<8x32xf32>
     %row = memref.load %first[%c0] : memref<1xindex>
-    %rows = memref.subview %in[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
-    %from = xegpu.create_nd_tdesc %rows : !rows -> !tile
+    %rows = memref.subview %out[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
+    %to = xegpu.create_nd_tdesc %rows : !rows -> !tile
     scf.for %x = %c0 to %width step %c32 {
-      xegpu.prefetch_nd %from[0, %x] : !tile
+      xegpu.store_nd %zero, %to[0, %x] : vector<8x32xf32>, !tile
       gpu.barrier
     }
     gpu.return
@@ -29,14 +30,15 @@ gpu.module @m {
   // CHECK: gpu.barrier
   // CHECK-NOT: gpu.barrier
   // CHECK: gpu.return
-  gpu.func @own_surface(%in: memref<?x?xf32>, %width: index) kernel {
+  gpu.func @own_surface(%out: memref<?x?xf32>, %width: index) kernel {
     %c0 = arith.constant 0 : index
     %c32 = arith.constant 32 : index
+    %zero = arith.constant dense<0.0> : vector<8x32xf32>
     %row = gpu.subgroup_id : index
-    %rows = memref.subview %in[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
-    %from = xegpu.create_nd_tdesc %rows : !rows -> !tile
+    %rows = memref.subview %out[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
+    %to = xegpu.create_nd_tdesc %rows : !rows -> !tile
     scf.for %x = %c0 to %width step %c32 {
-      xegpu.prefetch_nd %from[0, %x] : !tile
+      xegpu.store_nd %zero, %to[0, %x] : vector<8x32xf32>, !tile
       gpu.barrier
     }
     gpu.return
@@ -46,15 +48,16 @@ gpu.module @m {
   // CHECK: gpu.barrier
   // CHECK-NOT: gpu.barrier
   // CHECK: gpu.return
-  gpu.func @own_surface_from_memory(%in: memref<?x?xf32>, %first: memref<?xindex>, %width: index) kernel {
+  gpu.func @own_surface_from_memory(%out: memref<?x?xf32>, %first: memref<?xindex>, %width: index) kernel {
     %c0 = arith.constant 0 : index
     %c32 = arith.constant 32 : index
+    %zero = arith.constant dense<0.0> : vector<8x32xf32>
     %id = gpu.subgroup_id : index
     %row = memref.load %first[%id] : memref<?xindex>
-    %rows = memref.subview %in[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
-    %from = xegpu.create_nd_tdesc %rows : !rows -> !tile
+    %rows = memref.subview %out[%row, 0] [8, %width] [1, 1] : memref<?x?xf32> to !rows
+    %to = xegpu.create_nd_tdesc %rows : !rows -> !tile
     scf.for %x = %c0 to %width step %c32 {
-      xegpu.prefetch_nd %from[0, %x] : !tile
+      xegpu.store_nd %zero, %to[0, %x] : vector<8x32xf32>, !tile
       gpu.barrier
     }
     gpu.return
