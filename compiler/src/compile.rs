@@ -1,12 +1,16 @@
-//! From text or a module, through a [`Pipeline`], to an artifact and its manifest.
+//! From a module, through a [`Pipeline`], to an artifact and its manifest.
 
-use crate::ir::pass::Finished;
+use crate::chip::Emit;
+use crate::describe;
+use crate::error::usage;
+use crate::ir::dialects::gpu;
+use crate::ir::pass::{Finished, PassError, Step};
 use crate::ir::text::{self, PrintOptions};
-use crate::ir::{self, Context, Diagnostic, ErrorKind, Loc, Module, Result};
+use crate::ir::{self, Context, Loc, Module, Result};
 use crate::lowering::Emission;
 use crate::manifest::Manifest;
-use crate::pipeline::LaneCode;
-use crate::{Emit, Error, Options, Pipeline, describe};
+use crate::options::Options;
+use crate::pipeline::{LaneCode, Pipeline};
 
 /// What a compile makes.
 #[derive(Clone, Debug)]
@@ -18,32 +22,29 @@ pub struct Compiled {
     pub manifest: Manifest,
 }
 
-/// Compiles the kernels in MLIR text, and ignores its host code.
-///
-/// It prints nothing, may be called from many threads at once, and works on the caller's `rayon` pool.
-///
-/// ```
-/// let source = "gpu.module @m { gpu.func @idle() kernel { gpu.return } }";
-/// let options = laneflow_compiler::Options::new("pvc".parse()?);
-/// assert_eq!(laneflow_compiler::compile(source, &options)?.manifest.kernels[0].name, "idle");
-///
-/// let error = laneflow_compiler::compile("\n  nonsense", &options).unwrap_err();
-/// assert_eq!(error.cause().position, Some((2, 3)));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn compile(source: impl Into<String>, options: &Options) -> Result<Compiled, Error> {
-    let cx = crate::context();
-    let module = cx.add_source(&options.source_name, source).and_then(|source| text::parse(&cx, source));
-    module.and_then(|module| compile_module(&cx, module, options)).map_err(|error| Error::new(&cx, &error))
-}
-
-/// Like [`compile`], for a module that has been read or built in a [`context`](crate::context).
-pub fn compile_module(cx: &Context, module: Module, options: &Options) -> Result<Compiled> {
-    Pipeline::new(options).compile(cx, module)
-}
-
 impl Pipeline {
-    /// Like [`compile_module`], with these passes.
+    /// Adds a pass just before the first one of this name, and has it run on the `gpu.module`.
+    pub fn insert_before(&mut self, name: &str, step: Step) -> Result<(), PassError> {
+        self.insert_at(name, 0, step)
+    }
+
+    /// Adds a pass just after the first one of this name, and has it run on the `gpu.module`.
+    pub fn insert_after(&mut self, name: &str, step: Step) -> Result<(), PassError> {
+        self.insert_at(name, 1, step)
+    }
+
+    fn insert_at(&mut self, name: &str, distance: usize, step: Step) -> Result<(), PassError> {
+        for list in [&mut self.passes, &mut self.conversion] {
+            if let Some(place) = list.position(name) {
+                list.insert(place + distance, step.within(vec![gpu::MODULE.name.into()]));
+                return Ok(());
+            }
+        }
+        let names: Vec<_> = self.passes.names().chain(self.conversion.names()).collect();
+        Err(PassError(format!("the pipeline has no pass `{name}`, only {}", names.join(", "))))
+    }
+
+    /// Like [`compile_module`](crate::compile_module), with these passes.
     pub fn compile(self, cx: &Context, module: Module) -> Result<Compiled> {
         self.compile_observed(cx, module, |_| {})
     }
@@ -73,7 +74,10 @@ impl Pipeline {
                 observe(pass);
             }
         })?;
-        let manifest = describe::manifest(cx, &module, interfaces, options)?;
+        if !module.children(module.top()).eq([scope]) {
+            return Err(usage(Loc::UNKNOWN, "the pipeline's conversion must keep the `gpu.module` that it is given"));
+        }
+        let manifest = describe::manifest(cx, &module, scope, interfaces, options)?;
         let settings = options.settings.as_deref();
         let emission = Emission { cx, module: &module, scope, form: options.emit.0, needs: &needs, settings };
         target.check_module(&emission)?;
@@ -87,8 +91,8 @@ impl Pipeline {
 
 fn check_form(&Options { emit, target, .. }: &Options) -> Result<()> {
     if !emit.suits(target) {
-        let error = Diagnostic::error(Loc::UNKNOWN, format!("there is no {emit} for {target}"));
-        return Err(error.with_kind(ErrorKind::Usage).help(format!("emit {}", Emit::default_for(target))));
+        let error = usage(Loc::UNKNOWN, format!("there is no {emit} for {target}"));
+        return Err(error.help(format!("emit {}", Emit::default_for(target))));
     }
     Ok(())
 }

@@ -1,15 +1,21 @@
 //! Making the manifest from the IR.
 
-use crate::ir::dialects::{gpu, llvm};
-use crate::ir::{BodyId, Context, Module, Result, Symbols, Type, TypeKind};
+use rustc_hash::FxHashMap;
+
+use crate::capacity;
+use crate::error::usage;
+use crate::ir::dialects::{gpu, keys, llvm};
+use crate::ir::{BodyId, Context, Loc, Module, OpRef, Result, Symbols, Type, TypeKind};
 use crate::lowering::{Target, symbols};
 use crate::manifest::{Argument, Condition, Kernel, Manifest, Parameter, Role};
+use crate::options::Options;
 use crate::xegpu::Assumptions;
-use crate::{Options, capacity};
 
 /// A kernel's interface as its lane code states it, which conversion to the `llvm` dialect takes apart.
 pub(crate) struct Interface {
-    function: BodyId,
+    name: String,
+    loc: Loc,
+    /// The name of each, if it has one, and its type.
     parameters: Vec<(Option<String>, Type)>,
     assumes: Vec<Condition>,
 }
@@ -22,29 +28,48 @@ pub(crate) fn interfaces(
     assumed: &Assumptions,
 ) -> Result<Vec<Interface>> {
     let interface = |function| {
-        let (body, root) = (&module[function], module.root(cx, function));
-        let inputs = root.type_prop("function_type").and_then(|ty| cx.signature(ty)).map(|(inputs, _)| inputs.len());
-        let arguments = body.entry().map_or(&[][..], |entry| body.arguments(entry));
-        let name = |argument| Some(cx.value_name_at(body.name(argument)?)?[1..].to_owned());
-        let parameters = arguments.iter().take(inputs.unwrap_or(usize::MAX)).map(|&a| (name(a), body.ty(a))).collect();
+        let root = module.root(cx, function);
         capacity::check_grid(root, chip)?;
-        Ok(Interface { function, parameters, assumes: Condition::gather(assumed.of(function)) })
+        let assumes = Condition::gather(assumed.of(function));
+        Ok(Interface { name: symbols::name(root).to_owned(), loc: root.loc(), parameters: parameters(root), assumes })
     };
     symbols::kernels(cx, module, scope).map(interface).collect()
 }
 
-/// Describes kernels that are now `llvm.func`s. Fails if the chip cannot launch one.
-pub(crate) fn manifest(cx: &Context, module: &Module, kernels: Vec<Interface>, options: &Options) -> Result<Manifest> {
+/// The arguments of a kernel's first block, less its attributions.
+fn parameters(kernel: OpRef<'_>) -> Vec<(Option<String>, Type)> {
+    let OpRef { cx, body, .. } = kernel;
+    let signature = kernel.get(keys::FUNCTION_TYPE).and_then(|ty| cx.signature(ty));
+    let count = signature.map_or(usize::MAX, |(inputs, _)| inputs.len());
+    let arguments = body.entry().map_or(&[][..], |entry| body.arguments(entry));
+    let name = |argument| Some(cx.value_name_at(body.name(argument)?)?[1..].to_owned());
+    arguments.iter().take(count).map(|&argument| (name(argument), body.ty(argument))).collect()
+}
+
+/// Describes kernels that are now `llvm.func`s in `scope`. Fails if the chip cannot launch one.
+pub(crate) fn manifest(
+    cx: &Context,
+    module: &Module,
+    scope: BodyId,
+    kernels: Vec<Interface>,
+    options: &Options,
+) -> Result<Manifest> {
     let symbols = Symbols::new(cx, module)?;
     let chip = options.target.target();
-    let describe = |Interface { function, parameters, assumes }| {
+    let is_converted = |&id: &BodyId| module.root(cx, id).is(&llvm::FUNC);
+    let converted = symbols::kernels(cx, module, scope).filter(is_converted);
+    let converted: FxHashMap<_, _> = converted.map(|id| (symbols::name(module.root(cx, id)), id)).collect();
+    let describe = |Interface { name, loc, parameters, assumes }| {
+        let Some(&function) = converted.get(name.as_str()) else {
+            let error = usage(loc, format!("the pipeline's conversion leaves no `llvm.func` for the kernel `@{name}`"));
+            return Err(error.help("run `make-llvm-functions` in it, and keep each kernel's name"));
+        };
         let root = module.root(cx, function);
-        let name = root.str("sym_name").unwrap_or_default().to_owned();
         let memory = capacity::memory(cx, module, &symbols, function);
         capacity::check_kernel(root, &memory, chip)?;
         let block_size = gpu::block_size(root)?;
         let lanes = chip.kernel_lanes(root);
-        let subgroups = block_size.map(|size| gpu::block_threads(size).div_ceil(lanes.into()));
+        let subgroups = block_size.map(|size| gpu::block_threads(size).div_ceil(lanes.max(1).into()));
         let mut passed = llvm::signature(root).into_iter().flat_map(|signature| &signature.parameters);
         let parameter = |(name, ty)| {
             let roles = roles(cx, ty, options.bare_pointers).into_iter();

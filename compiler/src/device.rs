@@ -7,33 +7,47 @@ use rustc_hash::FxHashMap;
 use crate::ir::dialects::gpu;
 use crate::ir::row::Traits;
 use crate::ir::{
-    Body, BodyId, Context, Diagnostic, Module, NewOp, Op, OpRef, Point, Result, ValueMap, refuse_unknown_properties,
+    Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Point, Result, ValueMap, refuse_unknown_properties,
 };
 use crate::lowering::refuse_unknown_chips;
 use crate::lowering::symbols::kernels;
 
-/// Leaves nothing in the module but one `gpu.module` with all the device code, and returns that.
-///
-/// Device code is what the `gpu.module`s with a kernel hold or, if there is none, the other modules with a kernel.
-pub(crate) fn isolate(cx: &Context, module: &mut Module) -> Result<BodyId> {
+/// Where the device code of a file is.
+pub(crate) struct DeviceCode {
+    /// The `gpu.module`s with a kernel or, if there is none, the other modules with a kernel. There is at least one.
+    pub scopes: Vec<BodyId>,
+    /// Their functions and globals, each with its module.
+    members: Vec<(BodyId, Op)>,
+}
+
+/// Fails unless the file has device code that can be compiled as one module.
+pub(crate) fn find(cx: &Context, module: &Module) -> Result<DeviceCode> {
     let top = module.top();
     let has_kernel = |&scope: &BodyId| kernels(cx, module, scope).next().is_some();
     let (gpu_modules, others): (Vec<_>, Vec<_>) =
         module.bodies(top).into_iter().filter(has_kernel).partition(|&id| module.root(cx, id).is(&gpu::MODULE));
     let scopes = if gpu_modules.is_empty() { others } else { gpu_modules };
-    let Some(first) = scopes.first().map(|&id| module.root(cx, id)) else {
+    if scopes.is_empty() {
         // A later MLIR may mark its kernels with a property that is unknown here.
         refuse_unknown_properties(cx, module, &[top])?;
         return Err(Diagnostic::error(module.root(cx, top).loc(), "there is no kernel to compile")
             .help("a kernel is a `gpu.func @name(...) kernel { ... }` within a `gpu.module`"));
-    };
+    }
     refuse_unknown_chips(cx, module, &scopes)?;
     refuse_unknown_properties(cx, module, &scopes)?;
-    let name = first.prop("sym_name").unwrap_or_else(|| cx.str_attr("kernels"));
-    let mut merged = Module::container(NewOp::new(&gpu::MODULE).prop("sym_name", name), first.loc());
+    Ok(DeviceCode { members: members(cx, module, &scopes)?, scopes })
+}
+
+/// Leaves nothing in the module but one `gpu.module` with all the [device code](find), and returns that.
+pub(crate) fn isolate(cx: &Context, module: &mut Module) -> Result<BodyId> {
+    let DeviceCode { scopes, members } = find(cx, module)?;
+    let top = module.top();
+    let first = module.root(cx, scopes[0]);
+    let name = cx.name(first.symbol_name().unwrap_or("kernels"));
+    let mut merged = Module::container(gpu::DeviceModule::new(name).op(cx), first.loc());
 
     let mut functions = Vec::new();
-    for (scope, op) in members(cx, module, &scopes)? {
+    for (scope, op) in members {
         match module[scope].nested(op) {
             Some(function) => functions.push(std::mem::take(&mut module[function])),
             None => {
@@ -57,11 +71,12 @@ fn ops(scope: &Body) -> impl Iterator<Item = Op> {
 
 /// The functions and globals of the modules. Of declarations that agree, only the first is given.
 fn members(cx: &Context, module: &Module, scopes: &[BodyId]) -> Result<Vec<(BodyId, Op)>> {
-    let (mut members, mut by_name) = (Vec::new(), FxHashMap::<&str, OpRef<'_>>::default());
+    let mut members = Vec::new();
+    let mut by_name = FxHashMap::<&str, OpRef<'_>>::default();
     for (scope, op) in scopes.iter().flat_map(|&scope| ops(&module[scope]).map(move |op| (scope, op))) {
         let member = module[scope].nested(op).map_or(module[scope].op(cx, op), |id| module.root(cx, id));
         let is_usable = !member.def().has(Traits::SYMBOL_TABLE) && member.operands().is_empty();
-        let Some(name) = member.str("sym_name").filter(|_| is_usable) else { continue };
+        let Some(name) = member.symbol_name().filter(|_| is_usable) else { continue };
         match by_name.entry(name) {
             Entry::Vacant(entry) => {
                 entry.insert(member);

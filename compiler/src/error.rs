@@ -1,15 +1,16 @@
-//! Why a compile failed, in a form that outlives its context.
+//! Why a compile, a run or an analysis failed, in a form that outlives its context.
 
 use std::fmt;
 
-use crate::ir::{Context, Diagnostic, Loc};
+use crate::ir::{Context, Diagnostic, ErrorKind, Loc};
 
-/// Why a compile failed. It displays as the command line shows it, with the lines of the source.
+/// Why a compile, a run or an analysis failed. It displays as the command line shows it, with the lines of the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Parts>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Parts {
+    kind: ErrorKind,
     cause: Message,
     notes: Vec<Message>,
     help: Option<String>,
@@ -27,17 +28,24 @@ pub struct Message {
 }
 
 impl Error {
-    pub(crate) fn new(cx: &Context, diagnostic: &Diagnostic) -> Self {
+    /// A diagnostic, with all that it needs of its context.
+    pub fn new(cx: &Context, diagnostic: &Diagnostic) -> Self {
         let message = |loc: Loc, text: &str| Message {
             text: text.to_owned(),
             position: loc.pos.and_then(|pos| Some(cx.source_at(pos)?.line_column(pos))),
         };
         Self(Box::new(Parts {
+            kind: diagnostic.kind(),
             cause: message(diagnostic.loc(), diagnostic.message()),
             notes: diagnostic.notes().iter().map(|(loc, note)| message(*loc, note)).collect(),
             help: diagnostic.advice().map(str::to_owned),
             rendered: diagnostic.render(cx),
         }))
+    }
+
+    /// What sort of fault it is, and so who can mend it.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// What is wrong, and where.
@@ -63,3 +71,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// An error in what the caller asks for.
+pub(crate) fn usage(loc: Loc, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(loc, message).with_kind(ErrorKind::Usage)
+}

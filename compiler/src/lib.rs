@@ -1,11 +1,13 @@
 //! Laneflow's GPU tile compiler, as a library: it has no command line, sets no allocator, and prints nothing.
 //!
 //! [`compile`] turns MLIR text into an artifact and its [manifest]. [`run`] runs a kernel, [`check`] holds compiled code
-//! to its source, and [`report`] shows what an analysis finds.
+//! to its source, and [`report`] shows what an analysis finds. A [`Compiler`] does all four with an embedder's own
+//! dialects, targets and passes.
 
 mod capacity;
 mod chip;
 mod compile;
+mod compiler;
 mod describe;
 mod device;
 mod error;
@@ -19,7 +21,8 @@ mod stock;
 mod tile_passes;
 
 pub use chip::{Chip, Emit};
-pub use compile::{Compiled, compile, compile_module};
+pub use compile::Compiled;
+pub use compiler::{Compiler, check, compile, compile_module, run, run_printing};
 pub use error::{Error, Message};
 pub use ir::ErrorKind;
 pub use laneflow_analysis as analysis;
@@ -28,10 +31,7 @@ pub use laneflow_lowering as lowering;
 pub use laneflow_sim as sim;
 pub use laneflow_transforms as transforms;
 pub use laneflow_xegpu as xegpu;
-pub use launch::{
-    Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions, check, run,
-    run_printing,
-};
+pub use launch::{Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions};
 pub use options::Options;
 pub use pipeline::Pipeline;
 pub use stock::{PtxVersion, UnknownChip, context, intel, nvidia};

@@ -10,6 +10,7 @@ pub use laneflow_nvidia::PtxVersion;
 use crate::chip::{Chip, Emit};
 use crate::ir::Context;
 use crate::ir::pass::PassRegistry;
+use crate::launch::Device;
 use crate::lowering::{self, Targets};
 
 #[expect(non_upper_case_globals, reason = "they read as the cases of an open enumeration")]
@@ -35,6 +36,15 @@ impl Emit {
 
     /// The forms of the stock chips.
     pub const ALL: &[Self] = &[Self::Mlir, Self::Llvm, Self::Ptx, Self::Spirv, Self::Cubin];
+}
+
+#[expect(non_upper_case_globals, reason = "it reads as a case of the enumeration")]
+impl Device {
+    /// The first NVIDIA GPU that `CUDA_VISIBLE_DEVICES` leaves, in its primary context. The driver is loaded on first use.
+    pub const Cuda: Self = Self::Card(&nvidia::CudaDriver);
+
+    /// The stock devices.
+    pub const ALL: &[Self] = &[Self::Simulator, Self::Cuda];
 }
 
 pub(crate) fn register_passes(registry: &mut PassRegistry) {

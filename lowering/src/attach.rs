@@ -1,6 +1,7 @@
 //! Which target a `gpu.module` is for.
 
 use laneflow_ir::dialects::gpu;
+use laneflow_ir::pass::defined_functions;
 use laneflow_ir::{BodyId, Context, Custom, Diagnostic, ErrorKind, Module, OpRef, Record, Result};
 
 use crate::attribute::{Attachment, TargetAttribute};
@@ -26,6 +27,23 @@ pub fn target_or_default(cx: &Context, module: &Module, id: BodyId) -> Result<&'
     attached_target(cx, module, id)?.or_else(|| Targets::of(cx).iter().next()).ok_or_else(|| {
         Diagnostic::error(module.root(cx, id).loc(), "this context knows no target").with_kind(ErrorKind::Usage)
     })
+}
+
+/// The functions with a body within `scopes`, grouped by [their target](target_or_default).
+pub fn functions_by_target(
+    cx: &Context,
+    module: &Module,
+    scopes: &[BodyId],
+) -> Result<Vec<(&'static dyn Target, Vec<BodyId>)>> {
+    let mut groups: Vec<(&dyn Target, Vec<BodyId>)> = Vec::new();
+    for functions in defined_functions(module, scopes).chunk_by(|&a, &b| module.parent(a) == module.parent(b)) {
+        let target = target_or_default(cx, module, functions[0])?;
+        match groups.iter_mut().find(|(other, _)| other.name() == target.name()) {
+            Some((_, group)) => group.extend(functions),
+            None => groups.push((target, functions.to_vec())),
+        }
+    }
+    Ok(groups)
 }
 
 /// An error at the first `gpu.module` among or within `scopes` that names chips, of which none is known.

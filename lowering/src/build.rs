@@ -1,8 +1,9 @@
 //! Creating ops of the `llvm` dialect.
 
+use laneflow_ir::dialects::arith::{self, FastMath};
 use laneflow_ir::dialects::{builtin, llvm};
-use laneflow_ir::row::{FloatPredicate, IntPredicate, PropKind};
-use laneflow_ir::{Attr, AttrKind, Block, Builder, Context, NewOp, Type, TypeKind, Value};
+use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate, PropKind};
+use laneflow_ir::{Attr, AttrKind, Block, Builder, Context, NewOp, OpRef, Type, TypeKind, Value};
 
 /// The address space of a lane's own variables.
 pub const PRIVATE: u32 = 0;
@@ -61,6 +62,11 @@ pub fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl IntoIte
     let Some(PropKind::Enum(def)) = kind else { return op };
     let value = keywords.into_iter().filter_map(|keyword| def.value(keyword)).reduce(|all, more| all | more);
     op.prop(prop, value.map(|value| def.attr(cx, value)))
+}
+
+/// The liberties that an op of any dialect has with floats.
+pub fn fastmath(op: OpRef<'_>) -> Flags<FastMath> {
+    op.get(arith::FASTMATH_FLAGS).or_else(|| op.get(llvm::FASTMATH_FLAGS)).unwrap_or_default()
 }
 
 /// What a [`Builder`] does in the `llvm` dialect.

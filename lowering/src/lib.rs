@@ -15,6 +15,7 @@ mod attribute;
 pub mod build;
 mod cfg;
 pub mod debug_info;
+pub mod driver;
 mod emission;
 pub mod intrinsics;
 mod limits;
@@ -35,7 +36,9 @@ mod target;
 mod targets;
 mod to_llvm;
 
-pub use attach::{add_attachment, attach, attached_target, known_target, refuse_unknown_chips, target_or_default};
+pub use attach::{
+    add_attachment, attach, attached_target, functions_by_target, known_target, refuse_unknown_chips, target_or_default,
+};
 pub use attribute::{Attachment, TargetAttribute};
 pub use emission::{Emission, Form, Needs, lacks_llvm};
 pub use limits::Limits;

@@ -6,8 +6,8 @@ use clap::Args;
 use laneflow::report::{self, Analysis, Format, Input, Language};
 use laneflow::{Chip, Error};
 
+use super::common::{Failure, one_of, start_threads};
 use super::files::{self, Output, STANDARD_STREAM};
-use super::{Failure, one_of, start_threads};
 
 const EXAMPLES: &str = "Examples:
   laneflow analyze gemm.mlir --analysis ranges

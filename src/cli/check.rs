@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use laneflow::{CheckOptions, Checked, Chip, Device};
 
-use super::Failure;
+use super::common::Failure;
 use super::files::{self, Output, STANDARD_STREAM};
 use super::launch::{LaunchArgs, Prepared};
 
@@ -73,7 +73,9 @@ impl Check {
         };
         Output::open(Path::new(STANDARD_STREAM))?.write(report)?.finish()?;
         for Checked { kernel, trials, left_out, .. } in checked.iter().filter(|_| self.trials > 0) {
-            super::tell(format_args!("note: @{kernel}: trials that agree too: {trials}; left out: {left_out}\n"));
+            super::common::tell(format_args!(
+                "note: @{kernel}: trials that agree too: {trials}; left out: {left_out}\n"
+            ));
         }
         Ok(())
     }

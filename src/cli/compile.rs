@@ -9,10 +9,10 @@ use laneflow::ir::text::{self, PrintOptions};
 use laneflow::ir::{self, Context};
 use laneflow::{Chip, Compiled, Emit, Options, Pipeline, PtxVersion, nvidia};
 
+use super::common::{Failure, one_of, start_threads};
 use super::dumps::{DumpFlags, Dumps};
 use super::files::{self, Output, STANDARD_STREAM};
 use super::timing::{Times, TimingFlags};
-use super::{Failure, one_of, start_threads};
 
 const EXAMPLES: &str = "Examples:
   laneflow compile gemm.mlir --target pvc -o gemm.spv --manifest gemm.json

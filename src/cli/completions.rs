@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, Args, Command, CommandFactory};
+use clap::{Arg, Args, Command};
 use clap_complete::Shell;
 use laneflow::Chip;
 
+use super::common::Failure;
 use super::files::{Output, STANDARD_STREAM};
-use super::{CommandLine, Failure};
 
 const EXAMPLES: &str = "Examples:
   source <(laneflow completions bash)
@@ -22,8 +22,8 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<(), Failure> {
-        let mut command = CommandLine::command().mut_subcommands(|command: Command| command.mut_args(offer_chips));
+    pub fn run(self, whole: Command) -> Result<(), Failure> {
+        let mut command = whole.mut_subcommands(|command: Command| command.mut_args(offer_chips));
         // The generator panics if a write fails.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "laneflow", &mut script);

@@ -4,7 +4,7 @@ use clap::Args;
 use laneflow::ir::text::{self, PrintOptions};
 use laneflow::ir::{self, Context, Module};
 
-use super::tell;
+use super::common::tell;
 
 #[derive(Args)]
 pub struct DumpFlags {

@@ -4,7 +4,7 @@ use clap::Args;
 use laneflow::report::{self, Analysis};
 
 use super::analyze::Subject;
-use super::{Failure, one_of};
+use super::common::{Failure, one_of};
 
 const EXAMPLES: &str = "Examples:
   laneflow explain gemm.mlir --value %row

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
-use super::Failure;
+use super::common::Failure;
 
 /// The path that stands for standard input or standard output.
 pub const STANDARD_STREAM: &str = "-";

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use laneflow::lowering::intrinsics::{Findings, Registry};
 
+use super::common::{Failure, tell};
 use super::files::{self, Output, STANDARD_STREAM};
-use super::{Failure, tell};
 
 const EXAMPLES: &str = "Examples:
   laneflow intrinsics list shfl

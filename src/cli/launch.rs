@@ -11,8 +11,9 @@ use laneflow::sim::Launch;
 use laneflow::{Argument, Chip, Device, Emit, RunOptions};
 use npyz::TypeStr;
 
+use super::common::{Failure, one_of, start_threads};
 use super::files::{self, STANDARD_STREAM};
-use super::{Failure, npy, one_of, start_threads};
+use super::npy;
 
 #[derive(Args)]
 pub struct LaunchArgs {
@@ -132,16 +133,22 @@ impl LaunchArgs {
 
     pub fn prepare(self, target: Option<Chip>) -> Result<Prepared, Failure> {
         start_threads(None)?;
-        let (mut options, source, types);
-        options = RunOptions::default();
-        (options.source_name, source) = files::read(&self.file)?;
-        (options.device, options.target) = (self.device, target);
+        let (source_name, source) = files::read(&self.file)?;
+        let manifest = self.manifest.as_deref().map(manifest).transpose()?;
+        let (arguments, types) = self.arguments.iter().map(|word| argument(word)).collect::<Result<_, _>>()?;
+        let mut options = RunOptions::default();
+        options.source_name = source_name;
+        options.device = self.device;
+        options.target = target;
         options.assume_aligned = self.assume_aligned;
-        options.manifest = self.manifest.as_deref().map(manifest).transpose()?;
-        (options.arguments, types) = self.arguments.iter().map(|word| argument(word)).collect::<Result<_, _>>()?;
-        (options.kernel, options.grid, options.subgroups) = (self.kernel, self.grid, self.subgroups);
-        (options.seed, options.step_limit, options.dynamic_shared_bytes) =
-            (self.seed, self.step_limit, self.dynamic_shared);
+        options.manifest = manifest;
+        options.arguments = arguments;
+        options.kernel = self.kernel;
+        options.grid = self.grid;
+        options.subgroups = self.subgroups;
+        options.seed = self.seed;
+        options.step_limit = self.step_limit;
+        options.dynamic_shared_bytes = self.dynamic_shared;
         options.progress = Some(progress_bar());
         Ok(Prepared { source, options, types })
     }

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod check;
+mod common;
 mod compile;
 mod completions;
 mod dumps;
@@ -19,12 +20,11 @@ mod timing;
 mod translate;
 
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::common::{Failure, tell};
 
 const EXAMPLES: &str = "Examples:
   laneflow compile gemm.mlir --target pvc -o gemm.spv
@@ -64,24 +64,6 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// Why a command failed, as the text for standard error.
-enum Failure {
-    /// Bad input, or a check that did not hold.
-    Input(String),
-    /// A command line that makes no sense.
-    Usage(String),
-}
-
-impl Failure {
-    fn input(message: impl Display) -> Self {
-        Self::Input(format!("error: {message}\n"))
-    }
-
-    fn usage(message: impl Display) -> Self {
-        Self::Usage(format!("error: {message}\n"))
-    }
-}
-
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let outcome = match CommandLine::parse_from(arguments()).command {
@@ -94,7 +76,7 @@ pub fn main() -> ExitCode {
         Command::Translate(translate) => translate.run(),
         Command::Intrinsics(intrinsics) => intrinsics.run(),
         Command::Targets => targets::run(),
-        Command::Completions(completions) => completions.run(),
+        Command::Completions(completions) => completions.run(CommandLine::command()),
     };
     let (text, status) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
@@ -115,21 +97,4 @@ fn arguments() -> impl Iterator<Item = OsString> {
             _ => argument,
         }
     })
-}
-
-/// Reads one of `all` by its name.
-fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
-    let named = move |given: String| all.iter().copied().find(|&one| name(one) == given).ok_or("no such value");
-    PossibleValuesParser::new(all.iter().map(move |&one| name(one))).try_map(named)
-}
-
-/// Starts the worker threads, one for each core if `count` is `None`. The main thread is one of them.
-fn start_threads(count: Option<usize>) -> Result<(), Failure> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0)).use_current_thread();
-    pool.build_global().map_err(|error| Failure::input(format_args!("cannot start threads: {error}")))
-}
-
-/// Writes to standard error. If that is closed, there is nobody left to tell.
-fn tell(text: impl Display) {
-    let _ = write!(io::stderr(), "{text}");
 }

@@ -11,11 +11,12 @@ use laneflow::ir::pass::PassManager;
 use laneflow::ir::text::{self, PrintOptions};
 use laneflow::ir::{self, Context, Module, Source};
 
+use super::common::{Failure, start_threads};
 use super::dumps::{DumpFlags, Dumps};
+use super::expectations;
 use super::files::{self, Output, STANDARD_STREAM};
 use super::pass_flags::PassFlags;
 use super::timing::{Times, TimingFlags};
-use super::{Failure, expectations, start_threads};
 
 pub const SPLIT_MARKER: &str = "// -----";
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use laneflow::Chip;
 
+use super::common::Failure;
 use super::files::{Output, STANDARD_STREAM};
 use super::launch::{LaunchArgs, Prepared};
-use super::{Failure, npy};
+use super::npy;
 
 const EXAMPLES: &str = "Examples:
   laneflow run gemm.mlir --grid 32,16 a.npy b.npy zeros
@@ -51,7 +52,7 @@ impl Run {
             .map(|((output, ty), path)| Output::open(path)?.write(|out| npy::write(out, &output.array, ty.as_ref())));
         drafts.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Output::finish)?;
         if paths.is_empty() {
-            super::tell("note: the kernel wrote none of its arguments\n");
+            super::common::tell("note: the kernel wrote none of its arguments\n");
         }
         let list = |out: &mut dyn std::io::Write| paths.iter().try_for_each(|path| writeln!(out, "{}", path.display()));
         Output::open(Path::new(STANDARD_STREAM))?.write(list)?.finish()

@@ -6,7 +6,7 @@ use std::path::Path;
 use laneflow::nvidia::Cuda;
 use laneflow::{Chip, Emit};
 
-use super::Failure;
+use super::common::Failure;
 use super::files::{Output, STANDARD_STREAM};
 
 pub fn run() -> Result<(), Failure> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::tell;
+use super::common::tell;
 
 #[derive(Args)]
 pub struct TimingFlags {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use laneflow::ir::{self, text};
 
+use super::common::{Failure, start_threads};
 use super::files::{self, Output, STANDARD_STREAM};
 use super::opt::{SPLIT_MARKER, split};
-use super::{Failure, start_threads};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  laneflow translate --mlir-to-llvmir kernel.mlir -o kernel.ll")]

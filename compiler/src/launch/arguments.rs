@@ -2,33 +2,14 @@
 
 use fastrand::Rng;
 
-use super::RunOptions;
-use crate::ir::{Diagnostic, FloatFormat, Loc, Result};
+use super::options::{Argument, RunOptions};
+use crate::error::usage;
+use crate::ir::{FloatFormat, Loc, Result};
 use crate::sim::{Array, Element, Parameter, Passing, Position};
 
 /// The size of a dimension that neither the type nor the caller gives.
 const DYNAMIC_SIZE: usize = 64;
 const MOST_ELEMENTS: usize = 1 << 28;
-
-/// What to pass for a parameter.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Argument {
-    /// These elements. Where the parameter's type is one that numpy lacks, `f32`s are rounded to it, and integers of its
-    /// width are its bits.
-    Array(Array),
-    /// A scalar integer or float.
-    Int(i128),
-    /// A scalar float.
-    Float(f64),
-    /// Seeded numbers. The shape is needed only where the type has none; a dynamic size is 64 by default.
-    Random(Option<Vec<usize>>),
-    /// Zeros, in a shape as for [`Self::Random`].
-    Zeros(Option<Vec<usize>>),
-    /// The memory of the parameter with this name, from so many of its elements on. Dynamic sizes are that parameter's,
-    /// and what lies past its end is zeros.
-    Within(String, usize),
-}
 
 /// An array and a place for each parameter.
 pub(super) struct Given {
@@ -116,7 +97,7 @@ pub(super) fn make(
         let list: Vec<_> =
             parameters.iter().map(|parameter| format!("%{}: {}", parameter.name, parameter.ty)).collect();
         let message = format!("the kernel takes {} arguments, but is given {}", parameters.len(), given.len());
-        return Err(Diagnostic::error(kernel, message).help(format!("give one for each of ({})", list.join(", "))));
+        return Err(usage(kernel, message).help(format!("give one for each of ({})", list.join(", "))));
     }
     // Beside memrefs of any size, an integer is likely to be one of their sizes.
     let is_dynamic =
@@ -127,7 +108,7 @@ pub(super) fn make(
     // Each parameter has its own stream, so that giving one argument leaves the others as they were.
     let mut seeds = Rng::with_seed(options.seed);
     let blame = |parameter: &Parameter, flaw: String| {
-        Diagnostic::error(parameter.loc, format!("`%{}` is a `{}`, {flaw}", parameter.name, parameter.ty))
+        usage(parameter.loc, format!("`%{}` is a `{}`, {flaw}", parameter.name, parameter.ty))
     };
     let one = |(parameter, argument): (&Parameter, &Argument)| {
         array(parameter, argument, &mut seeds.fork(), style).map_err(|flaw| blame(parameter, flaw))

@@ -1,6 +1,7 @@
 //! Holding a launch to what its kernel was compiled to assume.
 
-use crate::ir::{Diagnostic, Loc, Result};
+use crate::error::usage;
+use crate::ir::{Loc, Result};
 use crate::manifest::{self, Condition, Passed, Role};
 use crate::sim::{Arguments, Element, Parameter, Passing, Value};
 
@@ -30,8 +31,7 @@ impl Assumed<'_> {
         };
         let name = |position: usize| Some(parameters.get(position)?.name.clone());
         manifest::admit(self.kernel, self.conditions, &name, &number).map_err(|broken| {
-            Diagnostic::error(self.loc, broken.to_string())
-                .help("compile it without `--assume-aligned` for such arguments")
+            usage(self.loc, broken.to_string()).help("compile it without `--assume-aligned` for such arguments")
         })
     }
 }

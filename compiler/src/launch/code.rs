@@ -2,35 +2,55 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::chip::Chip;
+use crate::device;
+use crate::error::usage;
+use crate::ir::dialects::gpu;
 use crate::ir::{self, Attr, BodyId, Context, Diagnostic, Module, OpRef, Result, Symbols, text};
-use crate::lowering::{LlvmOptions, Target, TargetAttribute, Targets, known_target, math, symbols, target_or_default};
+use crate::lowering::{Target, TargetAttribute, Targets, known_target, math, symbols, target_or_default};
 use crate::manifest::Condition;
-use crate::pipeline::LaneCode;
+use crate::options::Options;
+use crate::pipeline::{LaneCode, Pipeline};
 use crate::sim::{Failure, Kernel};
-use crate::{Chip, Options, Pipeline, device};
+
+/// What a run or a check reads and compiles with.
+#[derive(Clone, Copy)]
+pub(crate) struct Tools<'a> {
+    pub cx: &'a Context,
+    pub make_pipeline: &'a dyn Fn(&Options) -> Result<Pipeline>,
+}
+
+impl Tools<'_> {
+    pub(super) fn pipeline(self, options: &Options) -> Result<Pipeline> {
+        (self.make_pipeline)(options)
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Code<'a> {
-    pub cx: &'a Context,
+    pub tools: Tools<'a>,
+    /// Until it is compiled it has the host code too, so that a pipeline is given just what a compile gives it.
     pub module: Module,
-    scope: BodyId,
+    /// The modules that hold the kernels. There is at least one.
+    scopes: Vec<BodyId>,
     written_for: &'static dyn Target,
     conditions: FxHashMap<BodyId, Vec<Condition>>,
 }
 
 impl<'a> Code<'a> {
-    pub fn read(cx: &'a Context, name: &str, source: String) -> Result<Self> {
-        let mut module = text::parse(cx, cx.add_source(name, source)?)?;
+    pub fn read(tools: Tools<'a>, name: &str, source: String) -> Result<Self> {
+        let cx = tools.cx;
+        let module = text::parse(cx, cx.add_source(name, source)?)?;
         ir::verify(cx, &module)?;
         let written_for = written_for(cx, &module)?;
-        let scope = device::isolate(cx, &mut module)?;
-        Ok(Self { cx, module, scope, written_for, conditions: FxHashMap::default() })
+        let scopes = device::find(cx, &module)?.scopes;
+        Ok(Self { tools, module, scopes, written_for, conditions: FxHashMap::default() })
     }
 
-    /// Compiles it as far as lane code with the vendor's ops.
-    pub fn compile(&mut self, options: &Options) -> Result<()> {
-        let LaneCode { scope, assumed } = Pipeline::new(options).run(self.cx, &mut self.module, |_| {})?;
-        self.scope = scope;
+    /// Compiles it as far as lane code with the chip's ops.
+    pub fn compile(&mut self, pipeline: &Pipeline) -> Result<()> {
+        let LaneCode { scope, assumed } = pipeline.run(self.tools.cx, &mut self.module, |_| {})?;
+        self.scopes = vec![scope];
         self.conditions = self.kernels().map(|(id, _)| (id, Condition::gather(assumed.of(id)))).collect();
         Ok(())
     }
@@ -41,17 +61,18 @@ impl<'a> Code<'a> {
     }
 
     /// The `llvm` dialect that compiled code becomes.
-    pub fn in_llvm_dialect(&self, chip: Chip) -> Result<Self> {
+    pub fn in_llvm_dialect(&self, pipeline: &Pipeline) -> Result<Self> {
         let mut code = self.clone();
-        chip.lower_to_llvm(self.cx, &mut code.module, self.scope, LlvmOptions::default())?;
+        pipeline.conversion.run(self.tools.cx, &mut code.module)?;
         Ok(code)
     }
 
     /// Compiled code in which formulas stand for the math functions.
     pub fn with_formulas(&self, chip: Chip) -> Result<Self> {
         let mut code = self.clone();
-        let functions = code.module.functions(self.scope);
-        code.module.edit_each(&functions, |_, body| math::expand(self.cx, body, chip.target()))?;
+        let functions = code.module.functions(code.module.top());
+        let cx = self.tools.cx;
+        code.module.edit_each(&functions, |_, body| math::expand(cx, body, chip.target()))?;
         Ok(code)
     }
 
@@ -60,13 +81,13 @@ impl<'a> Code<'a> {
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = (BodyId, &str)> {
-        let name = |id| (id, self.module.root(self.cx, id).str("sym_name").unwrap_or_default());
-        symbols::kernels(self.cx, &self.module, self.scope).map(name)
+        let kernels = self.scopes.iter().flat_map(|&scope| symbols::kernels(self.tools.cx, &self.module, scope));
+        kernels.map(|id| (id, symbols::name(self.module.root(self.tools.cx, id))))
     }
 
     fn choice(&self, message: String) -> Diagnostic {
         let names: Vec<_> = self.kernels().map(|(_, name)| name).collect();
-        Diagnostic::error(self.module.root(self.cx, self.scope).loc(), message)
+        usage(self.module.root(self.tools.cx, self.scopes[0]).loc(), message)
             .help(format!("name one of: {}", names.join(", ")))
     }
 
@@ -83,26 +104,26 @@ impl<'a> Code<'a> {
     }
 
     pub fn root(&self, name: &str) -> Result<OpRef<'_>> {
-        Ok(self.module.root(self.cx, self.find(name)?))
+        Ok(self.module.root(self.tools.cx, self.find(name)?))
     }
 
     /// # Panics
     /// If there is no such kernel.
     pub fn kernel(&self, name: &str, lanes: u32) -> Result<Kernel, Failure> {
-        Kernel::new(self.cx, &self.module, self.find(name).expect("the kernel was found before"), lanes)
+        Kernel::new(self.tools.cx, &self.module, self.find(name).expect("the kernel was found before"), lanes)
     }
 
     /// Every op of a kernel and of the functions that it may call, with those functions themselves.
     pub fn ops_of(&self, name: &str) -> Result<Vec<OpRef<'_>>> {
-        let symbols = Symbols::new(self.cx, &self.module)?;
+        let symbols = Symbols::new(self.tools.cx, &self.module)?;
         let mut pending = vec![self.find(name)?];
         let mut seen = FxHashSet::from_iter(pending.clone());
         let mut ops = Vec::new();
         while let Some(function) = pending.pop() {
             let body = &self.module[function];
-            let callees = body.walk().filter_map(|op| symbols.callee(self.cx, &self.module, function, op));
+            let callees = body.walk().filter_map(|op| symbols.callee(self.tools.cx, &self.module, function, op));
             pending.extend(callees.filter(|&callee| seen.insert(callee)));
-            ops.extend([body.root()].into_iter().chain(body.walk()).map(|op| body.op(self.cx, op)));
+            ops.extend([body.root()].into_iter().chain(body.walk()).map(|op| body.op(self.tools.cx, op)));
         }
         Ok(ops)
     }
@@ -119,7 +140,7 @@ fn written_for(cx: &Context, module: &Module) -> Result<&'static dyn Target> {
     }
     let is_used = |&(dialect, target): &(&str, &dyn Target)| {
         bodies.iter().any(|&id| {
-            let attributes = cx.items(module.root(cx, id).prop("targets"));
+            let attributes = cx.items(module.root(cx, id).get(gpu::DeviceModule::targets));
             let spelling = target.attribute();
             let is_its_own = |&attribute: &Attr| cx.attr_text(attribute).starts_with(spelling.name);
             *spelling != TargetAttribute::GENERIC && attributes.iter().any(is_its_own)

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kernel, Role};
+use super::role::Role;
 use crate::xegpu::{Assumption, Bound, Field, Term};
 
 /// What a number that the arguments decide must keep to. Each bound that is given must hold.
@@ -166,14 +166,6 @@ impl fmt::Display for BrokenCondition {
 }
 
 impl std::error::Error for BrokenCondition {}
-
-impl Kernel {
-    /// Checks a launch against what the kernel [assumes](Self::assumes). `argument` gives each value that is passed.
-    pub fn admits(&self, argument: impl Fn(Passed) -> Option<i64>) -> Result<(), BrokenCondition> {
-        let name = |position: usize| self.parameters.get(position)?.name.clone();
-        admit(&self.name, &self.assumes, &name, &argument)
-    }
-}
 
 /// Checks a launch against a kernel's conditions. `names` gives the name of the parameter at a position.
 pub(crate) fn admit(

@@ -1,12 +1,12 @@
 //! What a host needs to know to launch the kernels of an artifact.
 
 mod condition;
-
-use std::iter::repeat_n;
+mod role;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use self::condition::{BrokenCondition, Condition, Expression, Operation, Passed};
+pub use self::role::Role;
 pub(crate) use condition::admit;
 
 /// The kernels of an artifact.
@@ -58,6 +58,14 @@ pub struct Kernel {
     pub assumes: Vec<Condition>,
 }
 
+impl Kernel {
+    /// Checks a launch against what the kernel [assumes](Self::assumes). `argument` gives each value that is passed.
+    pub fn admits(&self, argument: impl Fn(Passed) -> Option<i64>) -> Result<(), BrokenCondition> {
+        let name = |position: usize| self.parameters.get(position)?.name.clone();
+        admit(&self.name, &self.assumes, &name, &argument)
+    }
+}
+
 /// A parameter of a kernel's source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -80,31 +88,4 @@ pub struct Argument {
     /// `ptr` for a 64-bit address, and otherwise an MLIR type such as `i64` or `f32`.
     #[serde(rename = "type")]
     pub ty: String,
-}
-
-/// What an [`Argument`] is of its parameter. Offsets, sizes and strides count elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Role {
-    /// The whole of a parameter that is no memref.
-    Value,
-    /// The address that a memref's buffer was allocated at. Kernels do not read it.
-    Allocation,
-    /// The address that a memref's offset counts from.
-    Data,
-    /// Where a memref's first element is.
-    Offset,
-    /// The size of a dimension; there is one for each, from the outermost.
-    Size,
-    /// The stride of a dimension; there is one for each, from the outermost.
-    Stride,
-}
-
-impl Role {
-    /// The arguments of a memref that is not a bare pointer.
-    pub(crate) fn of_descriptor(rank: usize) -> impl Iterator<Item = Self> {
-        let dimensions = repeat_n(Self::Size, rank).chain(repeat_n(Self::Stride, rank));
-        [Self::Allocation, Self::Data, Self::Offset].into_iter().chain(dimensions)
-    }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::chain::{self, Cause, Link};
-use super::listing::{Findings, Listed, Listing, Place};
+use super::findings::Findings;
+use super::listing::{Listed, Listing, Place};
 use super::{Analysis, Range, Sink};
 use crate::analysis::int::{Constants, IntFact, IntHost, IntRange, Ranges};
 use crate::analysis::{

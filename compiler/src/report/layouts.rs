@@ -1,8 +1,9 @@
 //! Filling a listing with the layouts of tiles.
 
 use super::chain::{self, Cause, Link};
-use super::listing::{Findings, Listed, Listing, Place};
-use super::mlir::Mlir;
+use super::findings::Findings;
+use super::listing::{Listed, Listing, Place};
+use super::program::Mlir;
 use super::{Analysis, Conversion, Demand, Position, Site, Tile, Value};
 use crate::ir::{Context, Result};
 use crate::xegpu::explain::{self, Reason};

@@ -2,12 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::chain::{self, Chain};
-use super::{Analysis, Function, Position, Report, Site, Value};
+use super::model::{Function, Position, Site, Value};
 use crate::analysis::{self as engine, Func};
+use crate::error::usage;
 use crate::ir::{Context, Diagnostic, Loc, Pos, Result, Source};
 
-const VERSION: u32 = 1;
 /// The most bytes of a source line that a report shows.
 const LONGEST_LINE: usize = 400;
 
@@ -37,33 +36,6 @@ pub(super) struct Place {
     pub value: usize,
 }
 
-/// Finds the steps that gave a value its fact.
-pub(super) type Tracer = Box<dyn Fn(&Listing, Place) -> Vec<chain::Step>>;
-
-/// A listing that an analysis has filled in.
-pub(super) struct Findings {
-    pub analysis: Analysis,
-    pub listing: Listing,
-    pub tracer: Tracer,
-}
-
-impl Findings {
-    pub fn into_report(self) -> Report {
-        let functions = self.listing.functions.into_iter().map(|listed| listed.shown).collect();
-        Report { version: VERSION, file: self.listing.file, analysis: self.analysis, functions }
-    }
-
-    pub fn has_fact(&self, place: Place) -> bool {
-        self.listing.value(place).fact.is_some()
-    }
-
-    pub fn chain(&self, place: Place) -> Chain {
-        let value = self.listing.value(place);
-        let steps = (self.tracer)(&self.listing, place);
-        Chain { analysis: self.analysis, position: value.site.position, steps, tile: value.tile.clone() }
-    }
-}
-
 impl Position {
     pub(super) fn of(cx: &Context, pos: Option<Pos>) -> Self {
         let (line, column) = pos.and_then(|pos| Some(cx.source_at(pos)?.line_column(pos))).unwrap_or_default();
@@ -74,8 +46,14 @@ impl Position {
 impl Listed {
     pub fn new(id: Func, name: &str, position: Position) -> Self {
         let shown = Function { name: name.to_owned(), position, ..Function::default() };
-        let (value_positions, op_positions) = Default::default();
-        Self { id, shown, ids: Vec::new(), ops: Vec::new(), value_positions, op_positions }
+        Self {
+            id,
+            shown,
+            ids: Vec::new(),
+            ops: Vec::new(),
+            value_positions: FxHashMap::default(),
+            op_positions: FxHashMap::default(),
+        }
     }
 
     pub fn add_value(&mut self, id: engine::Value, name: String, ty: Option<String>, site: Site) {
@@ -174,7 +152,7 @@ impl Listing {
 }
 
 fn unknown(complaint: &str, name: &str, known: impl Iterator<Item = String>) -> Diagnostic {
-    let error = Diagnostic::error(Loc::UNKNOWN, format!("{complaint} `{name}`"));
+    let error = usage(Loc::UNKNOWN, format!("{complaint} `{name}`"));
     match known.min_by_key(|known| strsim::damerau_levenshtein(known, name)) {
         Some(nearest) => error.help(format!("the nearest is `{nearest}`")),
         None => error,

@@ -1,9 +1,11 @@
 //! Reporting on LLVM IR.
 
-use super::listing::{Findings, Listed, Listing};
-use super::{Analysis, Position, Site, Subject, facts};
+use super::findings::{Findings, Subject};
+use super::listing::{Listed, Listing};
+use super::{Analysis, Position, Site, facts};
 use crate::analysis::{Func, Host};
-use crate::ir::{Context, Diagnostic, Loc, Result};
+use crate::error::usage;
+use crate::ir::{Context, Loc, Result};
 use crate::lowering::llvm::host::Program;
 
 pub(super) struct Llvm<'a> {
@@ -27,10 +29,8 @@ impl Subject for Llvm<'_> {
             Analysis::Ranges => Ok(facts::ranges(&self.program, listing)),
             Analysis::Constants => Ok(facts::constants(&self.program, listing)),
             Analysis::Liveness => Ok(facts::liveness(&self.program, listing)),
-            _ => {
-                Err(Diagnostic::error(Loc::UNKNOWN, format!("`{analysis}` needs MLIR, but `{}` is LLVM IR", self.name))
-                    .help("on LLVM IR, the analyses are ranges, constants and liveness"))
-            }
+            _ => Err(usage(Loc::UNKNOWN, format!("`{analysis}` needs MLIR, but `{}` is LLVM IR", self.name))
+                .help("on LLVM IR, the analyses are ranges, constants and liveness")),
         }
     }
 }

@@ -1,24 +1,17 @@
 //! Reporting on Laneflow's own IR.
 
-use super::listing::{Findings, Listed, Listing};
-use super::{Analysis, Position, Site, Subject, facts, layouts, scopes, uniformity};
-use crate::Chip;
-use crate::ir::flow::Program;
+use super::findings::{Findings, Subject};
+use super::listing::{Listed, Listing};
+use super::program::{Mlir, site};
+use super::{Analysis, Position, Site, facts, layouts, scopes, uniformity};
 use crate::ir::pass::defined_functions;
 use crate::ir::{BodyId, OpRef, Result, Value};
-use crate::tile_passes::by_chip;
-
-pub(super) struct Mlir<'a> {
-    /// What a report calls the program if no function stands in a source.
-    pub name: &'a str,
-    pub program: Program<'a>,
-    pub scopes: &'a [BodyId],
-    pub target: Option<Chip>,
-}
+use crate::lowering::symbols;
 
 impl Subject for Mlir<'_> {
     fn listing(&self) -> Listing {
-        let (cx, module) = (self.program.cx, self.program.module);
+        let cx = self.program.cx;
+        let module = self.program.module;
         let ids = defined_functions(module, self.scopes);
         let source = ids.iter().find_map(|&id| cx.source_at(module.root(cx, id).loc().pos?));
         let mut functions: Vec<Listed> = ids.iter().map(|&id| list(id, module.root(cx, id))).collect();
@@ -38,23 +31,9 @@ impl Subject for Mlir<'_> {
     }
 }
 
-impl Mlir<'_> {
-    /// The functions, by the chip that they are reported for.
-    pub fn by_chip(&self) -> Result<Vec<(Chip, Vec<BodyId>)>> {
-        match self.target {
-            Some(chip) => Ok(vec![(chip, defined_functions(self.program.module, self.scopes))]),
-            None => by_chip(self.program.cx, self.program.module, self.scopes),
-        }
-    }
-}
-
-pub(super) fn site(op: OpRef<'_>) -> Site {
-    Site { op: op.name().to_owned(), position: Position::of(op.cx, op.loc().pos) }
-}
-
 fn list(id: BodyId, root: OpRef<'_>) -> Listed {
-    let (cx, body) = (root.cx, root.body);
-    let mut listed = Listed::new(id.into(), root.str("sym_name").unwrap_or_default(), Position::of(cx, root.loc().pos));
+    let OpRef { cx, body, .. } = root;
+    let mut listed = Listed::new(id.into(), symbols::name(root), Position::of(cx, root.loc().pos));
     for op in std::iter::once(root).chain(body.walk().map(|op| body.op(cx, op))) {
         if op.id != root.id {
             listed.add_op(op.id.into(), site(op));

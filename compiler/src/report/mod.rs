@@ -17,6 +17,7 @@
 
 mod chain;
 mod facts;
+mod findings;
 mod format;
 mod layouts;
 mod listing;
@@ -24,6 +25,7 @@ mod listing;
 mod llvm;
 mod mlir;
 mod model;
+mod program;
 mod request;
 mod scopes;
 mod uniformity;
@@ -33,14 +35,18 @@ pub use format::Format;
 pub use model::{Conversion, Demand, Divergent, Function, Position, Range, Report, Sink, Site, Tile, Value};
 pub use request::{Analysis, Input, Language};
 
-use crate::Error;
+use crate::error::Error;
 use crate::ir::flow::Program;
 use crate::ir::{self, BodyId, Context, Module};
-use listing::{Findings, Listing};
+use findings::Subject;
 
 /// Runs an analysis, and reports the fact of every value.
 pub fn analyze(input: &Input, analysis: Analysis) -> Result<Report, Error> {
-    with_subject(input, |subject| {
+    analyze_in(&crate::stock::context(), input, analysis)
+}
+
+pub(crate) fn analyze_in(cx: &Context, input: &Input, analysis: Analysis) -> Result<Report, Error> {
+    with_subject(cx, input, |subject| {
         let listing = subject.listing().only(input.function.as_deref())?;
         Ok(subject.solve(listing, analysis)?.into_report())
     })
@@ -50,7 +56,16 @@ pub fn analyze(input: &Input, analysis: Analysis) -> Result<Report, Error> {
 ///
 /// With no `analysis`, a tile's layout is explained, an integer's range, and any other value's liveness.
 pub fn explain(input: &Input, value: &str, analysis: Option<Analysis>) -> Result<Explanation, Error> {
-    with_subject(input, |subject| {
+    explain_in(&crate::stock::context(), input, value, analysis)
+}
+
+pub(crate) fn explain_in(
+    cx: &Context,
+    input: &Input,
+    value: &str,
+    analysis: Option<Analysis>,
+) -> Result<Explanation, Error> {
+    with_subject(cx, input, |subject| {
         let listing = subject.listing();
         let mut pending = listing.find(input.function.as_deref(), value)?;
         let mut chains = Vec::new();
@@ -73,39 +88,34 @@ pub fn explain(input: &Input, value: &str, analysis: Option<Analysis>) -> Result
 
 /// The report of the layouts in part of a module.
 pub(crate) fn layouts_in(cx: &Context, module: &Module, scopes: &[BodyId]) -> ir::Result<Report> {
-    let subject = mlir::Mlir { name: "", program: Program::new(cx, module)?, scopes, target: None };
+    let subject = program::Mlir { name: "", program: Program::new(cx, module)?, scopes, target: None };
     Ok(subject.solve(subject.listing(), Analysis::Layouts)?.into_report())
 }
 
-/// A program that has been read, in any language.
-trait Subject {
-    fn listing(&self) -> Listing;
-    fn solve(&self, listing: Listing, analysis: Analysis) -> ir::Result<Findings>;
-}
-
-fn with_subject<T>(input: &Input, work: impl FnOnce(&dyn Subject) -> ir::Result<T>) -> Result<T, Error> {
-    let cx = crate::context();
+fn with_subject<T>(cx: &Context, input: &Input, work: impl FnOnce(&dyn Subject) -> ir::Result<T>) -> Result<T, Error> {
     let run = || match input.language {
         Language::Mlir => {
-            let module = ir::text::parse(&cx, cx.add_source(&input.name, String::from_utf8_lossy(&input.content))?)?;
-            ir::verify(&cx, &module)?;
-            work(&mlir::Mlir {
+            let module = ir::text::parse(cx, cx.add_source(&input.name, String::from_utf8_lossy(&input.content))?)?;
+            ir::verify(cx, &module)?;
+            work(&program::Mlir {
                 name: &input.name,
-                program: Program::new(&cx, &module)?,
+                program: Program::new(cx, &module)?,
                 scopes: &[module.top()],
                 target: input.target,
             })
         }
         #[cfg(feature = "llvm")]
         Language::Llvm => {
-            let program = crate::lowering::llvm::host::Program::read(&cx, &input.name, &input.content)?;
-            work(&llvm::Llvm { cx: &cx, name: &input.name, program })
+            let program = crate::lowering::llvm::host::Program::read(cx, &input.name, &input.content)?;
+            work(&llvm::Llvm { cx, name: &input.name, program })
         }
         #[cfg(not(feature = "llvm"))]
         Language::Llvm => {
             let complaint = format!("`{}` is LLVM IR, and this build lacks the `llvm` feature", input.name);
-            Err(ir::Diagnostic::error(ir::Loc::UNKNOWN, complaint).help("build Laneflow with its default features"))
+            Err(ir::Diagnostic::error(ir::Loc::UNKNOWN, complaint)
+                .with_kind(ir::ErrorKind::Usage)
+                .help("build Laneflow with its default features"))
         }
     };
-    run().map_err(|error| Error::new(&cx, &error))
+    run().map_err(|error| Error::new(cx, &error))
 }

@@ -2,7 +2,8 @@
 
 use super::Analysis;
 use super::chain::{self, Cause, Link};
-use super::listing::{Findings, Listing, Place};
+use super::findings::Findings;
+use super::listing::{Listing, Place};
 use crate::ir::flow::Program;
 use crate::lowering::debug_info::value_scopes;
 

@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chain::{self, Cause, Link};
-use super::listing::{Findings, Listed, Listing, Place};
-use super::mlir::{Mlir, site};
+use super::findings::Findings;
+use super::listing::{Listed, Listing, Place};
+use super::program::{Mlir, site};
 use super::{Analysis, Divergent};
 use crate::analysis::uniformity::{Branch, Divergence, Uniformity};
 use crate::analysis::{self as engine, Func};

@@ -1,13 +1,13 @@
 //! NVIDIA's chips as targets of Laneflow. This crate uses only public items of the others.
 //!
 //! Instructions are selected as `nvvm` ops, which become calls of intrinsics. LLVM writes the module as PTX, which
-//! `ptxas` or the [`driver`] assembles.
+//! `ptxas` or the [driver](CudaDriver) assembles.
 
 mod approximate;
 mod atomics;
 mod backend;
 mod chips;
-pub mod driver;
+mod driver;
 mod emit;
 mod intrinsics;
 mod launch;
@@ -22,6 +22,7 @@ mod target;
 mod version;
 
 pub use chips::{CHIPS, Cuda};
+pub use driver::CudaDriver;
 pub use laneflow_nvvm::PtxVersion;
 pub use passes::PASSES;
 pub use settings::{CUBIN, PTX, Settings};

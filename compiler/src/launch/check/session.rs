@@ -1,13 +1,19 @@
 //! Checking one kernel: finding a launch that its source runs, and holding the compiled code to that and to its variants.
 
 use super::compare::{self, Results};
+use super::options::CheckOptions;
+use super::outcome::{CheckError, Checked, in_compiled, in_source, invalid};
 use super::tolerance::{self, Liberty};
 use super::trials::{Base, Trial};
-use super::{CheckError, CheckOptions, Checked, invalid, prefixed};
-use crate::Error;
-use crate::ir::{Context, Diagnostic, OpRef};
+use crate::error::{Error, usage};
+use crate::ir::dialects::{gpu, keys};
+use crate::ir::{Context, Diagnostic, ErrorKind, OpRef};
 use crate::launch::arguments::{self, Given, Style};
-use crate::launch::{Argument, Assumed, Runnable, Stop, known_grid};
+use crate::launch::assumptions::Assumed;
+use crate::launch::card::Card;
+use crate::launch::options::Argument;
+use crate::launch::runnable::{Guess, Runnable, known_grid};
+use crate::launch::stop::Stop;
 use crate::sim::{Arguments, FailureKind, Kernel, Launch};
 
 /// A trial's source may take this many times the steps of the first launch. With a size of zero, a loop may never end.
@@ -17,7 +23,7 @@ const FEW_STEPS: u64 = 100_000;
 /// Compiled code may pass the step limit, up to this many times the source's steps. It has many ops for one on a tile.
 const COMPILED_STEP_FACTOR: u64 = 1024;
 
-/// NVIDIA's formulas round otherwise than the simulator's math functions, and a tolerance for that would hide other
+/// Formulas round otherwise than the simulator's math functions, and a tolerance for that would hide other
 /// faults. So a kernel with such a function is checked in two exact steps: the source against the lane code, and the lane
 /// code with the formulas written out against the final code.
 pub(super) struct Formulas {
@@ -36,7 +42,7 @@ pub(super) struct Session<'a> {
     pub compiled: &'a Runnable<'a>,
     pub assumed: Assumed<'a>,
     pub formulas: Option<Formulas>,
-    pub card: Option<&'a str>,
+    pub card: Option<&'a Card>,
 }
 
 /// A launch that the source has a defined result for.
@@ -68,7 +74,7 @@ impl Session<'_> {
         };
         let mut checked = Checked {
             kernel: self.assumed.kernel.into(),
-            card: self.card.map(str::to_owned),
+            card: self.card.map(|card| card.name().to_owned()),
             grid: first.launch.grid,
             subgroups: first.launch.subgroups,
             changed: first.results.changed(),
@@ -89,7 +95,7 @@ impl Session<'_> {
     }
 
     fn tolerance(&self) -> f64 {
-        let liberty = if self.card.is_some() { Liberty::Products } else { Liberty::Order };
+        let liberty = self.card.map_or(Liberty::Order, |card| Liberty::Card(card.driver));
         self.options.tolerance.unwrap_or_else(|| tolerance::of(self.ops, liberty))
     }
 
@@ -99,17 +105,18 @@ impl Session<'_> {
 
     /// The launches to try first, in order.
     fn launches(&self) -> Vec<Launch> {
-        let width = |name: &str, axis| {
-            let reads =
-                |op: &OpRef<'_>| op.name() == name && op.case("dimension") == axis && op.body.is_used(op.result());
-            1 + u32::from(self.ops.iter().any(reads))
+        let is_read = |op: &OpRef<'_>| op.results().any(|id| op.body.is_used(id));
+        let width = |axis| {
+            let is_its_id = |op: &&OpRef<'_>| op.is(&gpu::BLOCK_ID) && op.get(gpu::AxisId::dimension) == Some(axis);
+            1 + u32::from(self.ops.iter().filter(is_its_id).any(is_read))
         };
-        let grid = ["x", "y", "z"].map(|axis| width("gpu.block_id", Some(axis)));
-        let counts: &[u32] = if width("gpu.subgroup_id", None) > 1 { &[2, 1, 4, 8] } else { &[1] };
+        let grid = [gpu::Dimension::X, gpu::Dimension::Y, gpu::Dimension::Z].map(width);
+        let reads_subgroup_id = self.ops.iter().filter(|op| op.is(&gpu::SUBGROUP_ID)).any(is_read);
+        let counts: &[u32] = if reads_subgroup_id { &[2, 1, 4, 8] } else { &[1] };
         let grids = [grid, [1; 3]].map(|grid| known_grid(self.root).unwrap_or(grid));
-        let sizes = grids.into_iter().flat_map(|grid| counts.iter().map(move |&subgroups| (grid, subgroups)));
+        let guesses = grids.into_iter().flat_map(|grid| counts.iter().map(move |&subgroups| Guess { grid, subgroups }));
         let mut launches = Vec::<Launch>::new();
-        for launch in sizes.map(|sizes| self.options.run.launch(self.compiled, sizes)) {
+        for launch in guesses.map(|guess| self.compiled.launch(&self.options.run, guess)) {
             if !launches.iter().any(|known| (known.grid, known.subgroups) == (launch.grid, launch.subgroups)) {
                 launches.push(launch);
             }
@@ -120,7 +127,7 @@ impl Session<'_> {
     /// Runs a kernel, and gives its results and the most steps that a block took.
     fn run(&self, kernel: &Runnable<'_>, launch: &Launch, given: &Given) -> Result<(Results, u64), Stop> {
         let before = Arguments::new(kernel.parameters(), &given.arrays, &given.positions)?;
-        let (after, steps) = self.options.run.execute(kernel, launch, &before, &mut String::new())?;
+        let (after, steps) = kernel.execute(&self.options.run, launch, &before, &mut String::new())?;
         Ok((Results::new(&before, after)?, steps))
     }
 
@@ -179,7 +186,7 @@ impl Session<'_> {
                 "give arguments and a grid that it has work with",
             ),
         };
-        let error = Diagnostic::error(loc, format!("not checked: {cause}")).help(advice);
+        let error = usage(loc, format!("not checked: {cause}")).help(advice);
         Err(CheckError::NotChecked(Error::new(self.cx, &error)))
     }
 
@@ -240,7 +247,7 @@ impl Session<'_> {
 
     /// Fails unless the compiled code gives what the source does. `how` describes the launch.
     fn hold_to(&self, reference: &Reference, how: &str) -> Result<(), CheckError> {
-        let occasion = self.options.occasion(self.card) + how;
+        let occasion = self.options.occasion(self.card.map(Card::name)) + how;
         let Reference { given, results: expected, steps, .. } = reference;
         let mut launch = reference.launch.clone();
         launch.step_limit = launch.step_limit.max(steps.saturating_mul(COMPILED_STEP_FACTOR));
@@ -258,7 +265,8 @@ impl Session<'_> {
                 "{} elements differ, with grid {x},{y},{z}, subgroups {}, seed {} and tolerance {}",
                 difference.count, launch.subgroups, self.options.run.seed, slack.tolerance
             );
-            let error = Diagnostic::error(parameters[number].loc, format!("{occasion}, {difference}")).help(help);
+            let error = Diagnostic::error(parameters[number].loc, format!("{occasion}, {difference}"));
+            let error = error.with_kind(ErrorKind::Execution).help(help);
             Err(CheckError::Differs(Error::new(self.cx, &error), difference))
         };
         let within = |tolerance: f64| compare::Slack {
@@ -283,26 +291,5 @@ impl Session<'_> {
 
 /// Whether an op is a function with a parameter that is `llvm.noalias`.
 fn has_noalias(op: OpRef<'_>) -> bool {
-    op.cx.items(op.attr("arg_attrs")).iter().any(|&attrs| op.cx.entry(Some(attrs), "llvm.noalias").is_some())
-}
-
-pub(super) fn in_source(cx: &Context, Stop { kind, diagnostic }: Stop) -> CheckError {
-    let advice = "if random arguments or this launch do not suit the kernel, give your own";
-    match kind {
-        FailureKind::Launch => invalid(cx)(diagnostic),
-        FailureKind::Unsupported | FailureKind::OutOfMemory => {
-            CheckError::NotChecked(prefixed(cx, "not checked:", &diagnostic, None))
-        }
-        _ => CheckError::NotChecked(prefixed(cx, "not checked: in the source,", &diagnostic, Some(advice))),
-    }
-}
-
-pub(super) fn in_compiled(cx: &Context, Stop { kind, diagnostic }: Stop, occasion: &str) -> CheckError {
-    match kind {
-        FailureKind::Launch => invalid(cx)(diagnostic),
-        FailureKind::Unsupported | FailureKind::StepLimit | FailureKind::OutOfMemory => {
-            CheckError::NotChecked(prefixed(cx, &format!("not checked: {occasion},"), &diagnostic, None))
-        }
-        _ => CheckError::Faults(prefixed(cx, &format!("{occasion},"), &diagnostic, None)),
-    }
+    op.cx.items(op.get(keys::ARG_ATTRS)).iter().any(|&attrs| op.cx.entry(Some(attrs), "llvm.noalias").is_some())
 }

@@ -1,58 +1,95 @@
 //! How far the floats of two runs of one kernel may differ.
 
+use crate::ir::dialects::arith::{AtomicKind, FastMath};
+use crate::ir::dialects::llvm::{self, AtomicOp};
+use crate::ir::dialects::vector::{self, CombiningKind};
+use crate::ir::dialects::{gpu, memref};
 use crate::ir::row::Scalar;
 use crate::ir::{FloatFormat, OpRef};
+use crate::lowering::build::fastmath;
+use crate::lowering::driver::Driver;
+use crate::xegpu::ops as xegpu;
 
 /// Who may round in a way of their own.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) enum Liberty {
     /// The compiler sums in another order.
     Order,
     /// Math functions are approximated too.
     Functions,
-    /// A card's tensor cores have their own order too.
-    Products,
+    /// A card's matrix instructions have their own order too.
+    Card(&'static dyn Driver),
 }
 
-/// The format of an op's result, if that is floats.
+/// The format of an op's result, if that is floats or a structure that starts with some.
 fn format(op: OpRef<'_>) -> Option<FloatFormat> {
-    // This one returns a structure of what its last operands are.
-    let typical = if op.name() == "nvvm.mma.sync" { op.operands().last().copied() } else { op.results().next() };
-    op.cx.float_format(op.cx.element(op.body.ty(typical?)))
+    let ty = op.body.ty(op.results().next()?);
+    let first = llvm::struct_fields(op.cx, ty).and_then(<[_]>::first).map_or(ty, |&field| field);
+    op.cx.float_format(op.cx.element(first))
 }
 
 /// Whether an op is a function of floats that no chip rounds correctly.
 pub(super) fn is_approximated(op: OpRef<'_>) -> bool {
-    const EXACT: [&str; 10] =
-        ["absf", "copysign", "ceil", "floor", "round", "roundeven", "trunc", "fma", "sqrt", "clampf"];
-    op.name().strip_prefix("math.").is_some_and(|name| !EXACT.contains(&name)) && format(op).is_some()
+    use Scalar::*;
+    let is_exact =
+        |function| matches!(function, AbsF | CopySign | Ceil | Floor | Round | RoundEven | Trunc | Fma | Sqrt | ClampF);
+    op.def().dialect() == "math" && !op.def().meaning.is_some_and(is_exact) && format(op).is_some()
+}
+
+/// The function with which a reduction, a product or an atomic combines floats.
+fn combiner(op: OpRef<'_>) -> Option<Scalar> {
+    if op.is(&llvm::ATOMICRMW) {
+        return match op.get(llvm::AtomicRmw::bin_op)? {
+            AtomicOp::FAdd => Some(Scalar::AddF),
+            AtomicOp::FMax => Some(Scalar::MaxNum),
+            AtomicOp::FMin => Some(Scalar::MinNum),
+            _ => None,
+        };
+    }
+    if op.is(&memref::ATOMIC_RMW) || op.is(&xegpu::ATOMIC_RMW) {
+        return match op.get(memref::AtomicRmw::kind)? {
+            AtomicKind::AddF => Some(Scalar::AddF),
+            AtomicKind::MulF => Some(Scalar::MulF),
+            AtomicKind::MaxNumF => Some(Scalar::MaxNum),
+            AtomicKind::MinNumF => Some(Scalar::MinNum),
+            _ => None,
+        };
+    }
+    let combines = op.def().dialect() == "vector" && op.is_set(vector::Reduction::kind)
+        || op.def().dialect() == "gpu" && op.is_set(gpu::SubgroupReduce::kind);
+    combines.then(|| CombiningKind::of(op).function(true))?
 }
 
 /// Whether an op may be rounded otherwise than the simulator rounds it in the source.
 fn is_inexact(op: OpRef<'_>, liberty: Liberty) -> bool {
+    use FastMath::*;
     let Some(format) = format(op) else { return false };
-    let combiner = ["kind", "op", "bin_op"].into_iter().find_map(|prop| op.case(prop));
     // A product sums in the order of K at every level, but each instruction rounds its narrow sums.
-    let is_narrow_product = op.name() == "xegpu.dpas" && format.storage_bits() < 32;
-    matches!(combiner, Some("add" | "mul" | "addf" | "mulf" | "fadd"))
+    let is_narrow_product = op.is(&xegpu::DPAS) && format.storage_bits() < 32;
+    let takes_liberty = match liberty {
+        Liberty::Order => false,
+        Liberty::Functions => is_approximated(op),
+        Liberty::Card(driver) => is_approximated(op) || op.is(&xegpu::DPAS) || driver.rounds_otherwise(op),
+    };
+    matches!(combiner(op), Some(Scalar::AddF | Scalar::MulF))
         || is_narrow_product
-        || ["reassoc", "arcp", "contract", "afn"].iter().any(|flag| op.has_flag("fastmath", flag))
-        || liberty >= Liberty::Functions && is_approximated(op)
-        || liberty >= Liberty::Products && matches!(op.name(), "xegpu.dpas" | "nvvm.mma.sync")
+        || fastmath(op).iter().any(|flag| matches!(flag, Reassociate | Reciprocal | Contract | Approximate))
+        || takes_liberty
 }
 
 /// Whether a kernel with these ops may give a zero of either sign.
 pub(super) fn leaves_zeros_open(ops: &[OpRef<'_>]) -> bool {
-    const EXTREMES: [&str; 5] = ["maxnum", "minnum", "fmax", "fmin", "clampf"];
+    let is_extreme = |function| matches!(function, Scalar::MaxNum | Scalar::MinNum | Scalar::ClampF);
+    // Reductions of the `llvm` dialect have no scalar meaning.
+    let reduces_to_extreme =
+        |op: OpRef<'_>| op.is(&llvm::INTR_VECTOR_REDUCE_FMAX) || op.is(&llvm::INTR_VECTOR_REDUCE_FMIN);
     // A product may be padded, and adding +0 to -0 loses the sign.
-    const PRODUCTS: [&str; 2] = ["xegpu.dpas", "vector.contract"];
+    let is_product = |op: OpRef<'_>| op.is(&xegpu::DPAS) || op.is(&vector::CONTRACT);
     ops.iter().any(|&op| {
-        let combiner = ["kind", "op", "bin_op"].into_iter().find_map(|prop| op.case(prop));
-        let is_extreme = |name: &str| EXTREMES.iter().any(|part| name.contains(part));
-        is_extreme(op.name())
-            || combiner.is_some_and(is_extreme)
-            || PRODUCTS.contains(&op.name())
-            || ["fastmath", "fastmathFlags"].iter().any(|flags| op.has_flag(flags, "nsz"))
+        op.def().meaning.or_else(|| combiner(op)).is_some_and(is_extreme)
+            || reduces_to_extreme(op)
+            || is_product(op)
+            || fastmath(op).has(FastMath::NoSignedZeros)
             || is_inexact(op, Liberty::Order)
     })
 }

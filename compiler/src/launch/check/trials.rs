@@ -1,7 +1,7 @@
 //! The launches that a check tries after its first: those that a kernel must be right for, and that tests seldom make.
 
-use crate::launch::Argument;
 use crate::launch::arguments::Style;
+use crate::launch::options::Argument;
 use crate::sim::{Array, Element, Parameter, Passing, Position};
 
 /// The widest access of either vendor is aligned to this many bytes.

@@ -2,7 +2,7 @@
 
 use std::fmt::{Formatter, Result};
 
-use super::{conversion, heading, printable};
+use super::phrases::{conversion, heading, printable};
 use crate::report::{Function, Report};
 
 pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::grid::Grid;
-use super::{conflicts, printable};
+use super::phrases::{conflicts, printable};
 use crate::report::{Chain, Explanation, Step};
 
 /// The most bytes of a source line that are quoted.

@@ -3,8 +3,8 @@
 use std::fmt::{Formatter, Result};
 
 use super::grid::Grid;
+use super::phrases::{conversion, demand, heading, lines, printable};
 use super::svg::Drawings;
-use super::{conversion, demand, heading, printable, rows};
 use crate::report::{Function, Report, Site, Tile, Value};
 
 const HEAD: &str = r#"<!DOCTYPE html>
@@ -43,7 +43,7 @@ pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
 impl<'a> Page<'a, '_, '_> {
     fn function(&mut self, id: usize, function: &'a Function) -> Result {
         writeln!(self.out, "<h2>{}</h2>\n<table>", escaped(&heading(function)))?;
-        for (number, row) in rows(function) {
+        for (number, row) in lines(function) {
             let class = if row.unreached.is_some() { " class=\"never\"" } else { "" };
             write!(self.out, "<tr{class}><th>{number}<td><pre>{}</pre><td>", escaped(row.text))?;
             for &(position, value, fact) in &row.values {

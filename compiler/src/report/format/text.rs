@@ -6,7 +6,7 @@ use std::fmt::{Formatter, Result};
 use rustc_hash::FxHashMap;
 
 use super::grid::Grid;
-use super::{Row, conflicts, heading, printable, rows};
+use super::phrases::{Line, conflicts, heading, lines, printable};
 use crate::report::{Report, Tile, Value};
 
 /// Lines longer than this do not push the facts of the others to the right.
@@ -20,7 +20,7 @@ pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
     for function in &report.functions {
         let (file, line) = (printable(&report.file), function.position.line);
         writeln!(out, "{file}:{line}: {} of {}", report.analysis, heading(function))?;
-        let (rows, mut drawn) = (rows(function), Drawn::default());
+        let (rows, mut drawn) = (lines(function), Drawn::default());
         let widths = rows.values().map(|row| row.text.chars().count());
         let width = widths.filter(|&width| width <= ALIGNED).max().unwrap_or(0);
         for (number, row) in &rows {
@@ -37,7 +37,7 @@ pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
     Ok(())
 }
 
-fn remark(row: &Row<'_>) -> Option<String> {
+fn remark(row: &Line<'_>) -> Option<String> {
     let short = row.values.iter().filter(|(_, value, _)| value.tile.is_none());
     let facts: Vec<_> = short.map(|(_, value, fact)| format!("{}: {fact}", value.name)).chain(row.note()).collect();
     (!facts.is_empty()).then(|| facts.join("; "))

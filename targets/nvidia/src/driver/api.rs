@@ -1,4 +1,4 @@
-//! NVIDIA's driver, which is loaded when a card is first opened.
+//! The calls of NVIDIA's driver, which is loaded when a card is first opened.
 //!
 //! Each handle borrows the [`Card`] that it was made in, and cannot leave the thread on which that card's context is
 //! current. That is all that the driver asks of the calls here, but for those that say more.
@@ -10,12 +10,13 @@ use std::{fmt, ptr};
 
 use cudarc::driver::result::{self, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUjit_option, CUresult};
+use laneflow_lowering::driver::Launch;
 
 const LOG_BYTES: usize = 16 << 10;
 
 /// Why a call failed. It displays as the driver's words and the name of its code.
 #[derive(Clone, Copy)]
-pub struct Refusal(DriverError);
+pub(super) struct Refusal(DriverError);
 
 impl From<DriverError> for Refusal {
     fn from(error: DriverError) -> Self {
@@ -34,7 +35,7 @@ impl fmt::Display for Refusal {
 }
 
 /// Why there is no card to run on.
-pub enum Absence {
+pub(super) enum Absence {
     /// `libcuda` cannot be loaded.
     NoDriver,
     /// The driver finds no GPU.
@@ -50,7 +51,7 @@ impl From<DriverError> for Absence {
 }
 
 /// The first visible GPU. Its primary context is current on this thread until it is dropped.
-pub struct Card {
+pub(super) struct Card {
     /// What the driver calls it.
     pub name: String,
     /// The 90 of `sm_90`.
@@ -88,8 +89,9 @@ impl Card {
     }
 
     /// Has the driver compile PTX. A refusal comes with the compiler's log.
-    pub fn load(&self, ptx: &CStr) -> Result<Module<'_>, (Refusal, String)> {
-        let (mut handle, mut log) = (ptr::null_mut(), vec![0_u8; LOG_BYTES]);
+    pub fn assemble(&self, ptx: &CStr) -> Result<Module<'_>, (Refusal, String)> {
+        let mut handle = ptr::null_mut();
+        let mut log = vec![0_u8; LOG_BYTES];
         let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         // An option that is a number takes the place of a pointer.
         let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES)];
@@ -132,7 +134,7 @@ impl Drop for Card {
 }
 
 /// Global memory.
-pub struct Buffer<'a> {
+pub(super) struct Buffer<'a> {
     /// Where a kernel finds it.
     pub address: u64,
     length: usize,
@@ -157,26 +159,16 @@ impl Drop for Buffer<'_> {
 }
 
 /// Compiled PTX.
-pub struct Module<'a> {
+pub(super) struct Module<'a> {
     handle: sys::CUmodule,
     card: PhantomData<&'a Card>,
-}
-
-/// The threads of a launch, and what they share.
-pub struct Sizes {
-    /// The blocks along each axis.
-    pub grid: [u32; 3],
-    /// The threads of a block along each axis.
-    pub block: [u32; 3],
-    /// The shared memory beyond what the kernel declares.
-    pub dynamic_shared_bytes: u32,
 }
 
 impl Module<'_> {
     /// Starts a kernel. The driver takes as many `words` as the PTX declares parameters, and of each as many of the low
     /// bytes as it declares, so the caller must have held them against the PTX.
-    pub fn launch(&self, name: &CStr, sizes: &Sizes, words: &[u64]) -> Result<(), Refusal> {
-        let Sizes { grid, block, dynamic_shared_bytes: shared } = *sizes;
+    pub fn launch(&self, name: &CStr, launch: &Launch<'_>, words: &[u64]) -> Result<(), Refusal> {
+        let Launch { grid, block, dynamic_shared_bytes: shared, .. } = *launch;
         let mut bytes: Vec<_> = words.iter().map(|word| word.to_le_bytes()).collect();
         let mut pointers: Vec<*mut c_void> = bytes.iter_mut().map(|word| word.as_mut_ptr().cast()).collect();
         // SAFETY: the function is of this module, and the driver has copied the arguments when the call returns.
@@ -188,7 +180,9 @@ impl Module<'_> {
                 result::function::set_function_attribute(function, allowed, shared.cast_signed())?;
             }
             let list = if pointers.is_empty() { ptr::null_mut() } else { pointers.as_mut_ptr() };
-            let ([x, y, z], [width, height, depth], stream) = (grid, block, result::stream::null());
+            let [x, y, z] = grid;
+            let [width, height, depth] = block;
+            let stream = result::stream::null();
             Ok(sys::cuLaunchKernel(function, x, y, z, width, height, depth, shared, stream, list, ptr::null_mut())
                 .result()?)
         }
