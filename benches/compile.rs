@@ -54,7 +54,8 @@ fn whole_compiles(criterion: &mut Criterion) {
     group.sample_size(20);
     for chip in chips().into_iter().filter(|&chip| Emit::default_for(chip).is_available()) {
         for count in [1, 50] {
-            let (source, options) = (kernels(count), Options::new(chip));
+            let source = kernels(count);
+            let options = Options::new(chip);
             let compile = || laneflow::compile(&source, &options).unwrap();
             group.bench_function(format!("{count} for {chip}"), |b| b.iter(compile));
         }

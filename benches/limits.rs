@@ -10,7 +10,9 @@ use laneflow::ir::text;
 use laneflow::report::{self, Analysis, Format, Input};
 
 fn optimize(source: &str) -> String {
-    let (cx, registry, mut manager) = (laneflow::context(), laneflow::passes(), PassManager::default());
+    let cx = laneflow::context();
+    let registry = laneflow::passes();
+    let mut manager = PassManager::default();
     for pass in ["sccp", "int-range-optimizations", "loop-invariant-code-motion", "cse", "inline"] {
         manager.push(registry.create(pass, "").unwrap());
     }

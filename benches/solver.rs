@@ -10,7 +10,8 @@ use laneflow::ir::{BodyId, Context, Module, text};
 
 /// Twenty ops of index arithmetic in a loop, from `%x{step}` to `%x{step + 1}`.
 fn stage(step: usize) -> String {
-    let (size, next) = (8 << (step % 5), step + 1);
+    let size = 8 << (step % 5);
+    let next = step + 1;
     format!(
         "%size{step} = arith.constant {size} : index
         %pitch{step} = arith.addi %size{step}, %c4 : index
@@ -40,7 +41,8 @@ fn stage(step: usize) -> String {
 /// is called from the one public function.
 fn module(stages: usize, chain: usize, main: bool) -> String {
     const SIGNATURE: &str = "(index, index) -> index";
-    let (mut text, count) = (String::new(), 5000 / stages);
+    let mut text = String::new();
+    let count = 5000 / stages;
     for func in 0..count {
         let visibility = if func % chain == 0 && !main { "" } else { "private" };
         writeln!(text, "func.func {visibility} @f{func}(%x0: index, %n: index) -> index {{").unwrap();
@@ -73,7 +75,13 @@ fn one_thread<'a>(program: &'a Program<'a>) -> Solver<'a, Program<'a>> {
 
 /// Times all that follows a change of the constant `number` in one function: the edit, the host's tables and the solve.
 fn bench_edit(bencher: &mut Bencher<'_>, cx: &Context, module: &mut Module, id: BodyId, number: i64) {
-    let op = module[id].walk().find(|&op| module[id].op(cx, op).int("value") == Some(number)).unwrap();
+    let op = module[id]
+        .walk()
+        .find(|&op| {
+            module[id].op(cx, op).get(laneflow::ir::dialects::keys::VALUE).and_then(|value| cx.as_int(value))
+                == Some(number)
+        })
+        .unwrap();
     let program = Program::new(cx, module).unwrap();
     let mut ranges = one_thread(&program).forward(&Ranges);
     let mut index = Some(program.into_index());
@@ -84,7 +92,8 @@ fn bench_edit(bencher: &mut Bencher<'_>, cx: &Context, module: &mut Module, id: 
         one_thread(&program).update_forward(&Ranges, ranges, &stale);
         index = Some(program.into_index());
     };
-    let (before, mut numbers) = (ranges.clone(), [number / 2, number].into_iter().cycle());
+    let before = ranges.clone();
+    let mut numbers = [number / 2, number].into_iter().cycle();
     edit(&mut ranges, numbers.next().unwrap());
     assert!(ranges != before, "the edit changes facts");
     bencher.iter(|| edit(&mut ranges, numbers.next().unwrap()));
@@ -109,7 +118,8 @@ fn main() {
         // The last function of the first chain. All three run on one thread, so that they compare work.
         let functions = module.functions(module.top());
         if functions.len() > 1 {
-            let (edited, mut group) = (functions[chain - 1], criterion.benchmark_group(format!("edit/{shape}")));
+            let edited = functions[chain - 1];
+            let mut group = criterion.benchmark_group(format!("edit/{shape}"));
             group.bench_function("fresh", |b| {
                 b.iter(|| one_thread(&Program::new(&cx, &module).unwrap()).forward(&Ranges))
             });

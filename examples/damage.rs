@@ -17,7 +17,9 @@ fn main() -> io::Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     for path in env::args().skip(1) {
         let text = fs::read_to_string(&path)?;
-        let (mut variants, mut compiled, mut slowest) = (0, 0, (Duration::ZERO, String::new()));
+        let mut variants = 0;
+        let mut compiled = 0;
+        let mut slowest = (Duration::ZERO, String::new());
         for damage in damage::numbers(&text).chain(damage::cuts(&text)) {
             let start = Instant::now();
             match panic::catch_unwind(|| damage.survive()) {

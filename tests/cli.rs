@@ -199,7 +199,8 @@ fn output_is_the_same_at_any_thread_count() {
     let modules = (0..40).map(|i| GEMM.replace("@kernels", &format!("@m{i}")).replace("@gemm", &format!("@gemm{i}")));
     let folder = Folder::with_input(modules.collect::<String>());
     let [one, many] = ["1", "7"].map(|threads| {
-        let (mut command, input) = (folder.command("compile --target pvc"), fs::File::open(folder.path("in.mlir")));
+        let mut command = folder.command("compile --target pvc");
+        let input = fs::File::open(folder.path("in.mlir"));
         command
             .env("RAYON_NUM_THREADS", threads)
             .stdin(input.unwrap())

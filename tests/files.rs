@@ -55,7 +55,8 @@ fn run_file(file: &Path) -> Result<(), Failed> {
             .env_remove("FILECHECK_OPTS")
             .output()?;
         if !output.status.success() {
-            let (out, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+            let out = String::from_utf8_lossy(&output.stdout);
+            let errors = String::from_utf8_lossy(&output.stderr);
             return Err(format!("RUN: {command}\n{}\n{out}{errors}", output.status).into());
         }
     }

@@ -3,10 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::dialects::{gpu, llvm};
-use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, OpRef, Result, Symbol, Symbols};
+use crate::ir::row::{Key, Prop};
+use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, OpRef, Result, Shape, Symbol, Symbols, Type};
 use crate::lowering::build::SHARED;
 use crate::lowering::sizes::{Room, parameter_bytes};
-use crate::lowering::{Target, dynamic_bytes};
+use crate::lowering::{Target, dynamic_bytes, symbols};
+
+/// How a kernel that is no `gpu.func` states its grid.
+const KNOWN_GRID: Key<Shape> = Key::attribute(Prop::ints("gpu.known_grid_size", Type::I32).optional());
 
 /// The memory that a kernel and the functions that it calls use, in bytes.
 pub(crate) struct Memory {
@@ -22,7 +26,7 @@ pub(crate) struct Memory {
 
 /// Fails if the chip cannot launch the grid that a kernel states.
 pub(crate) fn check_grid(kernel: OpRef<'_>, chip: &dyn Target) -> Result<()> {
-    let stated = kernel.ints("known_grid_size").or_else(|| kernel.ints("gpu.known_grid_size")).unwrap_or_default();
+    let Some(stated) = kernel.get(gpu::Func::known_grid_size).or_else(|| kernel.get(KNOWN_GRID)) else { return Ok(()) };
     for ((axis, &blocks), most) in "xyz".chars().zip(&stated).zip(chip.limits().grid.into_iter().flatten()) {
         let what = format!("blocks along {axis}");
         check(kernel, chip, blocks.max(0).unsigned_abs(), most.into(), &what, "spread the blocks over the other axes")?;
@@ -62,7 +66,7 @@ fn check(kernel: OpRef<'_>, chip: &dyn Target, needed: u64, most: u64, what: &st
     if needed <= most {
         return Ok(());
     }
-    let name = kernel.str("sym_name").unwrap_or_default();
+    let name = symbols::name(kernel);
     let message = format!("`@{name}` needs {needed} {what}, and {chip} gives a kernel {most}");
     Err(Diagnostic::error(kernel.loc(), message).with_kind(ErrorKind::Capacity).help(advice))
 }
@@ -78,11 +82,11 @@ pub(crate) fn memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: B
     while let Some(symbol) = pending.pop() {
         let body = &module[symbol.body];
         let definition = body.op(cx, symbol.op);
-        if let Some(ty) = definition.type_prop("global_type")
-            && definition.int("addr_space") == Some(SHARED.into())
+        if let Some(global) = llvm::Global::of(definition)
+            && global.addr_space == Some(SHARED.into())
         {
-            let natural = Room::of(cx, ty);
-            let alignment = definition.int("alignment").map_or(natural.alignment, i64::unsigned_abs);
+            let natural = Room::of(cx, global.global_type);
+            let alignment = global.alignment.map_or(natural.alignment, i64::unsigned_abs);
             match dynamic_bytes(definition) {
                 Some(asked) => {
                     memory.dynamic = memory.dynamic.max(asked);
@@ -93,8 +97,8 @@ pub(crate) fn memory(cx: &Context, module: &Module, symbols: &Symbols, kernel: B
         }
         let ops = || body.walk_within(symbol.op).map(|op| body.op(cx, op));
         let references = ops().filter_map(|op| match op {
-            _ if op.is(&llvm::ADDRESSOF) => op.prop("global_name"),
-            _ if op.is(&llvm::CALL) => op.prop("callee"),
+            _ if op.is(&llvm::ADDRESSOF) => op.get(llvm::AddressOf::global_name),
+            _ if op.is(&llvm::CALL) => op.get(llvm::Call::callee),
             _ => None,
         });
         let named: Vec<_> = references.filter_map(|reference| symbols.resolve(cx, symbol.body, reference)).collect();
@@ -137,7 +141,7 @@ fn deepest_stack(frames: &FxHashMap<Symbol, Frame>, start: Symbol) -> u64 {
 
 /// The size of an `llvm.alloca` of a constant count.
 fn variable_bytes(op: OpRef<'_>) -> Option<u64> {
-    let element = op.is(&llvm::ALLOCA).then(|| op.type_prop("elem_type"))??;
-    let count = op.cx.as_int(op.body.constant(op.operand(0))?)?;
-    Some(Room::of(op.cx, element).size.saturating_mul(count.unsigned_abs()))
+    let llvm::Alloca { array_size, elem_type, .. } = llvm::Alloca::of(op)?;
+    let count = op.cx.as_int(op.body.constant(array_size)?)?;
+    Some(Room::of(op.cx, elem_type).size.saturating_mul(count.unsigned_abs()))
 }

@@ -17,7 +17,7 @@ pub fn known_target(cx: &Context, module: &Module, id: BodyId) -> Option<&'stati
 /// Like [`known_target`], but `None` only where no target is attached. It is an error if none is known.
 pub fn attached_target(cx: &Context, module: &Module, id: BodyId) -> Result<Option<&'static dyn Target>> {
     let Some(root) = enclosing_module(cx, module, id) else { return Ok(None) };
-    let Some(&first) = cx.items(root.prop("targets")).first() else { return Ok(None) };
+    let Some(&first) = cx.items(root.get(gpu::DeviceModule::targets)).first() else { return Ok(None) };
     let name = || mentions(root).next().map_or_else(|| cx.attr_text(first), |mention| mention.chip());
     known_target(cx, module, id).map(Some).ok_or_else(|| unknown_chip(root, name()))
 }
@@ -64,7 +64,7 @@ pub fn attach(cx: &Context, module: &mut Module, scope: BodyId, target: &dyn Tar
     let attribute = Attachment::of_chip(target.attribute(), Some(target.name().into())).attr(cx);
     for id in gpu_modules(module, &[scope]) {
         let root = module[id].root();
-        module[id].set_prop(root, "targets", cx.array_attr([attribute]));
+        module[id].set(cx, root, gpu::DeviceModule::targets, cx.array_attr([attribute]));
     }
 }
 
@@ -79,11 +79,11 @@ pub fn add_attachment(cx: &Context, module: &mut Module, scopes: &[BodyId], atta
         if let Some(name) = attachment.chip.as_deref().filter(|name| find(cx, attachment.spelling, name).is_none()) {
             return Err(unknown_chip(root, name));
         }
-        let mut targets = cx.items(root.prop("targets")).to_vec();
+        let mut targets = cx.items(root.get(gpu::DeviceModule::targets)).to_vec();
         if !targets.contains(&attribute) {
             targets.push(attribute);
             let root = root.id;
-            module[id].set_prop(root, "targets", cx.array_attr(targets));
+            module[id].set(cx, root, gpu::DeviceModule::targets, cx.array_attr(targets));
         }
     }
     Ok(())
@@ -108,7 +108,7 @@ impl<'a> Mention<'a> {
 
 fn mentions(root: OpRef<'_>) -> impl Iterator<Item = Mention<'_>> {
     let cx = root.cx;
-    cx.items(root.prop("targets")).iter().filter_map(move |&attribute| {
+    cx.items(root.get(gpu::DeviceModule::targets)).iter().filter_map(move |&attribute| {
         let attribute = cx.attr_as::<Record>(attribute)?;
         let mut spellings = Targets::of(cx).iter().map(Target::attribute).chain([&TargetAttribute::GENERIC]);
         let spelling = spellings.find(|spelling| spelling.name == attribute.name())?;

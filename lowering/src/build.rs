@@ -1,9 +1,12 @@
 //! Creating ops of the `llvm` dialect.
 
 use laneflow_ir::dialects::arith::{self, FastMath};
-use laneflow_ir::dialects::{builtin, llvm};
+use laneflow_ir::dialects::builtin;
+use laneflow_ir::dialects::llvm::{self, CallingConvention};
+use laneflow_ir::flow::Space;
 use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate, PropKind};
-use laneflow_ir::{Attr, AttrKind, Block, Builder, Context, NewOp, OpRef, Type, TypeKind, Value};
+use laneflow_ir::{AttrKind, Block, Builder, Context, NewOp, OpRef, Type, TypeKind, Value};
+use smallvec::smallvec;
 
 /// The address space of a lane's own variables.
 pub const PRIVATE: u32 = 0;
@@ -15,19 +18,19 @@ pub const SHARED: u32 = 3;
 /// The most elements of a vector in lane code: far more than any lane has registers for.
 pub(crate) const MAX_ELEMENTS: i64 = 1 << 14;
 
-/// What `llvm.getelementptr` has among its constant indices in the place of an operand.
-const DYNAMIC_INDEX: i64 = i32::MIN as i64;
+/// The bits of its register that a `tf32` leaves unused. They are the lowest.
+pub(crate) const TF32_SPARE_BITS: u64 = 13;
 
 /// The address space that a memref names; `None` for the default one.
 pub fn named_space(cx: &Context, memref: Type) -> Option<u32> {
     let TypeKind::MemRef { space: Some(space), .. } = cx[memref] else { return None };
-    Some(match (cx.as_int(space), cx.attr_text(space)) {
-        (Some(0), _) => return None,
-        (Some(5), _) | (_, "#gpu.address_space<private>") => PRIVATE,
-        (Some(number), _) => number as u32,
-        (_, "#gpu.address_space<workgroup>" | "#xegpu<memory_space slm>") => SHARED,
-        _ => GLOBAL,
-    })
+    match Space::named_by(cx, memref) {
+        Some(Space::Global) => Some(GLOBAL),
+        Some(Space::Shared) => Some(SHARED),
+        Some(Space::Private) => Some(PRIVATE),
+        // Any other number is the target's own, and any other attribute is a kind of global memory.
+        _ => cx.as_int(space).map_or(Some(GLOBAL), |number| (number != 0).then_some(number as u32)),
+    }
 }
 
 /// The bits of a number, or of all elements of a vector.
@@ -105,6 +108,8 @@ pub trait Llvm {
     fn alloca(&mut self, count: Value, element: Type, alignment: u64) -> Value;
     /// A member of a structure.
     fn member(&mut self, structure: Value, position: usize, ty: Type) -> Value;
+    /// A structure with one member replaced.
+    fn with_member(&mut self, structure: Value, position: usize, member: Value) -> Value;
     /// Calls an intrinsic by its full name.
     fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Type) -> Value;
     /// Calls an intrinsic that has no result.
@@ -113,18 +118,11 @@ pub trait Llvm {
     fn jump(&mut self, block: Block, arguments: Vec<Value>);
 }
 
-fn alignment_attr(cx: &Context, alignment: u64) -> Attr {
-    cx.int_attr(alignment.into(), Type::I64)
-}
-
-fn intrinsic_call(cx: &Context, name: &str, arguments: &[Value]) -> NewOp {
-    NewOp::new(&llvm::CALL_INTRINSIC).group(arguments.iter().copied()).prop("intrin", cx.str_attr(name))
-}
-
 /// A call of the function `name`, with no result yet.
-pub fn call(cx: &Context, name: &str, convention: &str, arguments: &[Value]) -> NewOp {
-    let call = NewOp::new(&llvm::CALL).group(arguments.iter().copied()).prop("callee", cx.symbol_attr(name));
-    with_case(cx, call, "CConv", Some(convention).filter(|&convention| convention != "ccc"))
+pub fn call(cx: &Context, name: &str, convention: CallingConvention, arguments: &[Value]) -> NewOp {
+    let callee = Some(cx.symbol_attr(name));
+    let convention = Some(convention).filter(|&convention| convention != CallingConvention::C);
+    llvm::Call { callee, convention, ..llvm::Call::new(arguments.iter().copied()) }.op(cx)
 }
 
 impl Llvm for Builder<'_> {
@@ -187,61 +185,56 @@ impl Llvm for Builder<'_> {
     }
 
     fn icmp(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
-        let compare = NewOp::new(&llvm::ICMP).operands([lhs, rhs]).result(Type::I1);
-        self.value(compare.prop("predicate", self.cx.int_attr(predicate as i128, Type::I64)))
+        self.value(llvm::ICmp::new(lhs, rhs, predicate).op(self.cx).result(Type::I1))
     }
 
     fn fcmp(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value {
-        let compare = NewOp::new(&llvm::FCMP).operands([lhs, rhs]).result(Type::I1);
-        self.value(compare.prop("predicate", self.cx.int_attr(predicate as i128, Type::I64)))
+        self.value(llvm::FCmp::new(lhs, rhs, predicate).op(self.cx).result(Type::I1))
     }
 
     fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         if if_true == if_false {
             return if_true;
         }
-        self.value(NewOp::new(&llvm::SELECT).operands([condition, if_true, if_false]).result(self.ty(if_true)))
+        self.value(llvm::Select::new(condition, if_true, if_false).op(self.cx).result(self.ty(if_true)))
     }
 
     fn gep(&mut self, pointer: Value, element: Type, index: Value) -> Value {
         if self.as_int(index) == Some(0) {
             return pointer;
         }
-        let gep = NewOp::new(&llvm::GETELEMENTPTR).operands([pointer, index]).result(self.ty(pointer));
-        let indices = self.cx.i32s_attr(&[DYNAMIC_INDEX]);
-        self.value(gep.prop("rawConstantIndices", indices).prop("elem_type", self.cx.type_attr(element)))
+        self.value(llvm::element_address(self.cx, pointer, self.ty(pointer), element, index))
     }
 
     fn load(&mut self, pointer: Value, ty: Type, alignment: u64) -> Value {
-        self.value(
-            NewOp::new(&llvm::LOAD).operand(pointer).result(ty).prop("alignment", alignment_attr(self.cx, alignment)),
-        )
+        let load = llvm::Load { alignment: Some(alignment as i64), ..llvm::Load::new(pointer) };
+        self.value(load.op(self.cx).result(ty))
     }
 
     fn store(&mut self, value: Value, pointer: Value, alignment: u64) {
-        self.op(NewOp::new(&llvm::STORE)
-            .operands([value, pointer])
-            .prop("alignment", alignment_attr(self.cx, alignment)));
+        self.op(llvm::Store { alignment: Some(alignment as i64), ..llvm::Store::new(value, pointer) }.op(self.cx));
     }
 
     fn alloca(&mut self, count: Value, element: Type, alignment: u64) -> Value {
-        let alloca = NewOp::new(&llvm::ALLOCA).operand(count).result(llvm::ptr_type(self.cx, PRIVATE));
-        self.value(
-            alloca.prop("elem_type", self.cx.type_attr(element)).prop("alignment", alignment_attr(self.cx, alignment)),
-        )
+        let alloca = llvm::Alloca { alignment: Some(alignment as i64), ..llvm::Alloca::new(count, element) };
+        self.value(alloca.op(self.cx).result(llvm::ptr_type(self.cx, PRIVATE)))
     }
 
     fn member(&mut self, structure: Value, position: usize, ty: Type) -> Value {
-        let position = self.cx.i64s_attr(&[position as i64]);
-        self.value(NewOp::new(&llvm::EXTRACTVALUE).operand(structure).prop("position", position).result(ty))
+        self.value(llvm::ExtractValue::new(structure, smallvec![position as i64]).op(self.cx).result(ty))
+    }
+
+    fn with_member(&mut self, structure: Value, position: usize, member: Value) -> Value {
+        let insert = llvm::InsertValue::new(structure, member, smallvec![position as i64]);
+        self.value(insert.op(self.cx).result(self.ty(structure)))
     }
 
     fn intrinsic(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
-        self.value(intrinsic_call(self.cx, name, arguments).result(result))
+        self.value(llvm::intrinsic_call(self.cx, name, arguments.iter().copied(), Some(result)))
     }
 
     fn void_intrinsic(&mut self, name: &str, arguments: &[Value]) {
-        self.op(intrinsic_call(self.cx, name, arguments));
+        self.op(llvm::intrinsic_call(self.cx, name, arguments.iter().copied(), None));
     }
 
     fn jump(&mut self, block: Block, arguments: Vec<Value>) {

@@ -35,7 +35,8 @@ impl<'a> Cfg<'a> {
     /// A switch is cut into parts of `most_cases`, and the default of each part but the last is the next.
     pub fn new(body: &'a Body, entry: Block, most_cases: usize) -> Self {
         let order = reverse_postorder(body, entry);
-        let (mut incoming, mut targets) = (SecondaryMap::<_, Vec<_>>::new(), SecondaryMap::<_, SmallVec<_>>::new());
+        let mut incoming = SecondaryMap::<_, Vec<_>>::new();
+        let mut targets = SecondaryMap::<_, SmallVec<_>>::new();
         for &block in &order {
             let mut edges_to = FxHashMap::<Block, usize>::default();
             successors(body, block).for_each(|(to, _)| *edges_to.entry(to).or_default() += 1);
@@ -78,7 +79,8 @@ fn successors(body: &Body, block: Block) -> impl Iterator<Item = (Block, &[Value
 }
 
 fn reverse_postorder(body: &Body, entry: Block) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), vec![false; body.block_count()]);
+    let mut order = Vec::new();
+    let mut seen = vec![false; body.block_count()];
     let mut pending = vec![(entry, false)];
     while let Some((block, is_finished)) = pending.pop() {
         if is_finished {

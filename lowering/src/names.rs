@@ -2,6 +2,7 @@
 //!
 //! A symbol that no other module sees is renamed. Any other, such as a kernel, must keep its name, and is refused.
 
+use laneflow_ir::dialects::keys;
 use laneflow_ir::{Attr, AttrKind, Body, BodyId, Context, Module, Op, OpRef, Result};
 use rustc_hash::FxHashMap;
 
@@ -26,7 +27,7 @@ pub fn rename_reserved_symbols(cx: &Context, module: &mut Module, scope: BodyId,
     }
     let mut references = FxHashMap::default();
     for (body, op, old, fresh) in renamed {
-        module[body].set_prop(op, "sym_name", cx.str_attr(&fresh));
+        module[body].set(cx, op, keys::SYM_NAME, cx.name(&fresh));
         references.insert(old, cx.symbol_attr(&fresh));
     }
     for id in module.bodies(scope) {

@@ -45,7 +45,7 @@ pub fn parameter_bytes(kernel: OpRef<'_>) -> u64 {
     let cx = kernel.cx;
     let parameters = llvm::signature(kernel).into_iter().flat_map(|signature| &signature.parameters);
     parameters.enumerate().fold(0, |end, (position, &ty)| {
-        let attrs = cx.items(kernel.prop("arg_attrs")).get(position).copied();
+        let attrs = cx.items(kernel.get(llvm::Func::arg_attrs)).get(position).copied();
         let Some(copied) = cx.entry(attrs, "llvm.byval").and_then(|ty| cx.as_type(ty)) else {
             return Room::of(cx, ty).end_after(end);
         };

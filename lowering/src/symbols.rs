@@ -41,7 +41,7 @@ pub(crate) fn functions_and_globals<'a>(
 
 /// The name of a symbol. A module may have none, and then this is empty.
 pub fn name(symbol: OpRef<'_>) -> &str {
-    symbol.str("sym_name").unwrap_or_default()
+    symbol.symbol_name().unwrap_or_default()
 }
 
 /// Whether a function or global is a function with a body.
@@ -54,5 +54,6 @@ pub fn is_local(symbol: OpRef<'_>) -> bool {
     if is_lane_code(symbol.body) {
         return is_defined_function(symbol) && !gpu::is_kernel(symbol);
     }
-    matches!(symbol.case("linkage"), Some("internal" | "private")) && !llvm::is_kernel(symbol)
+    matches!(symbol.get(llvm::Func::linkage), Some(llvm::Linkage::Internal | llvm::Linkage::Private))
+        && !llvm::is_kernel(symbol)
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use laneflow_ir::dialects::llvm::CallingConvention;
 use laneflow_ir::pass::PassInfo;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Body, BodyId, Builder, Context, Dialect, Module, NewOp, OpRef, Result, Type, Value};
@@ -127,7 +128,7 @@ pub trait Target: laneflow_xegpu::Target {
     }
 
     /// The calling convention of functions that are not kernels.
-    fn convention(&self) -> &'static str {
+    fn convention(&self) -> CallingConvention {
         opencl::CONVENTION
     }
 

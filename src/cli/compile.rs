@@ -83,7 +83,8 @@ impl Compile {
             return Err(Failure::usage(format_args!("{} takes no PTX; leave `--ptx-version` out", self.target)));
         }
         if !options.emit.suits(self.target) {
-            let (asked, usual) = (options.emit, Emit::default_for(self.target));
+            let asked = options.emit;
+            let usual = Emit::default_for(self.target);
             return Err(Failure::usage(format_args!("there is no {asked} for {}; try `--emit {usual}`", self.target)));
         }
         let pipeline = Pipeline::new(&options);

@@ -98,7 +98,8 @@ impl Opt {
         let source = cx.add_source(name, text).map_err(Failure::input)?;
 
         let mut job = Job { flags: &self, cx: &cx, source, passes, times: Times::default() };
-        let (mut results, mut errors) = (ManuallyDrop::new(Vec::new()), Vec::new());
+        let mut results = ManuallyDrop::new(Vec::new());
+        let mut errors = Vec::new();
         for part in split(source.text(), self.split_input_file.as_deref()) {
             let (result, error) = match job.process(part.clone()) {
                 Ok(result) => (Some(result), None),
@@ -157,7 +158,9 @@ struct Processed {
 
 impl Job<'_> {
     fn process(&mut self, part: Range<usize>) -> ir::Result<Processed> {
-        let (cx, source, options) = (self.cx, self.source, self.flags.print_options());
+        let cx = self.cx;
+        let source = self.source;
+        let options = self.flags.print_options();
         let mut module = self.times.measure("parse", || text::parse_range(cx, source, part))?;
         self.times.measure("verify", || ir::verify(cx, &module))?;
         let mut dumps = Dumps::start(&self.flags.dumps, cx, options, self.passes.names(), &module);
@@ -172,7 +175,8 @@ impl Job<'_> {
 
 /// The parts of the text between markers. A marker that runs on, such as a longer rule of dashes, is not one.
 pub fn split(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for (at, marker) in marker.filter(|marker| !marker.is_empty()).into_iter().flat_map(|m| text.match_indices(m)) {
         let end = at + marker.len();
         if text[end..].chars().next().is_none_or(char::is_whitespace) {

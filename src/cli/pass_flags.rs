@@ -10,7 +10,8 @@ pub struct PassFlags(Vec<(&'static str, String)>);
 
 impl PassFlags {
     pub fn manager(&self) -> Result<PassManager, PassError> {
-        let (registry, mut manager) = (laneflow::passes(), PassManager::default());
+        let registry = laneflow::passes();
+        let mut manager = PassManager::default();
         for (flag, value) in &self.0 {
             if *flag == PIPELINE_FLAG {
                 parse_pass_pipeline(&registry, value)?.into_iter().for_each(|step| manager.push(step));
@@ -43,7 +44,8 @@ impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut given = Vec::new();
         for flag in laneflow::passes().passes().iter().map(|pass| pass.name).chain([PIPELINE_FLAG]) {
-            let (places, values) = (matches.indices_of(flag), matches.get_many::<String>(flag));
+            let places = matches.indices_of(flag);
+            let values = matches.get_many::<String>(flag);
             given.extend(places.into_iter().flatten().zip(values.into_iter().flatten()).map(|(at, v)| (at, flag, v)));
         }
         given.sort_unstable();

@@ -16,7 +16,9 @@ pub fn run() -> Result<(), Failure> {
 fn write_table(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "CHIP     VENDOR  ARCHITECTURE  LANES  SHARED MEMORY  PTX  FORMS")?;
     for chip in Chip::all() {
-        let (vendor, architecture, lanes) = (chip.target().vendor(), chip.target().architecture(), chip.lanes());
+        let vendor = chip.target().vendor();
+        let architecture = chip.target().architecture();
+        let lanes = chip.lanes();
         let shared = chip.target().shared_bytes() >> 10;
         let ptx = Cuda::named(chip.name()).map_or("-".to_owned(), |chip| chip.least_ptx().to_string());
         let forms = Emit::ALL.iter().filter(|form| form.suits(chip) && form.is_available());

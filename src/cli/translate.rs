@@ -32,7 +32,8 @@ impl Translate {
         start_threads(None)?;
         let (cx, (name, text)) = (laneflow::context(), files::read(&self.file)?);
         let source = cx.add_source(name, text).map_err(Failure::input)?;
-        let (mut modules, mut errors) = (String::new(), String::new());
+        let mut modules = String::new();
+        let mut errors = String::new();
         for part in split(source.text(), self.split_input_file.as_deref()) {
             match text::parse_range(&cx, source, part).and_then(|module| to_llvm_ir(&cx, module)) {
                 Ok(ir) => modules += &ir,

@@ -12,7 +12,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn constant(&mut self, shape: &[i64], element: Element) -> Tile {
-        let (count, first) = (shape.iter().product::<i64>(), self.number(-INPUT_BOUND, INPUT_BOUND));
+        let count = shape.iter().product::<i64>();
+        let first = self.number(-INPUT_BOUND, INPUT_BOUND);
         match self.number(0, 2) {
             0 => self.splat(shape, element, first),
             1 if count <= 256 => {
@@ -49,7 +50,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn cast(&mut self, tile: &Tile, to: Element) -> Tile {
-        let (from, widens) = (tile.element, to.bytes() > tile.element.bytes());
+        let from = tile.element;
+        let widens = to.bytes() > tile.element.bytes();
         let op = match (from.is_float(), to.is_float()) {
             _ if from == to => return tile.clone(),
             (true, true) if from.bytes() == to.bytes() => {
@@ -67,10 +69,8 @@ impl Generator<'_> {
 
     /// A tile of truth values.
     pub(super) fn mask(&mut self, shape: &[i64]) -> String {
-        let (ty, ends) = (
-            format!("vector<{}xi1>", dimensions(shape)),
-            shape.iter().map(|&size| self.number(1, size)).collect::<Vec<_>>(),
-        );
+        let ty = format!("vector<{}xi1>", dimensions(shape));
+        let ends = shape.iter().map(|&size| self.number(1, size)).collect::<Vec<_>>();
         match self.number(0, 3) {
             0 => self.value(&format!("arith.constant dense<true> : {ty}")),
             1 => self.value(&format!("vector.constant_mask {ends:?} : {ty}")),
@@ -80,7 +80,8 @@ impl Generator<'_> {
             }
             _ => {
                 let element = self.element();
-                let (tile, zero) = (self.tile_of(shape, element, element.limit()), self.splat(shape, element, 0));
+                let tile = self.tile_of(shape, element, element.limit());
+                let zero = self.splat(shape, element, 0);
                 self.value(&format!(
                     "{}, {tile}, {zero} : {}",
                     element.either("arith.cmpf ogt", "arith.cmpi sgt"),
@@ -91,7 +92,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn elementwise(&mut self, tile: Tile) -> Tile {
-        let (shape, element, limit) = (tile.shape.clone(), tile.element, tile.element.limit());
+        let shape = tile.shape.clone();
+        let element = tile.element;
+        let limit = tile.element.limit();
         let (op, room, bound): (_, _, fn(i64, i64) -> i64) = match self.number(0, 7) {
             0 => (element.either("addf", "addi"), limit / 2, |a, b| a + b),
             1 => (element.either("subf", "subi"), limit / 2, |a, b| a + b),
@@ -107,7 +110,8 @@ impl Generator<'_> {
                 );
             }
             6 => {
-                let (mask, other) = (self.mask(&shape), self.tile_of(&shape, element, limit));
+                let mask = self.mask(&shape);
+                let other = self.tile_of(&shape, element, limit);
                 let select = format!("arith.select {mask}, {tile}, {other} : vector<{}xi1>,", dimensions(&shape));
                 return self.tile(&select, &shape, element, tile.bound.max(other.bound));
             }
@@ -116,7 +120,8 @@ impl Generator<'_> {
                 return self.cast(&tile, to);
             }
         };
-        let (left, right) = (self.tame(tile, room), self.tile_of(&shape, element, room));
+        let left = self.tame(tile, room);
+        let right = self.tile_of(&shape, element, room);
         self.tile(&format!("arith.{op} {left}, {right} :"), &shape, element, bound(left.bound, right.bound))
     }
 
@@ -135,7 +140,8 @@ impl Generator<'_> {
 
     /// A scalar of the tile's element type, and its bound.
     pub(super) fn reduce_all(&mut self, tile: Tile) -> (String, i64) {
-        let (element, count) = (tile.element, tile.count());
+        let element = tile.element;
+        let count = tile.count();
         let (kind, tile, bound) = self.reducible(tile, count);
         if tile.shape.len() == 1 {
             return (self.value(&format!("vector.reduction <{kind}>, {tile} : {} into {element}", tile.ty())), bound);
@@ -152,7 +158,8 @@ impl Generator<'_> {
     }
 
     pub(super) fn reduce(&mut self, tile: Tile) -> Tile {
-        let (mut shape, element) = (tile.shape.clone(), tile.element);
+        let mut shape = tile.shape.clone();
+        let element = tile.element;
         if shape.len() == 1 || self.one_in(5) {
             let (scalar, bound) = self.reduce_all(tile);
             return self.tile(&format!("vector.broadcast {scalar} : {element} to"), &shape, element, bound);

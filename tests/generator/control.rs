@@ -79,7 +79,8 @@ impl Generator<'_> {
                 element.either("arith.cmpf ogt", "arith.cmpi sgt")
             ));
         }
-        let (number, one) = (self.number(0, 1), self.index(1));
+        let number = self.number(0, 1);
+        let one = self.index(1);
         let left = self.counters.last().cloned().unwrap_or_else(|| self.index(number));
         self.value(&format!("arith.cmpi eq, {left}, {one} : index"))
     }
@@ -87,10 +88,14 @@ impl Generator<'_> {
     pub(super) fn control(&mut self, tile: Tile) -> Tile {
         let mut starts = vec![tile];
         starts.extend(self.one_in(2).then(|| self.any_tile()));
-        let (arguments, mut results, types) = (self.like(&starts), self.like(&starts), joined(&starts, Tile::ty));
+        let arguments = self.like(&starts);
+        let mut results = self.like(&starts);
+        let types = joined(&starts, Tile::ty);
         let pairs: Vec<String> =
             arguments.iter().zip(&starts).map(|(argument, start)| format!("{argument} = {start}")).collect();
-        let (pairs, trips, counter) = (pairs.join(", "), self.pick(&[2, 3, 1, 0]), self.name());
+        let pairs = pairs.join(", ");
+        let trips = self.pick(&[2, 3, 1, 0]);
+        let counter = self.name();
         let [zero, one, end] = [0, 1, trips].map(|number| self.index(number));
         match self.number(0, 7) {
             0 => {
@@ -112,7 +117,9 @@ impl Generator<'_> {
                 }
             }
             2 => {
-                let (last, inner, carried) = (self.name(), self.name(), self.like(&starts));
+                let last = self.name();
+                let inner = self.name();
+                let carried = self.like(&starts);
                 let all = format!("index, {types}");
                 self.open(&format!(
                     "{last}, {} = scf.while ({counter} = {zero}, {pairs}) : ({all}) -> ({all}) {{",
@@ -160,13 +167,15 @@ impl Generator<'_> {
     /// The loop of a GEMM, with either factor perhaps stored transposed. K need be no multiple of the step.
     fn product_loop(&mut self) -> Tile {
         let ((factor, sum), m, k) = (self.product_types(), self.size().min(64), self.pick(&[16, 32, 32, 64, 8, 24]));
-        let (n, trips) = (self.size_beside([m, k]), self.pick(&[2, 3, 5, 1, 0]));
+        let n = self.size_beside([m, k]);
+        let trips = self.pick(&[2, 3, 5, 1, 0]);
         let start = self.tile_of(&[m, n], sum, sum.limit() / 2);
         let depth = (k * trips - self.pick(&[0, 0, 4, 1, 7])).max(0);
         let [zero, step] = [0, k].map(|number| self.value(&format!("arith.constant {number} : index")));
         let step = if self.one_in(6) { self.index(k) } else { step };
         let end = if self.one_in(3) { self.index(depth) } else { self.parameter(Parameter::Index(depth), "index") };
-        let (counter, so_far) = (self.name(), Tile { name: self.name(), ..start.clone() });
+        let counter = self.name();
+        let so_far = Tile { name: self.name(), ..start.clone() };
         let sides = [(m, true), (n, false)].map(|(size, is_left)| {
             let is_flipped = self.one_in(3);
             let (shape, extent, offsets) = match is_left != is_flipped {

@@ -84,7 +84,9 @@ impl Generator<'_> {
 
     /// The operands and their types of an access to a new buffer, at a different place for each element.
     fn scattered(&mut self, shape: &[i64], element: Element, used: Use) -> (String, String) {
-        let (count, stride, sizes) = (shape.iter().product::<i64>(), self.number(1, 3), dimensions(shape));
+        let count = shape.iter().product::<i64>();
+        let stride = self.number(1, 3);
+        let sizes = dimensions(shape);
         let Memory { name: buffer, ty } = self.buffer(&[count * stride], element, used);
         let line = format!("vector<{count}xindex>");
         let step = self.value(&format!("vector.step : {line}"));
@@ -104,7 +106,8 @@ impl Generator<'_> {
             let (operands, types) = self.scattered(shape, element, Use::Load);
             return self.tile(&format!("xegpu.load {operands} : {types} ->"), shape, element, INPUT_BOUND);
         }
-        let (blocks, offsets) = (self.blocks(shape, shape, element, Use::Load, false), self.offsets(shape.len()));
+        let blocks = self.blocks(shape, shape, element, Use::Load, false);
+        let offsets = self.offsets(shape.len());
         self.load_block(&blocks, &offsets)
     }
 
@@ -144,10 +147,12 @@ impl Generator<'_> {
 
     /// Writes a tile and reads it back, from global, shared or private memory.
     pub(super) fn through_memory(&mut self, tile: Tile) -> Tile {
-        let (shape, element) = (matrix_shape(&tile.shape), tile.element);
+        let shape = matrix_shape(&tile.shape);
+        let element = tile.element;
         let (tile, bytes) = (self.shape_cast(&tile, &shape), tile.count() * element.bytes());
         if bytes <= 8192 && self.shared_buffers.len() < 3 && self.one_in(2) {
-            let (buffer, ty) = (self.name(), format!("!xegpu.mem_desc<{}x{element}>", dimensions(&shape)));
+            let buffer = self.name();
+            let ty = format!("!xegpu.mem_desc<{}x{element}>", dimensions(&shape));
             self.shared_buffers.push(format!("{buffer}: memref<{bytes}xi8, 3>"));
             let matrix = self.value(&format!("xegpu.create_mem_desc {buffer} : memref<{bytes}xi8, 3> -> {ty}"));
             self.barrier_in_loop();

@@ -167,7 +167,8 @@ impl Generator<'_> {
     /// Mostly a recent one, so that chains form.
     fn any_tile(&mut self) -> Tile {
         if self.tiles.is_empty() {
-            let (shape, element) = (self.shape(), self.element());
+            let shape = self.shape();
+            let element = self.element();
             let first = self.load(&shape, element);
             self.tiles.push(first);
         }
@@ -206,7 +207,8 @@ impl Generator<'_> {
                 18 => self.call(tile),
                 19..=22 if self.depth < 2 => self.control(tile),
                 _ => {
-                    let (shape, element) = (self.shape(), self.element());
+                    let shape = self.shape();
+                    let element = self.element();
                     self.load(&shape, element)
                 }
             };

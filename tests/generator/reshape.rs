@@ -36,7 +36,8 @@ impl Generator<'_> {
     }
 
     fn slice(&mut self, tile: &Tile, shape: &[i64]) -> Tile {
-        let (offsets, strides) = (self.origin(shape, &tile.shape), vec![1; shape.len()]);
+        let offsets = self.origin(shape, &tile.shape);
+        let strides = vec![1; shape.len()];
         let op = format!(
             "vector.extract_strided_slice {tile} {{offsets = {offsets:?}, sizes = {shape:?}, strides = {strides:?}}}"
         );
@@ -67,7 +68,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn reshape(&mut self, tile: Tile) -> Tile {
-        let (shape, element, rank) = (tile.shape.clone(), tile.element, tile.shape.len());
+        let shape = tile.shape.clone();
+        let element = tile.element;
+        let rank = tile.shape.len();
         match self.number(0, 6) {
             0 => {
                 let part = self.part_of(&shape);
@@ -75,7 +78,8 @@ impl Generator<'_> {
             }
             1 => {
                 let part = self.part_of(&shape);
-                let (offsets, strides) = (self.origin(&part, &shape), vec![1; rank]);
+                let offsets = self.origin(&part, &shape);
+                let strides = vec![1; rank];
                 let part = self.tile_of(&part, element, element.limit());
                 let op = format!(
                     "vector.insert_strided_slice {part}, {tile} {{offsets = {offsets:?}, strides = {strides:?}}} : {} into",
@@ -84,8 +88,10 @@ impl Generator<'_> {
                 self.tile(&op, &shape, element, tile.bound.max(part.bound))
             }
             2 if rank > 1 => {
-                let (row, position) = (self.number(0, shape[0] - 1), self.number(0, shape[0] - 1));
-                let (row, position) = (self.index(row), self.index(position));
+                let row = self.number(0, shape[0] - 1);
+                let position = self.number(0, shape[0] - 1);
+                let row = self.index(row);
+                let position = self.index(position);
                 if self.one_in(2) {
                     let line = Tile { name: self.name(), shape: shape[1..].to_vec(), ..tile.clone() };
                     self.line(&format!("{line} = vector.extract {tile}[{row}] : {} from {}", line.ty(), tile.ty()));
@@ -117,7 +123,8 @@ impl Generator<'_> {
 
     fn bitcast(&mut self, tile: &Tile) -> Tile {
         // The two zeros of a float differ in their bits, and a sum may give either.
-        let (from, to) = (self.pick(&[I32, I16, I8]), self.pick(&[I16, I8, I32]));
+        let from = self.pick(&[I32, I16, I8]);
+        let to = self.pick(&[I16, I8, I32]);
         let (tile, mut shape) = (self.cast(tile, from), tile.shape.clone());
         let last = shape.len() - 1;
         let row_bytes = shape[last] * from.bytes();

@@ -116,7 +116,9 @@ fn parse(cx: &Context, source: &str) -> Result<Module, Failed> {
 
 /// The variants that the verifier accepts, and the others.
 fn sort(variants: &[Variant]) -> Result<(Vec<Accepted<'_>>, Vec<&Variant>), Failed> {
-    let (cx, mut accepted, mut refused) = (laneflow::context(), Vec::new(), Vec::new());
+    let cx = laneflow::context();
+    let mut accepted = Vec::new();
+    let mut refused = Vec::new();
     for variant in variants {
         let module = parse(&cx, &kernel(0, &variant.code(0, None)))?;
         if ir::verify(&cx, &module).is_err() {
@@ -165,7 +167,8 @@ fn round_trips(source: &str) -> Result<(), Failed> {
         let cx = laneflow::context();
         Ok(text::print(&cx, &parse(&cx, source)?, text::PrintOptions::default()))
     };
-    let (custom, expected) = (run(&mut llvm("mlir-opt", &[]), source)?, generic(source)?);
+    let custom = run(&mut llvm("mlir-opt", &[]), source)?;
+    let expected = generic(source)?;
     let ours = reprint(&custom)?;
     let lines = |text: &str| text.lines().map(str::to_owned).collect::<Vec<_>>();
     same_lines(&lines(&generic(&ours)?), &lines(&expected))?;

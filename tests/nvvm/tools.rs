@@ -46,7 +46,8 @@ pub fn assemble(ptx: &str, chip: &str) -> Result<(), Failed> {
 
 /// The PTX that MLIR and LLVM make of a module.
 pub fn upstream_ptx(module: &str, chip: &str, version: &str) -> Result<String, Failed> {
-    let (chip, version) = (format!("-mcpu={chip}"), format!("-mattr=+ptx{}", version.replace('.', "")));
+    let chip = format!("-mcpu={chip}");
+    let version = format!("-mattr=+ptx{}", version.replace('.', ""));
     let target = ["-O3", "-mtriple=nvptx64-nvidia-cuda", &chip, &version];
     let lowered = run(&mut llvm("mlir-opt", &["--convert-nvvm-to-llvm"]), module)?;
     let ir = run(&mut llvm("mlir-translate", &["--mlir-to-llvmir"]), &lowered)?;

@@ -46,7 +46,8 @@ impl Damage<'_> {
 impl fmt::Display for Damage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let before = &self.text[..self.bytes.start];
-        let (line, column) = (before.split('\n').count(), before.rsplit('\n').next().unwrap_or("").len() + 1);
+        let line = before.split('\n').count();
+        let column = before.rsplit('\n').next().unwrap_or("").len() + 1;
         match self.patch {
             "" => write!(f, "{line}:{column}: cut off"),
             patch => write!(f, "{line}:{column}: {} changed to {patch}", &self.text[self.bytes.clone()]),

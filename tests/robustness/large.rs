@@ -72,7 +72,8 @@ pub fn nested_regions(depth: usize) -> String {
         let otherwise = if n % 2 == 0 { "" } else { "else { scf.yield %x : i64 }" };
         format!("scf.yield %r{} : i64 }} {otherwise}\n", n + 1)
     };
-    let (opening, closing) = (repeated(depth, open), repeated(depth, |n| close(depth - 1 - n)));
+    let opening = repeated(depth, open);
+    let closing = repeated(depth, |n| close(depth - 1 - n));
     kernel(
         "",
         &format!(

@@ -140,7 +140,8 @@ fn aliases(sigil: char, first: &str, count: usize, next: &str) -> String {
 
 #[test]
 fn aliases_stand_for_a_limited_text() {
-    let (too_much, user) = ("aliases stand for more than 256 MiB", sum_with(": i64"));
+    let too_much = "aliases stand for more than 256 MiB";
+    let user = sum_with(": i64");
     assert_refused(&(aliases('!', "i1", 100, "tuple<@, @>") + &user), too_much);
     assert_refused(&(aliases('#', "1", 100, "#other.pair<@, @>") + &user), too_much);
     assert_refused(&(aliases('#', "1", 100_000, "[@]") + &user), "nested more than 1000 levels");
@@ -226,7 +227,8 @@ fn integers_and_shapes_have_limits() {
 #[test]
 fn tiles_have_limits() {
     let copy = |rows: u64| {
-        let (desc, tile) = (format!("!xegpu.tensor_desc<{rows}x1024xf32>"), format!("vector<{rows}x1024xf32>"));
+        let desc = format!("!xegpu.tensor_desc<{rows}x1024xf32>");
+        let tile = format!("vector<{rows}x1024xf32>");
         format!(
             "gpu.module @m {{ gpu.func @k(%m: memref<?x1024xf32>) kernel {{
                %d = xegpu.create_nd_tdesc %m : memref<?x1024xf32> -> {desc}

@@ -19,7 +19,8 @@ fn mlir_files(folder: &str) -> Vec<String> {
 /// `examples/damage.rs` tries every variant.
 #[test]
 fn a_sample_of_damaged_kernels_survives() {
-    let (mut rng, mut compiled) = (fastrand::Rng::with_seed(0), 0);
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut compiled = 0;
     for text in mlir_files("tests/kernels") {
         let sample = [rng.choose_multiple(damage::numbers(&text), 6), rng.choose_multiple(damage::cuts(&text), 30)];
         compiled += sample.iter().flatten().filter(|damage| damage.survive()).count();

@@ -67,7 +67,8 @@ pub fn reprinting(text: &str) {
 
 /// Runs each pass by itself on a valid text, which must stay valid.
 pub fn each_pass(text: &str) {
-    let (cx, registry) = (&laneflow::context(), laneflow::passes());
+    let cx = &laneflow::context();
+    let registry = laneflow::passes();
     let Some(module) = read(cx, text) else { return };
     for pass in registry.passes() {
         let options = if pass.name.ends_with("narrowing") { "int-bitwidths-supported=8,16,32" } else { "" };

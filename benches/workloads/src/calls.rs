@@ -6,7 +6,8 @@ use crate::writer::{Value, Writer};
 /// Call graphs with one public root each. Function `i` calls `2i + 1` and `2i + 2`, and sometimes the last one.
 pub fn trees(w: &mut Writer, ops: usize) {
     while w.ops < ops {
-        let (tree, count) = (w.ops, w.rng.usize(20..200).min((ops - w.ops).div_ceil(50)));
+        let tree = w.ops;
+        let count = w.rng.usize(20..200).min((ops - w.ops).div_ceil(50));
         w.open_function(format_args!("func.func @root{tree}(%memory: {MEMORY}, %size: index, %start: i64) -> i64"));
         let mut code = Code::new(w, Control::Regions, &[]);
         let scale = code.w.constant(count, "i64");
@@ -32,7 +33,8 @@ fn function(w: &mut Writer, tree: usize, node: usize, count: usize) {
 }
 
 fn call(code: &mut Code<'_>, tree: usize, callee: usize, scale: Value) {
-    let (offset, digest) = (code.bounded_index(), code.digest);
+    let offset = code.bounded_index();
+    let digest = code.digest;
     let signature = format_args!("({MEMORY}, index, i64, index, i64) -> i64");
     let arguments = format_args!("%memory, %size, {digest}, {offset}, {scale}");
     code.digest = code.w.value(format_args!("call @node{tree}_{callee}({arguments}) : {signature}"));

@@ -91,7 +91,9 @@ impl<'a> Code<'a> {
     }
 
     pub fn bounded_index(&mut self) -> Value {
-        let (name, index, extent) = (self.w.pick(&["remui", "minui", "andi"]), self.index(), self.extent());
+        let name = self.w.pick(&["remui", "minui", "andi"]);
+        let index = self.index();
+        let extent = self.extent();
         self.binary(name, index, extent)
     }
 
@@ -99,7 +101,8 @@ impl<'a> Code<'a> {
     fn checked_index(&mut self) -> (Value, Value) {
         let mut index = self.bounded_index();
         if self.w.rng.bool() {
-            let (pitch, column) = (self.extent(), self.index());
+            let pitch = self.extent();
+            let column = self.index();
             let row = self.binary("muli", index, pitch);
             index = self.binary("addi", row, column);
         }
@@ -164,7 +167,8 @@ impl<'a> Code<'a> {
         let [head, exit] = [(); 2].map(|()| self.w.number());
         self.w.op(format_args!("cf.br ^b{head}({lower}, {} : index, i64)", self.digest));
         self.w.divide(format_args!("^b{head}({counter}: index, {carried}: i64):"));
-        let (digest, next) = (self.scope(ops, counter, carried), self.binary("addi", counter, step));
+        let digest = self.scope(ops, counter, carried);
+        let next = self.binary("addi", counter, step);
         let goes_on = self.w.value(format_args!("arith.cmpi ult, {next}, {upper} : index"));
         self.w.op(format_args!("cf.cond_br {goes_on}, ^b{head}({next}, {digest} : index, i64), ^b{exit}"));
         self.w.divide(format_args!("^b{exit}:"));

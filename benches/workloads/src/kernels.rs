@@ -68,7 +68,8 @@ impl Product {
             w.value(format_args!("xegpu.create_nd_tdesc %m{i} : {} -> !xegpu.tensor_desc<{}>", types[i], TILES[i]))
         });
         let [row, column] = [("x", 32), ("y", 16)].map(|(axis, extent)| {
-            let (block, extent) = (w.value(format_args!("gpu.block_id {axis}")), w.constant(extent, "index"));
+            let block = w.value(format_args!("gpu.block_id {axis}"));
+            let extent = w.constant(extent, "index");
             w.value(format_args!("arith.muli {block}, {extent} : index"))
         });
         Self { descriptors, row, column }
@@ -80,7 +81,8 @@ impl Product {
     }
 
     fn load(&self, w: &mut Writer, matrix: usize, row: Value, column: Value) -> Value {
-        let (descriptor, tile) = (self.descriptors[matrix], TILES[matrix]);
+        let descriptor = self.descriptors[matrix];
+        let tile = TILES[matrix];
         w.value(format_args!(
             "xegpu.load_nd {descriptor}[{row}, {column}] : !xegpu.tensor_desc<{tile}> -> vector<{tile}>"
         ))
@@ -93,11 +95,13 @@ impl Product {
 
     fn store(&self, w: &mut Writer, row: Value, mut tile: Value) {
         for _ in 0..w.rng.usize(..4) {
-            let (name, number) = (w.pick(&["addf", "mulf", "maximumf"]), w.rng.u8(2..40));
+            let name = w.pick(&["addf", "mulf", "maximumf"]);
+            let number = w.rng.u8(2..40);
             let splat = w.constant(format_args!("dense<{number}.5>"), SUMS);
             tile = w.value(format_args!("arith.{name} {tile}, {splat} : {SUMS}"));
         }
-        let (descriptor, column) = (self.descriptors[2], self.column);
+        let descriptor = self.descriptors[2];
+        let column = self.column;
         let types = format_args!("{SUMS}, !xegpu.tensor_desc<{}>", TILES[2]);
         w.op(format_args!("xegpu.store_nd {tile}, {descriptor}[{row}, {column}] : {types}"));
     }

@@ -26,7 +26,8 @@ pub fn functions(w: &mut Writer, ops: usize) {
 }
 
 fn statement(w: &mut Writer, state: Value, location: &str) -> Value {
-    let (number, name) = (w.rng.u8(1..64), w.pick(&["add", "mul", "xor", "lshr"]));
+    let number = w.rng.u8(1..64);
+    let name = w.pick(&["add", "mul", "xor", "lshr"]);
     let constant = w.value(format_args!("llvm.mlir.constant({number} : i64) : i64 loc({location})"));
     let mixed = w.value(format_args!("llvm.{name} {state}, {constant} : i64 loc({location})"));
     if w.rng.bool() {

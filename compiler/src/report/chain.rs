@@ -86,7 +86,8 @@ impl Cause {
 
 /// Follows links breadth first, until the chain is long enough.
 pub(super) fn follow<N: Copy + Eq + Hash>(listing: &Listing, start: N, link: impl Fn(N) -> Link<N>) -> Vec<Step> {
-    let (mut nodes, mut positions) = (vec![start], FxHashMap::from_iter([(start, 0)]));
+    let mut nodes = vec![start];
+    let mut positions = FxHashMap::from_iter([(start, 0)]);
     let mut steps = Vec::new();
     while let Some(&node) = nodes.get(steps.len()) {
         let Link { place, fact, causes } = link(node);
@@ -106,8 +107,8 @@ pub(super) fn follow<N: Copy + Eq + Hash>(listing: &Listing, start: N, link: imp
             cause
         };
         let causes = causes.into_iter().take(MOST_CAUSES).map(number).collect();
-        let (function, value) =
-            (listing.functions[place.function].shown.name.clone(), listing.value(place).name.clone());
+        let function = listing.functions[place.function].shown.name.clone();
+        let value = listing.value(place).name.clone();
         steps.push(Step { function, value, fact, causes, omitted });
     }
     steps

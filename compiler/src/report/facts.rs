@@ -93,7 +93,8 @@ type Node = (Place, Option<Point>);
 
 fn link<F: Lattice>(listing: &Listing, solution: &Solution<F>, wording: &Wording<F>, node: Node) -> Link<Node> {
     let ((place, point), bottom) = (node, F::bottom());
-    let (value, is_backward) = (listing.value(place), wording.analysis == Analysis::Liveness);
+    let value = listing.value(place);
+    let is_backward = wording.analysis == Analysis::Liveness;
     let here = Some((place.function, &value.site));
     let alone = |fact: String, reason: &str| Link {
         place,
@@ -134,7 +135,8 @@ fn causes<F: Lattice>(solution: &Solution<F>, point: Point) -> Vec<engine::Cause
 /// The words for a reason, and the op whose name ends them.
 fn phrase(cause: &engine::Cause, point: Point, is_backward: bool) -> (&'static str, Option<(Func, engine::Op)>) {
     let either = |forward, backward| if is_backward { backward } else { forward };
-    let (func, reads_itself) = (point.func, cause.from.iter().any(|source| source.value == point.value));
+    let func = point.func;
+    let reads_itself = cause.from.iter().any(|source| source.value == point.value);
     match cause.reason {
         Reason::Unknown => (either("comes from outside", "goes to a caller outside"), None),
         Reason::Transfer(op) if reads_itself => ("summed over a loop's trips by", Some((func, op))),
@@ -170,7 +172,8 @@ pub(super) fn connect(host: &impl Host, functions: &mut [Listed]) {
         let positions = |values: &mut dyn Iterator<Item = engine::Value>| -> Vec<usize> {
             values.filter_map(|value| listed.position_of(value)).collect()
         };
-        let (mut jumps, mut sinks) = (FxHashSet::default(), Vec::new());
+        let mut jumps = FxHashSet::default();
+        let mut sinks = Vec::new();
         let parameters = host.entry(func).map_or(0, |entry| host.parameters(func, entry).count());
         for (position, &id) in listed.ids.iter().enumerate().skip(parameters) {
             for cause in flow.point(func, id).map_or_else(Vec::new, |point| flow.causes(point)) {
@@ -181,8 +184,8 @@ pub(super) fn connect(host: &impl Host, functions: &mut [Listed]) {
             }
         }
         for (op, site) in &listed.ops {
-            let (operands, results) =
-                (positions(&mut host.operands(func, *op)), positions(&mut host.results(func, *op)));
+            let operands = positions(&mut host.operands(func, *op));
+            let results = positions(&mut host.results(func, *op));
             if results.is_empty() && !operands.is_empty() && !jumps.contains(op) {
                 sinks.push(Sink { site: site.clone(), inputs: operands.clone() });
             }

@@ -10,7 +10,8 @@ use crate::xegpu::explain::{self, Reason};
 use crate::xegpu::{self, Layout, Level};
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
-    let (cx, module) = (subject.program.cx, subject.program.module);
+    let cx = subject.program.cx;
+    let module = subject.program.module;
     for (chip, functions) in subject.by_chip()? {
         for tiles in explain::layouts(cx, module, &functions, chip.target())? {
             if let Some(function) = listing.position_of(tiles.function.into()) {
@@ -26,14 +27,16 @@ pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings>
 fn add_tiles(cx: &Context, listed: &mut Listed, tiles: &explain::Tiles) {
     let position = |tile: &explain::Tile| {
         tile.value.and_then(|value| listed.position_of(value.into())).unwrap_or_else(|| {
-            let (ty, site) = (cx.type_text(tile.ty).to_owned(), site(cx, tile.origin));
+            let ty = cx.type_text(tile.ty).to_owned();
+            let site = site(cx, tile.origin);
             listed.shown.values.push(Value { name: format!("(inner {ty})"), ty: Some(ty), site, ..Value::default() });
             listed.shown.values.len() - 1
         })
     };
     let positions: Vec<usize> = tiles.tiles.iter().map(position).collect();
     for (tile, &position) in tiles.tiles.iter().zip(&positions) {
-        let (value, mut described) = (&mut listed.shown.values[position], describe(cx, tile, tiles.level));
+        let value = &mut listed.shown.values[position];
+        let mut described = describe(cx, tile, tiles.level);
         described.led_by = described.led_by.map(|leader| positions[leader]);
         (value.fact, value.tile) = (Some(words(&tile.layout)), Some(Box::new(described)));
     }

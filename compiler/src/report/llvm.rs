@@ -37,7 +37,8 @@ impl Subject for Llvm<'_> {
 
 impl Llvm<'_> {
     fn list(&self, func: Func) -> Listed {
-        let (cx, program) = (self.cx, &self.program);
+        let cx = self.cx;
+        let program = &self.program;
         let site = |text, loc: Loc| Site { op: opcode(text).to_owned(), position: Position::of(cx, loc.pos) };
         let start = program.function_loc(func).pos;
         let mut listed = Listed::new(func, program.function_name(func), Position::of(cx, start));

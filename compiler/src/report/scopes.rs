@@ -8,9 +8,11 @@ use crate::ir::flow::Program;
 use crate::lowering::debug_info::value_scopes;
 
 pub(super) fn fill(program: &Program<'_>, mut listing: Listing) -> Findings {
-    let (cx, mut located) = (program.cx, Vec::new());
+    let cx = program.cx;
+    let mut located = Vec::new();
     for listed in &mut listing.functions {
-        let (body, scopes) = (program.body(listed.id), value_scopes(program, listed.id.into()));
+        let body = program.body(listed.id);
+        let scopes = value_scopes(program, listed.id.into());
         for (value, id) in listed.shown.values.iter_mut().zip(&listed.ids) {
             value.fact = scopes.get(id.0 as usize).map(|scope| scope.display(cx).to_string());
         }

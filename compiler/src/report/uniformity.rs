@@ -16,10 +16,12 @@ use crate::xegpu::{self, CodeLevel};
 type Divergences = FxHashMap<(Func, engine::Value), Divergence>;
 
 pub(super) fn fill(subject: &Mlir<'_>, mut listing: Listing) -> Result<Findings> {
-    let (program, mut divergences) = (&subject.program, Divergences::default());
+    let program = &subject.program;
+    let mut divergences = Divergences::default();
     for (chip, functions) in subject.by_chip()? {
         let levels = xegpu::code_levels(program.cx, program.module, &functions)?;
-        let (mut on_tiles, mut on_lanes) = (Vec::new(), Vec::new());
+        let mut on_tiles = Vec::new();
+        let mut on_lanes = Vec::new();
         for (function, level) in functions.into_iter().zip(levels) {
             let has_tiles = matches!(level, CodeLevel::Subgroup | CodeLevel::Workgroup(_));
             if has_tiles { &mut on_tiles } else { &mut on_lanes }.push(Func::from(function));
@@ -59,7 +61,8 @@ fn add_facts(program: &Program<'_>, uniformity: &Uniformity, listed: &mut Listed
 }
 
 fn link(listing: &Listing, divergences: &Divergences, place: Place) -> Link<Place> {
-    let (listed, value) = (&listing.functions[place.function], listing.value(place));
+    let listed = &listing.functions[place.function];
+    let value = listing.value(place);
     let here = Some((place.function, &value.site));
     let at_branch = |phrase, Branch { func, op, condition, .. }| {
         let condition = condition.and_then(|condition| listing.place_of(func, condition));

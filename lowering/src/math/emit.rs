@@ -51,7 +51,8 @@ impl<'a, 'b> Emitter<'a, 'b> {
     /// A region of one block, which `fill` builds up to the terminator that it returns.
     fn region(&self, arguments: &[Type], fill: impl FnOnce(&[Handle]) -> NewOp) -> Region {
         let mut b = self.builder.borrow_mut();
-        let (region, loc) = (b.body.new_region(), b.loc);
+        let region = b.body.new_region();
+        let loc = b.loc;
         let block = b.body.append_block(region, arguments, loc);
         let outside = std::mem::replace(&mut b.point, Point::End(block));
         let arguments: Vec<Handle> = b.body.arguments(block).iter().map(|&value| value.into()).collect();
@@ -91,11 +92,13 @@ impl Machine for Emitter<'_, '_> {
 
     fn apply(&self, primitive: Primitive, operands: &[Handle]) -> Handle {
         let mut b = self.builder.borrow_mut();
-        let (cx, last_type) = (b.cx, b.ty(operands[operands.len() - 1].into()));
+        let cx = b.cx;
+        let last_type = b.ty(operands[operands.len() - 1].into());
         let like_operands = |def| NewOp::new(def).result(last_type);
-        let comparison = |def, predicate| NewOp::new(def).prop("predicate", predicate).result(Type::I1);
-        let cmpf = |case: FloatPredicate| comparison(&arith::CMPF, arith::FLOAT_PREDICATE.attr(cx, case as u64));
-        let cmpi = |case: IntPredicate| comparison(&arith::CMPI, arith::INT_PREDICATE.attr(cx, case as u64));
+        let cmpf =
+            |case: FloatPredicate| NewOp::new(&arith::CMPF).with(cx, arith::CmpF::predicate, case).result(Type::I1);
+        let cmpi =
+            |case: IntPredicate| NewOp::new(&arith::CMPI).with(cx, arith::CmpI::predicate, case).result(Type::I1);
         let new = match primitive {
             Primitive::Add => like_operands(&arith::ADDF),
             Primitive::Sub => like_operands(&arith::SUBF),
@@ -132,7 +135,8 @@ impl Machine for Emitter<'_, '_> {
     }
 
     fn branch(&self, condition: Handle, rare: &dyn Fn() -> Vec<Handle>, usual: &[Handle]) -> Vec<Handle> {
-        let (then, otherwise) = (self.region(&[], |_| yields(&rare())), self.region(&[], |_| yields(usual)));
+        let then = self.region(&[], |_| yields(&rare()));
+        let otherwise = self.region(&[], |_| yields(usual));
         let new = NewOp::new(&scf::IF).operand(condition.into()).results(self.types(usual));
         self.results(new.region(then).region(otherwise))
     }
@@ -140,7 +144,8 @@ impl Machine for Emitter<'_, '_> {
     fn repeat(&self, start: &[Handle], goes_on: &dyn Fn(&[Handle]) -> Handle, step: Step<'_>) -> Vec<Handle> {
         let types = self.types(start);
         let test = |state: &[Handle]| NewOp::new(&scf::CONDITION).operand(goes_on(state).into()).group(values(state));
-        let (before, after) = (self.region(&types, test), self.region(&types, |state| yields(&step(state))));
+        let before = self.region(&types, test);
+        let after = self.region(&types, |state| yields(&step(state)));
         self.results(NewOp::new(&scf::WHILE).group(values(start)).results(types).region(before).region(after))
     }
 }

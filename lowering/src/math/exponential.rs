@@ -14,7 +14,8 @@ fn saturating_exponent(x: Real) -> f64 {
 /// x as n ln 2 + r, with |r| ≤ ½ ln 2: gives n, and the two terms whose sum is r.
 fn reduce(x: Real) -> (Int, Real, Real) {
     let (n, exponent) = x.nearest_multiple(LOG2_E);
-    let (ln_2, minus_n) = (Pair::constant(x, &tables::LN_2), -n);
+    let ln_2 = Pair::constant(x, &tables::LN_2);
+    let minus_n = -n;
     (exponent, minus_n.fma(ln_2.high, x), minus_n * ln_2.low)
 }
 
@@ -57,7 +58,8 @@ pub fn exp2(x: Real) -> Real {
 pub fn expm1(x: Real) -> Real {
     // Below -40 the result rounds to -1. Half of 2^n is finite up to the upper limit, where the result is not.
     let (exponent, high, low) = reduce(x.at_least(-40.0).at_most((x.format().max_exponent() as f64 + 1.25) * LN_2));
-    let (reduced, half) = (reduced_expm1(high + low), (exponent - 1).power_of_two());
+    let reduced = reduced_expm1(high + low);
+    let half = (exponent - 1).power_of_two();
     exponent.equals(0).select(reduced, half.fma(reduced, half - 0.5) * 2.0).copysign(x)
 }
 

@@ -57,7 +57,8 @@ pub fn log10(x: Real) -> Real {
 pub fn precise_log(x: Real) -> Pair {
     // The significand is (1 + s) / (1 - s).
     let (significand, exponent) = x.split();
-    let (above, below) = (significand - 1.0, Pair::ordered_sum(x.literal(1.0), significand));
+    let above = significand - 1.0;
+    let below = Pair::ordered_sum(x.literal(1.0), significand);
     let inverse = 1.0 / below.high;
     let high = above * inverse;
     let s = Pair { high, low: (-high).fma(below.low, (-high).fma(below.high, above)) * inverse };

@@ -18,7 +18,7 @@ use laneflow_ir::dialects::{arith, math, vector};
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, TypeKind, Value};
 
-use crate::build::MAX_ELEMENTS;
+use crate::build::{MAX_ELEMENTS, fastmath};
 use crate::target::Target;
 use emit::Emitter;
 use machine::{Format, Handle, Machine};
@@ -71,7 +71,8 @@ fn formula(function: Scalar) -> Option<Formula> {
 impl Formula {
     /// For [`Self::FloatToIntegerPower`] the operands are the base, the exponent as a float, and whether it is odd.
     fn apply(self, machine: &dyn Machine, operands: &[Handle]) -> Handle {
-        let (real, int) = (|i: usize| Real::new(machine, operands[i]), |i: usize| Term::new(machine, operands[i]));
+        let real = |i: usize| Real::new(machine, operands[i]);
+        let int = |i: usize| Term::new(machine, operands[i]);
         match self {
             Self::Unary(function) => function(real(0)).handle,
             Self::Binary(function) => function(real(0), real(1)).handle,
@@ -101,8 +102,10 @@ fn expand_chosen(cx: &Context, body: &mut Body, target: &dyn Target, is_chosen: 
     for op in ops {
         let view = b.body.op(cx, op);
         check_type(view, target)?;
-        let (ty, may_approximate) = (view.result_type(), allows_approximation(view));
-        let (functions, operands) = (functions(view).collect::<Vec<_>>(), view.operands().to_vec());
+        let ty = view.result_type();
+        let may_approximate = fastmath(view).has(arith::FastMath::Approximate);
+        let functions = functions(view).collect::<Vec<_>>();
+        let operands = view.operands().to_vec();
         b.before(op);
         let operands: Vec<_> = operands.into_iter().map(|operand| elements(&mut b, operand)).collect();
         let results = functions.into_iter().map(|(function, formula)| {
@@ -124,14 +127,11 @@ fn functions(op: OpRef<'_>) -> impl Iterator<Item = (Scalar, Formula)> {
     functions.into_iter().flatten().filter_map(|function| Some((function, formula(function)?)))
 }
 
-fn allows_approximation(op: OpRef<'_>) -> bool {
-    op.def().prop_index("fastmath").is_some() && op.has_flag("fastmath", "afn")
-}
-
 fn check_type(op: OpRef<'_>, target: &dyn Target) -> Result<()> {
-    let (cx, ty) = (op.cx, op.result_type());
-    let (element, is_too_wide) =
-        (cx.element(ty), cx.float_format(cx.element(ty)).is_some_and(|f| f.storage_bits() > 64));
+    let cx = op.cx;
+    let ty = op.result_type();
+    let element = cx.element(ty);
+    let is_too_wide = cx.float_format(cx.element(ty)).is_some_and(|f| f.storage_bits() > 64);
     if is_too_wide || ty != element && cx.vector_shape(ty).is_none() {
         let error = op.error(format_args!("cannot compute on `{}` on {}", cx.type_text(ty), target.vendor()));
         return Err(error.help("use scalars or vectors, of `f64` or a narrower type"));

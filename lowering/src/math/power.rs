@@ -27,7 +27,9 @@ pub fn ipowi<'a>(base: Int<'a>, exponent: Int<'a>) -> Int<'a> {
     let int = |handle: Handle| -> Int<'a> { base.sibling(handle) };
     let start = [base.literal(1).handle, base.handle, exponent.handle];
     let end = base.machine.repeat(&start, &|state| int(state[2]).differs(0).handle, &|state| {
-        let (product, square, rest) = (int(state[0]), int(state[1]), int(state[2]));
+        let product = int(state[0]);
+        let square = int(state[1]);
+        let rest = int(state[2]);
         let product: Int = (rest & 1).equals(0).select(product, product * square);
         vec![product.handle, (square * square).handle, (rest >> 1).handle]
     });
@@ -55,7 +57,8 @@ pub fn cbrt(x: Real) -> Real {
 /// C's `fmod`, exactly: each round takes off a multiple of the divisor small enough that `fma` loses nothing.
 pub fn remf<'a>(x: Real<'a>, y: Real<'a>) -> Real<'a> {
     let real = |handle: Handle| -> Real<'a> { x.sibling(handle) };
-    let (dividend, divisor) = (x.abs(), y.abs());
+    let dividend = x.abs();
+    let divisor = y.abs();
     let start: Real = (dividend.lt(f64::INFINITY) & divisor.gt(0.0)).select(dividend, f64::NAN);
     let (significand, _) = divisor.split();
     let end = x.machine.repeat(&[start.handle], &|state| divisor.le(real(state[0])).handle, &|state| {

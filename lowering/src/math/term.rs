@@ -244,7 +244,8 @@ impl<'a> Real<'a> {
 
     /// A finite positive number as m · 2^e, with m between √½ and √2.
     pub fn split(self) -> (Self, Int<'a>) {
-        let (format, fraction_bits) = (self.format(), self.format().fraction_bits());
+        let format = self.format();
+        let fraction_bits = self.format().fraction_bits();
         let is_subnormal = self.lt(format.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
         let bits = is_subnormal.select(self * (1_i64 << fraction_bits) as f64, self).bits();
         let exponent = (bits - format.encode(std::f64::consts::FRAC_1_SQRT_2) as i64).shift_signed(fraction_bits);

@@ -29,21 +29,25 @@ fn reduce(a: Real) -> Reduced {
 
 /// Payne and Hanek's reduction: multiplies the significand by just those digits of 2/π that matter at its exponent.
 fn reduce_huge(a: Real) -> Reduced {
-    let (format, bits) = (a.format(), a.bits());
-    let (width, fraction_bits) = (format.width(), format.fraction_bits());
+    let format = a.format();
+    let bits = a.bits();
+    let width = format.width();
+    let fraction_bits = format.fraction_bits();
     let significand = bits & ((1 << fraction_bits) - 1) | 1 << fraction_bits;
     // Digits before this one add only whole turns.
     let digits = digits_of_two_over_pi((bits >> fraction_bits) + (width - 2 - format.max_exponent() - fraction_bits));
 
     // The low three words of the product: two bits of quarter turns, then their fraction.
     let carried = significand.mul_high(digits[2]);
-    let (low, middle) = (significand * digits[2], significand * digits[1] + carried);
+    let low = significand * digits[2];
+    let middle = significand * digits[1] + carried;
     let high = significand * digits[0] + significand.mul_high(digits[1]) + middle.below(carried).select(1, 0);
     let quarters = (high + (1 << (width - 3))) >> (width - 2);
     let high = high - (quarters << (width - 2));
 
     // Half a word converts to a float exactly.
-    let (half, mask) = (width / 2, (1 << (width / 2)) - 1);
+    let half = width / 2;
+    let mask = (1 << (width / 2)) - 1;
     let weighted = |piece: Int<'_>, place: i64| (piece.to_real() * 2_f64.powi((2 - place * half) as i32)).handle;
     let first = Pair { high: a.sibling(weighted(high.shift_signed(half), 1)), low: a.literal(0.0) };
     let pieces = [high & mask, middle >> half, middle & mask, low >> half].into_iter().zip(2..);
@@ -54,8 +58,10 @@ fn reduce_huge(a: Real) -> Reduced {
 
 /// Three words of the table, starting at any bit. Choosing among constants needs no memory.
 fn digits_of_two_over_pi(start: Int) -> [Int; 3] {
-    let (table, width) = (tables::TWO_OVER_PI.entries(start.format()), start.format().width());
-    let (index, shift) = (start >> i64::from(width.ilog2()), start & (width - 1));
+    let table = tables::TWO_OVER_PI.entries(start.format());
+    let width = start.format().width();
+    let index = start >> i64::from(width.ilog2());
+    let shift = start & (width - 1);
     let mut words: [Int; 4] = array::from_fn(|i| start.literal(table[i] as i64));
     for (at, window) in (0..).zip(table.windows(words.len())).skip(1) {
         let is_here = index.equals(at);
@@ -129,7 +135,8 @@ pub fn atan(x: Real) -> Real {
 }
 
 pub fn atan2<'a>(y: Real<'a>, x: Real<'a>) -> Real<'a> {
-    let (rise, run) = (y.abs(), x.abs());
+    let rise = y.abs();
+    let run = x.abs();
     let is_steep = rise.gt(run);
     let slope = is_steep.select(run, rise) / is_steep.select(rise, run);
     // Two zeros or two infinities have no quotient.

@@ -1,14 +1,14 @@
 //! Ids, barriers and shuffles.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Builder, NewOp, Type, Value};
+use laneflow_ir::{Builder, Type, Value};
 
 use super::mangle::{Param, mangle};
 use crate::build::{Llvm, call};
 use crate::primitives::{Id, Shuffle, Source};
 
 /// The calling convention of builtins and of functions that are not kernels.
-pub const CONVENTION: &str = "spir_funccc";
+pub const CONVENTION: llvm::CallingConvention = llvm::CallingConvention::SpirFunc;
 
 /// SPIR-V's numbers for who takes part in a barrier or a fence.
 pub mod scope {
@@ -108,5 +108,5 @@ pub fn active_lanes(b: &mut Builder<'_>, lanes: u32) -> Value {
     let (count, ty) = if lanes > 32 { (2, Type::I64) } else { (4, Type::I32) };
     let masks = b.bitcast(words, b.cx.vector_type(&[count], ty));
     let first = b.word(0);
-    b.value(NewOp::new(&llvm::EXTRACTELEMENT).operands([masks, first]).result(ty))
+    b.value(llvm::ExtractElement::new(masks, first).op(b.cx).result(ty))
 }

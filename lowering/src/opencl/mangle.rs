@@ -87,7 +87,9 @@ mod tests {
     fn names_are_those_of_clang() {
         let cx = Context::new();
         let vector = |count, element| Signed(cx.vector_type(&[count], element));
-        let (shorts, ints, floats) = (vector(8, Type::I16), vector(8, Type::I32), vector(8, Type::F32));
+        let shorts = vector(8, Type::I16);
+        let ints = vector(8, Type::I32);
+        let floats = vector(8, Type::F32);
         let global = |pointee, is_const| Pointer { space: 1, pointee, is_const };
         let private = Pointer { space: 0, pointee: 't', is_const: false };
         for (params, symbol) in [

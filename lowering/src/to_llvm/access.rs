@@ -1,10 +1,11 @@
 //! Loads and stores, split into the accesses that a vendor has.
 
+use laneflow_ir::dialects::keys;
 use laneflow_ir::{OpRef, Result, Type, Value};
 
-use super::Converter;
+use super::converter::Converter;
 use super::memref::extents;
-use super::regs::{Reg, parts};
+use super::reg::{Reg, parts};
 use super::vector::coordinates;
 use crate::build::{Llvm, several};
 
@@ -19,14 +20,16 @@ impl<'a> Converter<'a> {
     }
 
     pub(super) fn element_address(&mut self, memref: Type, pointer: Reg, index: Reg) -> Value {
-        let (pointer, index) = (self.pointer(pointer, self.pointer_type(memref)), self.scalar(index, Type::I64));
+        let pointer = self.pointer(pointer, self.pointer_type(memref));
+        let index = self.scalar(index, Type::I64);
         self.b.gep(pointer, self.stored(memref), index)
     }
 
-    /// The address and alignment of each row of a value of type `ty`, whose memref is operand `at`.
-    fn rows(&mut self, op: OpRef<'a>, at: usize, ty: Type) -> Vec<(Value, u64)> {
-        let (fields, memref) = (self.regs(op.operand(at)), op.operand_type(at));
-        let indices: Vec<_> = op.operands()[at + 1..].iter().map(|&index| self.regs(index)[0]).collect();
+    /// The address and alignment of each row of a value of type `ty` that `op` accesses.
+    fn rows(&mut self, op: OpRef<'a>, source: Value, indices: &[Value], ty: Type) -> Vec<(Value, u64)> {
+        let fields = self.regs(source);
+        let memref = op.body.ty(source);
+        let indices: Vec<_> = indices.iter().map(|&index| self.regs(index)[0]).collect();
         let first = self.linear(&fields, &indices);
         let outer = self.cx.vector_shape(ty).and_then(|shape| shape.split_last()).map_or(&[][..], |(_, outer)| outer);
         let strides = extents(&fields).1;
@@ -35,24 +38,31 @@ impl<'a> Converter<'a> {
         let row = |row| {
             let steps = coordinates(outer, row).zip(strides);
             let index = steps.fold(first, |sum, (at, &stride)| self.multiply_add(Reg::Bits(at as u64), stride, sum));
-            let promised = op.int("alignment").filter(|_| row == 0);
+            let promised = op.get(keys::ALIGNMENT).filter(|_| row == 0);
             (self.element_address(memref, fields[0], index), promised.map_or(natural, |bytes| bytes as u64))
         };
         (0..outer.iter().product::<i64>() as usize).map(row).collect()
     }
 
-    pub(super) fn load_element(&mut self, op: OpRef<'a>) -> Result<()> {
+    pub(super) fn load_element(&mut self, op: OpRef<'a>, memref: Value, indices: &[Value]) -> Result<()> {
         let ty = op.result_type();
-        let rows = self.rows(op, 0, ty);
+        let rows = self.rows(op, memref, indices, ty);
         let length = self.count(ty) / rows.len();
         let regs: Vec<_> =
             rows.into_iter().flat_map(|(pointer, alignment)| self.read(pointer, alignment, ty, length)).collect();
         self.define(op.result(), regs)
     }
 
-    pub(super) fn store_element(&mut self, op: OpRef<'a>) -> Result<()> {
-        let (regs, ty) = (self.regs(op.operand(0)), op.operand_type(0));
-        let rows = self.rows(op, 1, ty);
+    pub(super) fn store_element(
+        &mut self,
+        op: OpRef<'a>,
+        value: Value,
+        memref: Value,
+        indices: &[Value],
+    ) -> Result<()> {
+        let regs = self.regs(value);
+        let ty = op.body.ty(value);
+        let rows = self.rows(op, memref, indices, ty);
         for (regs, (pointer, alignment)) in regs.chunks(regs.len() / rows.len()).zip(rows) {
             self.write(pointer, alignment, ty, regs);
         }
@@ -67,7 +77,9 @@ impl<'a> Converter<'a> {
         ty: Type,
         count: usize,
     ) -> Vec<(std::ops::Range<usize>, Value, u64)> {
-        let (stored, mut found, mut start) = (self.stored(ty), Vec::new(), 0);
+        let stored = self.stored(ty);
+        let mut found = Vec::new();
+        let mut start = 0;
         while start < count {
             let alignment = 1 << (alignment.max(1) | (start as u64 * self.bytes(stored))).trailing_zeros();
             let length =
@@ -81,7 +93,8 @@ impl<'a> Converter<'a> {
 
     /// Loads `count` consecutive elements of `ty`.
     pub(super) fn read(&mut self, pointer: Value, alignment: u64, ty: Type, count: usize) -> Vec<Reg> {
-        let (stored, mut regs) = (self.stored(ty), Vec::with_capacity(count));
+        let stored = self.stored(ty);
+        let mut regs = Vec::with_capacity(count);
         for (range, address, alignment) in self.accesses(pointer, alignment, ty, count) {
             regs.extend(parts(self.b.load(address, several(self.cx, range.len(), stored), alignment), range.len()));
         }

@@ -4,23 +4,22 @@ use laneflow_ir::dialects::affine::{self, AffineMap, AffineOp, Node};
 use laneflow_ir::row::{IntPredicate, Scalar};
 use laneflow_ir::{OpRef, Result, Type};
 
-use super::Converter;
-use super::regs::Reg;
+use super::converter::Converter;
+use super::reg::Reg;
 
 const MINUS_ONE: Reg = Reg::Bits(u64::MAX);
 
 impl Converter<'_> {
     pub(super) fn affine(&mut self, op: OpRef<'_>) -> Result<()> {
-        let is_known = op.is(&affine::APPLY) || op.is(&affine::MIN) || op.is(&affine::MAX);
-        let map = op.prop("map").filter(|_| is_known).and_then(|map| op.cx.attr_as::<AffineMap>(map));
-        let map = map.ok_or_else(|| self.unsupported(op))?;
+        let affine::Application { operands, map } = affine::Application::of(op).ok_or_else(|| self.unsupported(op))?;
+        let map = op.cx.attr_as::<AffineMap>(map).ok_or_else(|| self.unsupported(op))?;
         let keeps_first = if op.is(&affine::MIN) { IntPredicate::Slt } else { IntPredicate::Sgt };
         let mut best = None;
         for expression in map.results() {
             let reg = expression.fold(|node| match node {
                 Node::Constant(number) => Reg::Bits(number as u64),
-                Node::Dim(dim) => self.regs(op.operand(dim))[0],
-                Node::Symbol(symbol) => self.regs(op.operand(map.dims() + symbol))[0],
+                Node::Dim(dim) => self.regs(operands[dim])[0],
+                Node::Symbol(symbol) => self.regs(operands[map.dims() + symbol])[0],
                 Node::Negate(inner) => self.multiply_add(inner, MINUS_ONE, Reg::Bits(0)),
                 Node::Binary(operator, lhs, rhs) => self.affine_step(operator, lhs, rhs),
             });
@@ -39,8 +38,8 @@ impl Converter<'_> {
             AffineOp::FloorDiv => quotient(Scalar::FloorDivS),
             AffineOp::CeilDiv => quotient(Scalar::CeilDivS),
             AffineOp::Mod => {
-                let (quotient, negated) =
-                    (quotient(Scalar::FloorDivS), self.multiply_add(rhs, MINUS_ONE, Reg::Bits(0)));
+                let quotient = quotient(Scalar::FloorDivS);
+                let negated = self.multiply_add(rhs, MINUS_ONE, Reg::Bits(0));
                 self.multiply_add(quotient, negated, lhs)
             }
             AffineOp::Add => self.multiply_add(rhs, Reg::Bits(1), lhs),

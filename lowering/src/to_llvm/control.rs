@@ -1,13 +1,16 @@
 //! Structured control flow, branches, calls and returns.
 
-use laneflow_ir::dialects::{cf, llvm};
-use laneflow_ir::row::{Control, IntPredicate};
-use laneflow_ir::{Block, NewOp, OpRef, Point, Region, Result, Type, Value};
+use laneflow_ir::dialects::{cf, keys, llvm, scf};
+use laneflow_ir::row::{Control, IntPredicate, Key, Prop};
+use laneflow_ir::{Attr, Block, NewOp, OpRef, Point, Region, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Converter;
-use super::regs::Reg;
+use super::converter::Converter;
+use super::reg::Reg;
 use crate::build::{Llvm, call};
+
+/// The hints for a loop, on the loop and then on the branch that closes it.
+const LOOP_ANNOTATION: Key<Attr> = Key::attribute(Prop::any("loop_annotation").optional());
 
 /// A block, and the values passed to it.
 type Edge = (Block, Vec<Value>);
@@ -42,13 +45,13 @@ impl<'a> Converter<'a> {
             self.enter(between, []);
             return self.b.jump(other.0, other.1);
         }
-        self.b
-            .op(NewOp::new(&llvm::COND_BR).operand(condition).successor(taken.0, taken.1).successor(other.0, other.1));
+        self.b.op(llvm::CondBr::new(condition).op(self.cx).successor(taken.0, taken.1).successor(other.0, other.1));
     }
 
     /// Takes `edge` if `selector` has these bits, and else goes on in a new block.
     fn case(&mut self, selector: Value, bits: u64, edge: Edge) {
-        let (wanted, next) = (self.b.bits(bits, self.b.ty(selector)), self.block(&[]));
+        let wanted = self.b.bits(bits, self.b.ty(selector));
+        let next = self.block(&[]);
         let matches = self.b.icmp(IntPredicate::Eq, selector, wanted);
         self.branch(matches, edge, (next, Vec::new()));
         self.enter(next, []);
@@ -56,7 +59,8 @@ impl<'a> Converter<'a> {
 
     /// Converts the ops of a block, and returns its terminator.
     fn straight_line(&mut self, block: Block) -> Result<OpRef<'a>> {
-        let (cx, old) = (self.cx, self.old);
+        let cx = self.cx;
+        let old = self.old;
         let last = old.last_op(block).expect("a verified block has a terminator");
         old.ops(block).take_while(|&op| op != last).try_for_each(|op| self.op(old.op(cx, op)))?;
         self.b.loc = old.loc(last);
@@ -90,7 +94,9 @@ impl<'a> Converter<'a> {
             (Control::Yield, Some(exit)) => edges.push((exit, self.flatten(op.operands()))),
             (Control::Branch, _) => {}
             (Control::CondBranch, _) => {
-                let (condition, other, taken) = (self.whole(op.operand(0)), edges.remove(1), edges.remove(0));
+                let condition = self.whole(op.operand(0));
+                let other = edges.remove(1);
+                let taken = edges.remove(0);
                 self.branch(condition, taken, other);
             }
             (Control::Switch, _) => {
@@ -129,8 +135,9 @@ impl<'a> Converter<'a> {
     fn choice(&mut self, op: OpRef<'a>, exit: Block) -> Result<()> {
         let regions = op.body.regions(op.id);
         let mut arms = Vec::new();
-        if op.def().control == Control::If {
-            let (condition, then) = (self.whole(op.operand(0)), self.block(&[]));
+        if let Some(scf::If { condition }) = scf::If::of(op) {
+            let condition = self.whole(condition);
+            let then = self.block(&[]);
             arms.push((then, regions[0]));
             let first = op.body.region_entry(op.id, 1).and_then(|block| op.body.first_op(block));
             let other = match first.map(|first| op.body.op(op.cx, first)) {
@@ -143,13 +150,15 @@ impl<'a> Converter<'a> {
             };
             self.branch(condition, (then, Vec::new()), other);
         } else {
-            let selector = op.operands().first().map(|&selector| self.whole(selector));
-            for ((bits, &region), selector) in
-                op.ints("cases").into_iter().flatten().zip(&regions[1..]).zip(selector.iter().cycle())
-            {
-                let arm = self.block(&[]);
-                self.case(*selector, bits as u64, (arm, Vec::new()));
-                arms.push((arm, region));
+            if let Some(scf::IndexSwitch { arg, cases }) = scf::IndexSwitch::of(op) {
+                let selector = self.whole(arg);
+                for (bits, &region) in cases.into_iter().zip(&regions[1..]) {
+                    let arm = self.block(&[]);
+                    self.case(selector, bits as u64, (arm, Vec::new()));
+                    arms.push((arm, region));
+                }
+            } else if op.def().control != Control::Execute {
+                return Err(self.unsupported(op));
             }
             self.inline(regions[0], Some(exit))?;
         }
@@ -166,19 +175,26 @@ impl<'a> Converter<'a> {
 
     /// Jumps back to the header of the loop `op`. LLVM reads a loop's hints from this branch.
     fn go_round(&mut self, op: OpRef<'a>, header: Block, arguments: Vec<Value>) {
-        let hints = self.cx.with_entry(None, "loop_annotation", op.attr("loop_annotation"));
-        self.b.op(NewOp::new(&llvm::BR).successor(header, arguments).attrs(hints));
+        self.b.op(NewOp::new(&llvm::BR).successor(header, arguments).with(
+            self.cx,
+            LOOP_ANNOTATION,
+            op.get(LOOP_ANNOTATION),
+        ));
     }
 
     fn counted_loop(&mut self, op: OpRef<'a>) -> Result<()> {
         let (old_body, arguments) = self.only_block(op, 0);
-        let [lower, upper, step] = [0, 1, 2].map(|index| self.whole(op.operand(index)));
-        let (header, body, exit) = (self.block_for(arguments.iter().copied()), self.block(&[]), self.block(&[]));
-        let initial = [vec![lower], self.flatten(&op.operands()[3..])].concat();
+        let scf::For { lower, upper, step, inits, is_unsigned } =
+            scf::For::of(op).ok_or_else(|| self.unsupported(op))?;
+        let [lower, upper, step] = [lower, upper, step].map(|bound| self.whole(bound));
+        let header = self.block_for(arguments.iter().copied());
+        let body = self.block(&[]);
+        let exit = self.block(&[]);
+        let initial = [vec![lower], self.flatten(&inits)].concat();
         self.b.jump(header, initial);
         self.enter(header, arguments.iter().copied());
         let counter = self.whole(arguments[0]);
-        let below = if op.prop("unsignedCmp").is_some() { IntPredicate::Ult } else { IntPredicate::Slt };
+        let below = if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
         let goes_on = self.b.icmp(below, counter, upper);
         self.branch(goes_on, (body, Vec::new()), (exit, Vec::new()));
         self.enter(body, []);
@@ -193,15 +209,19 @@ impl<'a> Converter<'a> {
     }
 
     fn while_loop(&mut self, op: OpRef<'a>) -> Result<()> {
-        let ((before, tested), (after, passed)) = (self.only_block(op, 0), self.only_block(op, 1));
-        let (header, body, exit) = (self.block_for(tested.iter().copied()), self.block(&[]), self.block(&[]));
+        let (before, tested) = self.only_block(op, 0);
+        let (after, passed) = self.only_block(op, 1);
+        let header = self.block_for(tested.iter().copied());
+        let body = self.block(&[]);
+        let exit = self.block(&[]);
         let initial = self.flatten(op.operands());
         self.b.jump(header, initial);
         self.enter(header, tested.iter().copied());
         let test = self.scoped(|this| this.straight_line(before))?;
-        let goes_on = self.whole(test.operand(0));
+        let scf::Condition { condition, args } = scf::Condition::of(test).ok_or_else(|| self.unsupported(test))?;
+        let goes_on = self.whole(condition);
         self.branch(goes_on, (body, Vec::new()), (exit, Vec::new()));
-        for ((&value, &argument), result) in test.operands()[1..].iter().zip(passed).zip(op.results()) {
+        for ((&value, &argument), result) in args.iter().zip(passed).zip(op.results()) {
             self.define(argument, self.regs(value))?;
             self.define(result, self.regs(value))?;
         }
@@ -226,17 +246,20 @@ impl<'a> Converter<'a> {
         if pieces.len() > 1 {
             let ty = llvm::struct_type(self.cx, &self.b.body.types(pieces.iter().copied()));
             let empty = self.scalar(Reg::Poison, ty);
-            pieces = vec![pieces.into_iter().zip(0..).fold(empty, |all, (piece, position)| {
-                let insert = NewOp::new(&llvm::INSERTVALUE).operands([all, piece]).result(ty);
-                self.b.value(insert.prop("position", self.cx.i64s_attr(&[position])))
-            })];
+            pieces = vec![
+                pieces
+                    .into_iter()
+                    .zip(0..)
+                    .fold(empty, |all, (piece, position)| self.b.with_member(all, position, piece)),
+            ];
         }
         self.b.op(NewOp::new(&llvm::RETURN).group(pieces));
     }
 
     fn call(&mut self, op: OpRef<'a>) -> Result<()> {
-        let callee = op.str("callee").ok_or_else(|| self.unsupported(op))?;
-        let (arguments, types) = (self.flatten(op.operands()), self.piece_types(&op.body.types(op.results())));
+        let callee = op.text(keys::CALLEE).ok_or_else(|| self.unsupported(op))?;
+        let arguments = self.flatten(op.operands());
+        let types = self.piece_types(&op.body.types(op.results()));
         let new = call(self.cx, callee, self.unit.target.convention(), &arguments).results(self.returned_type(&types));
         let new = self.b.op(new);
         let mut pieces: Vec<_> = self.b.body.results(new).collect();

@@ -2,13 +2,13 @@
 
 use laneflow_ir::dialects::math;
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{NewOp, OpRef, Result, Type, Value};
+use laneflow_ir::{OpRef, Result, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Converter;
-use super::regs::{Reg, Regs, parts};
-use crate::build::{Llvm, with_case};
+use super::converter::Converter;
+use super::reg::{Reg, Regs, parts};
+use crate::build::Llvm;
 
 /// One use of a scalar function.
 #[derive(Clone, Copy)]
@@ -22,26 +22,12 @@ pub(super) struct Apply<'a> {
     pub to: Type,
 }
 
-impl Apply<'_> {
-    pub fn has_fastmath(self, flag: &str) -> bool {
-        self.op.has_flag("fastmath", flag) || self.op.has_flag("fastmathFlags", flag)
-    }
-
-    /// `new`, with those of the op's floating-point flags that it can carry.
-    pub fn with_fastmath(self, new: NewOp) -> NewOp {
-        if self.op.prop("fastmath").or(self.op.prop("fastmathFlags")).is_none() {
-            return new;
-        }
-        let flags = ["nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
-        with_case(self.op.cx, new, "fastmathFlags", flags.into_iter().filter(|flag| self.has_fastmath(flag)))
-    }
-}
-
 impl<'a> Converter<'a> {
     pub(super) fn elementwise(&mut self, op: OpRef<'a>) -> Result<()> {
         let sine = op.is(&math::SINCOS).then_some(Scalar::Sin);
         let function = op.def().meaning.or(sine).ok_or_else(|| self.unsupported(op))?;
-        let (from, to) = (op.operand_type(0), op.result_type());
+        let from = op.operand_type(0);
+        let to = op.result_type();
         let keeps_bits = self.width(self.element(from)) == self.width(self.element(to));
         let apply = Apply { op, function, from: self.cx.element(from), to: self.cx.element(to) };
         match function {
@@ -112,26 +98,4 @@ impl<'a> Converter<'a> {
         self.unflatten(op.results(), &chosen);
         Ok(())
     }
-}
-
-/// The function that combines two elements in a reduction with this keyword.
-pub(super) fn combiner(keyword: &str, is_float: bool) -> Option<Scalar> {
-    Some(match keyword {
-        "add" if is_float => Scalar::AddF,
-        "mul" if is_float => Scalar::MulF,
-        "add" => Scalar::AddI,
-        "mul" => Scalar::MulI,
-        "minui" => Scalar::MinU,
-        "minsi" => Scalar::MinS,
-        "maxui" => Scalar::MaxU,
-        "maxsi" => Scalar::MaxS,
-        "and" => Scalar::And,
-        "or" => Scalar::Or,
-        "xor" => Scalar::Xor,
-        "minnumf" => Scalar::MinNum,
-        "maxnumf" => Scalar::MaxNum,
-        "minimumf" => Scalar::Minimum,
-        "maximumf" => Scalar::Maximum,
-        _ => return None,
-    })
 }

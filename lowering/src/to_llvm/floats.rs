@@ -1,13 +1,15 @@
 //! Scalar functions of floats, and the formats that are computed as `f32`.
 
+use laneflow_ir::dialects::arith::{self, FastMath, RoundingMode};
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::{FloatPredicate, Scalar};
-use laneflow_ir::{NewOp, OpDef, Type, Value};
+use laneflow_ir::{FloatFormat, NewOp, OpDef, Type, Value};
 use smallvec::SmallVec;
 
+use super::converter::Converter;
 use super::elementwise::Apply;
-use super::{Allowed, Converter};
-use crate::build::Llvm;
+use crate::build::{Llvm, fastmath};
+use crate::primitives::Allowed;
 
 fn instruction(function: Scalar) -> Option<&'static OpDef> {
     Some(match function {
@@ -20,10 +22,16 @@ fn instruction(function: Scalar) -> Option<&'static OpDef> {
     })
 }
 
-/// Whether both vendors have the function on 16-bit floats.
+/// Whether every target has the function on 16-bit floats.
 fn works_on_halves(function: Scalar) -> bool {
     use Scalar::*;
     instruction(function).is_some() || matches!(function, CmpF | Fma | AbsF | Maximum | Minimum | MaxNum | MinNum)
+}
+
+/// The least positive number of a format that has all its digits.
+fn least_normal(format: FloatFormat) -> Option<f64> {
+    // Doubling a number adds one to its exponent, which is also how the bits of the least normal number read.
+    format.decode(format.encode(2.0)? - format.encode(1.0)?)
 }
 
 impl Converter<'_> {
@@ -31,7 +39,10 @@ impl Converter<'_> {
     pub(super) fn float(&mut self, apply: Apply<'_>, arguments: &[Value]) -> Option<Value> {
         let Apply { function, from, to, op } = apply;
         let is_known = |ty| self.cx.float_format(ty).is_none() || self.width(ty) >= 16;
-        if !is_known(from) || !is_known(to) || op.case("roundingmode").is_some_and(|mode| mode != "to_nearest_even") {
+        if !is_known(from)
+            || !is_known(to)
+            || op.get(arith::ROUNDING).is_some_and(|mode| mode != RoundingMode::ToNearestEven)
+        {
             return None;
         }
         if matches!(function, Scalar::SignedToFloat | Scalar::UnsignedToFloat) {
@@ -57,15 +68,17 @@ impl Converter<'_> {
     }
 
     fn compute(&mut self, apply: Apply<'_>, arguments: &[Value]) -> Option<Value> {
-        let (function, a) = (apply.function, arguments[0]);
+        let function = apply.function;
+        let a = arguments[0];
+        let flags = fastmath(apply.op);
         if let Some(def) = instruction(function) {
             let new = NewOp::new(def).operands(arguments.iter().copied()).result(self.b.ty(a));
-            return Some(self.b.value(apply.with_fastmath(new)));
+            return Some(self.b.value(new.with(self.cx, llvm::FASTMATH_FLAGS, (!flags.is_empty()).then_some(flags))));
         }
         let allowed = Allowed {
-            approximation: apply.has_fastmath("afn"),
-            ignoring_nan: apply.has_fastmath("nnan"),
-            ignoring_zero_sign: apply.has_fastmath("nsz"),
+            approximation: flags.has(FastMath::Approximate),
+            ignoring_nan: flags.has(FastMath::NoNaN),
+            ignoring_zero_sign: flags.has(FastMath::NoSignedZeros),
         };
         let call = |this: &mut Self, function, arguments: &[Value]| {
             this.unit.target.function(&mut this.b, function, arguments, allowed)
@@ -100,12 +113,10 @@ impl Converter<'_> {
             return compare(self, FloatPredicate::Oeq, f64::INFINITY);
         }
         let is_finite = compare(self, FloatPredicate::Olt, f64::INFINITY)?;
-        let least_normal = match apply.from {
-            _ if apply.function == Scalar::IsFinite => return Some(is_finite),
-            Type::F16 => 1.0 / 16384.0,
-            Type::F64 => f64::MIN_POSITIVE,
-            _ => f32::MIN_POSITIVE.into(),
-        };
+        if apply.function == Scalar::IsFinite {
+            return Some(is_finite);
+        }
+        let least_normal = least_normal(self.cx.float_format(apply.from)?)?;
         let is_large = compare(self, FloatPredicate::Oge, least_normal)?;
         Some(self.b.binary(&llvm::AND, is_finite, is_large))
     }

@@ -1,20 +1,22 @@
 //! A function's signature, and how a kernel receives its arguments.
 
-use laneflow_ir::dialects::{gpu, llvm};
+use laneflow_ir::dialects::llvm::{self, CallingConvention, Linkage};
+use laneflow_ir::dialects::{gpu, keys};
 use laneflow_ir::rewrite::remove_dead_ops;
 use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Point, Result, Type, Value};
 
-use super::regs::Reg;
-use super::shared::SharedVariable;
-use super::{Converter, Unit};
-use crate::build::{GLOBAL, Llvm, named_space, with_case};
+use super::converter::{Converter, SharedVariable, Unit};
+use super::reg::Reg;
+use crate::build::{GLOBAL, Llvm, named_space};
+use crate::symbols;
 
 /// The `llvm.func` for a function of lane code, and the shared memory that it needs.
 pub(super) fn convert(cx: &Context, unit: &Unit<'_>, old: &Body) -> Result<(Body, Vec<SharedVariable>)> {
     let function = old.op(cx, old.root());
     let mut body = Body::default();
     body.reserve(2 * old.op_count());
-    let (region, prologue) = (body.new_region(), body.new_block());
+    let region = body.new_region();
+    let prologue = body.new_block();
     let mut converter = Converter {
         cx,
         unit,
@@ -41,8 +43,12 @@ pub(super) fn convert(cx: &Context, unit: &Unit<'_>, old: &Body) -> Result<(Body
 impl<'a> Converter<'a> {
     /// Converts the body, and returns the new function without it.
     fn function(&mut self, function: OpRef<'a>) -> Result<NewOp> {
-        let (cx, target) = (self.cx, self.unit.target);
-        let (inputs, results) = function.type_prop("function_type").and_then(|ty| cx.signature(ty)).unwrap_or_default();
+        let cx = self.cx;
+        let target = self.unit.target;
+        let (inputs, results) = function
+            .get(keys::FUNCTION_TYPE)
+            .and_then(|ty| cx.signature(ty))
+            .ok_or_else(|| self.unsupported(function))?;
         inputs.iter().chain(results).try_for_each(|&ty| self.check_type(ty, function.loc()))?;
         let parameters = match self.old.entry() {
             None => self.piece_types(inputs),
@@ -52,15 +58,13 @@ impl<'a> Converter<'a> {
             }
         };
         let ty = llvm::func_type(cx, &parameters, self.returned_type(&self.piece_types(results)));
-        let header = NewOp::new(&llvm::FUNC)
-            .prop("sym_name", function.prop("sym_name"))
-            .prop("function_type", cx.type_attr(ty))
-            .prop("convergent", laneflow_ir::Attr::UNIT);
+        let mut header = llvm::Func { convergent: true, ..llvm::Func::new(cx.name(symbols::name(function)), ty) };
         if self.is_kernel {
-            return Ok(target.kernel(header, function));
+            return Ok(target.kernel(header.op(cx), function));
         }
-        let header = with_case(cx, header, "linkage", self.old.entry().map(|_| "internal"));
-        Ok(with_case(cx, header, "CConv", Some(target.convention()).filter(|&convention| convention != "ccc")))
+        header.linkage = self.old.entry().map(|_| Linkage::Internal);
+        header.convention = Some(target.convention()).filter(|&convention| convention != CallingConvention::C);
+        Ok(header.op(cx))
     }
 
     fn body(&mut self, function: OpRef<'a>, arguments: &[Value], inputs: usize) -> Result<()> {
@@ -74,7 +78,8 @@ impl<'a> Converter<'a> {
             }
         }
         for &attribution in attributions {
-            let (ty, loc) = (self.old.ty(attribution), self.old.value_loc(attribution));
+            let ty = self.old.ty(attribution);
+            let loc = self.old.value_loc(attribution);
             self.check_type(ty, loc)?;
             self.allocate(attribution, None, loc)?;
         }

@@ -1,16 +1,18 @@
 //! The `gpu` dialect: ids, barriers, and exchanges between lanes.
 
-use laneflow_ir::dialects::{gpu, llvm};
+use laneflow_ir::dialects::gpu::{self, ShuffleMode};
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{OpRef, Result, Type, Value};
 
-use super::regs::{Reg, Regs};
-use super::{Converter, Id, Place, Shuffle, Source, Team};
+use super::converter::Converter;
+use super::reg::{Reg, Regs};
 use crate::build::{Llvm, integer};
+use crate::primitives::{Id, Place, Shuffle, Source, Team};
 
 impl<'a> Converter<'a> {
     pub(super) fn gpu(&mut self, op: OpRef<'a>) -> Result<()> {
-        let axis = op.enum_value("dimension").unwrap_or(0) as usize;
+        let axis = op.get(gpu::AxisId::dimension).map_or(0, |axis| axis as usize);
         let reg = match op.def() {
             def if def == &gpu::SHUFFLE => return self.shuffle(op),
             def if def == &gpu::SUBGROUP_REDUCE => return self.subgroup_reduce(op),
@@ -69,16 +71,17 @@ impl<'a> Converter<'a> {
     }
 
     fn shuffle(&mut self, op: OpRef<'a>) -> Result<()> {
-        let source = match op.case("mode") {
-            Some("xor") => Source::Xor,
-            Some("up") => Source::Up,
-            Some("down") => Source::Down,
-            _ => Source::Lane,
+        let gpu::Shuffle { value, offset, width, mode } = gpu::Shuffle::of(op).ok_or_else(|| self.unsupported(op))?;
+        let source = match mode {
+            ShuffleMode::Xor => Source::Xor,
+            ShuffleMode::Up => Source::Up,
+            ShuffleMode::Down => Source::Down,
+            ShuffleMode::Idx => Source::Lane,
         };
-        let operand = self.whole(op.operand(1));
-        let width = self.whole(op.operand(2));
+        let operand = self.whole(offset);
+        let width = self.whole(width);
         let shuffle = Shuffle { source, operand, team: Team::First(width) };
-        let regs = self.exchange(self.regs(op.operand(0)), self.element(op.result_type()), shuffle);
+        let regs = self.exchange(self.regs(value), self.element(op.result_type()), shuffle);
         let valid = op.body.result(op.id, 1);
         if op.body.is_used(valid) {
             let lane = self.source_lane(shuffle);

@@ -1,12 +1,13 @@
 //! Scalar functions of integers.
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{arith, llvm};
 use laneflow_ir::row::{IntPredicate, Scalar};
 use laneflow_ir::{NewOp, OpDef, Type, Value};
 
+use super::converter::Converter;
 use super::elementwise::Apply;
-use super::{Allowed, Converter};
-use crate::build::{Llvm, with_case};
+use crate::build::Llvm;
+use crate::primitives::Allowed;
 
 fn instruction(function: Scalar) -> Option<&'static OpDef> {
     Some(match function {
@@ -30,11 +31,16 @@ fn instruction(function: Scalar) -> Option<&'static OpDef> {
 impl Converter<'_> {
     /// `None` if the function has no conversion.
     pub(super) fn integer(&mut self, apply: Apply<'_>, arguments: &[Value]) -> Option<Value> {
-        let (function, a, b) = (apply.function, arguments[0], *arguments.last()?);
+        let function = apply.function;
+        let a = arguments[0];
+        let b = *arguments.last()?;
         if let Some(def) = instruction(function) {
-            let flags = ["nsw", "nuw"].into_iter().filter(|flag| apply.op.has_flag("overflowFlags", flag));
-            let new = NewOp::new(def).operands([a, b]).result(self.b.ty(a));
-            return Some(self.b.value(with_case(self.cx, new, "overflowFlags", flags)));
+            let mut new = NewOp::new(def).operands([a, b]).result(self.b.ty(a));
+            if def.prop_index(arith::OVERFLOW_FLAGS.name()).is_some() {
+                let flags = apply.op.get(arith::OVERFLOW_FLAGS).filter(|flags| !flags.is_empty());
+                new = new.with(self.cx, arith::OVERFLOW_FLAGS, flags);
+            }
+            return Some(self.b.value(new));
         }
         Some(match function {
             Scalar::CmpI => self.b.icmp(IntPredicate::of(apply.op)?, a, b),
@@ -69,7 +75,8 @@ impl Converter<'_> {
         let product = self.b.binary(&llvm::MUL, quotient, b);
         let mut moves = self.b.icmp(IntPredicate::Ne, product, a);
         if function != Scalar::CeilDivU {
-            let (signs, zero) = (self.b.binary(&llvm::XOR, a, b), self.b.bits(0, ty));
+            let signs = self.b.binary(&llvm::XOR, a, b);
+            let zero = self.b.bits(0, ty);
             let side = if function == Scalar::CeilDivS { IntPredicate::Sge } else { IntPredicate::Slt };
             let is_on_side = self.b.icmp(side, signs, zero);
             moves = self.b.binary(&llvm::AND, moves, is_on_side);
@@ -80,7 +87,9 @@ impl Converter<'_> {
 
     /// The second result of a function that has two: the carry, or the upper half of the product.
     pub(super) fn high_part(&mut self, apply: Apply<'_>, arguments: &[Value]) -> Value {
-        let (a, b, ty) = (arguments[0], arguments[1], self.b.ty(arguments[0]));
+        let a = arguments[0];
+        let b = arguments[1];
+        let ty = self.b.ty(arguments[0]);
         let signed = apply.function == Scalar::MulWideS;
         if apply.function == Scalar::AddCarry {
             let sum = self.b.binary(&llvm::ADD, a, b);

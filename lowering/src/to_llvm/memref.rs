@@ -3,15 +3,13 @@
 //! A memref's registers are its pointer, its offset, its sizes and its strides. What its type states is a constant.
 
 use laneflow_ir::dialects::{llvm, memref};
-use laneflow_ir::row::IntPredicate;
+use laneflow_ir::flow::DECLARED_ALIGNMENT;
+use laneflow_ir::row::{IntPredicate, Mixed};
 use laneflow_ir::{DYNAMIC, Diagnostic, Loc, OpRef, Result, Type, Value};
 
-use super::Converter;
-use super::regs::Reg;
+use super::converter::Converter;
+use super::reg::Reg;
 use crate::build::{Llvm, PRIVATE, SHARED, named_space};
-
-/// Enough for the widest access of either vendor.
-const VARIABLE_ALIGNMENT: u64 = 16;
 
 /// The sizes and the strides among a memref's registers.
 pub(super) fn extents(fields: &[Reg]) -> (&[Reg], &[Reg]) {
@@ -50,11 +48,12 @@ impl<'a> Converter<'a> {
     }
 
     /// The `index` registers of a list of numbers and operands.
-    pub(super) fn mixed(&self, op: OpRef<'_>, group: &str, prop: &str) -> Vec<Reg> {
-        let reg = |entry: Result<i64, Value>| {
-            entry.map_or_else(|value| self.regs(value)[0], |number| Reg::Bits(number as u64))
+    pub(super) fn mixed(&self, list: &[Mixed]) -> Vec<Reg> {
+        let reg = |entry: &Mixed| match *entry {
+            Ok(number) => Reg::Bits(number as u64),
+            Err(value) => self.regs(value)[0],
         };
-        op.mixed(group, prop).into_iter().map(reg).collect()
+        list.iter().map(reg).collect()
     }
 
     /// `a * b + sum` on `index` registers, with no op where constants make one needless.
@@ -86,7 +85,7 @@ impl<'a> Converter<'a> {
 
     /// Defines a memref, preferring what its type states to `fields`.
     fn define_memref(&mut self, value: Value, fields: impl IntoIterator<Item = Reg>) -> Result<()> {
-        let stated = self.static_descriptor(self.old.ty(value)).unwrap_or_default();
+        let stated = self.static_descriptor(self.old.ty(value)).expect("the type was checked to have strides");
         let fields =
             stated.into_iter().zip(fields).map(|(stated, field)| if stated == Reg::Poison { field } else { stated });
         self.define(value, fields.collect::<Vec<_>>())
@@ -94,11 +93,14 @@ impl<'a> Converter<'a> {
 
     pub(super) fn memref(&mut self, op: OpRef<'a>) -> Result<()> {
         match op.def() {
-            def if def == &memref::LOAD => self.load_element(op),
-            def if def == &memref::STORE => self.store_element(op),
-            def if def == &memref::ALLOCA => self.allocate(op.result(), op.int("alignment"), op.loc()),
-            def if def == &memref::ALLOC && named_space(op.cx, op.result_type()) == Some(SHARED) => {
-                self.allocate(op.result(), op.int("alignment"), op.loc())
+            _ if let Some(load) = memref::Load::of(op) => self.load_element(op, load.memref, &load.indices),
+            _ if let Some(store) = memref::Store::of(op) => {
+                self.store_element(op, store.value, store.memref, &store.indices)
+            }
+            def if def == &memref::ALLOCA
+                || def == &memref::ALLOC && named_space(op.cx, op.result_type()) == Some(SHARED) =>
+            {
+                self.allocate(op.result(), op.get(memref::Allocation::alignment), op.loc())
             }
             def if def == &memref::DISTINCT_OBJECTS => {
                 op.results().zip(op.operands()).try_for_each(|(result, &memref)| self.define(result, self.regs(memref)))
@@ -122,26 +124,29 @@ impl<'a> Converter<'a> {
                 self.define(op.result(), [fields[0], Reg::Bits(0)])?;
                 op.results().zip(fields).skip(1).try_for_each(|(result, &field)| self.define(result, [field]))
             }
-            def if def == &memref::DIM => {
-                let size = self.dimension(extents(fields).0, self.regs(op.operand(1))[0]);
+            _ if let Some(dim) = memref::Dim::of(op) => {
+                let size = self.dimension(extents(fields).0, self.regs(dim.index)[0]);
                 self.define(op.result(), [size])
             }
-            def if def == &memref::REINTERPRET_CAST => {
-                let lists = [("offsets", "static_offsets"), ("sizes", "static_sizes"), ("strides", "static_strides")];
-                let stated: Vec<_> = lists.into_iter().flat_map(|(group, prop)| self.mixed(op, group, prop)).collect();
+            def if def == &memref::REINTERPRET_CAST
+                && let Some(view) = memref::StridedView::of(op) =>
+            {
+                let stated = self.mixed(&[view.mixed_offsets(), view.mixed_sizes(), view.mixed_strides()].concat());
                 self.define_memref(op.result(), [fields[0]].into_iter().chain(stated))
             }
-            def if def == &memref::SUBVIEW => self.subview(op, fields),
-            def if def == &memref::VIEW => {
-                let start = self.multiply_add(fields[1], Reg::Bits(1), self.regs(op.operand(1))[0]);
-                let pointer = self.element_address(op.operand_type(0), fields[0], start);
-                let mut given = op.operands()[2..].iter().map(|&size| self.regs(size)[0]);
+            _ if let Some(view) = memref::StridedView::of(op) => self.subview(op, &view, fields),
+            _ if let Some(view) = memref::View::of(op) => {
+                let start = self.multiply_add(fields[1], Reg::Bits(1), self.regs(view.byte_shift)[0]);
+                let pointer = self.element_address(op.body.ty(view.source), fields[0], start);
+                let mut given = view.sizes.iter().map(|&size| self.regs(size)[0]);
                 let size = |&size: &i64| if size == DYNAMIC { given.next() } else { Some(Reg::Bits(size as u64)) };
                 let sizes = op.cx.shape(op.result_type()).unwrap_or_default().iter().filter_map(size).collect();
                 self.define_row_major(op.result(), pointer, sizes)
             }
             def if def == &memref::COLLAPSE_SHAPE => self.collapse(op, fields),
-            def if def == &memref::EXPAND_SHAPE => self.expand(op, fields),
+            _ if let Some(expand) = memref::ExpandShape::of(op) => {
+                self.expand(op, &expand.mixed_output_shape(), fields)
+            }
             def if def == &memref::TRANSPOSE => {
                 let order = memref::transposed_dims(op).ok_or_else(|| self.unsupported(op))?;
                 let (sizes, strides) = extents(fields);
@@ -159,20 +164,22 @@ impl<'a> Converter<'a> {
         if let Reg::Bits(dim) = dim {
             return sizes.get(dim as usize).copied().unwrap_or(Reg::Poison);
         }
-        let (dim, zero) = (self.scalar(dim, Type::I64), self.b.bits(0, Type::I64));
+        let dim = self.scalar(dim, Type::I64);
+        let zero = self.b.bits(0, Type::I64);
         let size = sizes.iter().zip(0..).fold(zero, |other, (&size, position)| {
-            let (size, position) = (self.scalar(size, Type::I64), self.b.bits(position, Type::I64));
+            let size = self.scalar(size, Type::I64);
+            let position = self.b.bits(position, Type::I64);
             let is_this = self.b.icmp(IntPredicate::Eq, dim, position);
             self.b.choose(is_this, size, other)
         });
         size.into()
     }
 
-    fn subview(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
-        let offset = self.linear(fields, &self.mixed(op, "offsets", "static_offsets"));
+    fn subview(&mut self, op: OpRef<'a>, view: &memref::StridedView, fields: &[Reg]) -> Result<()> {
+        let offset = self.linear(fields, &self.mixed(&view.mixed_offsets()));
         let kept = memref::subview_kept_dims(op).ok_or_else(|| self.unsupported(op))?;
-        let sizes = self.mixed(op, "sizes", "static_sizes");
-        let steps = self.mixed(op, "strides", "static_strides");
+        let sizes = self.mixed(&view.mixed_sizes());
+        let steps = self.mixed(&view.mixed_strides());
         let mut result = vec![fields[0], offset];
         result.extend(kept.iter().map(|&dim| sizes[dim]));
         result.extend(kept.iter().map(|&dim| self.multiply_add(extents(fields).1[dim], steps[dim], Reg::Bits(0))));
@@ -204,8 +211,8 @@ impl<'a> Converter<'a> {
         self.b.choose(is_one, then, otherwise).into()
     }
 
-    fn expand(&mut self, op: OpRef<'a>, fields: &[Reg]) -> Result<()> {
-        let sizes = self.mixed(op, "output_shape", "static_output_shape");
+    fn expand(&mut self, op: OpRef<'a>, sizes: &[Mixed], fields: &[Reg]) -> Result<()> {
+        let sizes = self.mixed(sizes);
         let mut strides = Vec::new();
         for (group, &stride) in memref::reassociation(op).iter().zip(extents(fields).1) {
             strides.extend(self.row_major_strides(&sizes[strides.len()..][..group.len()], stride));
@@ -231,7 +238,8 @@ impl<'a> Converter<'a> {
 
     /// Defines a memref as a new variable of the lane or of the workgroup.
     pub(super) fn allocate(&mut self, value: Value, alignment: Option<i64>, loc: Loc) -> Result<()> {
-        let (cx, ty) = (self.cx, self.old.ty(value));
+        let cx = self.cx;
+        let ty = self.old.ty(value);
         let count = cx.strides(ty).zip(cx.shape(ty)).and_then(|((strides, offset), shape)| {
             let numbers = || shape.iter().chain(&strides).chain([&offset]);
             let last =
@@ -242,7 +250,8 @@ impl<'a> Converter<'a> {
         });
         let count =
             count.ok_or_else(|| Diagnostic::error(loc, "memory that a kernel declares needs a static size"))? as u64;
-        let (element, alignment) = (self.stored(ty), VARIABLE_ALIGNMENT.max(alignment.unwrap_or(0) as u64));
+        let element = self.stored(ty);
+        let alignment = DECLARED_ALIGNMENT.max(alignment.unwrap_or(0)) as u64;
         let pointer = match named_space(cx, ty) {
             Some(SHARED) => self.shared_variable(count.saturating_mul(self.bytes(element)), alignment, loc)?,
             None | Some(PRIVATE) => self.in_prologue(|b| {

@@ -1,11 +1,12 @@
 //! From lane code to the `llvm` dialect, in one pass over each function.
 //!
-//! Every value becomes a list of [registers](regs::Reg) that name parts of LLVM values, so moving data between
+//! Every value becomes a list of [registers](reg::Reg) that name parts of LLVM values, so moving data between
 //! vectors emits nothing. An LLVM vector is built only for an op that needs one.
 
 mod access;
 mod affine;
 mod control;
+mod converter;
 mod elementwise;
 mod floats;
 mod function;
@@ -13,6 +14,7 @@ mod gpu;
 mod integers;
 mod memref;
 mod native;
+mod reg;
 mod regs;
 mod rounding;
 mod shared;
@@ -20,56 +22,20 @@ mod subgroup_reduce;
 mod symbols;
 mod vector;
 
-use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::{builtin, gpu as gpu_ops, llvm, memref as memref_ops, ub};
+use laneflow_ir::dialects::{builtin, gpu as gpu_ops, keys, llvm, memref as memref_ops, ub};
 use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{Block, Body, BodyId, Builder, Context, Diagnostic, Module, OpRef, Region, Result, Value};
+use laneflow_ir::{Body, BodyId, Context, Module, OpRef, Result};
 use laneflow_xegpu::own_ops;
-use rustc_hash::FxHashMap;
 
-use regs::{Built, Reg, Regs};
-pub(crate) use shared::SHARED_PREFIX;
-use shared::SharedVariable;
-pub use shared::dynamic_bytes;
-pub use symbols::declare_builtins;
-
+pub use self::converter::LlvmOptions;
+use self::converter::{Converter, Unit};
+use self::reg::Reg;
+pub(crate) use self::shared::SHARED_PREFIX;
+pub use self::shared::dynamic_bytes;
+pub use self::symbols::declare_builtins;
 use crate::build::{GLOBAL, named_space};
-use crate::primitives::{Allowed, Id, Place, Shuffle, Source, Team};
 use crate::symbols::is_lane_code;
 use crate::target::Target;
-
-/// How lane code becomes LLVM functions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LlvmOptions {
-    /// A kernel takes each memref as one pointer, not as an unpacked descriptor.
-    pub bare_pointers: bool,
-}
-
-/// What holds for every function of a `gpu.module`.
-struct Unit<'a> {
-    target: &'a dyn Target,
-    options: LlvmOptions,
-    /// Where a memref of the default address space points, once it has passed a branch or a call.
-    default_space: u32,
-}
-
-/// The conversion of one function.
-struct Converter<'a> {
-    cx: &'a Context,
-    unit: &'a Unit<'a>,
-    old: &'a Body,
-    b: Builder<'a>,
-    region: Region,
-    /// The first block, which holds constants, ids and variables.
-    prologue: Block,
-    is_kernel: bool,
-    block_size: Option<[u32; 3]>,
-    values: SecondaryMap<Value, Option<Regs>>,
-    built: Built,
-    ids: FxHashMap<Id, Value>,
-    shared: Vec<SharedVariable>,
-}
 
 /// Runs `prepare` on each function of `scope`, and then replaces it with an `llvm.func` unless it is one.
 pub(crate) fn convert(
@@ -122,7 +88,7 @@ impl<'a> Converter<'a> {
         match def.dialect() {
             _ if def.control != Control::None => self.control(op),
             _ if op.is(&ub::POISON) => self.define_each(op, |_, _| Reg::Poison),
-            _ if def.has(Traits::CONSTANT) && def.prop_index("value").is_some() => self.constant(op),
+            _ if def.has(Traits::CONSTANT) && op.is_set(keys::VALUE) => self.constant(op),
             _ if op.is(&builtin::UNREALIZED_CONVERSION_CAST) => self.reinterpret(op),
             _ if op.is(&own_ops::SUBGROUP_BARRIER) => {
                 self.unit.target.subgroup_barrier(&mut self.b);
@@ -135,10 +101,5 @@ impl<'a> Converter<'a> {
             "affine" => self.affine(op),
             _ => self.elementwise(op),
         }
-    }
-
-    fn unsupported(&self, op: OpRef<'_>) -> Diagnostic {
-        op.error(format_args!("cannot be compiled for {}", self.unit.target))
-            .help("docs/targets.md lists the ops and types that a kernel may hold")
     }
 }

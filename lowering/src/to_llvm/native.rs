@@ -1,18 +1,17 @@
 //! Ops that are in the `llvm` dialect already, but may have vectors of any length.
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::llvm::{self, AtomicOrdering};
 use laneflow_ir::{NewOp, OpRef, Result, Type, Value};
 
-use super::Converter;
-use super::regs::{Reg, parts};
+use super::converter::Converter;
+use super::reg::{Reg, parts};
 use crate::build::{Llvm, several};
 
 impl<'a> Converter<'a> {
     pub(super) fn native(&mut self, op: OpRef<'a>) -> Result<()> {
-        let is_plain = |ty| {
-            op.cx.bit_width(op.cx.element(ty)).is_some()
-                && op.attr("volatile_").is_none()
-                && op.enum_value("ordering").unwrap_or(0) == 0
+        let is_plain = |ty, is_volatile: bool, ordering: Option<AtomicOrdering>| {
+            let is_atomic = ordering.is_some_and(|ordering| ordering != AtomicOrdering::NotAtomic);
+            op.cx.bit_width(op.cx.element(ty)).is_some() && !is_volatile && !is_atomic
         };
         match op.def() {
             def if def == &llvm::BITCAST => self.reinterpret(op),
@@ -21,21 +20,27 @@ impl<'a> Converter<'a> {
                 let pointer = self.original_pointer(self.regs(op.operand(0))[0], op.result_type());
                 self.define(op.result(), [pointer.into()])
             }
-            def if def == &llvm::GETELEMENTPTR => {
-                let base = self.address(op.operand(0));
-                let element = op.type_prop("elem_type").map(|ty| if ty == Type::BF16 { self.element(ty) } else { ty });
-                let new = self.mapped(op, Some(base)).prop("elem_type", element.map(|ty| op.cx.type_attr(ty)));
+            _ if let Some(gep) = llvm::GetElementPtr::of(op) => {
+                let base = self.address(gep.base);
+                let element = if gep.elem_type == Type::BF16 { self.element(gep.elem_type) } else { gep.elem_type };
+                let new = self.mapped(op, Some(base)).with(op.cx, llvm::GetElementPtr::elem_type, element);
                 let address = self.b.value(new.result(self.b.ty(base)));
                 self.define(op.result(), [address.into()])
             }
-            def if def == &llvm::LOAD && is_plain(op.result_type()) => {
-                let (ty, pointer) = (op.result_type(), self.address(op.operand(0)));
-                let regs = self.read(pointer, self.alignment(op, ty), ty, self.count(ty));
+            _ if let Some(load) = llvm::Load::of(op)
+                && is_plain(op.result_type(), load.is_volatile, load.ordering) =>
+            {
+                let ty = op.result_type();
+                let pointer = self.address(load.addr);
+                let regs = self.read(pointer, self.alignment(load.alignment, ty), ty, self.count(ty));
                 self.define(op.result(), regs)
             }
-            def if def == &llvm::STORE && is_plain(op.operand_type(0)) => {
-                let (ty, pointer) = (op.operand_type(0), self.address(op.operand(1)));
-                self.write(pointer, self.alignment(op, ty), ty, &self.regs(op.operand(0)));
+            _ if let Some(store) = llvm::Store::of(op)
+                && is_plain(op.body.ty(store.value), store.is_volatile, store.ordering) =>
+            {
+                let ty = op.body.ty(store.value);
+                let pointer = self.address(store.addr);
+                self.write(pointer, self.alignment(store.alignment, ty), ty, &self.regs(store.value));
                 Ok(())
             }
             def if def == &llvm::ATOMICRMW || def == &llvm::CMPXCHG => {
@@ -47,8 +52,8 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn alignment(&self, op: OpRef<'_>, ty: Type) -> u64 {
-        op.int("alignment").map_or(self.bytes(self.stored(ty)), |bytes| bytes as u64)
+    fn alignment(&self, stated: Option<i64>, ty: Type) -> u64 {
+        stated.map_or(self.bytes(self.stored(ty)), |bytes| bytes as u64)
     }
 
     fn address(&mut self, value: Value) -> Value {

@@ -1,49 +1,12 @@
 //! Values as lists of registers, and the LLVM values that are built from them on demand.
 
-use std::rc::Rc;
-
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{keys, llvm};
 use laneflow_ir::{AttrKind, Diagnostic, Loc, NewOp, OpRef, Result, Type, TypeKind, Value};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Converter;
-use crate::build::{Llvm, MAX_ELEMENTS, several, storage, total_bits};
-
-/// One element of a value. Its type is known from the value that it belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Reg {
-    /// This element of an LLVM value, when its bits are seen as a vector of the register's type.
-    Part(Value, u32),
-    /// A constant with these bits.
-    Bits(u64),
-    Poison,
-}
-
-impl From<Value> for Reg {
-    fn from(value: Value) -> Self {
-        Self::Part(value, 0)
-    }
-}
-
-/// The elements of a value in row-major order; for a memref, its pointer, offset, sizes and strides.
-pub(super) type Regs = Rc<[Reg]>;
-
-/// The first `count` registers of an LLVM value.
-pub(super) fn parts(value: Value, count: usize) -> impl Iterator<Item = Reg> {
-    (0..count as u32).map(move |position| Reg::Part(value, position))
-}
-
-/// Some registers, and the type that they are read as.
-type Recipe = (SmallVec<[Reg; 2]>, Type);
-
-/// The LLVM values made from registers so far, each usable while the scope that it was made in is open.
-#[derive(Default)]
-pub(super) struct Built {
-    values: FxHashMap<Recipe, (Value, Option<usize>)>,
-    is_open: Vec<bool>,
-    scope: Option<usize>,
-}
+use super::converter::Converter;
+use super::reg::{Reg, Regs, parts};
+use crate::build::{Llvm, MAX_ELEMENTS, TF32_SPARE_BITS, several, storage, total_bits};
 
 /// Types.
 impl Converter<'_> {
@@ -115,10 +78,10 @@ impl Converter<'_> {
 
     pub(super) fn constant(&mut self, op: OpRef<'_>) -> Result<()> {
         // A `tf32` is the upper 19 bits of its register.
-        let shift = if self.cx.element(op.result_type()) == Type::TF32 { 13 } else { 0 };
+        let shift = if self.cx.element(op.result_type()) == Type::TF32 { TF32_SPARE_BITS } else { 0 };
         let mask = u64::MAX >> (64 - self.width(self.element(op.result_type())));
         let reg = |bits: u128| Reg::Bits((bits as u64) << shift & mask);
-        match op.prop("value").map(|value| &op.cx[value]) {
+        match op.get(keys::VALUE).map(|value| &op.cx[value]) {
             Some(AttrKind::Int(value, _)) => self.define_each(op, |_, _| reg(*value as u128)),
             Some(AttrKind::Float(bits, _)) => self.define_each(op, |_, _| reg(*bits)),
             Some(AttrKind::Dense(dense))
@@ -134,7 +97,8 @@ impl Converter<'_> {
     pub(super) fn reinterpret(&mut self, op: OpRef<'_>) -> Result<()> {
         let bits = |ty| total_bits(op.cx, ty).filter(|_| self.descriptor_length(ty).is_none());
         let (&[operand], 1) = (op.operands(), op.results().len()) else { return Err(self.unsupported(op)) };
-        let (from, to) = (op.operand_type(0), op.result_type());
+        let from = op.body.ty(operand);
+        let to = op.result_type();
         if from != to && (bits(from).is_none() || bits(from) != bits(to)) {
             return Err(self.unsupported(op));
         }
@@ -144,7 +108,8 @@ impl Converter<'_> {
 
     /// The registers of type `to` that hold the same bits as these of type `from`.
     pub(super) fn regroup(&mut self, regs: Regs, from: Type, to: Type) -> Regs {
-        let (from_bits, to_bits) = (self.width(from), self.width(to));
+        let from_bits = self.width(from);
+        let to_bits = self.width(to);
         if from_bits == to_bits {
             return regs;
         }
@@ -169,7 +134,8 @@ impl Converter<'_> {
 
     /// One wide register from several narrow ones, the lowest first.
     fn join(&mut self, group: &[Reg], narrow: Type, wide: Type) -> Reg {
-        let (ratio, bits) = (group.len() as u32, self.width(narrow));
+        let ratio = group.len() as u32;
+        let bits = self.width(narrow);
         if let Some(all) = constants(group) {
             return Reg::Bits(all.into_iter().rev().fold(0, |joined, part| joined << bits | part));
         }
@@ -182,7 +148,8 @@ impl Converter<'_> {
         let wide = crate::build::integer(ratio).unwrap_or(wide);
         let zero = self.b.bits(0, wide);
         let joined = group.iter().zip(0..).fold(zero, |joined, (&reg, position)| {
-            let (bit, weight) = (self.scalar(reg, narrow), self.b.bits(1 << position, wide));
+            let bit = self.scalar(reg, narrow);
+            let weight = self.b.bits(1 << position, wide);
             let bit = self.b.choose(bit, weight, zero);
             self.b.binary(&llvm::OR, joined, bit)
         });
@@ -209,7 +176,8 @@ impl Converter<'_> {
         self.built.is_open.push(true);
         let outer = self.built.scope.replace(scope);
         let converted = laneflow_ir::with_stack(|| convert(self));
-        (self.built.is_open[scope], self.built.scope) = (false, outer);
+        self.built.is_open[scope] = false;
+        self.built.scope = outer;
         converted
     }
 
@@ -240,10 +208,13 @@ impl Converter<'_> {
     }
 
     fn extract(&mut self, source: Value, position: u32, ty: Type) -> Value {
-        let (cx, source_type) = (self.cx, self.b.ty(source));
+        let cx = self.cx;
+        let source_type = self.b.ty(source);
         let is_pointer = |ty| llvm::address_space(cx, ty).is_some();
         let own = cx.element(source_type);
-        let (own_bits, bits, count) = (self.width(own), self.width(ty), self.count(source_type));
+        let own_bits = self.width(own);
+        let bits = self.width(ty);
+        let count = self.count(source_type);
         if is_pointer(ty) {
             let cast = if is_pointer(source_type) { &llvm::ADDRSPACECAST } else { &llvm::INTTOPTR };
             let address =
@@ -256,7 +227,7 @@ impl Converter<'_> {
             self.b.bitcast(source, ty)
         } else if own == ty {
             let position = self.b.word(position.into());
-            self.b.value(NewOp::new(&llvm::EXTRACTELEMENT).operands([source, position]).result(ty))
+            self.b.value(llvm::ExtractElement::new(source, position).op(cx).result(ty))
         } else if own_bits >= bits {
             let ratio = own_bits / bits;
             let word = self.scalar(Reg::Part(source, position / ratio), own);
@@ -302,8 +273,8 @@ impl Converter<'_> {
         self.once(regs, element, |this| {
             let empty = this.scalar(Reg::Poison, ty);
             regs.iter().zip(0..).fold(empty, |vector, (&reg, position)| {
-                let operands = [vector, this.scalar(reg, element), this.b.word(position)];
-                this.b.value(NewOp::new(&llvm::INSERTELEMENT).operands(operands).result(ty))
+                let insert = llvm::InsertElement::new(vector, this.scalar(reg, element), this.b.word(position));
+                this.b.value(insert.op(this.cx).result(ty))
             })
         })
     }
@@ -319,7 +290,8 @@ impl Converter<'_> {
                 .map(|(at, _)| (at..at + 1, if at == 0 { self.pointer_type(ty) } else { Type::I64 }))
                 .collect();
         }
-        let (count, element) = (self.count(ty), self.element(ty));
+        let count = self.count(ty);
+        let element = self.element(ty);
         let most = if element == Type::I1 { 1 } else { self.unit.target.register_elements(self.width(element)) };
         let length = most.min(1 << count.trailing_zeros().min(4));
         (0..count).step_by(length).map(|start| (start..start + length, element)).collect()

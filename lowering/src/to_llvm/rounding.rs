@@ -8,8 +8,8 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::{FloatPredicate, IntPredicate};
 use laneflow_ir::{Type, Value};
 
-use super::Converter;
-use crate::build::Llvm;
+use super::converter::Converter;
+use crate::build::{Llvm, TF32_SPARE_BITS};
 
 impl Converter<'_> {
     /// Whether the vendor's LLVM has no type for the format.
@@ -69,7 +69,7 @@ impl Converter<'_> {
         if !self.is_emulated(to) {
             return self.b.resize_float(value, to);
         }
-        let dropped: u64 = if to == Type::TF32 { 13 } else { 16 };
+        let dropped: u64 = if to == Type::TF32 { TF32_SPARE_BITS } else { 16 };
         let bits = self.b.bitcast(value, Type::I32);
         let kept = self.b.with_bits(&llvm::LSHR, bits, dropped);
         let is_odd = self.b.with_bits(&llvm::AND, kept, 1);

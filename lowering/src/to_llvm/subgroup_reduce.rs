@@ -9,11 +9,12 @@ use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, llvm};
 use laneflow_ir::flow::{Program, thread_axis};
 use laneflow_ir::row::{IntPredicate, Scalar};
-use laneflow_ir::{Attr, BodyId, Context, Module, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{BodyId, Context, Module, Op, OpRef, Result, Type, Value};
 
-use super::regs::Reg;
-use super::{Allowed, Converter, Shuffle, Source, Team};
+use super::converter::Converter;
+use super::reg::Reg;
 use crate::build::Llvm;
+use crate::primitives::{Allowed, Shuffle, Source, Team};
 
 /// Leaves `uniform` on exactly those reductions of a module's `functions` that whole subgroups are known to reach.
 pub(super) fn mark_uniform(cx: &Context, module: &mut Module, functions: &[BodyId], lanes: u32) -> Result<()> {
@@ -47,28 +48,29 @@ pub(super) fn mark_uniform(cx: &Context, module: &mut Module, functions: &[BodyI
             are_all_full
         };
         let is_proved = uniformity.divergent_control(id.into(), op.into()).is_none();
-        Ok(is_full && (is_proved || module[id].prop(op, "uniform").is_some()))
+        Ok(is_full && (is_proved || module[id].op(cx, op).is_set(gpu::SubgroupReduce::uniform)))
     };
     let verdicts = reductions.iter().map(is_uniform).collect::<Result<Vec<_>>>()?;
     for ((id, op), is_uniform) in reductions.into_iter().zip(verdicts) {
-        module[id].set_prop(op, "uniform", is_uniform.then_some(Attr::UNIT));
+        module[id].set(cx, op, gpu::SubgroupReduce::uniform, is_uniform.then_some(()));
     }
     Ok(())
 }
 
 impl<'a> Converter<'a> {
     pub(super) fn subgroup_reduce(&mut self, op: OpRef<'a>) -> Result<()> {
-        let apply = self.reduction(op, "op")?;
+        let reduce = gpu::SubgroupReduce::of(op).ok_or_else(|| self.unsupported(op))?;
+        let apply = self.reduction(op, reduce.kind)?;
         let element = self.element(op.result_type());
         let lanes = i64::from(self.unit.target.lanes());
-        let stride = op.int("cluster_stride").unwrap_or(1).max(1);
-        let span = op.int("cluster_size").map_or(lanes, |size| size.saturating_mul(stride));
+        let stride = reduce.cluster_stride.unwrap_or(1).max(1);
+        let span = reduce.cluster_size.map_or(lanes, |size| size.saturating_mul(stride));
         op.ensure(
             span <= lanes,
             format_args!("spans {span} lanes, but a subgroup of {} has {lanes}", self.unit.target),
         )?;
-        let active = op.prop("uniform").is_none().then(|| self.unit.target.active_lanes(&mut self.b));
-        let mut regs = self.regs(op.operand(0));
+        let active = (!reduce.uniform).then(|| self.unit.target.active_lanes(&mut self.b));
+        let mut regs = self.regs(reduce.value);
         for distance in (stride.ilog2()..span.ilog2()).map(|bit| 1 << bit) {
             let (shuffle, has_partner) = match active {
                 Some(active) => {

@@ -1,7 +1,7 @@
 //! Declaring the builtins that converted functions call.
 
 use laneflow_ir::dialects::llvm::{self, Intrinsics, MemoryEffects};
-use laneflow_ir::{Attr, Body, BodyId, Context, Loc, Module, NewOp, OpRef, Result, Symbols};
+use laneflow_ir::{Body, BodyId, Context, Loc, Module, OpRef, Result, Symbols};
 use rustc_hash::FxHashSet;
 
 use crate::intrinsics::Registry;
@@ -13,7 +13,7 @@ pub fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Res
     let first_calls = module.map_each(&functions, |_, body| {
         let mut seen = FxHashSet::default();
         let calls = body.walk().filter(|&op| body.is(op, &llvm::CALL));
-        let calls = calls.filter_map(|op| Some((body.prop(op, "callee")?, op)));
+        let calls = calls.filter_map(|op| Some((body.op(cx, op).get(llvm::Call::callee)?, op)));
         Ok(calls
             .filter(|&(callee, _)| seen.insert(callee) && symbols.resolve(cx, scope, callee).is_none())
             .collect::<Vec<_>>())
@@ -31,19 +31,20 @@ pub fn declare_builtins(cx: &Context, module: &mut Module, scope: BodyId) -> Res
 fn declaration(call: OpRef<'_>) -> Body {
     let known = Registry::of(call.cx).behaviour(call);
     let memory = known.map(|known| known.memory).filter(|&memory| memory != MemoryEffects::ANY);
-    let (cx, name) = (call.cx, call.str("callee").unwrap_or_default());
+    let cx = call.cx;
+    let name = call.text(llvm::Call::callee).expect("a call without a callee needs no declaration");
     let parameters = call.body.types(call.operands().iter().copied());
     let ty = llvm::func_type(cx, &parameters, call.results().next().map(|result| call.body.ty(result)));
+    let function = llvm::Func {
+        convention: call.get(llvm::Call::convention),
+        convergent: known.is_none_or(|known| known.is_convergent),
+        will_return: known.is_some_and(|known| known.will_return),
+        memory_effects: memory.map(|memory| cx.custom_attr(memory)),
+        no_unwind: true,
+        ..llvm::Func::new(cx.name(name), ty)
+    };
     let mut body = Body::default();
-    let function = NewOp::new(&llvm::FUNC)
-        .prop("sym_name", cx.str_attr(name))
-        .prop("function_type", cx.type_attr(ty))
-        .prop("CConv", call.prop("CConv"))
-        .prop("convergent", known.is_none_or(|known| known.is_convergent).then_some(Attr::UNIT))
-        .prop("will_return", known.is_some_and(|known| known.will_return).then_some(Attr::UNIT))
-        .prop("memory_effects", memory.map(|memory| cx.custom_attr(memory)))
-        .prop("no_unwind", Attr::UNIT)
-        .region(body.new_region());
+    let function = function.op(cx).region(body.new_region());
     let root = body.create(&function, Loc::UNKNOWN);
     body.set_root(root);
     body

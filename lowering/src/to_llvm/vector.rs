@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use laneflow_ir::dialects::{llvm, vector};
-use laneflow_ir::row::{IntPredicate, Scalar};
+use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::vector::{self, CombiningKind};
+use laneflow_ir::row::{IntPredicate, Mixed};
 use laneflow_ir::{OpRef, Result, Shape, Type, Value};
 
-use super::Converter;
-use super::elementwise::{Apply, combiner};
-use super::regs::{Reg, Regs};
+use super::converter::Converter;
+use super::elementwise::Apply;
+use super::reg::{Reg, Regs};
 use crate::build::Llvm;
 
 /// The step of each dimension in row-major order.
@@ -36,57 +37,61 @@ fn shape_of<'a>(op: OpRef<'a>, value: Value) -> &'a [i64] {
 
 impl<'a> Converter<'a> {
     pub(super) fn vector(&mut self, op: OpRef<'a>) -> Result<()> {
-        let list = |name| op.ints(name).unwrap_or_default();
         match op.def() {
             def if def == &vector::SHAPE_CAST || def == &vector::BITCAST => self.reinterpret(op),
-            def if def == &vector::EXTRACT => self.extract_part(op),
-            def if def == &vector::INSERT => self.insert_part(op),
-            def if def == &vector::INSERT_STRIDED_SLICE => self.insert_slice(op, &list("offsets")),
-            def if def == &vector::SHUFFLE => self.shuffle_rows(op, &list("mask")),
             def if def == &vector::STEP => self.define_each(op, |_, position| Reg::Bits(position as u64)),
             def if def == &vector::FROM_ELEMENTS => {
                 self.define_each(op, |this, position| this.regs(op.operand(position))[0])
             }
-            def if def == &vector::TO_ELEMENTS => op
-                .results()
-                .zip(self.regs(op.operand(0)).iter())
-                .try_for_each(|(result, &reg)| self.define(result, [reg])),
-            def if def == &vector::BROADCAST => {
-                let (from, to) = (shape_of(op, op.operand(0)), shape_of(op, op.result()));
+            _ if let Some(extract) = vector::Extract::of(op) => self.extract_part(op, &extract),
+            _ if let Some(insert) = vector::Insert::of(op) => self.insert_part(op, &insert),
+            _ if let Some(insert) = vector::InsertStridedSlice::of(op) => self.insert_slice(op, &insert),
+            _ if let Some(shuffle) = vector::Shuffle::of(op) => self.shuffle_rows(op, &shuffle),
+            _ if let Some(vector::ToElements { source }) = vector::ToElements::of(op) => {
+                op.results().zip(self.regs(source).iter()).try_for_each(|(result, &reg)| self.define(result, [reg]))
+            }
+            _ if let Some(vector::Broadcast { source }) = vector::Broadcast::of(op) => {
+                let from = shape_of(op, source);
+                let added = shape_of(op, op.result()).len() - from.len();
                 let own = steps(from).into_iter().zip(from).map(|(step, &size)| if size == 1 { 0 } else { step });
-                self.gather(op, 0, &std::iter::repeat_n(0, to.len() - from.len()).chain(own).collect::<Shape>())
+                self.gather(op, source, 0, &std::iter::repeat_n(0, added).chain(own).collect::<Shape>())
             }
-            def if def == &vector::TRANSPOSE => {
-                let steps = steps(shape_of(op, op.operand(0)));
-                self.gather(op, 0, &list("permutation").iter().map(|&dim| steps[dim as usize]).collect::<Shape>())
+            _ if let Some(vector::Transpose { vector, permutation }) = vector::Transpose::of(op) => {
+                let steps = steps(shape_of(op, vector));
+                self.gather(op, vector, 0, &permutation.iter().map(|&dim| steps[dim as usize]).collect::<Shape>())
             }
-            def if def == &vector::EXTRACT_STRIDED_SLICE => {
-                let steps = steps(shape_of(op, op.operand(0)));
-                self.gather(op, dot(list("offsets"), &steps), &steps)
+            _ if let Some(slice) = vector::ExtractStridedSlice::of(op) => {
+                let steps = steps(shape_of(op, slice.source));
+                self.gather(op, slice.source, dot(slice.offsets, &steps), &steps)
             }
-            def if def == &vector::CONSTANT_MASK => {
-                let bounds: Vec<_> = list("mask_dim_sizes").iter().map(|&size| Reg::Bits(size as u64)).collect();
-                self.mask(op, &bounds)
+            _ if let Some(mask) = vector::ConstantMask::of(op) => {
+                self.mask(op, &mask.mask_dim_sizes.iter().map(|&size| Reg::Bits(size as u64)).collect::<Vec<_>>())
             }
-            def if def == &vector::CREATE_MASK => {
-                self.mask(op, &op.operands().iter().map(|&size| self.regs(size)[0]).collect::<Vec<_>>())
+            _ if let Some(mask) = vector::CreateMask::of(op) => {
+                self.mask(op, &mask.operands.iter().map(|&size| self.regs(size)[0]).collect::<Vec<_>>())
             }
-            def if def == &vector::REDUCTION => self.reduce(op, &[0]),
-            def if def == &vector::MULTI_REDUCTION => self.reduce(op, &list("reduction_dims")),
-            def if def == &vector::LOAD => self.load_element(op),
-            def if def == &vector::STORE => self.store_element(op),
+            _ if let Some(all) = vector::Reduction::of(op) => self.reduce(op, all.kind, all.vector, all.acc, &[0]),
+            _ if let Some(some) = vector::MultiReduction::of(op) => {
+                self.reduce(op, some.kind, some.source, Some(some.acc), &some.reduction_dims)
+            }
+            _ if let Some(load) = vector::Load::of(op) => self.load_element(op, load.base, &load.indices),
+            _ if let Some(store) = vector::Store::of(op) => {
+                self.store_element(op, store.value, store.base, &store.indices)
+            }
             _ => self.elementwise(op),
         }
     }
 
-    /// Defines the result as the operand's elements from `start` on, with these steps.
-    fn gather(&mut self, op: OpRef<'a>, start: usize, steps: &[i64]) -> Result<()> {
-        let (source, shape) = (self.regs(op.operand(0)), shape_of(op, op.result()));
+    /// Defines the result as the elements of `source` from `start` on, with these steps.
+    fn gather(&mut self, op: OpRef<'a>, source: Value, start: usize, steps: &[i64]) -> Result<()> {
+        let source = self.regs(source);
+        let shape = shape_of(op, op.result());
         self.define_each(op, |_, position| source[start + place(shape, position, steps)])
     }
 
-    fn shuffle_rows(&mut self, op: OpRef<'a>, mask: &[i64]) -> Result<()> {
-        let (first, second) = (self.regs(op.operand(0)), self.regs(op.operand(1)));
+    fn shuffle_rows(&mut self, op: OpRef<'a>, vector::Shuffle { v1, v2, mask }: &vector::Shuffle) -> Result<()> {
+        let first = self.regs(*v1);
+        let second = self.regs(*v2);
         let row = self.count(op.result_type()) / mask.len().max(1);
         self.define_each(op, |_, position| match usize::try_from(mask[position / row]) {
             Ok(chosen) => {
@@ -99,8 +104,7 @@ impl<'a> Converter<'a> {
 
     /// The registers that an insertion writes into. Its last user takes them over, so that a chain of insertions does
     /// not copy the vector at each step.
-    fn destination(&mut self, op: OpRef<'a>) -> Regs {
-        let vector = op.operand(1);
+    fn destination(&mut self, op: OpRef<'a>, vector: Value) -> Regs {
         let regs = self.regs(vector);
         let is_converted = |user| {
             let is_plain = op.body.regions(user).is_empty();
@@ -114,11 +118,12 @@ impl<'a> Converter<'a> {
         regs
     }
 
-    fn insert_slice(&mut self, op: OpRef<'a>, offsets: &[i64]) -> Result<()> {
-        let (shape, steps) = (shape_of(op, op.operand(0)), steps(shape_of(op, op.result())));
-        let start = dot(offsets.iter().copied(), &steps);
-        let part = self.regs(op.operand(0));
-        let mut regs = self.destination(op);
+    fn insert_slice(&mut self, op: OpRef<'a>, insert: &vector::InsertStridedSlice) -> Result<()> {
+        let shape = shape_of(op, insert.value);
+        let steps = steps(shape_of(op, op.result()));
+        let start = dot(insert.offsets.iter().copied(), &steps);
+        let part = self.regs(insert.value);
+        let mut regs = self.destination(op, insert.dest);
         let places = Rc::make_mut(&mut regs);
         for (position, &reg) in part.iter().enumerate() {
             places[start + place(shape, position, &steps[steps.len() - shape.len()..])] = reg;
@@ -128,12 +133,10 @@ impl<'a> Converter<'a> {
 
     /// The places in `vector` where an extract's or insert's part may start, each with the condition that it does.
     /// A position that is known has no condition, and one that is outside has no place.
-    fn candidates(&mut self, op: OpRef<'a>, vector: Value) -> Vec<(usize, Option<Value>)> {
+    fn candidates(&mut self, op: OpRef<'a>, vector: Value, position: &[Mixed]) -> Vec<(usize, Option<Value>)> {
         let shape = shape_of(op, vector);
         let mut found = vec![(0, None)];
-        for ((index, &size), step) in
-            self.mixed(op, "dynamic_position", "static_position").into_iter().zip(shape).zip(steps(shape))
-        {
+        for ((index, &size), step) in self.mixed(position).into_iter().zip(shape).zip(steps(shape)) {
             let choices: Vec<_> = match index {
                 Reg::Bits(known) => (known < size as u64).then_some((known, None)).into_iter().collect(),
                 _ => (0..size as u64).map(|at| (at, Some(self.compare_index(IntPredicate::Eq, index, at)))).collect(),
@@ -159,9 +162,10 @@ impl<'a> Converter<'a> {
         self.b.choose(condition, new, old).into()
     }
 
-    fn extract_part(&mut self, op: OpRef<'a>) -> Result<()> {
-        let (source, element) = (self.regs(op.operand(0)), self.element(op.result_type()));
-        let candidates = self.candidates(op, op.operand(0));
+    fn extract_part(&mut self, op: OpRef<'a>, extract: &vector::Extract) -> Result<()> {
+        let source = self.regs(extract.source);
+        let element = self.element(op.result_type());
+        let candidates = self.candidates(op, extract.source, &extract.position());
         self.define_each(op, |this, position| {
             candidates.iter().fold(Reg::Poison, |old, &(start, condition)| {
                 this.replaced_if(condition, source[start + position], old, element)
@@ -169,10 +173,11 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn insert_part(&mut self, op: OpRef<'a>) -> Result<()> {
-        let (part, element) = (self.regs(op.operand(0)), self.element(op.result_type()));
-        let mut regs = self.destination(op);
-        for (start, condition) in self.candidates(op, op.result()) {
+    fn insert_part(&mut self, op: OpRef<'a>, insert: &vector::Insert) -> Result<()> {
+        let part = self.regs(insert.value);
+        let element = self.element(op.result_type());
+        let mut regs = self.destination(op, insert.dest);
+        for (start, condition) in self.candidates(op, op.result(), &insert.position()) {
             for (old, &new) in Rc::make_mut(&mut regs)[start..].iter_mut().zip(part.iter()) {
                 *old = self.replaced_if(condition, new, *old, element);
             }
@@ -199,27 +204,34 @@ impl<'a> Converter<'a> {
         })
     }
 
-    /// The function with which an op reduces, which its property `prop` names.
-    pub(super) fn reduction(&self, op: OpRef<'a>, prop: &str) -> Result<Apply<'a>> {
+    /// The function with which an op reduces.
+    pub(super) fn reduction(&self, op: OpRef<'a>, kind: CombiningKind) -> Result<Apply<'a>> {
         let element = self.cx.element(op.result_type());
-        let function: Option<Scalar> =
-            op.case(prop).and_then(|kind| combiner(kind, self.cx.float_format(element).is_some()));
+        let function = kind.function(self.cx.float_format(element).is_some());
         Ok(Apply { op, function: function.ok_or_else(|| self.unsupported(op))?, from: element, to: element })
     }
 
-    /// Folds the operand's elements, in order, into the accumulator.
-    fn reduce(&mut self, op: OpRef<'a>, dims: &[i64]) -> Result<()> {
-        let (apply, element) = (self.reduction(op, "kind")?, self.element(op.result_type()));
-        let shape = shape_of(op, op.operand(0));
+    /// Folds the elements of `source`, in order, into the accumulator.
+    fn reduce(
+        &mut self,
+        op: OpRef<'a>,
+        kind: CombiningKind,
+        source: Value,
+        accumulator: Option<Value>,
+        dims: &[i64],
+    ) -> Result<()> {
+        let apply = self.reduction(op, kind)?;
+        let element = self.element(op.result_type());
+        let shape = shape_of(op, source);
         let kept: Shape =
             shape.iter().zip(0..).map(|(&size, dim)| if dims.contains(&dim) { 1 } else { size }).collect();
         let steps: Shape =
             steps(&kept).into_iter().zip(&kept).map(|(step, &size)| if size == 1 { 0 } else { step }).collect();
-        let mut sums: Vec<_> = match op.operands().get(1) {
-            Some(&accumulator) => self.regs(accumulator).iter().copied().map(Some).collect(),
+        let mut sums: Vec<_> = match accumulator {
+            Some(accumulator) => self.regs(accumulator).iter().copied().map(Some).collect(),
             None => vec![None],
         };
-        for (position, &reg) in self.regs(op.operand(0)).iter().enumerate() {
+        for (position, &reg) in self.regs(source).iter().enumerate() {
             let sum = &mut sums[place(shape, position, &steps)];
             let pair = sum.map(|sum| [sum, reg].map(|reg| self.scalar(reg, element)));
             *sum = Some(pair.map(|pair| self.apply(apply, &pair)).transpose()?.map_or(reg, Reg::from));

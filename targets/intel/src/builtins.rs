@@ -1,16 +1,16 @@
 //! From `xevm` to calls of OpenCL builtins.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Record, Result, Type, Value};
+use laneflow_ir::{Body, Builder, Context, OpRef, Record, Result, Type, Value};
 
 use super::block::{Action, Block2d, check_1d};
 use super::chips::LANES;
 use super::dpas::{Dpas, no_such};
-use super::xevm;
+use super::xevm::{self, AddrSpace, MemScope};
 use laneflow_lowering::build::{GLOBAL, Llvm, PRIVATE, SHARED, call, several, total_bits};
 use laneflow_lowering::opencl::{self, CONVENTION, Param, builtin, scope, semantics};
 use laneflow_lowering::primitives::Id;
-use laneflow_lowering::select::replace_each;
+use laneflow_lowering::select::{not_lane_code, replace_each};
 
 /// Leaves no `xevm` op in a function.
 pub(crate) fn convert(cx: &Context, body: &mut Body) -> Result<()> {
@@ -21,16 +21,17 @@ pub(crate) fn convert(cx: &Context, body: &mut Body) -> Result<()> {
         |s, op| {
             let b = &mut s.b;
             match op.def() {
-                def if def == &xevm::MMA => mma(b, op).map(Some),
-                def if def == &xevm::BLOCKLOAD || def == &xevm::BLOCKSTORE => block_1d(b, op),
-                def if def == &xevm::MEMFENCE => Ok(fence(b, op)),
-                def if def == &xevm::PREFETCH => {
-                    let pointer = in_space(b, op.operand(0), GLOBAL);
+                _ if let Some(product) = xevm::Mma::of(op) => mma(b, op, &product).map(Some),
+                _ if let Some(load) = xevm::BlockLoad::of(op) => block_1d(b, op, load.ptr, None),
+                _ if let Some(store) = xevm::BlockStore::of(op) => block_1d(b, op, store.ptr, Some(store.val)),
+                _ if let Some(memfence) = xevm::MemFence::of(op) => Ok(fence(b, &memfence)),
+                _ if let Some(prefetch) = xevm::Prefetch::of(op) => {
+                    let pointer = in_space(b, prefetch.ptr, GLOBAL);
                     let params = [Param::pointer(cx, b.ty(pointer), Type::I8, true), Param::Unsigned(Type::I64)];
                     let arguments = [pointer, b.bits(1, Type::I64)];
                     Ok(builtin(b, "__spirv_ocl_prefetch", &params, &arguments, None))
                 }
-                def if def.prop_index("range").is_some() => Ok(Some(id(b, op))),
+                _ if xevm::LaunchId::of(op).is_some() => Ok(Some(id(b, op))),
                 _ => block_2d(b, op),
             }
         },
@@ -58,28 +59,29 @@ fn in_space(b: &mut Builder<'_>, pointer: Value, space: u32) -> Value {
     if b.ty(pointer) == ty { pointer } else { b.unary(&llvm::ADDRSPACECAST, pointer, ty) }
 }
 
-fn fence(b: &mut Builder<'_>, op: OpRef<'_>) -> Option<Value> {
-    let scope = match op.case("scope") {
-        Some("lane") => scope::INVOCATION,
-        Some("subgroup") => scope::SUBGROUP,
-        Some("workgroup") => scope::WORKGROUP,
-        Some("system") => scope::CROSS_DEVICE,
+fn fence(b: &mut Builder<'_>, fence: &xevm::MemFence) -> Option<Value> {
+    let scope = match fence.scope {
+        MemScope::Lane => scope::INVOCATION,
+        MemScope::Subgroup => scope::SUBGROUP,
+        MemScope::Workgroup => scope::WORKGROUP,
+        MemScope::System => scope::CROSS_DEVICE,
         _ => scope::DEVICE,
     };
-    let memory = match op.case("addrspace") {
-        Some("shared") => semantics::WORKGROUP_MEMORY,
-        Some("global") => semantics::GLOBAL_MEMORY,
+    let memory = match fence.addrspace {
+        Some(AddrSpace::Shared) => semantics::WORKGROUP_MEMORY,
+        Some(AddrSpace::Global) => semantics::GLOBAL_MEMORY,
         _ => semantics::WORKGROUP_MEMORY | semantics::GLOBAL_MEMORY,
     };
     let arguments = [scope, memory | semantics::ACQUIRE_RELEASE].map(|number| b.word(number));
     builtin(b, "__spirv_MemoryBarrier", &[Param::Signed(Type::I32); 2], &arguments, None)
 }
 
-fn mma(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
+fn mma(b: &mut Builder<'_>, op: OpRef<'_>, product: &xevm::Mma) -> Result<Value> {
     let cx = op.cx;
-    let record = |name| cx.attr_as::<Record>(op.prop(name)?);
-    let dpas = record("shape").zip(record("types")).and_then(|(shape, types)| {
-        let (inputs, sums) = ([types.text(cx, "a")?, types.text(cx, "b")?], types.text(cx, "d")?);
+    let record = |attr| cx.attr_as::<Record>(attr);
+    let dpas = record(product.shape).zip(record(product.types)).and_then(|(shape, types)| {
+        let inputs = [types.text(cx, "a")?, types.text(cx, "b")?];
+        let sums = types.text(cx, "d")?;
         let dpas = Dpas::new(shape.int("m")?, inputs, sums)?;
         let values =
             op.operands().iter().copied().zip(dpas.parameters(cx)).chain([(op.result(), dpas.parameters(cx)[2])]);
@@ -95,11 +97,13 @@ fn mma(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Value> {
     Ok(b.reinterpret(sums, op.result_type()))
 }
 
-fn block_1d(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
-    let (cx, is_read) = (op.cx, op.is(&xevm::BLOCKLOAD));
-    let given = if is_read { op.result_type() } else { op.operand_type(1) };
+/// Writes `stored` at `pointer`, or reads there if there is nothing to store.
+fn block_1d(b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value, stored: Option<Value>) -> Result<Option<Value>> {
+    let cx = op.cx;
+    let given = stored.map_or_else(|| op.result_type(), |stored| b.ty(stored));
     check_1d(op, given)?;
-    let (count, element) = (cx.element_count(given).unwrap_or(1), cx.element(given));
+    let count = cx.element_count(given).unwrap_or(1);
+    let element = cx.element(given);
     let data = several(cx, count as usize, element);
     let letter = match element {
         Type::I8 => 'c',
@@ -108,36 +112,40 @@ fn block_1d(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
         _ => 'l',
     };
     let suffix = if count == 1 { format!("u{letter}") } else { format!("u{letter}{count}") };
-    let space = llvm::address_space(cx, op.operand_type(0)).filter(|&space| space == SHARED).unwrap_or(GLOBAL);
-    let pointer = in_space(b, op.operand(0), space);
-    let param = Param::pointer(cx, b.ty(pointer), element, is_read);
-    if is_read {
+    let space = llvm::address_space(cx, b.ty(pointer)).filter(|&space| space == SHARED).unwrap_or(GLOBAL);
+    let pointer = in_space(b, pointer, space);
+    let param = Param::pointer(cx, b.ty(pointer), element, stored.is_none());
+    let Some(stored) = stored else {
         let read = builtin(b, &format!("intel_sub_group_block_read_{suffix}"), &[param], &[pointer], Some(data));
         return Ok(read.map(|read| b.reinterpret(read, given)));
-    }
-    let arguments = [pointer, b.reinterpret(op.operand(1), data)];
+    };
+    let arguments = [pointer, b.reinterpret(stored, data)];
     Ok(builtin(b, &format!("intel_sub_group_block_write_{suffix}"), &[param, Param::Unsigned(data)], &arguments, None))
 }
 
 fn block_2d(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
-    let (cx, block) = (op.cx, Block2d::of(op));
-    let data = op.results().next().or(op.operands().get(6).copied());
+    let cx = op.cx;
+    let block = Block2d::of(op);
+    // All three ops start with these.
+    let &[pointer, width, height, pitch, x, y, ref stored @ ..] = op.operands() else { return Err(not_lane_code(op)) };
+    let data = op.results().next().or(stored.first().copied());
     block.check(op, data.map(|data| op.body.ty(data)))?;
-    let (pair, surface) = (cx.vector_type(&[2], Type::I32), in_space(b, op.operand(0), GLOBAL));
+    let pair = cx.vector_type(&[2], Type::I32);
+    let surface = in_space(b, pointer, GLOBAL);
     let empty = b.bits(0, pair);
-    let corner = op.operands()[4..6].iter().zip(0..).fold(empty, |corner, (&coordinate, position)| {
-        let operands = [corner, coordinate, b.word(position)];
-        b.value(NewOp::new(&llvm::INSERTELEMENT).operands(operands).result(pair))
+    let corner = [x, y].iter().zip(0..).fold(empty, |corner, (&coordinate, position)| {
+        let insert = llvm::InsertElement::new(corner, coordinate, b.word(position));
+        b.value(insert.op(cx).result(pair))
     });
     let int = Param::Signed(Type::I32);
     let mut params = vec![Param::pointer(cx, b.ty(surface), Type::NONE, false), int, int, int, Param::Signed(pair)];
-    let mut arguments = vec![surface, op.operand(1), op.operand(2), op.operand(3), corner];
+    let mut arguments = vec![surface, width, height, pitch, corner];
     let Some(data) = data else { return Ok(builtin(b, &block.builtin(), &params, &arguments, None)) };
 
     // The builtins pass registers through private memory, which the driver turns back into registers.
     let (count, register) = block.registers();
-    let (registers, alignment) =
-        (cx.vector_type(&[count], register), u64::from(cx.bit_width(register).unwrap_or(8) / 8));
+    let registers = cx.vector_type(&[count], register);
+    let alignment = u64::from(cx.bit_width(register).unwrap_or(8) / 8);
     let buffer = private_buffer(b, count, register, alignment);
     params.push(Param::pointer(cx, llvm::ptr_type(cx, PRIVATE), register, false));
     arguments.push(buffer);
@@ -153,7 +161,8 @@ fn block_2d(b: &mut Builder<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
 
 /// A variable at the start of the function.
 fn private_buffer(b: &mut Builder<'_>, count: i64, element: Type, alignment: u64) -> Value {
-    let (count, resume) = (b.word(count), b.point);
+    let count = b.word(count);
+    let resume = b.point;
     b.point = b.body.defining_op(count).map_or(resume, |constant| b.body.after(constant));
     let buffer = b.alloca(count, element, alignment);
     b.point = resume;

@@ -80,7 +80,7 @@ pub(super) fn separate_chains(cx: &Context, body: &mut Body) {
 
 /// The name of an op, or of the function that it calls.
 fn operation(op: OpRef<'_>) -> &str {
-    op.str("callee").map_or(op.name(), |callee| mangling::split(callee).0)
+    op.text(llvm::Call::callee).map_or(op.name(), |callee| mangling::split(callee).0)
 }
 
 fn round(op: OpRef<'_>) -> Option<Round<'_>> {

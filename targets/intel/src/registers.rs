@@ -18,7 +18,8 @@ pub(crate) fn wants_large_register_file(cx: &Context, function: &Body, subgroups
 
 fn peak_lane_bytes(cx: &Context, body: &Body) -> i64 {
     let blocks = body.regions(body.root()).first().map_or(&[][..], |&region| body.blocks(region));
-    let (mut predecessors, mut peak) = (SecondaryMap::<Block, Vec<Block>>::new(), 0);
+    let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
+    let mut peak = 0;
     for (&block, end) in blocks.iter().filter_map(|block| Some((block, body.last_op(*block)?))) {
         body.successors(end).for_each(|(successor, _)| predecessors[successor].push(block));
     }

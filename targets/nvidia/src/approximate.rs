@@ -3,8 +3,9 @@
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 
 use laneflow_ir::dialects::{arith, llvm};
-use laneflow_ir::row::Scalar;
-use laneflow_ir::{Builder, NewOp, Type, Value};
+use laneflow_ir::row::{Flags, Scalar};
+use laneflow_ir::{Builder, Type, Value};
+use laneflow_lowering::build::Llvm;
 
 /// Keeping subnormal results would take four instructions, where a softmax takes one for each element.
 const EXP2: &str = "llvm.nvvm.ex2.approx.ftz.f32";
@@ -30,24 +31,21 @@ pub(crate) fn build(b: &mut Builder<'_>, function: Scalar, x: Value) -> Option<V
             times(b, octaves, if function == Scalar::Log { LN_2 } else { LOG10_2 })
         }
         Scalar::Tan => {
-            let (sine, cosine) = (call(b, SIN, x), call(b, COS, x));
+            let sine = call(b, SIN, x);
+            let cosine = call(b, COS, x);
             b.binary(&arith::DIVF, sine, cosine)
         }
         // `tanh.approx` has no intrinsic of its own: LLVM selects it for the generic one with this flag.
         Scalar::Tanh => {
-            let flags = llvm::FASTMATH.case(b.cx, "afn");
-            b.value(intrinsic(b, "llvm.tanh.f32", x).prop("fastmathFlags", flags))
+            let tanh = llvm::intrinsic_call(b.cx, "llvm.tanh.f32", [x], Some(Type::F32));
+            b.value(tanh.with(b.cx, llvm::FASTMATH_FLAGS, Flags::from(arith::FastMath::Approximate)))
         }
         _ => return None,
     })
 }
 
-fn intrinsic(b: &Builder<'_>, name: &str, x: Value) -> NewOp {
-    NewOp::new(&llvm::CALL_INTRINSIC).prop("intrin", b.cx.str_attr(name)).group([x]).result(Type::F32)
-}
-
 fn call(b: &mut Builder<'_>, name: &str, x: Value) -> Value {
-    b.value(intrinsic(b, name, x))
+    b.intrinsic(name, &[x], Type::F32)
 }
 
 fn times(b: &mut Builder<'_>, x: Value, factor: f64) -> Value {

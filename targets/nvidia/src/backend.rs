@@ -155,8 +155,8 @@ impl Target for Cuda {
         0
     }
 
-    fn convention(&self) -> &'static str {
-        "ccc"
+    fn convention(&self) -> llvm::CallingConvention {
+        llvm::CallingConvention::C
     }
 
     fn register_elements(&self, bits: u32) -> usize {
@@ -222,7 +222,8 @@ impl Target for Cuda {
             Source::Down => ("down", LANES - 1),
             Source::Lane => ("idx", LANES - 1),
         };
-        let (ty, arguments) = (b.ty(word), [member_mask(b, shuffle.team), word, shuffle.operand, b.word(bound)]);
+        let ty = b.ty(word);
+        let arguments = [member_mask(b, shuffle.team), word, shuffle.operand, b.word(bound)];
         b.intrinsic(&format!("llvm.nvvm.shfl.sync.{mode}.{}", b.cx.type_text(ty)), &arguments, ty)
     }
 
@@ -245,7 +246,8 @@ impl Target for Cuda {
             _ => return None,
         };
         let zero_is_poison = matches!(function, LeadingZeros | TrailingZeros).then(|| b.bits(0, Type::I1));
-        let (ty, arguments) = (b.ty(arguments[0]), [arguments, zero_is_poison.as_slice()].concat());
+        let ty = b.ty(arguments[0]);
+        let arguments = [arguments, zero_is_poison.as_slice()].concat();
         Some(b.intrinsic(&format!("llvm.{name}.{}", b.cx.type_text(ty)), &arguments, ty))
     }
 

@@ -1,5 +1,6 @@
 //! Choosing the `.version` of the PTX, and writing a module.
 
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Diagnostic, ErrorKind, Loc, Result};
 use laneflow_lowering::sizes::{Room, parameter_bytes};
 use laneflow_lowering::{Emission, symbols};
@@ -25,12 +26,15 @@ pub(crate) fn check(chip: &Cuda, emission: &Emission<'_>) -> Result<()> {
 fn check_constants(chip: &Cuda, &Emission { cx, module, scope, .. }: &Emission<'_>) -> Result<()> {
     let members = module[scope].walk().map(|op| module[scope].op(cx, op));
     let mut bytes = 0;
-    for global in members.filter(|op| op.int("addr_space") == Some(CONSTANT_SPACE)) {
-        bytes = global.type_prop("global_type").map_or(bytes, |ty| Room::of(cx, ty).end_after(bytes));
+    for member in members {
+        let Some(global) = llvm::Global::of(member).filter(|it| it.addr_space == Some(CONSTANT_SPACE)) else {
+            continue;
+        };
+        bytes = Room::of(cx, global.global_type).end_after(bytes);
         if bytes > CONSTANT_BYTES {
             let complaint =
                 format!("brings constant memory to {bytes} bytes, but {} allows {CONSTANT_BYTES}", chip.name);
-            return Err(global.error(complaint).with_kind(ErrorKind::Capacity));
+            return Err(member.error(complaint).with_kind(ErrorKind::Capacity));
         }
     }
     Ok(())
@@ -65,7 +69,7 @@ fn usage(message: impl Into<String>) -> Diagnostic {
 
 #[cfg(feature = "llvm")]
 pub(crate) fn write(chip: &Cuda, emission: &Emission<'_>) -> Result<Vec<u8>> {
-    use laneflow_lowering::{Form, check_names, llvm};
+    use laneflow_lowering::{Form, check_names, llvm as writer};
 
     use crate::ptxas::Ptxas;
     use crate::settings::{CUBIN, PTX};
@@ -75,14 +79,14 @@ pub(crate) fn write(chip: &Cuda, emission: &Emission<'_>) -> Result<Vec<u8>> {
     check_names(cx, module, scope, chip)?;
     let floor = floor(emission)?;
     let version = version(&floor, emission)?;
-    let machine = llvm::Nvptx::new(chip.name, [version.major, version.minor]);
+    let machine = writer::Nvptx::new(chip.name, [version.major, version.minor]);
     match emission.form {
-        Form::LLVM => llvm::nvptx_ir(cx, module, scope, machine).map(String::into_bytes),
-        PTX => llvm::ptx(cx, module, scope, machine).map(String::into_bytes),
+        Form::LLVM => writer::nvptx_ir(cx, module, scope, machine).map(String::into_bytes),
+        PTX => writer::ptx(cx, module, scope, machine).map(String::into_bytes),
         CUBIN => {
             let ptxas = Ptxas::new(emission.settings::<Settings>().and_then(|settings| settings.ptxas.clone()))?;
             ptxas.check_reads(version, &floor)?;
-            ptxas.assemble(&llvm::ptx(cx, module, scope, machine)?, chip.name)
+            ptxas.assemble(&writer::ptx(cx, module, scope, machine)?, chip.name)
         }
         _ => Err(emission.no_such_form(chip.name)),
     }

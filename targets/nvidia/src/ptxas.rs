@@ -62,7 +62,8 @@ fn error(message: String) -> Diagnostic {
 fn run(program: &Path, chip: &str, ptx: &str) -> Result<(Output, io::Result<Vec<u8>>)> {
     let in_scratch = |cause: io::Error| error(format!("cannot use a temporary file for `ptxas`: {cause}"));
     let folder = tempfile::tempdir().map_err(in_scratch)?;
-    let (input, cubin) = (folder.path().join("kernels.ptx"), folder.path().join("kernels.cubin"));
+    let input = folder.path().join("kernels.ptx");
+    let cubin = folder.path().join("kernels.cubin");
     fs::write(&input, ptx).map_err(in_scratch)?;
     let output = Command::new(program).args(["-arch", chip]).arg(input).arg("-o").arg(&cubin).output();
     Ok((output.map_err(|cause| error(format!("cannot run `{}`: {cause}", program.display())))?, fs::read(cubin)))

@@ -19,7 +19,8 @@ impl PtxFloor {
     pub fn of(cx: &Context, module: &Module, scope: BodyId, chip: Sm) -> Result<Self> {
         let of_chip = Self { version: chip.least_ptx(), cause: chip.name().into(), loc: Loc::UNKNOWN };
         let floors = module.map_each(&module.functions(scope), |id, body| {
-            let (mut floor, function) = (of_chip.clone(), module.root(cx, id));
+            let mut floor = of_chip.clone();
+            let function = module.root(cx, id);
             for (name, needs) in launch::attributes(function)? {
                 floor.raise(chip, function, name, needs)?;
             }

@@ -12,8 +12,10 @@ const QUOTED: usize = 100;
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         for (index, Chain { analysis, position, steps, tile }) in self.chains.iter().enumerate() {
-            let (gap, file) = (if index == 0 { "" } else { "\n" }, printable(&self.file));
-            let (value, function) = (printable(&steps[0].value), printable(&steps[0].function));
+            let gap = if index == 0 { "" } else { "\n" };
+            let file = printable(&self.file);
+            let value = printable(&steps[0].value);
+            let function = printable(&steps[0].function);
             writeln!(out, "{gap}{file}:{}:{}: {analysis} of {value} in @{function}", position.line, position.column)?;
             Tree { steps, told: vec![false; steps.len()], out }.step(0, &steps[0].function, 0)?;
             if let Some(tile) = tile {

@@ -78,7 +78,8 @@ impl<'a> Grid<'a> {
         let period = digit.map_or(cells, |digit| (digit.period() / step).min(cells));
         let rows: Vec<_> = (0..period).map(|row| (row * step, owners(row))).collect();
         for run in rows.chunk_by(|a, b| a.1 == b.1) {
-            let (first, last) = (run[0].0, run[run.len() - 1].0 + step - 1);
+            let first = run[0].0;
+            let last = run[run.len() - 1].0 + step - 1;
             let label = if first == last { format!("row {first}") } else { format!("rows {first}-{last}") };
             write!(out, "{margin}  {label:12}")?;
             run[0].1.iter().try_for_each(|owner| write!(out, "{owner:3}"))?;

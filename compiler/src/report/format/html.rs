@@ -47,7 +47,8 @@ impl<'a> Page<'a, '_, '_> {
             let class = if row.unreached.is_some() { " class=\"never\"" } else { "" };
             write!(self.out, "<tr{class}><th>{number}<td><pre>{}</pre><td>", escaped(row.text))?;
             for &(position, value, fact) in &row.values {
-                let (name, fact) = (escaped(&value.name), escaped(fact));
+                let name = escaped(&value.name);
+                let fact = escaped(fact);
                 let Some(tile) = &value.tile else {
                     write!(self.out, "<div><b>{name}</b>: {fact}</div>")?;
                     continue;
@@ -67,7 +68,8 @@ impl<'a> Page<'a, '_, '_> {
 
     fn panel(&mut self, id: usize, function: &Function, value: &Value, tile: &'a Tile) -> Result {
         let quote = |site: &Site| escaped(function.line(site.position.line).unwrap_or_default().trim());
-        let (out, ty) = (&mut *self.out, escaped(value.ty.as_deref().unwrap_or_default()));
+        let out = &mut *self.out;
+        let ty = escaped(value.ty.as_deref().unwrap_or_default());
         writeln!(out, "<h2>{} <small>{ty}</small></h2>", escaped(&value.name))?;
         writeln!(out, "<p><code>{}</code>", escaped(&tile.attribute))?;
         write!(

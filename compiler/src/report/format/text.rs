@@ -18,9 +18,11 @@ type Drawn<'a> = FxHashMap<Grid<'a>, &'a Value>;
 
 pub(super) fn write(report: &Report, out: &mut Formatter<'_>) -> Result {
     for function in &report.functions {
-        let (file, line) = (printable(&report.file), function.position.line);
+        let file = printable(&report.file);
+        let line = function.position.line;
         writeln!(out, "{file}:{line}: {} of {}", report.analysis, heading(function))?;
-        let (rows, mut drawn) = (lines(function), Drawn::default());
+        let rows = lines(function);
+        let mut drawn = Drawn::default();
         let widths = rows.values().map(|row| row.text.chars().count());
         let width = widths.filter(|&width| width <= ALIGNED).max().unwrap_or(0);
         for (number, row) in &rows {

@@ -126,7 +126,8 @@ fn sample(format: Format, rng: &mut TestRng) -> f64 {
 fn check_against_libm(format: Format, samples: usize, allowance: f64) {
     let special = || SPECIAL.iter().flat_map(|&x| [x, -x]);
     let outcomes = FUNCTIONS.par_iter().map(|&(op, reference, bound)| {
-        let (formula, mut rng) = (formula_of(op), TestRng::deterministic_rng(RngAlgorithm::XorShift));
+        let formula = formula_of(op);
+        let mut rng = TestRng::deterministic_rng(RngAlgorithm::XorShift);
         let seconds = if matches!(formula, Formula::Binary(_)) { usize::MAX } else { 1 };
         let chosen = special().flat_map(|x| special().take(seconds).map(move |y| [x, y]));
         let random = (0..samples).map(|_| [sample(format, &mut rng), sample(format, &mut rng)]);
@@ -163,7 +164,8 @@ fn f64_agrees_with_libm() {
 #[test]
 fn f64_is_within_its_bounds_at_stored_points() {
     for &(op, _, bound) in FUNCTIONS.iter().filter(|(.., bound)| *bound > 0.0) {
-        let (formula, name) = (formula_of(op), op.trim_start_matches("math."));
+        let formula = formula_of(op);
+        let name = op.trim_start_matches("math.");
         let points = include_str!("points.txt").lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
         let errors = points.map(|point| {
             let numbers: Vec<f64> = point.split(' ').map(|number| number.parse().unwrap()).collect();

@@ -12,12 +12,14 @@
 #[cfg(test)]
 mod tests;
 
+use laneflow_ir::dialects::arith::FastMath;
 use laneflow_ir::dialects::llvm;
+use laneflow_ir::row::Flags;
 use laneflow_ir::row::FloatPredicate;
 use laneflow_ir::{Block, Body, Builder, Context, NewOp, OpRef, Type, Value};
 use rustc_hash::FxHashMap;
 
-use laneflow_lowering::build::{Llvm, with_case};
+use laneflow_lowering::build::{Llvm, fastmath};
 use laneflow_lowering::opencl::standard;
 
 /// Brings any `f32` to where both it and its reciprocal are normal numbers.
@@ -39,9 +41,9 @@ pub(super) fn expand(cx: &Context, body: &mut Body) {
 }
 
 fn needs_refining(op: OpRef<'_>) -> bool {
-    let allows = |flag| op.has_flag("fastmathFlags", flag);
-    let is_exact = op.is(&llvm::FDIV) && !allows("arcp") || op.is(&llvm::INTR_SQRT);
-    is_exact && !allows("afn") && matches!(op.cx.element(op.result_type()), Type::F16 | Type::F32)
+    let allows = |flag| fastmath(op).has(flag);
+    let is_exact = op.is(&llvm::FDIV) && !allows(FastMath::Reciprocal) || op.is(&llvm::INTR_SQRT);
+    is_exact && !allows(FastMath::Approximate) && matches!(op.cx.element(op.result_type()), Type::F16 | Type::F32)
 }
 
 /// `1 / y` as the sum of two `f64`s of one sign, so that zeros and infinities come through a product with both.
@@ -108,7 +110,7 @@ fn reciprocal(b: &mut Builder<'_>, y: Value) -> Reciprocal {
     let to_normal = scale(b, 1.0, Type::F32);
     let normal = b.binary(&llvm::FMUL, y, to_normal);
     let estimate = NewOp::new(&llvm::FDIV).operands([one, normal]).result(Type::F32);
-    let estimate = b.value(with_case(b.cx, estimate, "fastmathFlags", ["afn"]));
+    let estimate = b.value(estimate.with(b.cx, llvm::FASTMATH_FLAGS, Flags::from(FastMath::Approximate)));
     let estimate = b.resize_float(estimate, Type::F64);
 
     // Aiming low by the margin makes the shortfall, 1 - y * high, positive.

@@ -27,9 +27,9 @@ fn evaluate(cx: &Context, body: &Body, arguments: [f32; 2], units: i32) -> f32 {
     }
     for op in body.ops(entry).map(|op| body.op(cx, op)) {
         let at = |index| values[op.operand(index).as_u32() as usize];
-        let exact: f64 = match op.str("callee").map_or(op.name(), |callee| mangling::split(callee).0) {
+        let exact: f64 = match op.text(llvm::Call::callee).map_or(op.name(), |callee| mangling::split(callee).0) {
             "llvm.return" => return at(0) as f32,
-            "llvm.mlir.constant" => match cx[op.prop("value").unwrap()] {
+            "llvm.mlir.constant" => match cx[op.get(llvm::Constant::value).unwrap()] {
                 AttrKind::Float(bits, Type::F32) => f32::from_bits(bits as u32).into(),
                 AttrKind::Float(bits, _) => f64::from_bits(bits as u64),
                 _ => panic!("a constant that is no float"),

@@ -4,7 +4,9 @@ mod updates;
 mod values;
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, OpRef, Result, Type, Value};
+use laneflow_ir::row::Key;
+use laneflow_ir::{Attr, Body, BodyId, Builder, Context, Module, OpRef, Result, Type, Value};
+use laneflow_nvvm::ops::InlinePtx;
 use laneflow_nvvm::{Form, Instruction};
 
 use laneflow_lowering::build::Llvm;
@@ -17,7 +19,7 @@ pub(crate) fn convert(cx: &Context, body: &mut Body) -> Result<()> {
 /// Lowers the inline PTX in `scope` that overwrites operands. Until then those values break the rule of SSA that a
 /// value never changes, so no optimization may come first.
 pub(crate) fn resolve_overwrites(cx: &Context, module: &mut Module, scope: BodyId) -> Result<()> {
-    let overwrites = |op: OpRef<'_>| op.is(&laneflow_nvvm::ops::INLINE_PTX) && !op.group("readWriteArgs").is_empty();
+    let overwrites = |op: OpRef<'_>| InlinePtx::of(op).is_some_and(|ptx| !ptx.read_write.is_empty());
     module.edit_each(&module.functions(scope), |_, body| convert_chosen(cx, body, overwrites)).map(drop)
 }
 
@@ -76,9 +78,8 @@ fn assembly(
     arguments: &[Value],
     ty: Option<Type>,
 ) -> Option<Value> {
-    let new = NewOp::new(&llvm::INLINE_ASM).group(arguments.iter().copied()).results(ty);
-    let new = new.prop("asm_string", b.cx.str_attr(text)).prop("constraints", b.cx.str_attr(constraints));
-    let op = b.op(new.prop("has_side_effects", laneflow_ir::Attr::UNIT));
+    let assembly = llvm::InlineAsm::new(arguments.iter().copied(), b.cx.str_attr(text), b.cx.str_attr(constraints));
+    let op = b.op(llvm::InlineAsm { has_side_effects: true, ..assembly }.op(b.cx).results(ty));
     b.body.results(op).next()
 }
 
@@ -93,7 +94,9 @@ fn pack(b: &mut Builder<'_>, fixed: u64, fields: &[(u32, u32)], arguments: &[Val
 
 /// Hands the `range` of a special register to the call that reads it.
 fn state_range(b: &mut Builder<'_>, op: OpRef<'_>, returned: Value) {
-    let (cx, Some(range), Some(call)) = (op.cx, op.prop("range"), b.body.defining_op(returned)) else { return };
+    const RANGE: Key<Attr> = Key::new(llvm::RANGE_PROP);
+    let cx = op.cx;
+    let Some((range, call)) = op.get(RANGE).zip(b.body.defining_op(returned)) else { return };
     // LLVM takes a range only at the width of the call, and has no way to write all values or none.
     let fits = cx.attr_as::<llvm::ConstantRange>(range).is_some_and(|range| {
         Some(range.width) == cx.int_width(b.ty(returned))
@@ -102,6 +105,6 @@ fn state_range(b: &mut Builder<'_>, op: OpRef<'_>, returned: Value) {
     });
     if fits {
         let attrs = cx.array_attr([cx.dict_attr(vec![(cx.name("llvm.range"), range)])]);
-        b.body.set_prop(call, "res_attrs", Some(attrs));
+        b.body.set(cx, call, llvm::CallIntrinsic::res_attrs, attrs);
     }
 }

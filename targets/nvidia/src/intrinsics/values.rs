@@ -38,14 +38,15 @@ pub(super) fn argument(b: &mut Builder<'_>, op: OpRef<'_>, argument: Argument) -
 /// A value as another type: in another address space, zero-extended or truncated, as the only member of a structure, as
 /// the last member of its own, or else with the same bits.
 pub(super) fn cast(b: &mut Builder<'_>, value: Value, to: Type) -> Value {
-    let (cx, from) = (b.cx, b.ty(value));
+    let cx = b.cx;
+    let from = b.ty(value);
     if from == to {
         value
     } else if let Some(members) = llvm::struct_fields(cx, from) {
         b.member(value, members.len() - 1, to)
     } else if llvm::struct_fields(cx, to).is_some() {
         let empty = b.value(NewOp::new(&llvm::POISON).result(to));
-        b.value(NewOp::new(&llvm::INSERTVALUE).operands([empty, value]).prop("position", cx.i64s_attr(&[0])).result(to))
+        b.with_member(empty, 0, value)
     } else if llvm::address_space(cx, to).is_some() {
         b.unary(&llvm::ADDRSPACECAST, value, to)
     } else if to == Type::INDEX {
