@@ -1,9 +1,10 @@
-//! Editing the passes of a compile.
+//! Editing the passes of a compile, and running some of them alone.
 
 use laneflow::ir::dialects::arith;
-use laneflow::ir::pass::{EachFunction, Step};
-use laneflow::ir::{self, Body, Builder, Context, Dialect, OpDef, ops, text};
-use laneflow::{Chip, Compiled, Emit, Options, Pipeline};
+use laneflow::ir::pass::{EachFunction, PassManager, Step};
+use laneflow::ir::{self, Body, Builder, Context, Dialect, OpDef, Type, ops, text};
+use laneflow::xegpu::{self, Completion, CopyInstruction, Digit, Layout, MatrixInstruction, Scope};
+use laneflow::{CheckOptions, Chip, Compiled, Emit, Options, Pipeline};
 
 ops! {
     OPS;
@@ -65,4 +66,85 @@ fn passes_that_leave_no_single_module_are_an_error() {
     pipeline.passes.remove(place).unwrap();
     let error = compile("gpu.module @a {} gpu.module @b {}", pipeline).unwrap_err();
     assert!(error.contains("must leave one `gpu.module`"), "{error}");
+}
+
+const STAGED: &str = include_str!("kernels/wg_gemm_epilogue.mlir");
+
+/// The text of [`STAGED`] after some steps, which the simulator has found to keep its results on 32 lanes.
+fn checked_after(steps: impl FnOnce(&Context, &mut ir::Module) -> ir::Result<()>) -> String {
+    let cx = laneflow::context();
+    let chip: Chip = "sm_80".parse().unwrap();
+    let mut module = text::parse(&cx, cx.add_source("staged", STAGED).unwrap()).unwrap();
+    let scope = module.children(module.top()).next().unwrap();
+    chip.attach(&cx, &mut module, scope);
+    steps(&cx, &mut module).unwrap();
+    let code = text::print(&cx, &module, text::PrintOptions::default());
+    let mut options = CheckOptions::new(chip);
+    options.run.target = None;
+    options.trials = Some(2);
+    options.against = Some(("lanes".into(), code.clone()));
+    let checked = laneflow::check(STAGED, &options).unwrap_or_else(|error| panic!("{error}"));
+    assert!(checked[0].changed > 1);
+    code
+}
+
+#[test]
+fn atoms_mean_the_same_before_they_are_selected() {
+    let code = checked_after(|cx, module| {
+        let mut passes = PassManager::default();
+        for name in ["xegpu-prepare", "xegpu-wg-to-sg-distribute", "xegpu-pipeline"] {
+            passes.push(laneflow::passes().create(name, "").unwrap());
+        }
+        passes.push(laneflow::passes().create("xegpu-subgroup-distribute", "atoms").unwrap());
+        passes.run(cx, module).map(drop)
+    });
+    assert!(["mma [16, 8, 16]", "copy 16", "load_fragments"].iter().all(|op| code.contains(&format!("laneflow.{op}"))));
+}
+
+/// A warp with little shared memory, narrow copies and no loads of fragments, whose first rows cannot be scheduled.
+struct Modest {
+    products: [MatrixInstruction; 2],
+    copies: [CopyInstruction; 2],
+    shared_bytes: u32,
+}
+
+impl Modest {
+    fn new(shared_bytes: u32) -> Self {
+        let fragment = |dim| Layout::new([Digit::along(dim, 4, 2), Digit::along(1 - dim, 8, 1)]);
+        let product = MatrixInstruction::new([16, 8, 16], Type::BF16, Type::F32, [1, 0, 1].map(fragment));
+        let wider = MatrixInstruction::new([16, 16, 16], Type::BF16, Type::F32, product.layouts);
+        let products = [wider.issued_by(Scope::Subgroup, Completion::Groups), product];
+        let copies =
+            [CopyInstruction::of_lane(16).issued_by(Scope::Lane, Completion::Barrier), CopyInstruction::of_lane(8)];
+        Self { products, copies, shared_bytes }
+    }
+}
+
+impl xegpu::Target for Modest {
+    fn lanes(&self) -> u32 {
+        32
+    }
+
+    fn shared_bytes(&self) -> u32 {
+        self.shared_bytes
+    }
+
+    fn matrix_instructions(&self) -> &[MatrixInstruction] {
+        &self.products
+    }
+
+    fn copy_instructions(&self) -> &[CopyInstruction] {
+        &self.copies
+    }
+}
+
+#[test]
+fn a_target_of_ones_own_is_pipelined_with_the_rows_that_can_be() {
+    let lower = |shared_bytes| {
+        checked_after(|cx, module| xegpu::lower_to_lanes(cx, module, module.top(), &Modest::new(shared_bytes)))
+    };
+    let code = lower(48 << 10);
+    assert!(code.contains("laneflow.copy 8 ") && code.contains("xegpu.load_matrix"), "{code}");
+    assert!(!code.contains("laneflow.copy 16 ") && !code.contains("laneflow.load_fragments"), "{code}");
+    assert!(!lower(64).contains("laneflow.copy"));
 }

@@ -16,6 +16,7 @@ mod llvm;
 mod memref;
 mod nvvm;
 mod opencl;
+mod own;
 mod print;
 mod product;
 mod promises;
@@ -27,13 +28,12 @@ mod xegpu;
 mod xevm;
 
 use laneflow_ir::{BodyId, Context, Module, OpRef, Symbols};
-use laneflow_xegpu::{CodeLevel, code_levels, ops_of_each_subgroup, own_ops};
+use laneflow_xegpu::{CodeLevel, code_levels, ops_of_each_subgroup};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::decoder::Decoder;
 use self::foreign::semantics;
 use self::types::{Result, register_count};
-use crate::memory::Spaces;
 use crate::program::{Origin, Program, Runner};
 use crate::registers::MOST_LANES;
 use crate::{Failure, FailureKind};
@@ -171,10 +171,7 @@ impl<'a> Decoder<'a> {
             ("gpu", name) => self.gpu(op, name),
             ("llvm", name) => self.llvm(op, name),
             ("xegpu", name) => self.xegpu(op, name),
-            _ if op.is(&own_ops::SUBGROUP_BARRIER) => {
-                self.fence(Spaces::ALL);
-                Ok(())
-            }
+            ("laneflow", _) => self.own(op),
             ("xevm", name) => self.xevm(op, name),
             ("nvvm", name) => self.nvvm(op, name),
             ("affine" | "arith" | "builtin" | "cf" | "func" | "index" | "math" | "scf" | "ub", _) => {

@@ -41,6 +41,20 @@ impl Block2d {
         Self { action, bits: int("elem_size_in_bits"), rows: int("tile_height"), columns: int("tile_width"), count }
     }
 
+    /// All that [exist](Self::exists).
+    pub fn all() -> impl Iterator<Item = Self> {
+        use Action::*;
+        let mut blocks = Vec::new();
+        for action in [Read, ReadPacked, ReadTransposed, Write, Prefetch] {
+            for (bits, count) in [8, 16, 32].into_iter().flat_map(|bits| [1, 2, 4].map(|count| (bits, count))) {
+                for columns in [8, 16, 32] {
+                    blocks.extend([1, 2, 4, 8, 16, 32].map(|rows| Self { action, bits, rows, columns, count }));
+                }
+            }
+        }
+        blocks.into_iter().filter(|block| block.exists())
+    }
+
     /// Whether the hardware has it.
     pub fn exists(self) -> bool {
         use Action::*;
@@ -86,12 +100,8 @@ impl Block2d {
     pub fn check(self, op: OpRef<'_>, data: Option<Type>) -> Result<()> {
         let Self { bits, rows, columns, count, .. } = self;
         if !self.exists() {
-            let shapes = [8, 16, 32].into_iter().filter_map(|columns| {
-                let rows =
-                    [1, 2, 4, 8, 16, 32].into_iter().filter(|&rows| Self { rows, columns, count: 1, ..self }.exists());
-                let rows: Vec<_> = rows.map(|rows| format!("{rows}x{columns}")).collect();
-                (!rows.is_empty()).then(|| rows.join(", "))
-            });
+            let is_of_kind = |block: &Self| block.action == self.action && block.bits == bits && block.count == 1;
+            let shapes = Self::all().filter(is_of_kind).map(|block| format!("{}x{}", block.rows, block.columns));
             let help = match shapes.reduce(|all, more| format!("{all}, {more}")) {
                 Some(shapes) => format!("single blocks of this kind are {shapes}"),
                 None => "write the kernel on tiles, which are split into blocks that exist".into(),

@@ -5,6 +5,14 @@ use laneflow_ir::{Context, Diagnostic, OpRef, Type};
 use laneflow_lowering::build::several;
 use laneflow_lowering::opencl::{Param, mangle};
 
+/// The rows that a product can have, most first.
+pub(super) const HEIGHTS: [i64; 4] = [8, 4, 2, 1];
+
+/// K, the number of products in each sum, for factors of this width. A row of A is always 32 bytes.
+pub(super) fn depth(bits: u32) -> i64 {
+    (256 / bits).into()
+}
+
 /// One product of `rows` by 16 sums. Element types have `xevm`'s names.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dpas<'a> {
@@ -23,16 +31,16 @@ impl<'a> Dpas<'a> {
             (["s8" | "u8", "s8" | "u8"], "s32") => Type::I32,
             _ => return None,
         };
-        matches!(rows, 1 | 2 | 4 | 8).then_some(Self { rows: rows as usize, inputs, sums })
+        HEIGHTS.contains(&rows).then_some(Self { rows: rows as usize, inputs, sums })
     }
 
-    /// K, the number of products in each sum.
+    /// Its K.
     pub fn depth(self) -> i64 {
-        match self.inputs[0] {
-            "tf32" => 8,
+        depth(match self.inputs[0] {
+            "tf32" => 32,
             "f16" | "bf16" => 16,
-            _ => 32,
-        }
+            _ => 8,
+        })
     }
 
     /// How many registers each lane has of A, of B and of the sums, and their type.

@@ -5,58 +5,49 @@ use std::sync::LazyLock;
 use laneflow_ir::Type;
 use laneflow_xegpu::{Access, BlockForm, BlockInstruction, Digit, Layout, MatrixInstruction, SurfaceRules, Target};
 
+use crate::block::{Action, Block2d};
 use crate::chips::{LANES, Xe};
+use crate::dpas;
 
 static MATRIX: LazyLock<Vec<MatrixInstruction>> = LazyLock::new(|| {
     let columns = Layout::new([Digit::along(1, LANES, 1)]);
     let kinds = [
-        (Type::F16, Type::F32, 16, columns, &[8, 4, 2, 1][..]),
-        (Type::BF16, Type::F32, 16, columns, &[8, 4, 2, 1]),
-        (Type::I8, Type::I32, 32, Layout::new([Digit::along(1, LANES, 2)]), &[8, 4, 2, 1]),
+        (Type::F16, Type::F32, 16, columns),
+        (Type::BF16, Type::F32, 16, columns),
+        (Type::I8, Type::I32, 8, Layout::new([Digit::along(1, LANES, 2)])),
         // A row of eight is too short for the lanes, so the upper half take the next.
-        (Type::TF32, Type::F32, 8, Layout::new([Digit::along(1, 8, 1), Digit::along(0, 2, 1)]), &[8, 4, 2]),
+        (Type::TF32, Type::F32, 32, Layout::new([Digit::along(1, 8, 1), Digit::along(0, 2, 1)])),
     ];
-    let rows = |(factor, sum, k, left, heights): (Type, Type, i64, Layout, &'static [i64])| {
-        let right = columns.packed(0, k as u32 / 8);
-        heights.iter().map(move |&m| MatrixInstruction::new([m, LANES.into(), k], factor, sum, [left, right, columns]))
+    let rows = |(factor, sum, bits, left): (Type, Type, u32, Layout)| {
+        let k = dpas::depth(bits);
+        let layouts = [left, columns.packed(0, 32 / bits), columns];
+        let heights = dpas::HEIGHTS.into_iter().filter(move |&m| left.fits(&[m, k]));
+        heights.map(move |m| MatrixInstruction::new([m, LANES.into(), k], factor, sum, layouts))
     };
     kinds.into_iter().flat_map(rows).collect()
 });
 
-/// Every combination of these heights and counts exists for a direction, form, element width and block width.
-type BlockFamily = (&'static [Access], BlockForm, u32, i64, &'static [i64], &'static [i64]);
-
-const READS: &[Access] = &[Access::Load, Access::Prefetch];
-const ANY_HEIGHT: &[i64] = &[1, 2, 4, 8, 16, 32];
-const STORE_HEIGHTS: &[i64] = &[1, 2, 4, 8];
-
-const BLOCK_FAMILIES: &[BlockFamily] = &[
-    (READS, BlockForm::Plain, 8, 32, ANY_HEIGHT, &[1, 2]),
-    (READS, BlockForm::Plain, 8, 16, &[8, 16, 32], &[4]),
-    (READS, BlockForm::Plain, 16, 16, ANY_HEIGHT, &[1, 2]),
-    (READS, BlockForm::Plain, 32, 16, ANY_HEIGHT, &[1]),
-    (READS, BlockForm::Plain, 32, 8, &[2, 4, 8, 16, 32], &[1, 2]),
-    (&[Access::Prefetch], BlockForm::Plain, 8, 16, &[32], &[1, 2]),
-    (&[Access::Load], BlockForm::Packed, 8, 16, &[32], &[1, 2, 4]),
-    (&[Access::Load], BlockForm::Packed, 16, 16, &[16, 32], &[1, 2]),
-    // The 32-row form exists too, but the extension and the hardware disagree on its order.
-    (&[Access::Load], BlockForm::Transposed, 32, 8, &[16], &[1]),
-    (&[Access::Store], BlockForm::Plain, 8, 32, STORE_HEIGHTS, &[1]),
-    (&[Access::Store], BlockForm::Plain, 8, 16, STORE_HEIGHTS, &[1]),
-    (&[Access::Store], BlockForm::Plain, 16, 16, STORE_HEIGHTS, &[1]),
-    (&[Access::Store], BlockForm::Plain, 32, 16, STORE_HEIGHTS, &[1]),
-];
+/// The 2D blocks that exist and that tiles are dealt in.
+fn blocks_2d() -> impl Iterator<Item = BlockInstruction> {
+    // Half the lanes would get nothing of one row of eight. Of 32 transposed rows, the extension and the hardware
+    // disagree on the order.
+    let is_usable = |block: &Block2d| {
+        block.rows * block.columns >= LANES.into() && (block.action != Action::ReadTransposed || block.rows < 32)
+    };
+    Block2d::all().filter(is_usable).map(|block| {
+        let (access, form) = match block.action {
+            Action::Read => (Access::Load, BlockForm::Plain),
+            Action::ReadPacked => (Access::Load, BlockForm::Packed),
+            Action::ReadTransposed => (Access::Load, BlockForm::Transposed),
+            Action::Write => (Access::Store, BlockForm::Plain),
+            Action::Prefetch => (Access::Prefetch, BlockForm::Plain),
+        };
+        BlockInstruction::new(access, form, block.bits as u32, [block.rows, block.columns], block.count)
+    })
+}
 
 static BLOCKS: LazyLock<Vec<BlockInstruction>> = LazyLock::new(|| {
-    let mut rows = Vec::new();
-    for &(accesses, form, bits, columns, heights, counts) in BLOCK_FAMILIES {
-        for (&access, &height) in accesses.iter().flat_map(|access| heights.iter().map(move |height| (access, height)))
-        {
-            rows.extend(
-                counts.iter().map(|&count| BlockInstruction::new(access, form, bits, [height, columns], count)),
-            );
-        }
-    }
+    let mut rows: Vec<BlockInstruction> = blocks_2d().collect();
     // Narrow elements are transposed, or dealt several to a lane, as 32-bit words.
     let is_for_words = |row: &&BlockInstruction| {
         row.bits == 32 && row.access != Access::Prefetch && (row.form == BlockForm::Transposed || row.shape[1] == 16)

@@ -1,7 +1,7 @@
 //! From `xegpu` and `laneflow` to `nvvm`.
 
 use laneflow_ir::dialects::vector;
-use laneflow_ir::{Builder, NewOp, OpRef, Result, Signedness, Type, TypeKind, Value};
+use laneflow_ir::{Builder, OpRef, Result, Type, Value};
 use laneflow_lowering::build::Llvm;
 use laneflow_lowering::select::{Product, Selector, convert_sums, not_lane_code, wide_sums};
 use laneflow_nvvm::{Mma, ops as nvvm};
@@ -24,8 +24,8 @@ pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value
     } else if let Some(wait) = own_ops::WaitCopies::of(op) {
         staging::wait(s, &wait);
     } else if let Some(fence) = Fence::of(op) {
-        let scope = if fence.fence_scope == FenceScope::Gpu { "gpu" } else { "cta" };
-        s.b.op(NewOp::new(&nvvm::MEMORY_BARRIER).prop("scope", nvvm::MEM_SCOPE.case(op.cx, scope)));
+        let scope = if fence.fence_scope == FenceScope::Gpu { nvvm::MemScope::Gpu } else { nvvm::MemScope::Cta };
+        s.b.op(nvvm::MemoryBarrier::new(scope).op(op.cx));
         // XeGPU's lanes run in step, so its fence also orders them among themselves. A warp's lanes must meet for that.
         meet(&mut s.b);
     } else if op.is(&own_ops::SUBGROUP_BARRIER) {
@@ -38,12 +38,13 @@ pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value
 
 fn meet(b: &mut Builder<'_>) {
     let all = b.int(-1, Type::I32);
-    b.op(NewOp::new(&nvvm::BAR_WARP_SYNC).operand(all));
+    b.op(nvvm::BarWarpSync::new(all).op(b.cx));
 }
 
 pub(crate) fn prefetch(b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value) {
-    let level = if op.get(Prefetch::l1_hint) == Some(CacheHint::Cached) { "L1" } else { "L2" };
-    b.op(NewOp::new(&nvvm::PREFETCH).operand(pointer).prop("cacheLevel", nvvm::CACHE_LEVEL.case(op.cx, level)));
+    let is_cached = op.get(Prefetch::l1_hint) == Some(CacheHint::Cached);
+    let cache_level = Some(if is_cached { nvvm::CacheLevel::L1 } else { nvvm::CacheLevel::L2 });
+    b.op(nvvm::Prefetch { cache_level, ..nvvm::Prefetch::new(pointer, None) }.op(op.cx));
 }
 
 /// The elements of two vectors at these positions.
@@ -53,13 +54,8 @@ fn pick(b: &mut Builder<'_>, [first, second]: [Value; 2], positions: &[i64]) -> 
 }
 
 /// Splits a vector into `count` registers of type `ty`, whose element `j` of register `r` is at `position(r, j)`.
-fn split(
-    b: &mut Builder<'_>,
-    source: Value,
-    (count, ty): (usize, Type),
-    position: impl Fn(i64, i64) -> i64,
-) -> Vec<Value> {
-    let each = b.cx.element_count(b.ty(source)).unwrap_or(0) / count as i64;
+fn split(b: &mut Builder<'_>, source: Value, count: usize, ty: Type, position: impl Fn(i64, i64) -> i64) -> Vec<Value> {
+    let each = b.cx.element_count(b.ty(source)).expect("a product has vectors") / count as i64;
     let register = |register| {
         let elements = pick(b, [source; 2], &(0..each).map(|element| position(register, element)).collect::<Vec<_>>());
         b.reinterpret(elements, ty)
@@ -89,33 +85,29 @@ fn mma_sync(b: &mut Builder<'_>, op: OpRef<'_>, product: Product) -> Result<Valu
     let [m, _, k] = product.shape.or_else(|| written_shape(op, product)).ok_or_else(no_such)?;
     let is_transposed = m == 8;
     let inputs = if is_transposed { [product.rhs, product.lhs] } else { [product.lhs, product.rhs] };
-    let names = inputs.map(|input| match cx[cx.element(op.body.ty(input))] {
-        TypeKind::Int(8, Signedness::Unsigned) => "u8",
-        TypeKind::Int(8, _) => "s8",
-        TypeKind::Float(format) => format.name(),
-        _ => "",
-    });
+    let types = inputs.map(|input| nvvm::MmaType::of(cx, cx.element(op.body.ty(input))));
+    let [Some(first), Some(second)] = types else { return Err(no_such()) };
     // An instruction is eight words deep.
     let per_word = k / 8;
-    let instruction = |sums| Mma::new(k, names, cx.element(sums));
+    let instruction = |sums| Mma::dense(k, [first, second], cx.element(sums));
     let wide = wide_sums(op, |sums| instruction(sums).is_some());
     let mma = instruction(wide).ok_or_else(no_such)?;
-    let [first, second, sums] = mma.registers(cx);
+    let [(first_count, first_type), (second_count, second_type), (sum_count, sum_type)] = mma.registers(cx);
 
     // Register `r` of the first operand has the half `r % 2` of its 16 rows, and the half `r / 2` of the depth.
-    let first = split(b, inputs[0], first, |r, j| {
+    let first = split(b, inputs[0], first_count, first_type, |r, j| {
         if is_transposed { (r / 2 * per_word + j) * 2 + r % 2 } else { (r % 2 * 2 + r / 2) * per_word + j }
     });
-    let second = split(b, inputs[1], second, |r, j| r * per_word + j);
+    let second = split(b, inputs[1], second_count, second_type, |r, j| r * per_word + j);
     // A lane's sums are a 2x2 matrix, so the order that transposes them also transposes them back.
     let order = if is_transposed { [0, 2, 1, 3] } else { [0, 1, 2, 3] };
     let start = match product.acc {
         Some(start) => convert_sums(b, start, wide),
         None => b.zero(wide),
     };
-    let start = split(b, start, sums, |r, j| order[(r * 4 / sums.0 as i64 + j) as usize]);
+    let start = split(b, start, sum_count, sum_type, |r, j| order[(r * 4 / sum_count as i64 + j) as usize]);
     let result = b.value(mma.op(cx, [&first, &second, &start]));
-    let members: Vec<_> = (0..sums.0).map(|position| b.member(result, position, sums.1)).collect();
+    let members: Vec<_> = (0..sum_count).map(|position| b.member(result, position, sum_type)).collect();
     let sums = match members[..] {
         [low, high] => pick(b, [low, high], &order),
         _ => b.value(vector::FromElements::new(order.map(|at| members[at as usize])).op(cx).result(wide)),

@@ -13,11 +13,10 @@ use crate::target::{FRAGMENTS, fragment};
 const WIDEST_COPY: i64 = 16;
 
 pub(crate) fn copy(s: &mut Selector<'_>, copy: &LaneCopy) {
-    let cx = s.b.cx;
-    let pointers = [s.pointer(copy.to, SHARED), s.pointer(copy.from, GLOBAL)];
-    let new = NewOp::new(&nvvm::CP_ASYNC_SHARED_GLOBAL).operands(pointers).group(copy.filled);
-    let cache = nvvm::CACHE_MODIFIER.case(cx, if copy.bytes == WIDEST_COPY { "cg" } else { "ca" });
-    s.b.op(new.prop("size", cx.int_attr(copy.bytes.into(), Type::I32)).prop("modifier", cache));
+    let to = s.pointer(copy.to, SHARED);
+    let from = s.pointer(copy.from, GLOBAL);
+    let cache = if copy.bytes == WIDEST_COPY { nvvm::CacheModifier::Cg } else { nvvm::CacheModifier::Ca };
+    s.b.op(nvvm::CpAsync::new(to, from, copy.filled, copy.bytes, cache).op(s.b.cx));
 }
 
 pub(crate) fn commit(s: &mut Selector<'_>) {
@@ -25,19 +24,16 @@ pub(crate) fn commit(s: &mut Selector<'_>) {
 }
 
 pub(crate) fn wait(s: &mut Selector<'_>, wait: &WaitCopies) {
-    s.b.op(NewOp::new(&nvvm::CP_ASYNC_WAIT_GROUP).prop("n", s.b.cx.int_attr(wait.pending.into(), Type::I32)));
+    s.b.op(nvvm::CpAsyncWaitGroup::new(wait.pending).op(s.b.cx));
 }
 
 pub(crate) fn load_fragments(s: &mut Selector<'_>, op: OpRef<'_>, load: &LoadFragments) -> Result<Value> {
     let cx = op.cx;
     let atom = load.atom(op, &FRAGMENTS)?;
-    let is_transposed = atom.layout != fragment(1, 32 / atom.bits);
-    let new = NewOp::new(&nvvm::LDMATRIX)
-        .operand(s.pointer(load.address, SHARED))
-        .prop("num", cx.int_attr(atom.count.into(), Type::I32))
-        .prop("layout", nvvm::MMA_LAYOUT.case(cx, if is_transposed { "col" } else { "row" }))
-        .prop("shape", nvvm::matrix_shape(cx, 8, 8))
-        .prop("eltType", nvvm::MATRIX_ELEMENT.case(cx, "b16"));
+    let layout = if atom.layout == fragment(1, 32 / atom.bits) { nvvm::MmaLayout::Row } else { nvvm::MmaLayout::Col };
+    let address = s.pointer(load.address, SHARED);
+    let shape = nvvm::MatrixShape { m: 8, n: 8 };
+    let new = nvvm::Ldmatrix::new(address, atom.count.into(), layout, shape, nvvm::MatrixElement::B16).op(cx);
     // Each fragment gives a lane one register.
     let b = &mut s.b;
     let words: Vec<Value> = match atom.count as usize {

@@ -106,7 +106,7 @@ ops! {
         .effects(Effects::ALLOCATE).verify(scratch);
     /// An `xegpu.load_nd` of a block that lies within a tile of the workgroup. All subgroups get here, with the same tile.
     LOAD_PART = "laneflow.load_part" LoadPart::row(
-            "$memory mixed($offsets, $const_offsets) `in` $tile_shape `at` mixed($tile_offsets, $const_tile_offsets)
+            "$memory mixed($offsets, $const_offsets) `in` $tile_shape `at` ` ` mixed($tile_offsets, $const_tile_offsets)
              prop-dict attr-dict `:` type($memory) `->` type($value)",
         )
         .effects(Effects::READ).with(Traits::CONVERGENT).verify(load_part);

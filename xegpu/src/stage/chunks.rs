@@ -56,7 +56,8 @@ impl Chunks {
 pub(crate) fn mark_aligned_loads(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<()> {
     let unmarked = |body: &Body| -> Vec<(Op, Value)> {
         let loads = body.walk().filter_map(|op| Some((op, ops::LoadMatrix::of(body.op(cx, op))?.memory)));
-        loads.filter(|&(_, matrix)| Chunks::of(cx, body, matrix).0.is_none()).collect()
+        let gives_matrix = |op| matches!(cx.vector_shape(body.op(cx, op).result_type()), Some([_, _]));
+        loads.filter(|&(op, matrix)| gives_matrix(op) && Chunks::of(cx, body, matrix).0.is_none()).collect()
     };
     if functions.iter().all(|&id| unmarked(&module[id]).is_empty()) {
         return Ok(());

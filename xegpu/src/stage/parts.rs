@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::row::{Control, Traits, split_mixed};
-use laneflow_ir::{Body, Builder, Context, Op, OpRef, Shape, Value};
+use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Shape, Value};
 use rustc_hash::FxHashSet;
 
 use crate::access::{self, Offsets};
@@ -63,7 +63,7 @@ impl Load {
 }
 
 /// Puts a load in the place of another, with its type and its name.
-pub(super) fn replace_load(b: &mut Builder<'_>, old: Op, new: laneflow_ir::NewOp) {
+pub(super) fn replace_load(b: &mut Builder<'_>, old: Op, new: NewOp) {
     let loaded = b.before(old).body.result(old, 0);
     let value = b.value(new.result(b.ty(loaded)));
     b.body.set_name(value, b.body.name(loaded));

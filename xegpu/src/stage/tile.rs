@@ -1,7 +1,7 @@
 //! The tiles whose parts a subgroup loads, and how each can be copied.
 
 use laneflow_ir::dialects::arith;
-use laneflow_ir::{Body, Builder, Context, Loc, Op, OpRef, Result, Type, Value};
+use laneflow_ir::{Body, Builder, Context, DYNAMIC, Loc, Op, Result, Type, Value};
 
 use crate::access::{self, Descriptors, Offset, Offsets};
 use crate::needs::{AccessFacts, Need, Settler};
@@ -74,19 +74,16 @@ fn load_whole(b: &mut Builder<'_>, descriptors: &mut Descriptors, group: &[(Op, 
     Ok(Gathered { load, parts })
 }
 
-/// Builds `to - from`. Where `to` is a sum that has `from` in it, the result does not depend on `from`.
+/// Builds `to - from`. Where the split has added `to` up from `from`, the result does not depend on `from`.
 fn distance(b: &mut Builder<'_>, from: Offset, to: Offset) -> Offset {
-    let folded = |b: &Builder<'_>, offset: Offset| offset.or_else(|value| b.as_int(value).ok_or(value));
     let from = folded(b, from);
     let to = folded(b, to);
-    let sum = to.err().and_then(|to| b.body.defining_op(to)).filter(|&op| b.body.is(op, &arith::ADDI));
-    let terms = sum.map(|sum| [0, 1].map(|term| folded(b, Err(b.body.operands(sum)[term]))));
-    match (from, to, terms) {
+    match (from, to, terms(b, to)) {
         _ if from == to => Ok(0),
         (Ok(0), ..) => to,
         (Ok(from), Ok(to), _) => access::add(b, Ok(to), Ok(from.wrapping_neg())),
         (.., Some([first, rest])) if first == from => rest,
-        (.., Some([first @ Err(_), rest @ Ok(_)])) if is_sum_from(b, first, from) => {
+        (.., Some([first, rest @ Ok(_)])) if terms(b, first).is_some_and(|[inner, _]| inner == from) => {
             let first = distance(b, from, first);
             access::add(b, first, rest)
         }
@@ -97,10 +94,16 @@ fn distance(b: &mut Builder<'_>, from: Offset, to: Offset) -> Offset {
     }
 }
 
-/// Whether an offset is `first` plus something.
-fn is_sum_from(b: &Builder<'_>, offset: Offset, first: Offset) -> bool {
-    let sum = offset.err().and_then(|value| b.body.defining_op(value)).filter(|&op| b.body.is(op, &arith::ADDI));
-    sum.map(|sum| b.body.operands(sum)[0]).is_some_and(|term| b.as_int(term).ok_or(term) == first)
+/// An offset as a number, if it is a constant.
+fn folded(b: &Builder<'_>, offset: Offset) -> Offset {
+    offset.or_else(|value| b.as_int(value).filter(|&number| number != DYNAMIC).ok_or(value))
+}
+
+/// The two terms of an offset that is a sum.
+fn terms(b: &Builder<'_>, offset: Offset) -> Option<[Offset; 2]> {
+    let sum = b.body.defining_op(offset.err()?).filter(|&op| b.body.is(op, &arith::ADDI))?;
+    let arith::Binary { lhs, rhs } = arith::Binary::of(b.body.op(b.cx, sum))?;
+    Some([lhs, rhs].map(|term| folded(b, Err(term))))
 }
 
 /// A tile that can be staged.
@@ -130,7 +133,7 @@ impl Tile {
         target: &dyn Target,
         settler: &Settler<'_>,
     ) -> Option<Self> {
-        let load: OpRef<'_> = body.op(cx, gathered.load);
+        let load = body.op(cx, gathered.load);
         let facts = settler.facts(load).ok().filter(|facts| facts.element_bytes <= MOST_ELEMENT_BYTES)?;
         let units = target.copy_instructions().iter().map(|row| i64::from(row.bytes));
         let mut units = units.filter(|&unit| unit >= facts.element_bytes);

@@ -135,7 +135,7 @@ impl Job<'_> {
         for function in &mut self.functions {
             if let Some(declaration) = self.contents[&function.0].declaration {
                 check_lanes(cx, &module[function.0], declaration, self.target)?;
-                *function = as_declared(cx, module, *function, declaration);
+                *function = as_declared(cx, module, *function, declaration)?;
             }
         }
         self.functions.retain(|(_, evidence)| evidence.level() != CodeLevel::Plain);

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::survey::{Surveyed, declaration, ids, is_tile_code};
 use crate::code_level::separate;
 use crate::own_ops::TileCode;
-use crate::{CheckedTarget, CodeLevel, Target, divergence, lane_count, normalize, private, warp};
+use crate::target::check_limits;
+use crate::{CodeLevel, Target, divergence, lane_count, normalize, private, warp};
 
 /// Readies all the functions of a module for a target, and refuses those that cannot run on it.
 ///
@@ -16,7 +17,7 @@ use crate::{CheckedTarget, CodeLevel, Target, divergence, lane_count, normalize,
 ///
 /// The tile code in a `gpu.warp_execute_on_lane_0`, and what it may call, is prepared as it is distributed.
 pub fn prepare_tile_code(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
-    let target = &CheckedTarget::new(cx, target)?;
+    check_limits(target)?;
     let mut functions = functions.to_vec();
     if !functions.iter().all(|&id| gpu::is_kernel(module.root(cx, id))) {
         functions = ids(&separate(cx, module, &functions)?);

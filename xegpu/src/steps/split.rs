@@ -25,9 +25,11 @@ pub fn split_over_subgroups(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    let target = &CheckedTarget::new(cx, target)?;
     let functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
-    split(cx, module, &functions, target)
+    if functions.is_empty() {
+        return Ok(());
+    }
+    split(cx, module, &functions, &CheckedTarget::new(cx, target)?)
 }
 
 /// Splits those of some functions that are workgroup code.
@@ -131,10 +133,10 @@ pub fn pipeline_loads(
     target: &dyn Target,
     assumed: Option<&Assumptions>,
 ) -> Result<()> {
-    let target = &CheckedTarget::new(cx, target)?;
     // Without copies there is nothing to do that distribution does not do.
     if target.copy_instructions().is_empty() {
         return Ok(());
     }
+    let target = &CheckedTarget::new(cx, target)?;
     stage::functions(cx, module, functions, target, assumed.map_or(Unproved::Tested, Unproved::Assumed))
 }

@@ -1,10 +1,10 @@
 //! Finding out which functions a step has work in.
 
-use laneflow_ir::{Body, BodyId, Context, Module, Op, Result};
+use laneflow_ir::{Body, BodyId, Context, ErrorKind, Module, Op, OpRef, Result};
 
-use crate::CodeLevel;
 use crate::code_level::{Evidence, separate, survey};
 use crate::own_ops::{TILE_CODE, TileCode};
+use crate::{CodeLevel, ops};
 
 /// A function, and what is known of its level.
 pub(super) type Surveyed = (BodyId, Evidence);
@@ -35,27 +35,43 @@ pub(super) fn declaration(body: &Body) -> Option<Op> {
 }
 
 /// Lets a declaration overrule the other ops. Those of a subgroup's share may look like lane code, or like no XeGPU.
-pub(super) fn as_declared(cx: &Context, module: &Module, (id, mut evidence): Surveyed, declaration: Op) -> Surveyed {
+pub(super) fn as_declared(cx: &Context, module: &Module, function: Surveyed, declaration: Op) -> Result<Surveyed> {
+    let (id, mut evidence) = function;
+    if let Some((home, op)) = evidence.lane.take()
+        && is_only_for_lanes(module[home].op(cx, op))
+    {
+        let error = module[home].op(cx, op).error("works on one lane's share, in tile code");
+        let error = error.note(module[id].loc(declaration), "this declares it to be tile code");
+        return Err(error.with_kind(ErrorKind::Invalid));
+    }
     let site = Some((id, declaration));
     let is_per_lane = module[id].op(cx, declaration).is_set(TileCode::is_per_lane);
-    evidence.lane = None;
     evidence.tile = evidence.tile.or(site);
     evidence.lane_id = evidence.lane_id.or(site.filter(|_| is_per_lane));
-    (id, evidence)
+    Ok((id, evidence))
+}
+
+/// Whether an op that looks like lane code could not be a subgroup's access to a very small tile.
+fn is_only_for_lanes(op: OpRef<'_>) -> bool {
+    let rank = |value| op.cx.vector_shape(op.body.ty(value)).map_or(0, <[i64]>::len);
+    let data = ops::stored_value(op).or(op.results().next());
+    let chunk_dims = usize::from(op.get(ops::CHUNK) > Some(1));
+    op.is_convergent() || ops::mask(op).zip(data).is_some_and(|(mask, data)| rank(data) != rank(mask) + chunk_dims)
 }
 
 fn those_at_level(
     cx: &Context,
     module: &Module,
-    functions: Vec<Surveyed>,
+    mut functions: Vec<Surveyed>,
     is_wanted: impl Fn(CodeLevel) -> bool,
 ) -> Result<Vec<Surveyed>> {
-    let declarations = module.map_each(&ids(&functions), |_, body| Ok(declaration(body)))?;
-    let overruled = functions.into_iter().zip(declarations).map(|(function, declaration)| match declaration {
-        Some(declaration) => as_declared(cx, module, function, declaration),
-        None => function,
-    });
-    Ok(overruled.filter(|(_, evidence)| is_wanted(evidence.level())).collect())
+    for function in functions.iter_mut().filter(|(_, evidence)| !is_tile_code(evidence.level())) {
+        if let Some(declaration) = declaration(&module[function.0]) {
+            *function = as_declared(cx, module, *function, declaration)?;
+        }
+    }
+    functions.retain(|(_, evidence)| is_wanted(evidence.level()));
+    Ok(functions)
 }
 
 /// The functions whose level `is_wanted`.

@@ -32,9 +32,8 @@ pub struct CheckedTarget<'a> {
 impl<'a> CheckedTarget<'a> {
     /// Fails with the first thing about a target that makes no sense.
     pub fn new(cx: &Context, target: &'a dyn Target) -> Result<Self> {
-        check(cx, target).map_err(|flaw| {
-            Diagnostic::error(Loc::UNKNOWN, format!("the target's {flaw}")).with_kind(ErrorKind::Usage)
-        })?;
+        check_limits(target)?;
+        tables(cx, target).map_err(error)?;
         Ok(Self {
             target,
             products: those(target.matrix_instructions(), MatrixInstruction::can_be_scheduled),
@@ -86,7 +85,16 @@ impl Target for CheckedTarget<'_> {
     }
 }
 
-fn check(cx: &Context, target: &dyn Target) -> Result<(), Flaw> {
+fn error(flaw: Flaw) -> Diagnostic {
+    Diagnostic::error(Loc::UNKNOWN, format!("the target's {flaw}")).with_kind(ErrorKind::Usage)
+}
+
+/// Checks all of a target but its tables.
+pub(crate) fn check_limits(target: &dyn Target) -> Result<()> {
+    limits(target).map_err(error)
+}
+
+fn limits(target: &dyn Target) -> Result<(), Flaw> {
     let lanes = target.lanes();
     require(lanes.is_power_of_two() && lanes <= MAX_OWNERS, || {
         format!("subgroups have {lanes} lanes, which is not a power of two up to {MAX_OWNERS}")
@@ -94,7 +102,11 @@ fn check(cx: &Context, target: &dyn Target) -> Result<(), Flaw> {
     require(lanes == XE_LANES || !target.runs_xe_lane_code(), || {
         format!("subgroups have {lanes} lanes, so it cannot run code that is written for {XE_LANES}")
     })?;
-    require(target.most_threads() >= lanes, || format!("workgroups have fewer threads than {lanes} lanes"))?;
+    require(target.most_threads() >= lanes, || format!("workgroups have fewer threads than {lanes} lanes"))
+}
+
+fn tables(cx: &Context, target: &dyn Target) -> Result<(), Flaw> {
+    let lanes = target.lanes();
     surface_rules(&target.surface_rules())?;
     let checker = Checker { cx, lanes };
     checker.table("matrix", target.matrix_instructions(), |_| Ok(()))?;

@@ -9,7 +9,7 @@ pub(crate) const XE_LANES: u32 = 16;
 
 /// A GPU, as far as tiles are concerned.
 ///
-/// Every step [checks](super::CheckedTarget) it first. A row that makes no sense is an error, and one that this compiler
+/// A step that reads its tables [checks](super::CheckedTarget) them first. A row that makes no sense is an error, and one that this compiler
 /// cannot schedule is never chosen.
 pub trait Target: Sync {
     /// The lanes in a subgroup: a power of two, at most 64.

@@ -12,6 +12,7 @@ mod tests;
 pub use self::atom::{Atom, Completion, Element, Operand, Place, Scope, SharedLayout};
 pub use self::block::{Access, BlockForm, BlockInstruction, SurfaceRules};
 pub use self::check::CheckedTarget;
+pub(crate) use self::check::check_limits;
 pub(crate) use self::copy::{CHUNK_BYTES, FRAGMENT_ROWS};
 pub use self::copy::{CopyInstruction, FragmentInstruction};
 pub use self::gpu::Target;
