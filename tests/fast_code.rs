@@ -177,9 +177,10 @@ fn attention_keeps_its_probabilities_in_registers() {
     assert!(step.iter().all(|&op| !name(op).ends_with(".store") && !name(op).ends_with(".load")));
 
     // All that the left factors of a step's products come from, back to the products before them.
-    let mut pending: Vec<Value> =
-        all("nvvm.mma.sync").flat_map(|op| body.op(cx, op).group("operandA")).copied().collect();
-    let (mut unseen, mut names) = (step.iter().copied().collect::<HashSet<_>>(), BTreeSet::new());
+    let products = step.iter().filter_map(|&op| laneflow::nvvm::ops::MmaSync::of(body.op(cx, op)));
+    let mut pending: Vec<Value> = products.flat_map(|product| product.a).collect();
+    let mut unseen: HashSet<Op> = step.iter().copied().collect();
+    let mut names = BTreeSet::new();
     while let Some(value) = pending.pop() {
         let Some(op) = body.defining_op(value).filter(|op| unseen.remove(op)) else { continue };
         names.insert(name(op));

@@ -29,16 +29,18 @@ pub(crate) struct Block2d {
 impl Block2d {
     /// The access that an `xevm` op makes.
     pub fn of(op: OpRef<'_>) -> Self {
-        let int = |name| op.int(name).unwrap_or(0);
+        use xevm::BlockLoad2d as Keys;
         let action = match () {
             () if op.is(&xevm::BLOCKSTORE2D) => Action::Write,
             () if op.is(&xevm::BLOCKPREFETCH2D) => Action::Prefetch,
-            () if int("transpose") != 0 => Action::ReadTransposed,
-            () if int("pack_register") != 0 => Action::ReadPacked,
+            () if op.get(Keys::transpose) == Some(true) => Action::ReadTransposed,
+            () if op.get(Keys::pack_register) == Some(true) => Action::ReadPacked,
             () => Action::Read,
         };
-        let count = op.int("v_blocks").unwrap_or(1);
-        Self { action, bits: int("elem_size_in_bits"), rows: int("tile_height"), columns: int("tile_width"), count }
+        let [bits, rows, columns] = [Keys::element_bits, Keys::tile_height, Keys::tile_width]
+            .map(|key| op.get(key).expect("every 2D access has a width and a shape"));
+        // A store has one block.
+        Self { action, bits, rows, columns, count: op.get(Keys::blocks).unwrap_or(1) }
     }
 
     /// All that [exist](Self::exists).

@@ -10,7 +10,7 @@ use laneflow_xegpu::{Surface, TensorDesc, own_ops};
 use crate::block::{self, Action, Block2d};
 use crate::chips::LANES;
 use crate::dpas::{Dpas, no_such};
-use crate::xevm;
+use crate::xevm::{self, AddrSpace, MemScope};
 
 /// Replaces a block access, a product, a fence or a subgroup barrier.
 pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
@@ -19,10 +19,10 @@ pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value
     } else if op.is(&ops::LOAD_ND) || op.is(&ops::STORE_ND) || op.is(&ops::PREFETCH_ND) {
         return block(s, op);
     } else if let Some(ops::Fence { memory_kind, fence_scope }) = ops::Fence::of(op) {
-        let scope = if fence_scope == FenceScope::Gpu { "device" } else { "workgroup" };
-        fence(&mut s.b, scope, if memory_kind == MemorySpace::Slm { "shared" } else { "global" });
+        let scope = if fence_scope == FenceScope::Gpu { MemScope::Device } else { MemScope::Workgroup };
+        fence(&mut s.b, scope, if memory_kind == MemorySpace::Slm { AddrSpace::Shared } else { AddrSpace::Global });
     } else if op.is(&own_ops::SUBGROUP_BARRIER) {
-        fence(&mut s.b, "subgroup", "generic");
+        fence(&mut s.b, MemScope::Subgroup, AddrSpace::Generic);
     } else {
         return Err(not_lane_code(op));
     }
@@ -30,12 +30,11 @@ pub(crate) fn select(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value
 }
 
 pub(crate) fn prefetch(b: &mut Builder<'_>, op: OpRef<'_>, pointer: Value) {
-    b.op(NewOp::new(&xevm::PREFETCH).operand(pointer).prop("cache_control", cache_control(op)));
+    b.op(xevm::Prefetch { ptr: pointer, cache_control: cache_control(op) }.op(op.cx));
 }
 
-fn fence(b: &mut Builder<'_>, scope: &str, space: &str) {
-    let fence = NewOp::new(&xevm::MEMFENCE).prop("scope", xevm::MEM_SCOPE.case(b.cx, scope));
-    b.op(fence.prop("addrspace", xevm::ADDR_SPACE.case(b.cx, space)));
+fn fence(b: &mut Builder<'_>, scope: MemScope, space: AddrSpace) {
+    b.op(xevm::MemFence { scope, addrspace: Some(space) }.op(b.cx));
 }
 
 /// The cache control nearest to an op's hints. Xe's last cache is XeGPU's L3; its L2 is left alone.
@@ -96,20 +95,21 @@ fn block(s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {
         [rows, columns] => block_2d(&mut s.b, &access, rows, columns)?,
         _ => return Err(not_lane_code(op)),
     };
-    let new = s.b.op(new.prop("cache_control", cache_control(op)));
+    let new = s.b.op(new);
     Ok(s.b.body.results(new).next().map(|registers| s.b.reinterpret(registers, op.result_type())))
 }
 
 fn block_1d(s: &mut Selector<'_>, access: &Access<'_>, length: i64) -> Result<NewOp> {
     let op = access.op;
+    let cache_control = cache_control(op);
     let lanes = i64::from(LANES);
     let element = integer(access.bits).unwrap_or(Type::I8);
     let pointer = s.advance(access.memory.pointer, element, access.offsets[0]);
     let count = (length / lanes).max(1);
     let Some(data) = access.data else {
-        let lane = s.b.value(NewOp::new(&gpu::LANE_ID).result(Type::INDEX));
+        let lane = s.b.value(gpu::SubgroupId::new().op_of(op.cx, &gpu::LANE_ID).result(Type::INDEX));
         let first = s.b.mul_int(lane, length / lanes);
-        return Ok(NewOp::new(&xevm::PREFETCH).operand(s.advance(pointer, element, first)));
+        return Ok(xevm::Prefetch { ptr: s.advance(pointer, element, first), cache_control }.op(op.cx));
     };
     let registers = several(op.cx, count as usize, element);
     op.ensure(
@@ -118,8 +118,10 @@ fn block_1d(s: &mut Selector<'_>, access: &Access<'_>, length: i64) -> Result<Ne
     )?;
     block::check_1d(op, registers)?;
     Ok(match ops::stored_value(op) {
-        Some(value) => NewOp::new(&xevm::BLOCKSTORE).operands([pointer, s.b.reinterpret(value, registers)]),
-        None => NewOp::new(&xevm::BLOCKLOAD).operand(pointer).result(registers),
+        Some(value) => {
+            xevm::BlockStore { ptr: pointer, val: s.b.reinterpret(value, registers), cache_control }.op(op.cx)
+        }
+        None => xevm::BlockLoad { ptr: pointer, cache_control }.op(op.cx).result(registers),
     })
 }
 
@@ -144,14 +146,12 @@ fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -
         llvm::address_space(cx, b.ty(memory.pointer)) == Some(GLOBAL),
         "can move 2D blocks only in global memory",
     )?;
-    let (def, action) = match op.def() {
-        def if def == &ops::STORE_ND => (&xevm::BLOCKSTORE2D, Action::Write),
-        def if def == &ops::PREFETCH_ND => (&xevm::BLOCKPREFETCH2D, Action::Prefetch),
-        _ if op.get(ops::LoadNd::transpose).is_some_and(|order| order.first() == Some(&1)) => {
-            (&xevm::BLOCKLOAD2D, Action::ReadTransposed)
-        }
-        _ if op.is_set(ops::LoadNd::packed) && bits < 32 => (&xevm::BLOCKLOAD2D, Action::ReadPacked),
-        _ => (&xevm::BLOCKLOAD2D, Action::Read),
+    let action = match ops::LoadNd::of(op) {
+        Some(load) if load.transpose.as_ref().is_some_and(|order| order.first() == Some(&1)) => Action::ReadTransposed,
+        Some(load) if load.packed && bits < 32 => Action::ReadPacked,
+        Some(_) => Action::Read,
+        None if op.is(&ops::STORE_ND) => Action::Write,
+        None => Action::Prefetch,
     };
     let mut block = Block2d { action, bits: bits.into(), rows, columns, count: access.descriptor.array_length };
     let rank = memory.sizes.len();
@@ -166,21 +166,26 @@ fn block_2d(b: &mut Builder<'_>, access: &Access<'_>, rows: i64, columns: i64) -
         x = b.binary(&arith::SHRSI, x, shift);
     }
     block.check(op, access.data)?;
-    let int = |number: i64| cx.int_attr(number.into(), Type::I32);
-    let new = NewOp::new(def)
-        .operands([memory.pointer, b.mul_int(width, bytes), height, b.mul_int(pitch, bytes), x, y])
-        .prop("elem_size_in_bits", int(block.bits))
-        .prop("tile_width", int(block.columns))
-        .prop("tile_height", int(block.rows));
-    let (count, register) = block.registers();
-    let registers = cx.vector_type(&[count], register);
-    let flag = |wanted| if action == wanted { Attr::TRUE } else { Attr::FALSE };
-    Ok(match ops::stored_value(op) {
-        Some(value) => new.operand(b.reinterpret(value, registers)),
-        None if action == Action::Prefetch => new.prop("v_blocks", int(block.count)),
-        None => (new.prop("v_blocks", int(block.count)).result(registers))
-            .prop("transpose", flag(Action::ReadTransposed))
-            .prop("pack_register", flag(Action::ReadPacked)),
+    let width = b.mul_int(width, bytes);
+    let pitch = b.mul_int(pitch, bytes);
+    let Block2d { bits, rows, columns, count, .. } = block;
+    let (length, register) = block.registers();
+    let registers = cx.vector_type(&[length], register);
+    let pointer = memory.pointer;
+    let cache_control = cache_control(op);
+    Ok(if let Some(value) = ops::stored_value(op) {
+        let value = b.reinterpret(value, registers);
+        let store = xevm::BlockStore2d::new(pointer, width, height, pitch, x, y, value, bits, columns, rows);
+        xevm::BlockStore2d { cache_control, ..store }.op(cx)
+    } else if action == Action::Prefetch {
+        let prefetch = xevm::BlockPrefetch2d::new(pointer, width, height, pitch, x, y, bits, columns, rows, count);
+        xevm::BlockPrefetch2d { cache_control, ..prefetch }.op(cx)
+    } else {
+        let transposes = action == Action::ReadTransposed;
+        let packs = action == Action::ReadPacked;
+        let load =
+            xevm::BlockLoad2d::new(pointer, width, height, pitch, x, y, bits, columns, rows, count, transposes, packs);
+        xevm::BlockLoad2d { cache_control, ..load }.op(cx).result(registers)
     })
 }
 
@@ -206,15 +211,14 @@ fn dpas(b: &mut Builder<'_>, op: OpRef<'_>, product: Product) -> Result<Value> {
         return Err(no_such(op));
     }
     let accumulator = product.acc.map(|sums| convert_sums(b, sums, wide));
-    let operands = factors.into_iter().chain(accumulator).zip(types);
-    let operands: Vec<_> = operands.map(|(value, ty)| b.reinterpret(value, ty)).collect();
+    let [left, right] = [0, 1].map(|factor| b.reinterpret(factors[factor], types[factor]));
+    let accumulator = accumulator.map(|sums| b.reinterpret(sums, types[2]));
     let shape = [("m", rows), ("n", LANES.into()), ("k", dpas.depth())].map(|(key, size)| (key, Field::Int(size)));
-    let names = [("d", name(wide)), ("a", inputs[0]), ("b", inputs[1]), ("c", name(wide))];
-    let names = names.into_iter().take(1 + operands.len()).map(|(key, name)| (key, Field::Word(cx.name(name))));
-    let mma = NewOp::new(&xevm::MMA)
-        .prop("shape", Record::attr(cx, xevm::MMA_SHAPE, shape))
-        .prop("types", Record::attr(cx, xevm::MMA_TYPES, names));
-    let sums = b.value(mma.operands(operands).result(types[2]));
+    let shape = Record::attr(cx, xevm::MMA_SHAPE, shape);
+    let names = [("d", name(wide)), ("a", inputs[0]), ("b", inputs[1])].into_iter();
+    let names = names.chain(accumulator.map(|_| ("c", name(wide))));
+    let names = Record::attr(cx, xevm::MMA_TYPES, names.map(|(key, name)| (key, Field::Word(cx.name(name)))));
+    let sums = b.value(xevm::Mma::new(left, right, accumulator, shape, names).op(cx).result(types[2]));
     let sums = b.reinterpret(sums, wide);
     Ok(convert_sums(b, sums, op.result_type()))
 }

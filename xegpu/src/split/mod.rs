@@ -114,10 +114,12 @@ impl Splitter<'_, '_> {
 
     /// The type of the share of a tile in a layout, or of a scalar.
     fn share_type(&self, value: Value, layout: &Layout) -> Type {
-        let (cx, ty) = (self.b.cx, self.b.ty(value));
-        self.plan
-            .layout(value)
-            .map_or(ty, |_| cx.vector_type(&layout.local_shape(self.plan.tile(value).1), cx.element(ty)))
+        let ty = self.b.ty(value);
+        if self.plan.layout(value).is_none() {
+            return ty;
+        }
+        let (_, shape) = self.plan.tile(value);
+        self.b.cx.vector_type(&layout.local_shape(shape), self.b.cx.element(ty))
     }
 
     /// The share of a tile in a layout that need not be its own.
@@ -168,7 +170,8 @@ impl Splitter<'_, '_> {
     }
 
     fn drop_subgroup_layouts(&mut self, op: Op) {
-        let (cx, view) = (self.b.cx, self.view(op));
+        let cx = self.b.cx;
+        let view = self.view(op);
         if view.is(&ops::PREFETCH_ND) {
             return;
         }
@@ -200,8 +203,8 @@ impl Splitter<'_, '_> {
     /// Has only the first of the subgroups that hold copies run what `build` makes.
     fn in_first_copy(&mut self, layout: &Layout, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let Some(is_first) = self.is_writer(layout) else { return build(self) };
-        let (outside, guarded) = (self.b.point, build::guard(&mut self.b, is_first));
-        self.b.point = guarded;
+        let outside = self.b.point;
+        self.b.point = build::guard(&mut self.b, is_first);
         let built = build(self);
         self.b.point = outside;
         built
@@ -209,7 +212,8 @@ impl Splitter<'_, '_> {
 
     /// Runs an op in the first subgroup only, and gives its result to all.
     fn leave_to_first_subgroup(&mut self, op: Op) -> Result<()> {
-        let (view, everywhere) = (self.view(op), self.plan.rules.owners.replicated());
+        let view = self.view(op);
+        let everywhere = self.plan.rules.owners.replicated();
         let copy = NewOp::mapped(view.body, op, |operand| operand).results(view.body.types(view.results()));
         let Some(result) = view.results().find(|&result| view.body.is_used(result)) else {
             return self.in_first_copy(&everywhere, |this| Ok(_ = this.b.op(copy)));

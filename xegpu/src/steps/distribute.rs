@@ -64,7 +64,7 @@ impl Contents {
             contents.may_have_private_buffer |= def == &memref::ALLOCA;
             contents.has_own_ops |= def.dialect() == own_ops::DIALECT.name();
             contents.has_other_accesses |= def.effects.intersects(Effects::READ | Effects::WRITE);
-            if def == &own_ops::TILE_CODE && body.block_of(op) == body.entry() {
+            if def == &own_ops::TILE_CODE {
                 contents.declaration.get_or_insert(op);
             }
         }

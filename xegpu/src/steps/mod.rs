@@ -9,7 +9,7 @@
 //! | [`legalize_accesses`] | Lane code that suits any surface |
 //!
 //! All that one step tells the next is in the IR, as [`own_ops`](crate::own_ops). A step that finds an earlier one undone
-//! does what is needed of it, so that leaving one out can cost speed, but not results.
+//! does what it needs of it, so leaving one out before distribution can cost speed, but not results.
 
 mod annotate;
 mod distribute;

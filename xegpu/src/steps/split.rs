@@ -43,6 +43,8 @@ pub(super) fn split(cx: &Context, module: &mut Module, functions: &[Surveyed], t
                 module[id].set(cx, declaration, TileCode::is_ordered, ());
                 prepared.push((id, evidence));
             }
+            // Distribution takes the regions of warp ops out, and splits each on its own.
+            None if module[id].walk().any(|op| module[id].is(op, &gpu::WARP_EXECUTE_ON_LANE_0)) => {}
             None => written.push((id, evidence)),
         }
     }
