@@ -7,7 +7,7 @@ use std::error::Error;
 
 use laneflow::ir::dialects::{gpu, scf};
 use laneflow::ir::text::{self, PrintOptions};
-use laneflow::ir::{Builder, Context, DYNAMIC, Module, NewOp, Type, Value};
+use laneflow::ir::{Builder, Context, DYNAMIC, Module, NewOp, Shape, Type, Value};
 use laneflow::xegpu::{TensorDesc, ops};
 use laneflow::{Chip, Options};
 
@@ -21,9 +21,9 @@ fn tiles_of(b: &mut Builder<'_>, matrix: Value) -> Value {
     b.unary(&ops::CREATE_ND_TDESC, matrix, b.cx.custom_type(tiles))
 }
 
-/// Gives an access its offsets. A property says which of them are operands: here, both.
-fn at(cx: &Context, access: NewOp, offsets: [Value; 2]) -> NewOp {
-    access.group(offsets).prop("const_offsets", cx.i64s_attr(&[DYNAMIC; 2]))
+/// Which offsets of an access are operands: both.
+fn both_dynamic() -> Option<Shape> {
+    Some([DYNAMIC; 2].into_iter().collect())
 }
 
 fn gemm(cx: &Context) -> Module {
@@ -34,22 +34,24 @@ fn gemm(cx: &Context) -> Module {
     let b = &mut Builder::new(cx, &mut kernel, entry);
 
     let [left, right, product] = [0, 1, 2].map(|position| tiles_of(b, b.body.arguments(entry)[position]));
-    let [row, column] = [0, 1].map(|axis| {
-        let id = NewOp::new(&gpu::BLOCK_ID).prop("dimension", gpu::DIMENSION.attr(cx, axis));
-        let id = b.value(id.result(Type::INDEX));
+    let [row, column] = [gpu::Dimension::X, gpu::Dimension::Y].map(|axis| {
+        let id = b.value(gpu::AxisId::new(axis).op_of(cx, &gpu::BLOCK_ID).result(Type::INDEX));
         b.mul_int(id, TILE)
     });
     let Ok(step) = b.region(&[Type::INDEX, sum], |b, arguments| {
-        let (k, so_far) = (arguments[0], arguments[1]);
-        let [lhs, rhs] = [(left, [row, k]), (right, [k, column])]
-            .map(|(tiles, offsets)| b.value(at(cx, NewOp::new(&ops::LOAD_ND).operand(tiles), offsets).result(factor)));
-        let next = b.value(NewOp::new(&ops::DPAS).operands([lhs, rhs, so_far]).result(sum));
+        let &[k, so_far] = arguments else { unreachable!("the region has two arguments") };
+        let [lhs, rhs] = [(left, [row, k]), (right, [k, column])].map(|(tiles, offsets)| {
+            let load = ops::LoadNd { const_offsets: both_dynamic(), ..ops::LoadNd::new(tiles, offsets) };
+            b.value(load.op(cx).result(factor))
+        });
+        let next = b.value(ops::Dpas::new(lhs, rhs, Some(so_far)).op(cx).result(sum));
         b.op(NewOp::new(&scf::YIELD).operand(next));
         Ok::<_, Infallible>(())
     });
-    let (bounds, zero) = ([0, SIZE, TILE].map(|bound| b.index(bound)), b.zero(sum));
-    let total = b.value(NewOp::new(&scf::FOR).operands(bounds).operand(zero).region(step).result(sum));
-    b.op(at(cx, NewOp::new(&ops::STORE_ND).operands([total, product]), [row, column]));
+    let [start, end, stride] = [0, SIZE, TILE].map(|bound| b.index(bound));
+    let zero = b.zero(sum);
+    let total = b.value(scf::For::new(start, end, stride, [zero]).op(cx).region(step).result(sum));
+    b.op(ops::StoreNd { const_offsets: both_dynamic(), ..ops::StoreNd::new(total, product, [row, column]) }.op(cx));
     b.op(NewOp::new(&gpu::RETURN));
 
     let mut module = Module::new();
@@ -69,7 +71,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 #[test]
 fn the_built_kernel_compiles_as_its_text_does() {
-    let (cx, options) = (laneflow::context(), Options::new(Chip::Pvc));
+    let cx = laneflow::context();
+    let options = Options::new(Chip::Pvc);
     let source = text::print(&cx, &gemm(&cx), PrintOptions::default());
     let built = laneflow::compile_module(&cx, gemm(&cx), &options).unwrap();
     assert_eq!(built.artifact, laneflow::compile(&source, &options).unwrap().artifact);

@@ -27,7 +27,7 @@ type Edit = dyn Fn(&mut Pipeline) -> Result<(), PassError> + Send + Sync;
 /// use laneflow_compiler::{Compiler, ErrorKind, Options, passes};
 ///
 /// let compiler = Compiler::new()
-///     .with_pipeline(|pipeline| pipeline.insert_before("xegpu-lower-to-lanes", passes().create("cse", "")?));
+///     .with_pipeline(|pipeline| pipeline.insert_before("select-instructions", passes().create("cse", "")?));
 /// let options = Options::new(compiler.chip("pvc")?);
 /// let compiled = compiler.compile("gpu.module @m { gpu.func @idle() kernel { gpu.return } }", &options)?;
 /// assert_eq!(compiled.manifest.kernels[0].name, "idle");

@@ -16,6 +16,7 @@ pub mod manifest;
 mod optimize;
 mod options;
 mod pipeline;
+mod portable;
 pub mod report;
 mod stock;
 mod tile_passes;

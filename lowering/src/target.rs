@@ -75,7 +75,8 @@ pub trait Target: laneflow_xegpu::Target {
         &[]
     }
 
-    /// Builds what replaces a block access, a `dpas`, a fence or a subgroup barrier of lane code, and gives the result.
+    /// Builds what replaces an op of lane code that differs between chips, and gives its result. That is a block access, a
+    /// fence, or one of [distribution's own](laneflow_xegpu::own_ops): an instruction that the target lists, or a barrier.
     ///
     /// [`select_portably`] keeps the barrier for [`Self::subgroup_barrier`], and has the error for any other op.
     fn select(&self, s: &mut Selector<'_>, op: OpRef<'_>) -> Result<Option<Value>> {

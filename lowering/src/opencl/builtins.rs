@@ -1,7 +1,7 @@
 //! Ids, barriers and shuffles.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Builder, Type, Value};
+use laneflow_ir::{Builder, Context, Type, Value};
 
 use super::mangle::{Param, mangle};
 use crate::build::{Llvm, call};
@@ -96,9 +96,13 @@ pub fn lane_to_read(b: &mut Builder<'_>, shuffle: Shuffle, lanes: u32) -> Value 
 pub fn shuffle(b: &mut Builder<'_>, word: Value, shuffle: Shuffle, lanes: u32) -> Value {
     let ty = b.ty(word);
     let arguments = [b.word(scope::SUBGROUP), word, lane_to_read(b, shuffle, lanes)];
-    let params = [Param::Signed(Type::I32), Param::Signed(ty), Param::Unsigned(Type::I32)];
-    let symbol = mangle(b.cx, "__spirv_GroupNonUniformShuffle", &params);
-    b.value(call(b.cx, &symbol, CONVENTION, &arguments).result(ty))
+    b.value(call(b.cx, &shuffle_symbol(b.cx, ty), CONVENTION, &arguments).result(ty))
+}
+
+/// The function that [`shuffle`] calls for a word of this type.
+pub fn shuffle_symbol(cx: &Context, word: Type) -> String {
+    let params = [Param::Signed(Type::I32), Param::Signed(word), Param::Unsigned(Type::I32)];
+    mangle(cx, "__spirv_GroupNonUniformShuffle", &params)
 }
 
 /// See [`Target::active_lanes`](crate::Target::active_lanes).

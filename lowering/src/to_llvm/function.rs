@@ -3,7 +3,7 @@
 use laneflow_ir::dialects::llvm::{self, CallingConvention, Linkage};
 use laneflow_ir::dialects::{gpu, keys};
 use laneflow_ir::rewrite::remove_dead_ops;
-use laneflow_ir::{Body, Builder, Context, NewOp, OpRef, Point, Result, Type, Value};
+use laneflow_ir::{Body, Builder, Context, ErrorKind, NewOp, OpRef, Point, Result, Type, Value};
 
 use super::converter::{Converter, SharedVariable, Unit};
 use super::reg::Reg;
@@ -117,9 +117,9 @@ impl<'a> Converter<'a> {
             return self.define(argument, [value.into()]);
         };
         if self.unit.options.bare_pointers && fields[1..].contains(&Reg::Poison) {
-            return Err(
-                refuse("as a bare pointer").help("make its sizes, strides and offset static, or pass descriptors")
-            );
+            return Err(refuse("as a bare pointer")
+                .with_kind(ErrorKind::Usage)
+                .help("make its sizes, strides and offset static, or pass descriptors"));
         }
         let pointer = llvm::ptr_type(self.cx, named_space(self.cx, ty).unwrap_or(GLOBAL));
         fields[0] = self.parameter(pointer).into();

@@ -99,7 +99,12 @@ impl<'a> Converter<'a> {
             "memref" => self.memref(op),
             "gpu" => self.gpu(op),
             "affine" => self.affine(op),
-            _ => self.elementwise(op),
+            "arith" | "index" | "math" => self.elementwise(op),
+            _ if def.meaning.is_some() => self.elementwise(op),
+            _ => Err(self.unsupported(op).help(
+                "docs/targets.md lists the ops that a kernel may hold; for an op of your own, give its row a `Lowering` \
+                 or replace it in a pass",
+            )),
         }
     }
 }

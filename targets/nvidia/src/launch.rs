@@ -1,7 +1,7 @@
 //! The attributes with which a kernel bounds its launch. LLVM drops, without a word, those that it cannot use.
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::{Body, Context, OpRef, Result};
+use laneflow_ir::{Body, Context, ErrorKind, OpRef, Result};
 use laneflow_nvvm::Needs;
 
 use crate::chips::{LANES, MOST_THREADS};
@@ -37,6 +37,13 @@ fn known_clusters(function: OpRef<'_>) -> impl Iterator<Item = &'static str> {
 
 /// The launch attributes of a function, with what each needs. Fails if one is malformed.
 pub(super) fn attributes(function: OpRef<'_>) -> Result<Vec<(&'static str, Needs)>> {
+    check_forms(function).map_err(|error| error.with_kind(ErrorKind::Invalid))?;
+    let all = SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]);
+    let stated = all.filter(|&(name, _)| function.attr(name).is_some());
+    Ok(stated.chain(known_clusters(function).map(|name| (name, CLUSTERS))).collect())
+}
+
+fn check_forms(function: OpRef<'_>) -> Result<()> {
     let has = |name| function.attr(name).is_some();
     for (name, _) in SIZES.into_iter().filter(|&(name, _)| has(name)) {
         let sizes = function.ints(name).unwrap_or_default();
@@ -50,9 +57,7 @@ pub(super) fn attributes(function: OpRef<'_>) -> Result<Vec<(&'static str, Needs
     function.ensure(
         !has(BLOCKS_ARE_CLUSTERS.0) || gpu::block_size(function)?.is_some() && has("nvvm.cluster_dim"),
         "needs `nvvm.reqntid` and `nvvm.cluster_dim` with `nvvm.blocksareclusters`",
-    )?;
-    let stated = SIZES.into_iter().chain(COUNTS).chain([BLOCKS_ARE_CLUSTERS]).filter(|&(name, _)| has(name));
-    Ok(stated.chain(known_clusters(function).map(|name| (name, CLUSTERS))).collect())
+    )
 }
 
 /// Gives a kernel its cluster's size as `nvvm.cluster_dim`. Fails if two spellings disagree.
@@ -73,7 +78,7 @@ fn settle_cluster(cx: &Context, body: &mut Body) -> Result<()> {
 /// Gives a kernel its block size as `nvvm.reqntid`. Fails if no launch can meet its other attributes.
 pub(super) fn settle(cx: &Context, body: &mut Body, block_size: Option<[u32; 3]>) -> Result<()> {
     let root = body.root();
-    settle_cluster(cx, body)?;
+    settle_cluster(cx, body).map_err(|error| error.with_kind(ErrorKind::Invalid))?;
     check_limits(body.op(cx, root), block_size.map(gpu::block_threads))?;
     if let Some(size) = block_size {
         // PTX allows only one of the two, and the size says more than the bound.
@@ -88,9 +93,9 @@ fn check_limits(kernel: OpRef<'_>, threads: Option<u64>) -> Result<()> {
         |name| kernel.ints(name).map(|sizes| sizes.iter().fold(1, |all, size| size.unsigned_abs().saturating_mul(all)));
     let count = |name| kernel.int(name).map(i64::unsigned_abs);
     let within = |name: &str, found: Option<u64>, least: u64, most: u64| match found {
-        Some(found) if found < least || found > most => {
-            Err(kernel.error(format_args!("has an `{name}` of {found}, but a launch needs it to be {least} to {most}")))
-        }
+        Some(found) if found < least || found > most => Err(kernel
+            .error(format_args!("has an `{name}` of {found}, but a launch needs it to be {least} to {most}"))
+            .with_kind(ErrorKind::Capacity)),
         _ => Ok(()),
     };
     // A block that is itself too large gets an error of its own.
@@ -100,16 +105,22 @@ fn check_limits(kernel: OpRef<'_>, threads: Option<u64>) -> Result<()> {
     within("nvvm.maxnreg", count("nvvm.maxnreg"), 1, MOST_THREAD_REGISTERS)?;
     // Zeros leave the cluster's size to the launch.
     within("nvvm.cluster_dim", product("nvvm.cluster_dim"), 0, MOST_CLUSTER_BLOCKS)?;
-    kernel.ensure(
-        product("nvvm.cluster_dim").is_none_or(|blocks| blocks == 0) || count("nvvm.cluster_max_blocks").is_none(),
-        "has both `nvvm.cluster_dim` and `nvvm.cluster_max_blocks`, and PTX allows only one",
-    )?;
+    kernel
+        .ensure(
+            product("nvvm.cluster_dim").is_none_or(|blocks| blocks == 0) || count("nvvm.cluster_max_blocks").is_none(),
+            "has both `nvvm.cluster_dim` and `nvvm.cluster_max_blocks`, and PTX allows only one",
+        )
+        .map_err(|error| error.with_kind(ErrorKind::Invalid))?;
 
     let (Some(registers), Some(threads)) = (count("nvvm.maxnreg"), threads) else { return Ok(()) };
     let threads_of_quarter = threads.div_ceil(4 * u64::from(LANES)) * u64::from(LANES);
     let most = QUARTER_REGISTERS / threads_of_quarter / REGISTER_SET * REGISTER_SET;
-    kernel.ensure(
-        registers <= most,
-        format_args!("has an `nvvm.maxnreg` of {registers}, but {threads} threads can have only {most} registers each"),
-    )
+    kernel
+        .ensure(
+            registers <= most,
+            format_args!(
+                "has an `nvvm.maxnreg` of {registers}, but {threads} threads can have only {most} registers each"
+            ),
+        )
+        .map_err(|error| error.with_kind(ErrorKind::Capacity))
 }
