@@ -2,17 +2,18 @@
 //!
 //! A compile does not need it: distribution cuts each product and access itself, and then finds the larger loads.
 
-use laneflow_ir::row::Traits;
+use laneflow_ir::row::{Key, Traits};
 use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::access::{self, Descriptors, Offsets};
 use crate::build::{extract_slice, insert_slice};
 use crate::code_level::written_layouts;
-use crate::layout::{Coords, all_coords};
-use crate::plan::annotate::{attrs_without_layouts, block_type};
+use crate::layout::{Coords, all_coords, edit_attr};
+use crate::ops::Dpas;
+use crate::plan::annotate::{attrs_without_layouts, block_type, result_attr_name};
 use crate::plan::{MAX_TILE, Owners};
-use crate::{LayoutAttr, SliceAttr, Target, blocks, ops};
+use crate::{Atom, LayoutAttr, Scope, Target, blocks, ops};
 
 /// The piece that one instruction handles, for each op that is cut. For a product it is M, N and K.
 type Sizes = FxHashMap<Op, Shape>;
@@ -25,13 +26,13 @@ fn inst_data(cx: &Context, attr: Attr) -> Option<Shape> {
 /// The offsets of a gather, a scatter or a scattered prefetch.
 fn scattered_offsets(op: OpRef<'_>) -> Option<Value> {
     let is_scattered = [&ops::LOAD, &ops::STORE, &ops::PREFETCH].contains(&op.def());
-    op.group("offsets").first().copied().filter(|_| is_scattered)
+    ops::scattered_offsets(op).filter(|_| is_scattered)
 }
 
 /// The tile that an op reads, writes or computes. For a scattered access it is the offsets: chunks are not cut.
 fn tile_shape<'a>(op: OpRef<'a>) -> Option<&'a [i64]> {
     let ty = if blocks::block_access(op).is_some() {
-        op.body.ty(op.group("memory")[0])
+        op.body.ty(access::memory(op))
     } else {
         op.body.ty(scattered_offsets(op).or(op.results().next())?)
     };
@@ -40,8 +41,8 @@ fn tile_shape<'a>(op: OpRef<'a>) -> Option<&'a [i64]> {
 }
 
 fn product_size(op: OpRef<'_>, target: &dyn Target) -> Option<Shape> {
-    let written = |name| inst_data(op.cx, op.prop(name)?).filter(|size| size.len() == 2);
-    let given = written("layout_a").zip(written("layout_b")).map(|(left, right)| [left[0], right[1], left[1]]);
+    let written = |key: Key<Attr>| inst_data(op.cx, op.get(key)?).filter(|size| size.len() == 2);
+    let given = written(Dpas::layout_a).zip(written(Dpas::layout_b)).map(|(left, right)| [left[0], right[1], left[1]]);
     given.or_else(|| Owners::Lanes(target).instruction(op).map(|row| row.shape)).map(|size| size[..].into())
 }
 
@@ -63,7 +64,8 @@ fn sizes(cx: &Context, body: &Body, target: &dyn Target) -> Sizes {
     };
     let ops: Vec<(OpRef<'_>, &[i64])> =
         body.walk().map(|op| body.op(cx, op)).filter(is_cut).filter_map(|op| Some((op, tile_shape(op)?))).collect();
-    let (mut sizes, mut wanted) = (Sizes::default(), FxHashMap::<Value, Shape>::default());
+    let mut sizes = Sizes::default();
+    let mut wanted = FxHashMap::<Value, Shape>::default();
     for &(op, shape) in ops.iter().rev() {
         let written =
             || written_layouts(op).find_map(|attr| inst_data(cx, attr)).filter(|size| size.len() == shape.len());
@@ -85,7 +87,11 @@ fn sizes(cx: &Context, body: &Body, target: &dyn Target) -> Sizes {
         }
         sizes.extend(size.map(|size| (op.id, size)));
     }
-    let usual = target.matrix_instructions().first().map_or([1, 1], |row| [row.shape[0], row.shape[1]]);
+    let of_one_subgroup = target.matrix_instructions().iter().find(|row| row.scope() == Scope::Subgroup);
+    let usual = of_one_subgroup.map_or([1, 1], |row| {
+        let [.., sum] = row.operand_shapes();
+        sum
+    });
     for &(op, shape) in ops.iter().filter(|(op, _)| scattered_offsets(*op).is_none()) {
         let produced = op
             .operands()
@@ -115,36 +121,37 @@ fn operand_size(op: OpRef<'_>, size: &[i64], operand: usize) -> Shape {
 /// Writes the sizes as `inst_data`, and cuts nothing.
 pub(crate) fn annotate(cx: &Context, body: &mut Body, target: &dyn Target) {
     for (op, size) in sizes(cx, body, target) {
-        if scattered_offsets(body.op(cx, op)).is_some() {
+        let view = body.op(cx, op);
+        if scattered_offsets(view).is_some() {
             continue;
         }
-        let attr = |written: Option<Attr>, size: Shape| match written.map(|attr| cx.attr_as::<LayoutAttr>(attr)) {
-            Some(None) => written,
-            layout => Some(
-                cx.custom_attr(LayoutAttr {
-                    inst_data: size,
-                    ..layout
-                        .flatten()
-                        .filter(|layout| layout.rank() == tile_shape(body.op(cx, op)).map_or(0, <[i64]>::len))
-                        .cloned()
-                        .unwrap_or_default()
-                }),
-            ),
+        let keys: &[Key<Attr>] = match view.def() {
+            def if def == &ops::DPAS => &[Dpas::layout_a, Dpas::layout_b, Dpas::layout_cd],
+            _ if blocks::block_access(view).is_some() => &[ops::VALUE_LAYOUT],
+            _ => {
+                let name = result_attr_name(0);
+                let attr = with_size(view, cx.entry(body.attrs(op), &name), size);
+                body.set_attrs(op, cx.with_entry(body.attrs(op), &name, Some(attr)));
+                continue;
+            }
         };
-        let view = body.op(cx, op);
-        let names = view.def().props.iter().map(|prop| prop.name).filter(|name| name.starts_with("layout"));
-        let props: Vec<_> = names
-            .enumerate()
-            .map(|(operand, name)| (name, attr(view.prop(name), operand_size(view, &size, operand))))
-            .collect();
-        if props.is_empty() {
-            body.set_attrs(
-                op,
-                cx.with_entry(body.attrs(op), "layout_result_0", attr(view.attr("layout_result_0"), size)),
-            );
+        for (operand, &key) in keys.iter().enumerate() {
+            let view = body.op(cx, op);
+            let attr = with_size(view, view.get(key), operand_size(view, &size, operand));
+            body.set(cx, op, key, attr);
         }
-        props.into_iter().for_each(|(name, attr)| body.set_prop(op, name, attr));
     }
+}
+
+/// The layout that is `written` on an op, with this `inst_data`. A slice stays as it is.
+fn with_size(op: OpRef<'_>, written: Option<Attr>, inst_data: Shape) -> Attr {
+    let layout = written.and_then(|attr| op.cx.attr_as::<LayoutAttr>(attr));
+    if let (Some(other), None) = (written, layout) {
+        return other;
+    }
+    let rank = tile_shape(op).map(<[i64]>::len);
+    let rest = layout.filter(|layout| Some(layout.rank()) == rank).map_or_else(LayoutAttr::default, Clone::clone);
+    op.cx.custom_attr(LayoutAttr { inst_data, ..rest })
 }
 
 /// The origin and size of each piece of a shape. The last ones are smaller where the size does not divide it.
@@ -164,7 +171,8 @@ struct Cutter<'a> {
 }
 
 pub(crate) fn function(cx: &Context, body: &mut Body, target: &dyn Target) -> Result<()> {
-    let (sizes, Some(entry)) = (sizes(cx, body, target), body.entry()) else { return Ok(()) };
+    let Some(entry) = body.entry() else { return Ok(()) };
+    let sizes = sizes(cx, body, target);
     let ops: Vec<Op> = body.walk().collect();
     let mut cutter =
         Cutter { b: Builder::new(cx, body, entry), descriptors: Descriptors::default(), made_of: FxHashMap::default() };
@@ -182,10 +190,9 @@ pub(crate) fn function(cx: &Context, body: &mut Body, target: &dyn Target) -> Re
 
 /// What a layout attribute says of lanes, if anything.
 fn lanes_only(cx: &Context, attr: Attr) -> Option<Attr> {
-    let (layout, kept) = LayoutAttr::flatten(cx, attr).filter(|(layout, _)| !layout.lane_layout.is_empty())?;
-    let parent = cx.custom_attr(LayoutAttr { inst_data: Shape::new(), ..layout.clone() });
-    let dims: Shape = (0..layout.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
-    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
+    edit_attr(cx, attr, |layout| {
+        (!layout.lane_layout.is_empty()).then(|| LayoutAttr { inst_data: Shape::new(), ..layout.clone() })
+    })
 }
 
 impl Cutter<'_> {
@@ -202,10 +209,10 @@ impl Cutter<'_> {
 
     fn cut(&mut self, op: Op, size: &[i64]) -> Result<()> {
         let cx = self.b.before(op).cx;
-        let (shape, result) =
-            (Shape::from_slice(tile_shape(self.b.body.op(cx, op)).unwrap_or_default()), self.b.body.results(op).next());
+        let shape = Shape::from_slice(tile_shape(self.b.body.op(cx, op)).expect("only ops on tiles have sizes"));
+        let result = self.b.body.results(op).next();
         let mut parts = Vec::new();
-        let value = result.or(self.b.body.group(op, "value").first().copied());
+        let value = result.or(ops::stored_value(self.b.body.op(cx, op)));
         let chunk = value.and_then(|value| cx.vector_shape(self.b.ty(value))?.get(shape.len()).copied());
         let chunk = chunk.filter(|_| scattered_offsets(self.b.body.op(cx, op)).is_some());
         for (mut origin, mut part) in pieces(&shape, size) {
@@ -234,9 +241,11 @@ impl Cutter<'_> {
     }
 
     fn one_piece(&mut self, op: Op, origin: &[i64], part: &[i64]) -> Result<NewOp> {
-        let (cx, view) = (self.b.cx, self.b.body.op(self.b.cx, op));
-        let (operands, attrs) = (view.operands().to_vec(), attrs_without_layouts(view));
-        let Some(&descriptor) = view.group("memory").first() else {
+        let cx = self.b.cx;
+        let view = self.b.body.op(cx, op);
+        let operands = view.operands().to_vec();
+        let attrs = attrs_without_layouts(view);
+        let Some(descriptor) = ops::memory(view) else {
             let pieces: Vec<Value> = operands.into_iter().map(|operand| self.piece(operand, origin, part)).collect();
             return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces));
         };
@@ -248,25 +257,27 @@ impl Cutter<'_> {
                 let rank = cx.vector_shape(self.b.ty(operand)).map_or(0, <[i64]>::len);
                 pieces.push(self.piece(operand, &origin[..rank], &part[..rank]));
             }
-            return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces).prop("layout", layout));
+            return Ok(NewOp::like(self.b.body, op).attrs(attrs).operands(pieces).with(cx, ops::VALUE_LAYOUT, layout));
         }
-        let (stored, start) = (view.group("value").first().copied(), access::offsets(view, origin.len()));
+        let stored = ops::stored_value(view);
+        let start = access::offsets(view, origin.len());
         let ty = block_type(cx, self.b.body, descriptor, part, 1);
         let descriptor = self.descriptors.retyped(&mut self.b, op, descriptor, ty)?;
         let offsets: Offsets =
             start.into_iter().zip(origin).map(|(start, &origin)| access::add(&mut self.b, start, Ok(origin))).collect();
         let stored = stored.map(|tile| self.piece(tile, origin, part));
-        Ok(access::access_like(&self.b, op, stored, descriptor, &offsets).prop("layout", layout))
+        Ok(access::access_like(&self.b, op, stored, descriptor, &offsets).with(cx, ops::VALUE_LAYOUT, layout))
     }
 
     fn product(&mut self, op: Op, step: i64, origin: &[i64], part: &[i64], ty: laneflow_ir::Type) -> Option<Value> {
-        let operands = self.b.body.operands(op).to_vec();
-        let (depth, start) =
-            (self.b.cx.shape(self.b.ty(operands[0]))?[1], operands.get(2).map(|&sum| self.piece(sum, origin, part)));
+        let cx = self.b.cx;
+        let Dpas { lhs, rhs, acc, .. } = Dpas::of(self.b.body.op(cx, op))?;
+        let depth = cx.shape(self.b.ty(lhs))?[1];
+        let start = acc.map(|sum| self.piece(sum, origin, part));
         pieces(&[depth], &[step]).into_iter().fold(start, |sum, (k, length)| {
-            let left = self.piece(operands[0], &[origin[0], k[0]], &[part[0], length[0]]);
-            let right = self.piece(operands[1], &[k[0], origin[1]], &[length[0], part[1]]);
-            Some(self.b.value(NewOp::new(&ops::DPAS).operands([left, right]).operands(sum).result(ty)))
+            let left = self.piece(lhs, &[origin[0], k[0]], &[part[0], length[0]]);
+            let right = self.piece(rhs, &[k[0], origin[1]], &[length[0], part[1]]);
+            Some(self.b.value(Dpas::new(left, right, sum).op(cx).result(ty)))
         })
     }
 }

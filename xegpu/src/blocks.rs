@@ -53,7 +53,8 @@ pub(crate) fn cover(
 /// Takes the widest strip of columns that some instructions can fill from top to bottom, and so on to the right.
 fn cover_with(rows: &[&BlockInstruction], [height, width]: [i64; 2]) -> Option<Vec<Piece>> {
     let span = |row: &BlockInstruction| row.shape[1] * row.count;
-    let (mut pieces, mut x) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut x = 0;
     while x < width {
         let strip = rows
             .iter()
@@ -76,10 +77,10 @@ fn cover_with(rows: &[&BlockInstruction], [height, width]: [i64; 2]) -> Option<V
 pub(crate) fn instruction_of(target: &dyn Target, op: OpRef<'_>, desc: &TensorDesc) -> Option<BlockInstruction> {
     let (form, shape) = match desc.shape[..] {
         [length] => (BlockForm::Linear, [1, length]),
-        [rows, columns] if op.ints("transpose").is_some_and(|order| order[0] == 1) => {
+        [rows, columns] if op.get(ops::LoadNd::transpose).is_some_and(|order| order[0] == 1) => {
             (BlockForm::Transposed, [rows, columns])
         }
-        [rows, columns] if op.prop("packed").is_some() => (BlockForm::Packed, [rows, columns]),
+        [rows, columns] if op.is_set(ops::LoadNd::packed) => (BlockForm::Packed, [rows, columns]),
         [rows, columns] => (BlockForm::Plain, [rows, columns]),
         _ => return None,
     };

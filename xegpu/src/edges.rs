@@ -1,5 +1,6 @@
 //! Which values control flow hands on to which.
 
+use laneflow_ir::dialects::keys;
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, Def, Op, Value};
 
@@ -57,12 +58,12 @@ pub(crate) fn loop_depth(body: &Body, op: Op) -> u8 {
 pub(crate) fn update_signature(cx: &laneflow_ir::Context, body: &mut Body) {
     let root = body.op(cx, body.root());
     let Some(((inputs, results), entry)) =
-        root.type_prop("function_type").and_then(|ty| cx.signature(ty)).zip(body.entry())
+        root.get(keys::FUNCTION_TYPE).and_then(|ty| cx.signature(ty)).zip(body.entry())
     else {
         return;
     };
     let returned = body.walk().find(|&op| body.def(op).control == Control::Return);
     let results = returned.map_or_else(|| results.into(), |op| body.types(body.operands(op).iter().copied()));
     let ty = cx.function_type(&body.types(body.arguments(entry)[..inputs.len()].iter().copied()), &results);
-    body.set_prop(body.root(), "function_type", cx.type_attr(ty));
+    body.set(cx, body.root(), keys::FUNCTION_TYPE, ty);
 }

@@ -1,7 +1,8 @@
 //! The ops that only move elements about, as maps from the result's coordinates to an operand's.
 
 use laneflow_ir::dialects::vector;
-use laneflow_ir::{OpRef, Shape};
+use laneflow_ir::{OpRef, Shape, Value};
+use smallvec::SmallVec;
 
 use crate::layout::{Axis, Coords, DigitMap, Layout, Mode, delinearize, linearize};
 use crate::plan::Rule;
@@ -34,27 +35,30 @@ impl Reindex {
 
     /// The map of an op that [`Self::describes`], given the shapes that its first operand and its result have as tiles.
     pub fn new(op: OpRef<'_>, source: &[i64], result: &[i64]) -> Self {
-        let offsets = |rank: usize| {
-            let mut offsets = op.ints("offsets").or_else(|| op.ints("static_position")).unwrap_or_default();
-            offsets.resize(rank, 0);
+        let padded = |mut offsets: Coords, shape: &[i64]| {
+            offsets.resize(shape.len(), 0);
             offsets
         };
-        let movement = if op.is(&vector::TRANSPOSE) {
-            Movement::Transpose(op.ints("permutation").unwrap_or_default())
+        let movement = if let Some(transpose) = vector::Transpose::of(op) {
+            Movement::Transpose(transpose.permutation)
+        } else if let Some(extract) = vector::Extract::of(op) {
+            Movement::Extract(padded(extract.static_position, source))
+        } else if let Some(slice) = vector::ExtractStridedSlice::of(op) {
+            Movement::Extract(padded(slice.offsets, source))
+        } else if let Some(insert) = vector::Insert::of(op) {
+            Movement::Insert(padded(insert.static_position, result))
+        } else if let Some(slice) = vector::InsertStridedSlice::of(op) {
+            Movement::Insert(padded(slice.offsets, result))
         } else if op.is(&vector::BROADCAST) {
             Movement::Broadcast
-        } else if op.is(&vector::SHAPE_CAST) {
-            Movement::Reshape
-        } else if op.operands().len() == 1 {
-            Movement::Extract(offsets(source.len()))
         } else {
-            Movement::Insert(offsets(result.len()))
+            Movement::Reshape
         };
         Self { movement, source: source.into(), result: result.into() }
     }
 
     pub fn of(op: OpRef<'_>) -> Self {
-        let shape = |ty| op.cx.vector_shape(ty).unwrap_or_default();
+        let shape = |ty| op.cx.vector_shape(ty).unwrap_or(&[]);
         Self::new(op, shape(op.operand_type(0)), shape(op.result_type()))
     }
 
@@ -157,10 +161,25 @@ impl Reindex {
     }
 }
 
-/// The dimensions of a reduction's source that its result keeps.
-pub(crate) fn kept_dims(reduction: OpRef<'_>, rank: usize) -> smallvec::SmallVec<[usize; 4]> {
-    let reduced = reduction.ints("reduction_dims");
-    (0..rank).filter(|&dim| reduced.as_ref().is_some_and(|reduced| !reduced.contains(&(dim as i64)))).collect()
+/// A `vector.multi_reduction` or a `vector.reduction`.
+pub(crate) struct Reduction {
+    pub source: Value,
+    /// What the result starts from.
+    pub start: Option<Value>,
+    /// The dimensions of the source that the result keeps.
+    pub kept: SmallVec<[usize; 4]>,
+}
+
+impl Reduction {
+    /// `rank` gives that of the source as a tile.
+    pub fn of(op: OpRef<'_>, rank: impl FnOnce(Value) -> usize) -> Self {
+        if let Some(vector::MultiReduction { source, acc, reduction_dims, .. }) = vector::MultiReduction::of(op) {
+            let kept = (0..rank(source)).filter(|&dim| !reduction_dims.contains(&(dim as i64))).collect();
+            return Self { source, start: Some(acc), kept };
+        }
+        let whole = vector::Reduction::of(op).expect("the op is one of the two reductions");
+        Self { source: whole.vector, start: whole.acc, kept: SmallVec::new() }
+    }
 }
 
 /// The layout that a reduction leaves once the owners along the reduced dimensions have met.

@@ -2,7 +2,7 @@
 //!
 //! Distribution takes each such region out as a function of its own, and puts the lane code back in its place.
 
-use laneflow_ir::dialects::{func, gpu, scf};
+use laneflow_ir::dialects::{func, gpu, keys, scf};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, NewOp, Op, OpRef, Point, Result, Type, Value, ValueMap};
 use rustc_hash::FxHashSet;
@@ -16,10 +16,12 @@ use crate::{Digit, Layout, Level};
 pub(crate) fn wrap(cx: &Context, body: &mut Body, lanes: u32) {
     let root = body.op(cx, body.root());
     let returns_nothing =
-        root.type_prop("function_type").and_then(|ty| cx.signature(ty)).is_some_and(|(_, results)| results.is_empty());
+        root.get(keys::FUNCTION_TYPE).and_then(|ty| cx.signature(ty)).is_some_and(|(_, results)| results.is_empty());
     let Some(entry) = body.entry().filter(|_| root.is(&gpu::FUNC) && returns_nothing) else { return };
-    let (outer, loc) = (body.regions(body.root())[0], root.loc());
-    let (blocks, inner) = (body.take_blocks(outer), body.new_region());
+    let outer = body.regions(body.root())[0];
+    let loc = root.loc();
+    let blocks = body.take_blocks(outer);
+    let inner = body.new_region();
     let first = body.append_block(inner, &[], loc);
     body.ops(entry).collect::<Vec<_>>().into_iter().for_each(|op| body.place(op, Point::End(first)));
     blocks[1..].iter().for_each(|&block| body.push_block(inner, block));
@@ -36,7 +38,8 @@ pub(crate) fn wrap(cx: &Context, body: &mut Body, lanes: u32) {
         b.before(op).op(NewOp::new(if blocks.len() == 1 { &gpu::YIELD } else { &scf::YIELD }));
         b.body.erase(op);
     }
-    (b.point, b.loc) = (Point::End(entry), loc);
+    b.point = Point::End(entry);
+    b.loc = loc;
     // A warp op has one block, so a body with branches goes into an op of its own.
     let around = |b: &mut Builder<'_>, _: &[Value]| -> Result<(), std::convert::Infallible> {
         b.op(NewOp::new(&scf::EXECUTE_REGION).region(inner));
@@ -45,10 +48,7 @@ pub(crate) fn wrap(cx: &Context, body: &mut Body, lanes: u32) {
     };
     let Ok(region) = if blocks.len() == 1 { Ok(inner) } else { b.region(&[], around) };
     let lane = b.value(NewOp::new(&gpu::LANE_ID).result(Type::INDEX));
-    b.op(NewOp::new(&gpu::WARP_EXECUTE_ON_LANE_0)
-        .operand(lane)
-        .prop("warp_size", cx.int_attr(lanes.into(), Type::I64))
-        .region(region));
+    b.op(gpu::WarpExecute::new(lane, [], lanes.into()).op(cx).region(region));
     b.op(NewOp::new(&gpu::RETURN));
 }
 
@@ -56,12 +56,11 @@ pub(crate) fn wrap(cx: &Context, body: &mut Body, lanes: u32) {
 pub(crate) fn unwrap(cx: &Context, body: &mut Body) {
     let Some(entry) = body.entry() else { return };
     let is_inert = |op: &Op| body.is(*op, &gpu::LANE_ID) || body.def(*op).control == Control::Return;
-    let (&[warp], true) = (
-        &body.ops(entry).filter(|op| !is_inert(op)).take(2).collect::<Vec<_>>()[..],
-        body.blocks(body.regions(body.root())[0]).len() == 1,
-    ) else {
+    let active: Vec<Op> = body.ops(entry).filter(|op| !is_inert(op)).take(2).collect();
+    let [warp] = active[..] else { return };
+    if body.blocks(body.regions(body.root())[0]).len() != 1 {
         return;
-    };
+    }
     let Some(block) = body.region_entry(warp, 0).filter(|_| body.is(warp, &gpu::WARP_EXECUTE_ON_LANE_0)) else {
         return;
     };
@@ -88,8 +87,8 @@ pub(crate) struct Outlined {
 
 /// The layout in which a lane sees `tile` as a value of type `share`: one that its op names, or else one piece each.
 fn boundary_layout(warp: OpRef<'_>, tile: Value, share: Type, lanes: u32) -> Result<Option<Layout>> {
-    let (cx, body) = (warp.cx, warp.body);
-    let (Some(shape), Some(local)) = (cx.vector_shape(body.ty(tile)), cx.vector_shape(share)) else { return Ok(None) };
+    let OpRef { cx, body, .. } = warp;
+    let Some((shape, local)) = cx.vector_shape(body.ty(tile)).zip(cx.vector_shape(share)) else { return Ok(None) };
     let written = body.defining_op(tile).into_iter().flat_map(|op| written_layouts(body.op(cx, op)));
     let mut written = written.filter_map(|attr| Layout::from_attr(cx, attr, Level::Lanes, shape).ok()?);
     let sharers = shape.iter().product::<i64>() / local.iter().product::<i64>();
@@ -99,9 +98,9 @@ fn boundary_layout(warp: OpRef<'_>, tile: Value, share: Type, lanes: u32) -> Res
             && shape.iter().zip(local).all(|(whole, part)| whole % part == 0),
         "has a type that is not one lane's share of its tile",
     )?;
-    let in_pieces =
-        (0..shape.len()).rev().map(|dim| Digit::along(dim, (shape[dim] / local[dim]) as u32, local[dim] as u32));
-    let default = Layout::new(in_pieces.chain([Digit::copies(lanes / sharers as u32)]));
+    let in_pieces = (0..shape.len()).rev().map(|dim| Digit::new(Some(dim), shape[dim] / local[dim], local[dim]));
+    let default = Layout::try_new(in_pieces.chain([Digit::copies(lanes / sharers as u32)]))
+        .map_err(|flaw| warp.error(format_args!("cannot deal one of its tiles to the lanes: {flaw}")))?;
     Ok(Some(
         written.find(|layout| layout.owners() == lanes && layout.local_shape(shape)[..] == *local).unwrap_or(default),
     ))
@@ -112,12 +111,10 @@ pub(crate) fn outline(cx: &Context, module: &mut Module, home: BodyId, lanes: u3
     let warps: Vec<Op> = module[home].walk().filter(|&op| module[home].is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).collect();
     let mut outlined = Vec::new();
     for (number, warp) in warps.into_iter().enumerate() {
-        let (op, name) = (
-            module[home].op(cx, warp),
-            format!("{} warp {number}", module.root(cx, home).str("sym_name").unwrap_or_default()),
-        );
+        let op = module[home].op(cx, warp);
+        let name = format!("{} warp {number}", module.root(cx, home).symbol_name().unwrap_or("function"));
         op.ensure(
-            op.int("warp_size") == Some(lanes.into()),
+            op.get(gpu::WarpExecute::warp_size) == Some(lanes.into()),
             format_args!("is for another number of lanes than the target's {lanes}"),
         )?;
         op.ensure(
@@ -134,7 +131,8 @@ pub(crate) fn outline(cx: &Context, module: &mut Module, home: BodyId, lanes: u3
 }
 
 fn as_function(warp: OpRef<'_>, name: &str, lanes: u32) -> Result<(Body, Signature, Vec<Value>)> {
-    let (cx, from) = (warp.cx, warp.body);
+    let OpRef { cx, body: from, .. } = warp;
+    let gpu::WarpExecute { args, .. } = gpu::WarpExecute::of(warp).expect("only warp ops are outlined");
     let (block, last) = from
         .region_entry(warp.id, 0)
         .and_then(|block| Some((block, from.last_op(block)?)))
@@ -149,7 +147,7 @@ fn as_function(warp: OpRef<'_>, name: &str, lanes: u32) -> Result<(Body, Signatu
         .copied()
         .filter(|&value| seen.insert(value))
         .collect();
-    let arguments: Vec<Value> = warp.operands()[1..].iter().chain(&captured).copied().collect();
+    let arguments: Vec<Value> = args.iter().chain(&captured).copied().collect();
     let parameters: Vec<Value> = from.arguments(block).iter().chain(&captured).copied().collect();
     let layouts = |tiles: &[Value], shares: &[Value]| {
         tiles
@@ -163,8 +161,10 @@ fn as_function(warp: OpRef<'_>, name: &str, lanes: u32) -> Result<(Body, Signatu
         returned: layouts(from.operands(last), &warp.results().collect::<Vec<_>>())?,
     };
 
-    let (mut body, mut map) = (Body::default(), ValueMap::default());
-    let (region, inputs) = (body.new_region(), from.types(parameters.iter().copied()));
+    let mut body = Body::default();
+    let mut map = ValueMap::default();
+    let region = body.new_region();
+    let inputs = from.types(parameters.iter().copied());
     let entry = body.append_block(region, &inputs, warp.loc());
     parameters.iter().zip(body.arguments(entry)).for_each(|(&old, &new)| map.insert(old, new));
     for op in from.ops(block) {
@@ -172,11 +172,8 @@ fn as_function(warp: OpRef<'_>, name: &str, lanes: u32) -> Result<(Body, Signatu
         let copy = if op == last { body.create(&returned(), from.loc(op)) } else { body.copy_op(from, op, &mut map) };
         body.place(copy, Point::End(entry));
     }
-    let ty = cx.type_attr(cx.function_type(&inputs, &from.types(from.operands(last).iter().copied())));
-    let root = NewOp::new(&func::FUNC)
-        .prop("sym_name", cx.str_attr(name))
-        .prop("function_type", ty)
-        .prop("sym_visibility", cx.str_attr("private"));
+    let ty = cx.function_type(&inputs, &from.types(from.operands(last).iter().copied()));
+    let root = func::Func { sym_visibility: Some(cx.str_attr("private")), ..func::Func::new(cx.name(name), ty) }.op(cx);
     let root = body.create(&root.region(region), warp.loc());
     body.set_root(root);
     Ok((body, signature, arguments))
@@ -186,8 +183,9 @@ fn as_function(warp: OpRef<'_>, name: &str, lanes: u32) -> Result<(Body, Signatu
 pub(crate) fn put_back(cx: &Context, module: &mut Module, Outlined { function, home, warp, arguments, .. }: Outlined) {
     let from = std::mem::take(&mut module[function]);
     module.remove(function);
-    let (Some(block), Some(entry)) = (from.entry(), module[home].entry()) else { return };
-    let (mut b, mut map) = (Builder::new(cx, &mut module[home], entry), ValueMap::default());
+    let Some((block, entry)) = from.entry().zip(module[home].entry()) else { return };
+    let mut b = Builder::new(cx, &mut module[home], entry);
+    let mut map = ValueMap::default();
     let as_type = |b: &mut Builder<'_>, value: Value, ty: Type| {
         cx.vector_shape(ty).map_or(value, |shape| reshape(b, value, shape))
     };

@@ -26,6 +26,7 @@ use std::rc::Rc;
 
 use laneflow_ir::Type;
 use laneflow_ir::dialects::arith;
+use laneflow_ir::dialects::gpu::ShuffleMode;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -104,7 +105,7 @@ impl Conversion {
         for choice in &self.choices {
             let Some(step) = choice.carrier.pair_step else { continue };
             let swap = |register: usize| {
-                let other = if register / step % 2 == 0 { register + step } else { register - step };
+                let other = if (register / step).is_multiple_of(2) { register + step } else { register - step };
                 emitter.select(choice.bit, registers[other], registers[register])
             };
             registers = (0..count).map(swap).collect();
@@ -173,13 +174,13 @@ impl Emitter<'_, '_, '_> {
         let d = &mut *self.distributor;
         *self.fetched.entry((sent, sender)).or_insert_with(|| {
             let (mode, amount) = if follows_receiver {
-                ("xor", d.b.int(sender, Type::I32))
+                (ShuffleMode::Xor, d.b.int(sender, Type::I32))
             } else if sender_steps.iter().all(|step| step & sender == 0) {
-                ("idx", d.lane.linear(&mut d.b, sender, sender_steps, Type::I32))
+                (ShuffleMode::Idx, d.lane.linear(&mut d.b, sender, sender_steps, Type::I32))
             } else {
                 let varying = d.lane.linear(&mut d.b, 0, sender_steps, Type::I32);
                 let flipped = d.b.int(sender, Type::I32);
-                ("idx", d.b.binary(&arith::XORI, varying, flipped))
+                (ShuffleMode::Idx, d.b.binary(&arith::XORI, varying, flipped))
             };
             let sent = d.scalar(sent);
             Register::scalar(d.shuffle(mode, sent, amount))

@@ -2,10 +2,11 @@
 
 use laneflow_ir::dialects::{arith, gpu, vector};
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{Block, Body, Builder, DYNAMIC, NewOp, Op, Point, Type, Value};
+use laneflow_ir::{Block, Body, Builder, DYNAMIC, Op, Point, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::{Layout, access, build};
+use crate::layout::owner_offset;
+use crate::{Layout, build};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Function {
@@ -28,8 +29,7 @@ impl LaneFunctions {
     pub fn new(b: &mut Builder<'_>, entry: Block, lanes: u32) -> Self {
         b.point = b.body.start(entry);
         b.loc = b.body.loc(b.body.root());
-        let new =
-            NewOp::new(&gpu::LANE_ID).prop("upper_bound", b.cx.int_attr(lanes.into(), Type::INDEX)).result(Type::INDEX);
+        let new = gpu::SubgroupId { upper_bound: Some(lanes.into()) }.op_of(b.cx, &gpu::LANE_ID).result(Type::INDEX);
         let id = b.value(new.clone());
         let end = b.op(new);
         Self { lanes, id, entry, end, known: FxHashMap::default() }
@@ -78,10 +78,10 @@ impl LaneFunctions {
         layout.has_copies().then(|| self.is_among(b, (0..self.lanes).filter(is_first).map(|lane| 1 << lane).sum()))
     }
 
-    /// See [`access::owner_offset`].
+    /// See [`owner_offset`].
     pub fn offset(&mut self, b: &mut Builder<'_>, layout: &Layout, dim: usize) -> Value {
         let id = self.id;
-        self.once(b, Function::Offset(*layout, dim), |b| access::owner_offset(b, id, layout, dim))
+        self.once(b, Function::Offset(*layout, dim), |b| owner_offset(b, id, layout, dim))
     }
 
     /// The lane's entry in a table of the bits of scalars of type `ty`.
@@ -132,8 +132,8 @@ fn entry(b: &mut Builder<'_>, position: Value, table: &[i64], ty: Type) -> Value
     }
     let entries =
         b.cx.dense_attr(b.cx.vector_type(&[table.len() as i64], ty), table.iter().map(|&entry| entry as u128));
-    let extract = NewOp::new(&vector::EXTRACT).operands([b.constant(entries), position]);
-    b.value(extract.prop("static_position", b.cx.i64s_attr(&[DYNAMIC])).result(ty))
+    let entries = b.constant(entries);
+    b.value(vector::Extract::new(entries, [position], [DYNAMIC][..].into()).op(b.cx).result(ty))
 }
 
 /// The same for integers that lie within 256 of each other, as lane numbers do: four or more share a word.

@@ -7,6 +7,7 @@ mod convert;
 mod distributor;
 mod fragments;
 mod lane;
+mod matrix;
 mod memory;
 mod product;
 mod reduce;
@@ -16,7 +17,8 @@ mod scattered;
 mod sources;
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::{gpu, memref, vector};
+use laneflow_ir::dialects::gpu::ShuffleMode;
+use laneflow_ir::dialects::vector;
 use laneflow_ir::{Body, Builder, Diagnostic, ErrorKind, NewOp, Op, Result, Type, Value};
 
 use self::distributor::{Distributor, Share};
@@ -24,7 +26,7 @@ pub(crate) use self::lane::LaneFunctions;
 use crate::access::Descriptors;
 use crate::build::reshape;
 use crate::layout::LayoutRule;
-use crate::plan::{MAX_REGISTERS, Plan, Rule, annotate};
+use crate::plan::{MAX_REGISTERS, Plan, Rule, annotate, must_run_once};
 use crate::{Layout, Target, edges, ops};
 
 /// Distributes a function whose conflicts are resolved. If its scalars are the same in every lane, `is_uniform` lets
@@ -52,8 +54,8 @@ pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Tar
     for (op, rule) in ops {
         distributor.b.before(op);
         distributor.op(op, rule)?;
-        if is_uniform && [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&distributor.b.body.def(op)) {
-            distributor.leave_to_first_lane(op);
+        if is_uniform && matches!(rule, Rule::Scalar | Rule::Opaque) && must_run_once(distributor.view(op)) {
+            distributor.leave_to_first_lane(op)?;
         }
     }
     let Distributor { lane, replaced, .. } = distributor;
@@ -173,7 +175,7 @@ impl Distributor<'_, '_> {
     }
 
     fn bitcast(&mut self, op: Op) {
-        let source = self.b.body.operands(op)[0];
+        let vector::Bitcast { source } = vector::Bitcast::of(self.view(op)).expect("the rule is for this op");
         let result = self.b.body.result(op, 0);
         let (before, after) = self.plan.bitcast_layouts(source, result);
         let to = self.plan.shape(result);
@@ -183,7 +185,7 @@ impl Distributor<'_, '_> {
     }
 
     /// Runs an op in the first lane only, and gives its result to all.
-    fn leave_to_first_lane(&mut self, op: Op) {
+    fn leave_to_first_lane(&mut self, op: Op) -> Result<()> {
         let is_first = self.lane.is_among(&mut self.b, 1);
         let types = self.b.body.types(self.b.body.results(op));
         let copy = NewOp::mapped(self.b.body, op, |operand| operand).results(types.iter().copied());
@@ -193,9 +195,10 @@ impl Distributor<'_, '_> {
             }
             let op = b.op(copy.clone());
             Ok(b.body.results(op).collect())
-        });
+        })?;
         let zero = self.b.int(0, Type::I32);
-        let results: Vec<Value> = branch.into_iter().flatten().map(|value| self.shuffle("idx", value, zero)).collect();
+        let results: Vec<Value> = branch.into_iter().map(|value| self.shuffle(ShuffleMode::Idx, value, zero)).collect();
         self.b.body.replace(op, &results);
+        Ok(())
     }
 }

@@ -1,22 +1,24 @@
 //! Reductions: first within each lane, then by butterflies among the lanes that share the reduced dimensions.
 
+use laneflow_ir::dialects::gpu::ShuffleMode;
 use laneflow_ir::{Op, Result, Shape, Type, Value};
 
-use super::Distributor;
-use super::registers::{Register, Share};
+use super::distributor::{Distributor, Register, Share};
 use crate::build::combiner;
 use crate::layout::{all_coords, linearize};
-use crate::reindex::{kept_dims, reduced_layout};
+use crate::reindex::{Reduction, reduced_layout};
 
 impl Distributor<'_, '_> {
     pub(super) fn reduce(&mut self, op: Op) -> Result<()> {
-        let (source, start) = (self.b.body.operands(op)[0], self.b.body.operands(op).get(1).copied());
-        let ((layout, shape), (planned, result_shape)) =
-            (self.plan.tile(source), self.plan.tile(self.b.body.result(op, 0)));
-        let (combine, kept) = (combiner(self.view(op))?, kept_dims(self.view(op), shape.len()));
+        let view = self.view(op);
+        let Reduction { source, start, kept } = Reduction::of(view, |tile| self.plan.shape(tile).len());
+        let combine = combiner(view)?;
+        let (layout, shape) = self.plan.tile(source);
+        let (planned, result_shape) = self.plan.tile(view.result());
 
         // Each layer has one register for every element of the result that the lane has a part in.
-        let (local, registers) = (layout.local_shape(shape), self.registers_in(source, layout));
+        let local = layout.local_shape(shape);
+        let registers = self.registers_in(source, layout);
         let reduced = |coords: &[i64]| -> Shape {
             (0..shape.len()).filter(|dim| !kept.contains(dim)).map(|dim| coords[dim]).collect()
         };
@@ -39,7 +41,7 @@ impl Distributor<'_, '_> {
                 let own = self.registers_of(&Share::Vector(total));
                 let mut partner = |&register: &Register| {
                     let own = self.scalar(register);
-                    Register::scalar(self.shuffle("xor", own, distance))
+                    Register::scalar(self.shuffle(ShuffleMode::Xor, own, distance))
                 };
                 let partners: Vec<Register> = own.iter().map(&mut partner).collect();
                 let partners = self.pack(&partners);
@@ -49,7 +51,8 @@ impl Distributor<'_, '_> {
 
         let mut share = self.relayout(Share::Vector(total), result_shape, reduced_layout(&layout, &kept), planned);
         if let Some(start) = start {
-            let (start, total) = (self.vector_in(start, planned), self.pack(&self.registers_of(&share)));
+            let start = self.vector_in(start, planned);
+            let total = self.pack(&self.registers_of(&share));
             share = Share::Vector(self.b.binary(combine, start, total));
         }
         self.define(op, share, planned);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use laneflow_ir::dialects::vector;
-use laneflow_ir::{Builder, NewOp, Value};
+use laneflow_ir::{Builder, Shape, Value};
 use rustc_hash::FxHashMap;
 
 use super::distributor::Distributor;
@@ -61,6 +61,20 @@ impl Distributor<'_, '_> {
         register.position.map_or(register.value, |position| extract(&mut self.b, register.value, &[position.into()]))
     }
 
+    /// The share whose registers are these runs, each of which is a scalar if it is one long.
+    pub(super) fn share_of_runs(&self, runs: Vec<Value>, length: usize) -> Share {
+        if length == 1 {
+            return runs.into_iter().map(Register::scalar).collect();
+        }
+        let registers = |value| (0..length as u32).map(move |position| Register { value, position: Some(position) });
+        runs.into_iter().flat_map(registers).collect()
+    }
+
+    /// Some registers as a vector, or one as a scalar.
+    pub(super) fn run_value(&mut self, run: &[Register]) -> Value {
+        if let [only] = run { self.scalar(*only) } else { self.pack(run) }
+    }
+
     /// Makes one vector of some registers.
     pub(super) fn pack(&mut self, registers: &[Register]) -> Value {
         let first = registers[0];
@@ -73,17 +87,12 @@ impl Distributor<'_, '_> {
         {
             let skipped =
                 |register: &Register| if register.value == first.value { 0 } else { length(&self.b, first.value) };
-            let mask: Vec<i64> =
+            let mask: Shape =
                 registers.iter().map(|register| (skipped(register) + register.position.unwrap_or(0)).into()).collect();
             if self.b.ty(first.value) == ty && mask.iter().copied().eq(0..count as i64) {
                 return first.value;
             }
-            return self.b.value(
-                NewOp::new(&vector::SHUFFLE)
-                    .operands([first.value, second])
-                    .prop("mask", self.b.cx.i64s_attr(&mask))
-                    .result(ty),
-            );
+            return self.b.value(vector::Shuffle::new(first.value, second, mask).op(self.b.cx).result(ty));
         }
         if registers.iter().all(|register| *register == first) {
             return splat(&mut self.b, first.value, &[count as i64]);
@@ -93,12 +102,12 @@ impl Distributor<'_, '_> {
             let Some(position) = register.position else { return register.value };
             let op = *taken_apart.entry(register.value).or_insert_with(|| {
                 let types = std::iter::repeat_n(self.b.cx.element(ty), length(&self.b, register.value) as usize);
-                self.b.op(NewOp::new(&vector::TO_ELEMENTS).operand(register.value).results(types))
+                self.b.op(vector::ToElements::new(register.value).op(self.b.cx).results(types))
             });
             self.b.body.result(op, position as usize)
         };
         let elements: Vec<Value> = registers.iter().map(&mut element).collect();
-        self.b.value(NewOp::new(&vector::FROM_ELEMENTS).group(elements).result(ty))
+        self.b.value(vector::FromElements::new(elements).op(self.b.cx).result(ty))
     }
 }
 

@@ -7,14 +7,15 @@
 
 use std::rc::Rc;
 
-use laneflow_ir::dialects::gpu;
-use laneflow_ir::{NewOp, Op, Type, Value};
+use laneflow_ir::dialects::gpu::{self, ShuffleMode};
+use laneflow_ir::{Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::convert::Conversion;
 use super::distributor::{Distributor, Register, Share};
 use crate::layout::{Axis, Coords, DigitMap, Layout};
+use crate::ops::ConvertLayout;
 use crate::reindex::Reindex;
 
 /// The axis of the row-major position in a source.
@@ -54,7 +55,7 @@ impl Distributor<'_, '_> {
     }
 
     pub(super) fn convert(&mut self, op: Op) {
-        let source = self.b.body.operands(op)[0];
+        let ConvertLayout { source, .. } = ConvertLayout::of(self.view(op)).expect("the rule is for this op");
         self.define(op, self.share(source), self.plan.tile(source).0);
     }
 
@@ -122,7 +123,7 @@ impl Distributor<'_, '_> {
         let mut exchange = |sent: Vec<Option<Register>>| {
             let sent = self.pick(sent.into_iter());
             let sent = self.scalar(sent);
-            Register::scalar(self.shuffle("idx", sent, from))
+            Register::scalar(self.shuffle(ShuffleMode::Idx, sent, from))
         };
         let received: Vec<Register> = rounds.into_iter().map(&mut exchange).collect();
         self.pick(turns.into_iter().map(|turn| Some(received[turn])))
@@ -150,13 +151,11 @@ impl Distributor<'_, '_> {
     }
 
     /// A `gpu.shuffle` of a scalar among all lanes.
-    pub(super) fn shuffle(&mut self, mode: &str, value: Value, amount: Value) -> Value {
+    pub(super) fn shuffle(&mut self, mode: ShuffleMode, value: Value, amount: Value) -> Value {
         let ty = self.b.ty(value);
         let width = self.b.int(self.target.lanes().into(), Type::I32);
         let sent = if ty == Type::INDEX { self.b.cast_int(value, Type::I64) } else { value };
-        let new = NewOp::new(&gpu::SHUFFLE)
-            .operands([sent, amount, width])
-            .prop("mode", gpu::SHUFFLE_MODE.case(self.b.cx, mode));
+        let new = gpu::Shuffle::new(sent, amount, width, mode).op(self.b.cx);
         let received = self.b.value(new.results([self.b.ty(sent), Type::I1]));
         if ty == Type::INDEX { self.b.cast_int(received, ty) } else { received }
     }

@@ -4,16 +4,17 @@ use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{AttrKind, NewOp, Op, Result, Type, Value};
 
-use super::Distributor;
-use super::registers::{Register, Share};
+use super::distributor::{Distributor, Register, Share};
 use crate::build::{mask_bounds, splat};
 use crate::layout::linearize;
 use crate::{Layout, access};
 
 impl Distributor<'_, '_> {
     pub(super) fn source(&mut self, op: Op) -> Result<()> {
-        let (def, result) = (self.b.body.def(op), self.b.body.result(op, 0));
-        let ((layout, shape), ty) = (self.plan.tile(result), self.share_type(result));
+        let def = self.b.body.def(op);
+        let result = self.b.body.result(op, 0);
+        let (layout, shape) = self.plan.tile(result);
+        let ty = self.share_type(result);
         let share = if def == &arith::CONSTANT {
             self.constant(op, &layout, shape, ty)?
         } else if def == &vector::STEP {
@@ -21,8 +22,8 @@ impl Distributor<'_, '_> {
         } else if def == &vector::CREATE_MASK || def == &vector::CONSTANT_MASK {
             let mut mask = self.b.int(1, ty);
             for (dim, bound) in mask_bounds(self.view(op)).into_iter().enumerate() {
-                let (coordinates, bound) =
-                    (self.coordinates(&layout, shape, dim), access::as_value(&mut self.b, bound));
+                let coordinates = self.coordinates(&layout, shape, dim);
+                let bound = access::as_value(&mut self.b, bound);
                 let bounds = splat(&mut self.b, bound, &[layout.registers(shape) as i64]);
                 let is_inside = self.b.compare(IntPredicate::Slt, coordinates, bounds);
                 mask = if dim == 0 { is_inside } else { self.b.binary(&arith::ANDI, mask, is_inside) };
@@ -51,10 +52,11 @@ impl Distributor<'_, '_> {
     }
 
     fn constant(&mut self, op: Op, layout: &Layout, shape: &[i64], ty: Type) -> Result<Share> {
-        let (cx, element) = (self.b.cx, self.b.cx.element(ty));
+        let cx = self.b.cx;
+        let element = cx.element(ty);
         let dense = self
             .view(op)
-            .prop("value")
+            .get(arith::Constant::value)
             .and_then(|value| if let AttrKind::Dense(dense) = &cx[value] { Some(dense) } else { None });
         let dense = dense
             .filter(|_| cx.bit_width(element) <= Some(64))

@@ -28,12 +28,27 @@ impl Level {
     }
 }
 
+/// A layout attribute less some of its dimensions.
+fn slice(cx: &Context, parent: Attr, dims: Shape) -> Attr {
+    if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) }
+}
+
+/// A layout or slice attribute whose layout is what `edit` makes of it, if it makes anything.
+pub(crate) fn edit_attr(
+    cx: &Context,
+    attr: Attr,
+    edit: impl FnOnce(&LayoutAttr) -> Option<LayoutAttr>,
+) -> Option<Attr> {
+    let (written, kept) = LayoutAttr::flatten(cx, attr)?;
+    let sliced = (0..written.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
+    Some(slice(cx, cx.custom_attr(edit(written)?), sliced))
+}
+
 impl Layout {
     /// What an attribute says of a tile at one level: `None` if nothing, or why it cannot hold.
     pub fn from_attr(cx: &Context, attr: Attr, level: Level, shape: &[i64]) -> Result<Option<Self>, String> {
-        let (Some((written, kept)), Some(owners)) = (LayoutAttr::flatten(cx, attr), level.owner_count(cx, attr)) else {
-            return Ok(None);
-        };
+        let Some((written, kept)) = LayoutAttr::flatten(cx, attr) else { return Ok(None) };
+        let Some(owners) = level.owner_count(cx, attr) else { return Ok(None) };
         if kept.len() != shape.len() {
             return Err(format!("the layout has {} dimensions, but the tile has {}", kept.len(), shape.len()));
         }
@@ -78,7 +93,8 @@ impl Layout {
             (Level::Subgroups, _) => shape[dim],
             (Level::Lanes, packing) => packing.filter(|packing| packing.0 == dim).map_or(1, |packing| packing.1),
         };
-        let (mut counts, mut data): (Shape, Shape) = (0..shape.len()).map(|dim| (1, undealt_run(dim))).unzip();
+        let mut counts = Shape::from_elem(1, shape.len());
+        let mut data: Shape = (0..shape.len()).map(undealt_run).collect();
         let mut order = Shape::new();
         // An attribute has at least one dimension.
         let filler = (shape.is_empty() && self.digits().is_empty()).then(|| Digit::copies(1));
@@ -101,6 +117,6 @@ impl Layout {
             Level::Subgroups => LayoutAttr { sg_layout: counts, sg_data: data, order, ..Default::default() },
             Level::Lanes => LayoutAttr { lane_layout: counts, lane_data: data, order, ..Default::default() },
         });
-        if sliced.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims: sliced }) }
+        slice(cx, parent, sliced)
     }
 }

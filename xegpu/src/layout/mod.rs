@@ -53,11 +53,13 @@ mod error;
 mod levels;
 mod map;
 mod memory;
+mod offsets;
 mod reshape;
 mod rule;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use attr::edit_attr;
 pub use coords::Coords;
 pub(crate) use coords::{all_coords, delinearize, gcd, linearize};
 pub use dealing::Layout;
@@ -67,5 +69,6 @@ pub use levels::Level;
 pub(crate) use levels::MAX_OWNERS;
 pub use map::{Axis, DigitMap, Mode};
 pub use memory::{MemoryLayout, Swizzle};
-pub(crate) use rule::{Correspondence, Dealing};
+pub(crate) use offsets::{mapped_offset, owner_offset};
+pub(crate) use rule::{Correspondence, TileRule};
 pub use rule::{DemandFn, LayoutRule};

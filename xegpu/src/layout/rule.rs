@@ -31,6 +31,9 @@ pub type DemandFn = fn(OpRef<'_>, Level, u32) -> Option<Vec<Layout>>;
 /// for [`Self::ELEMENTWISE`], where it is a flat vector.
 ///
 /// An op with a rule has no regions. If it writes to memory, a layout in which owners hold copies is an error.
+///
+/// An op with no rule gets whole tiles in every owner. That is an error if it may both read and write memory, as a row
+/// that does not declare its effects may, unless it is convergent.
 #[derive(Clone, Copy, Debug)]
 pub struct LayoutRule {
     dims: Dims,
@@ -92,14 +95,14 @@ impl LayoutRule {
         let results = shapes_of(&mut op.results());
         let tiles: Vec<&[i64]> = operands.iter().chain(&results).flatten().copied().collect();
         let operand_count = operands.iter().flatten().count();
-        let mut dealings = match self.demand.and_then(|demand| demand(op, level, owners)) {
+        let mut tile_rules = match self.demand.and_then(|demand| demand(op, level, owners)) {
             Some(layouts) => demanded(&tiles, layouts, owners),
-            None => self.dims.dealings(op, &tiles, operand_count),
+            None => self.dims.tile_rules(op, &tiles, operand_count),
         }
         .map_err(|flaw| flawed(op, &flaw))?
         .into_iter();
-        let mut place = |shapes: &[Option<&[i64]>]| -> Vec<Option<Dealing>> {
-            shapes.iter().map(|shape| shape.and_then(|_| dealings.next())).collect()
+        let mut place = |shapes: &[Option<&[i64]>]| -> Vec<Option<TileRule>> {
+            shapes.iter().map(|shape| shape.and_then(|_| tile_rules.next())).collect()
         };
         Ok(Correspondence { operands: place(&operands), results: place(&results) })
     }
@@ -122,7 +125,7 @@ pub(crate) type Labels = SmallVec<[Option<Label>; 4]>;
 
 /// How one tile of an op may be dealt.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Dealing {
+pub(crate) enum TileRule {
     Demanded(Layout),
     Along(Labels),
 }
@@ -130,18 +133,18 @@ pub(crate) enum Dealing {
 /// A [`LayoutRule`] as it applies to one op. What is no tile has `None`.
 #[derive(Clone, Debug)]
 pub(crate) struct Correspondence {
-    pub operands: Vec<Option<Dealing>>,
-    pub results: Vec<Option<Dealing>>,
+    pub operands: Vec<Option<TileRule>>,
+    pub results: Vec<Option<TileRule>>,
 }
 
 impl Correspondence {
     /// The first tile result, or else the first tile operand. It has every label that is dealt.
-    pub fn main(&self) -> Option<&Dealing> {
+    pub fn main(&self) -> Option<&TileRule> {
         self.results.iter().chain(&self.operands).flatten().next()
     }
 }
 
-impl Dealing {
+impl TileRule {
     pub fn demanded(&self) -> Option<Layout> {
         if let Self::Demanded(layout) = self { Some(*layout) } else { None }
     }
@@ -173,7 +176,7 @@ impl Dealing {
     }
 }
 
-fn demanded(tiles: &[&[i64]], layouts: Vec<Layout>, owners: u32) -> Result<Vec<Dealing>, String> {
+fn demanded(tiles: &[&[i64]], layouts: Vec<Layout>, owners: u32) -> Result<Vec<TileRule>, String> {
     if layouts.len() != tiles.len() {
         return Err(format!("which demands {} layouts for {} tiles", layouts.len(), tiles.len()));
     }
@@ -182,14 +185,14 @@ fn demanded(tiles: &[&[i64]], layouts: Vec<Layout>, owners: u32) -> Result<Vec<D
         if layout.owners() != owners {
             return Err(format!("which demands `{layout}`, but there are {owners} owners"));
         }
-        Ok(Dealing::Demanded(layout))
+        Ok(TileRule::Demanded(layout))
     };
     layouts.into_iter().zip(tiles).map(check).collect()
 }
 
 impl Dims {
     /// The first `operand_count` of the tiles are operands.
-    fn dealings(self, op: OpRef<'_>, tiles: &[&[i64]], operand_count: usize) -> Result<Vec<Dealing>, String> {
+    fn tile_rules(self, op: OpRef<'_>, tiles: &[&[i64]], operand_count: usize) -> Result<Vec<TileRule>, String> {
         let text = match self {
             Self::Alike if tiles.iter().any(|shape| *shape != tiles[0]) => {
                 return Err("which is elementwise, but its tiles differ in shape".into());
@@ -202,7 +205,7 @@ impl Dims {
             Self::OfOp(text) => text(op),
         };
         let labelled = label_all(&text, tiles, operand_count).map_err(|flaw| format!("`{text}`, {flaw}"))?;
-        Ok(labelled.into_iter().map(Dealing::Along).collect())
+        Ok(labelled.into_iter().map(TileRule::Along).collect())
     }
 }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::classify::Rule;
 use super::rules::Rules;
 use super::tiles::Plan;
+use super::written::is_layout_attr_name;
 pub(crate) use super::written::{LayoutProp, descriptor_layout, layout_props, result_attr_name};
 use crate::{Layout, LayoutAttr, TensorDesc, ops};
 
@@ -22,9 +23,11 @@ struct Annotator<'a, 'b> {
 pub(crate) fn write(plan: &Plan<'_>, body: &mut Body) {
     let mut annotator = Annotator { plan, attrs: FxHashMap::default(), dictionaries: FxHashMap::default() };
     let ops: Vec<Op> = body.walk().collect();
+    let cx = plan.rules.cx;
+    let is_layout = |attr: Attr| LayoutAttr::flatten(cx, attr).is_some();
     let is_unwritable = |op: Op| {
-        let is_layout = |attr: &Attr| LayoutAttr::flatten(plan.rules.cx, *attr).is_some();
-        body.is(op, &ops::CONVERT_LAYOUT) && !body.props(op).iter().flatten().all(is_layout)
+        let conversion = ops::ConvertLayout::of(body.op(cx, op));
+        conversion.is_some_and(|conversion| !is_layout(conversion.input_layout) || !is_layout(conversion.target_layout))
     };
     let unwritable: Vec<Op> = ops.iter().copied().filter(|&op| is_unwritable(op)).collect();
     ops.into_iter().for_each(|op| annotator.op(body, op));
@@ -66,8 +69,8 @@ impl<'a> Annotator<'a, '_> {
         // What the op needs agrees with what it is given, and also says how it is packed.
         let needed = prop.operand.and_then(|operand| rules.needs(view, rule, operand, None));
         let layout = needed.filter(|needed| needed.agrees_with(&layout)).unwrap_or(layout);
-        let attr = self.attr(view.prop(prop.name).or_else(|| descriptor_layout(view)), layout, shape);
-        body.set_prop(op, prop.name, attr);
+        let attr = self.attr(view.get(prop.key).or_else(|| descriptor_layout(view)), layout, shape);
+        body.set(rules.cx, op, prop.key, attr);
         describe(rules.cx, body, op, attr);
     }
 
@@ -91,20 +94,20 @@ impl<'a> Annotator<'a, '_> {
         let view = body.op(cx, op);
         let shape = cx.shape(view.operand_type(0)).expect("a descriptor has a shape");
         let written = view
-            .prop("layout")
+            .get(ops::VALUE_LAYOUT)
             .or(descriptor_layout(view))
             .filter(|&attr| owners.level().owner_count(cx, attr).is_some());
         // No layout has the strides of a block that is larger than any tile.
         let default = Some(owners.default_layout(shape)).filter(Layout::is_simple);
         let Some(attr) = written.or_else(|| Some(self.attr(None, default?, shape))) else { return };
-        body.set_prop(op, "layout", attr);
+        body.set(cx, op, ops::VALUE_LAYOUT, attr);
         describe(cx, body, op, attr);
     }
 }
 
 /// Puts an access's layout into the type of its descriptor too, unless that has one or others must agree with the type.
 fn describe(cx: &Context, body: &mut Body, op: Op, layout: Attr) {
-    let Some(&descriptor) = body.group(op, "memory").first() else { return };
+    let Some(descriptor) = ops::memory(body.op(cx, op)) else { return };
     let Some(desc) = TensorDesc::of(cx, body.ty(descriptor)).filter(|desc| desc.layout.is_none()) else { return };
     let is_own = || body.defining_op(descriptor).is_some_and(|create| body.is(create, &ops::CREATE_ND_TDESC));
     let only_accessed = || body.users(descriptor).all(|user| crate::blocks::block_access(body.op(cx, user)).is_some());
@@ -117,10 +120,7 @@ fn describe(cx: &Context, body: &mut Body, op: Op, layout: Attr) {
 pub(crate) fn attrs_without_layouts(op: OpRef<'_>) -> Option<Attr> {
     let cx = op.cx;
     let attrs = op.body.attrs(op.id);
-    let is_kept = |entry: &&(laneflow_ir::Name, Attr)| {
-        !cx[entry.0].starts_with("layout_result_") && !cx[entry.0].starts_with("layout_operand_")
-    };
-    let kept: Vec<_> = cx.entries(attrs).iter().filter(is_kept).copied().collect();
+    let kept: Vec<_> = cx.entries(attrs).iter().copied().filter(|&(name, _)| !is_layout_attr_name(&cx[name])).collect();
     (!kept.is_empty()).then(|| cx.dict_attr(kept))
 }
 

@@ -1,11 +1,11 @@
 //! Which kind of rule each op follows.
 
-use laneflow_ir::dialects::{arith, ub, vector};
-use laneflow_ir::row::{Control, Traits};
-use laneflow_ir::{OpDef, OpRef, Value};
+use laneflow_ir::dialects::{arith, llvm, ub, vector};
+use laneflow_ir::row::{Control, Effects, Traits};
+use laneflow_ir::{OpDef, OpRef, TypeKind, Value};
 
 use crate::layout::LayoutRule;
-use crate::{edges, ops};
+use crate::{edges, ops, own_ops};
 
 /// How an op relates the layouts of its operands and results, and so how it is split and distributed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,39 @@ pub(crate) fn tile_operands(op: OpRef<'_>) -> impl Iterator<Item = (usize, Value
     op.operands().iter().copied().enumerate().filter(move |&(_, value)| is_tile(op, value))
 }
 
+/// Whether it would show if every owner ran an op, where the program runs it once: it updates a number in memory and
+/// gives what was there, as an atomic does, or it writes to something that has no address, as printing does.
+///
+/// A store is neither, since every owner stores the same.
+pub(crate) fn must_run_once(op: OpRef<'_>) -> bool {
+    if !op.def().effects.contains(Effects::WRITE) || op.is_convergent() || op.def().control != Control::None {
+        return false;
+    }
+    // These are not the program's: an earlier step has made them for each lane.
+    if op.def().dialect() == own_ops::DIALECT.name() {
+        return false;
+    }
+    let is_numeric = |value: Value| {
+        let ty = op.body.ty(value);
+        let ty = if is_tile(op, value) { op.cx.element(ty) } else { ty };
+        matches!(op.cx[ty], TypeKind::Int(..) | TypeKind::Index) || op.cx.float_format(ty).is_some()
+    };
+    let effects = op.own_effects();
+    let mut results = op.results();
+    op.body.regions(op.id).is_empty()
+        && match (results.next(), results.next()) {
+            (Some(old), None) if effects == Effects::READ | Effects::WRITE => {
+                let combines = op.operands().iter().any(|&operand| op.body.ty(operand) == op.body.ty(old));
+                combines && is_numeric(old) && !is_tile(op, old)
+            }
+            // A promise has an effect only so that it is kept, and helps no lane that does not make it.
+            (None, _) if effects == Effects::WRITE && !op.is(&llvm::INTR_ASSUME) => {
+                ops::memory(op).is_none() && op.operands().iter().copied().all(is_numeric)
+            }
+            _ => false,
+        }
+}
+
 impl Rule {
     /// The rule of an op on its own. Only planning makes one [`Self::Linked`].
     pub fn of(op: OpRef<'_>) -> Self {
@@ -99,7 +132,9 @@ impl Rule {
     pub fn of_stock(op: OpRef<'_>) -> Option<Self> {
         let &(_, rule) = STOCK.iter().find(|(def, _)| op.is(def))?;
         let holds = match rule {
-            Self::Reindex => op.ints("static_position").is_none_or(|position| position.iter().all(|&index| index >= 0)),
+            Self::Reindex => {
+                op.get(vector::Extract::static_position).is_none_or(|position| position.iter().all(|&index| index >= 0))
+            }
             Self::Bitcast => op.cx.shape(op.result_type()).is_some_and(|shape| !shape.is_empty()),
             _ => true,
         };

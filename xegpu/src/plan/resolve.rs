@@ -134,10 +134,7 @@ impl Resolver<'_, '_> {
                 let attrs = cx.with_entry(self.body.attrs(op), &result_attr_name(0), None);
                 NewOp::mapped(self.body, op, |operand| operand).attrs(attrs)
             }
-            None => NewOp::new(&ops::CONVERT_LAYOUT)
-                .operand(value)
-                .prop("input_layout", attr(from))
-                .prop("target_layout", attr(to)),
+            None => ops::ConvertLayout::new(value, attr(from), attr(to)).op(cx),
         };
         let point: Point = match self.body.value_def(value) {
             Def::Result(op) => self.body.after(op),

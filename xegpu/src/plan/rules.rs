@@ -6,13 +6,13 @@ use laneflow_ir::row::{Control, Effects};
 use laneflow_ir::{Body, Context, ErrorKind, Op, OpRef, Result, Signedness, Type, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::classify::{Rule, is_tile};
+use super::classify::{Rule, is_tile, must_run_once};
 use super::owners::{Owners, factor_layout};
 use super::reach::BlockReach;
 use super::written::Written;
-use crate::edges;
-use crate::layout::{Correspondence, Dealing, Digit, Layout, LayoutRule, Level};
-use crate::reindex::{Reindex, kept_dims, reduced_layout};
+use crate::layout::{Correspondence, Digit, Layout, LayoutRule, Level, TileRule};
+use crate::reindex::{Reduction, Reindex, reduced_layout};
+use crate::{edges, ops};
 
 /// The most elements in a tile.
 pub(crate) const MAX_TILE: i64 = 1 << 20;
@@ -62,12 +62,14 @@ fn check_size(op: OpRef<'_>, value: Value) -> Result<()> {
     }
 }
 
-/// Every owner would run an op with no rule, so one that may update memory would do so many times.
-fn check_repeatable(op: OpRef<'_>) -> Result<()> {
+/// Every owner would run an op with no rule, so one that may update memory would do so many times. Only among lanes can
+/// an op on tiles be left to the first owner.
+fn check_repeatable(op: OpRef<'_>, level: Level) -> Result<()> {
     let updates = op.own_effects().contains(Effects::READ | Effects::WRITE);
-    if updates && op.def().control == Control::None && !op.is_convergent() {
+    let may_update = updates && op.def().control == Control::None && !op.is_convergent();
+    if may_update || level == Level::Subgroups && must_run_once(op) {
         return Err(op
-            .error("may update memory, and has no rule that says how its tiles are dealt")
+            .error("has effects that owners must not repeat, and no rule that says how its tiles are dealt")
             .help("declare its effects in its row, or give the row a `LayoutRule`"));
     }
     Ok(())
@@ -100,7 +102,7 @@ impl<'a> Rules<'a> {
         match rule {
             Rule::Reduce => check_combined(op)?,
             Rule::Opaque if op.def().control == Control::Call => self.calls.push(op.id),
-            Rule::Opaque => check_repeatable(op)?,
+            Rule::Opaque => check_repeatable(op, self.owners.level())?,
             Rule::Elementwise => {
                 if let Some(declared) = op.def().interface::<LayoutRule>() {
                     self.declared.insert(op.id, declared.apply(op, self.owners.level(), self.owners.count())?);
@@ -191,7 +193,7 @@ impl<'a> Rules<'a> {
     }
 
     /// The layout of one tile of an op with a [`LayoutRule`], if its main tile is wanted in `main`.
-    fn going_with(&self, op: OpRef<'_>, tile: &Dealing, main: Option<Layout>) -> Option<Layout> {
+    fn going_with(&self, op: OpRef<'_>, tile: &TileRule, main: Option<Layout>) -> Option<Layout> {
         tile.demanded().or_else(|| tile.following(self.declared(op.id)?.main()?, &self.allowed(op, main?)))
     }
 
@@ -249,7 +251,7 @@ impl<'a> Rules<'a> {
             Rule::Bitcast => {
                 layout.rescaled(source().len() - 1, *source().last()?, *self.shape(op.result_type()).last()?)
             }
-            Rule::Reduce if operand == 0 => Some(reduced_layout(&layout, &kept_dims(op, source().len()))),
+            Rule::Reduce if operand == 0 => Some(reduced_layout(&layout, &Reduction::of(op, |_| source().len()).kept)),
             _ => Some(layout),
         }
     }
@@ -263,7 +265,7 @@ impl<'a> Rules<'a> {
 
     /// The layout in which a memory op would best like its main tile.
     pub(super) fn prefers(&self, op: OpRef<'_>, rule: Rule, main: Value) -> Layout {
-        let chunks = op.group("mask").first().filter(|_| rule == Rule::Scattered);
-        self.owners.default_layout(self.shape(op.body.ty(chunks.copied().unwrap_or(main))))
+        let chunks = ops::mask(op).filter(|_| rule == Rule::Scattered);
+        self.owners.default_layout(self.shape(op.body.ty(chunks.unwrap_or(main))))
     }
 }

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use laneflow_analysis::{Lattice, Solution};
+use laneflow_ir::dialects::keys;
 use laneflow_ir::flow::Program;
 use laneflow_ir::row::Control;
 use laneflow_ir::{BodyId, Op, Type, Value};
@@ -70,10 +71,8 @@ impl Linker<'_> {
     fn infer(&self, callee: usize, calls: &[Call], owners: Owners<'_>) -> Option<Signature> {
         let Program { cx, module, .. } = *self.program;
         let root = module.root(cx, self.ids[callee]);
-        let (inputs, outputs) = cx.signature(root.type_prop("function_type")?)?;
-        if root.str("sym_visibility") != Some("private")
-            || inputs.iter().chain(outputs).all(|&ty| cx.vector_shape(ty).is_none())
-        {
+        let (inputs, outputs) = cx.signature(root.get(keys::FUNCTION_TYPE)?)?;
+        if !root.is_private() || inputs.iter().chain(outputs).all(|&ty| cx.vector_shape(ty).is_none()) {
             return None;
         }
         let best = |ty: Type, values: &mut dyn Iterator<Item = (usize, Value)>| {

@@ -3,39 +3,52 @@
 use std::borrow::Cow;
 
 use cranelift_entity::SecondaryMap;
+use laneflow_ir::row::Key;
 use laneflow_ir::{Attr, Context, ErrorKind, Op, OpRef, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::owners::Owners;
-use crate::{Layout, LayoutAttr, TensorDesc, ops};
+use crate::ops::{ConvertLayout, Dpas, VALUE_LAYOUT};
+use crate::{DIALECT, Layout, LayoutAttr, TensorDesc, ops};
 
+/// The layouts that are given for values, and for operands by their positions.
 #[derive(Default)]
 pub(super) struct Written {
     pub values: SecondaryMap<Value, Option<Layout>>,
     pub operands: FxHashMap<(Op, usize), Layout>,
+    /// What each attribute says of a tile of each type.
     read: FxHashMap<(Attr, Type), Option<Layout>>,
+}
+
+/// With a position after them, these name the attributes that hold the layout of a result or of an operand.
+const OF_RESULT: &str = "layout_result_";
+const OF_OPERAND: &str = "layout_operand_";
+
+/// Whether an attribute of this name holds the layout of a result or of an operand.
+pub(super) fn is_layout_attr_name(name: &str) -> bool {
+    name.starts_with(OF_RESULT) || name.starts_with(OF_OPERAND)
 }
 
 /// The attribute that holds the layout of a result which no property describes.
 pub(crate) fn result_attr_name(position: usize) -> Cow<'static, str> {
-    if position == 0 { "layout_result_0".into() } else { format!("layout_result_{position}").into() }
+    if position == 0 { "layout_result_0".into() } else { format!("{OF_RESULT}{position}").into() }
 }
 
 /// A property that gives the layout of one of an op's tiles.
 #[derive(Clone, Copy)]
 pub(crate) struct LayoutProp {
-    pub name: &'static str,
+    pub key: Key<Attr>,
     /// `None` if it describes the result.
     pub operand: Option<usize>,
 }
 
 impl LayoutProp {
-    pub const fn of_operand(name: &'static str, operand: usize) -> Self {
-        Self { name, operand: Some(operand) }
+    pub const fn of_operand(key: Key<Attr>, operand: usize) -> Self {
+        Self { key, operand: Some(operand) }
     }
 
-    const fn of_result(name: &'static str) -> Self {
-        Self { name, operand: None }
+    const fn of_result(key: Key<Attr>) -> Self {
+        Self { key, operand: None }
     }
 
     /// The value that it describes.
@@ -47,32 +60,32 @@ impl LayoutProp {
 /// The properties of an op that give the layouts of its tiles.
 pub(crate) fn layout_props(op: OpRef<'_>) -> &'static [LayoutProp] {
     const PRODUCT: &[LayoutProp] = &[
-        LayoutProp::of_operand("layout_a", 0),
-        LayoutProp::of_operand("layout_b", 1),
-        LayoutProp::of_result("layout_cd"),
+        LayoutProp::of_operand(Dpas::layout_a, 0),
+        LayoutProp::of_operand(Dpas::layout_b, 1),
+        LayoutProp::of_result(Dpas::layout_cd),
     ];
     const CONVERSION: &[LayoutProp] =
-        &[LayoutProp::of_operand("input_layout", 0), LayoutProp::of_result("target_layout")];
-    const LOAD: &[LayoutProp] = &[LayoutProp::of_result("layout")];
-    const STORE: &[LayoutProp] = &[LayoutProp::of_operand("layout", 0)];
+        &[LayoutProp::of_operand(ConvertLayout::input_layout, 0), LayoutProp::of_result(ConvertLayout::target_layout)];
+    const LOAD: &[LayoutProp] = &[LayoutProp::of_result(VALUE_LAYOUT)];
+    const STORE: &[LayoutProp] = &[LayoutProp::of_operand(VALUE_LAYOUT, 0)];
     if op.is(&ops::DPAS) {
         PRODUCT
     } else if op.is(&ops::CONVERT_LAYOUT) {
         CONVERSION
-    } else if op.def().prop_index("layout").is_none() || !op.def().name.starts_with("xegpu.") {
+    } else if op.def().prop_index(VALUE_LAYOUT.name()).is_none() || op.def().dialect() != DIALECT.name() {
         &[]
     } else if op.results().len() > 0 {
         LOAD
-    } else if op.group("value").is_empty() {
-        &[]
-    } else {
+    } else if ops::stored_value(op).is_some() {
         STORE
+    } else {
+        &[]
     }
 }
 
 /// The layout attribute in the type of an access's descriptor.
 pub(crate) fn descriptor_layout(op: OpRef<'_>) -> Option<Attr> {
-    TensorDesc::of(op.cx, op.body.ty(*op.group("memory").first()?))?.layout
+    TensorDesc::of(op.cx, op.body.ty(ops::memory(op)?))?.layout
 }
 
 impl Written {
@@ -84,7 +97,7 @@ impl Written {
     pub fn add(&mut self, op: OpRef<'_>, owners: Owners<'_>) -> Result<()> {
         let cx = op.cx;
         for &(name, attr) in cx.entries(op.body.attrs(op.id)) {
-            let position = cx[name].strip_prefix("layout_result_").and_then(|position| position.parse().ok());
+            let position = cx[name].strip_prefix(OF_RESULT).and_then(|position| position.parse().ok());
             if let Some(result) = position
                 .and_then(|position| op.results().nth(position))
                 .filter(|&result| has_rank(cx, attr, op.body.ty(result)))
@@ -96,7 +109,7 @@ impl Written {
         for prop in layout_props(op) {
             let value = prop.value(op);
             let mut written =
-                op.prop(prop.name).into_iter().chain(std::iter::once_with(|| descriptor_layout(op)).flatten());
+                op.get(prop.key).into_iter().chain(std::iter::once_with(|| descriptor_layout(op)).flatten());
             let Some(layout) = written.find_map(|attr| self.layout(op, owners, attr, value).transpose()).transpose()?
             else {
                 continue;

@@ -1,5 +1,7 @@
 //! Moving a tile between two layouts of subgroups, through shared memory.
 
+use std::ops::Range;
+
 use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{Builder, Diagnostic, ErrorKind, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
@@ -8,7 +10,7 @@ use super::Splitter;
 use super::memory::{piece_origins, piece_shape};
 use crate::access::{self, Offset};
 use crate::build::{branch, extract_slice, insert_slice, reshape};
-use crate::layout::{Axis, DigitMap, LayoutError, Mode, gcd, linearize};
+use crate::layout::{Axis, DigitMap, LayoutError, Mode, gcd, linearize, mapped_offset};
 use crate::surface::element_bytes;
 use crate::{Layout, MemDesc, ops};
 
@@ -58,7 +60,8 @@ impl Splitter<'_, '_> {
     /// A matrix in the scratch buffer.
     fn scratch_matrix(&mut self, shape: [i64; 2], element: Type) -> Result<Value> {
         let cx = self.b.cx;
-        let (start, bytes) = (self.b.index(0), shape[0] * shape[1] * element_bytes(cx, element));
+        let start = self.b.index(0);
+        let bytes = shape[0] * shape[1] * element_bytes(cx, element);
         self.scratch.reserve(bytes);
         let part = self.scratch.view(&mut self.b, start, bytes)?;
         Ok(self.b.unary(&ops::CREATE_MEM_DESC, part, cx.custom_type(MemDesc::new(&shape, element))))
@@ -74,7 +77,7 @@ impl Splitter<'_, '_> {
             Diagnostic::error(self.b.loc, format!("cannot place `{layout}` in shared memory: {flaw}"))
                 .with_kind(ErrorKind::Internal)
         })?;
-        let start = [ROW, COLUMN].map(|axis| (axis, access::mapped_offset(&mut self.b, self.id, &in_matrix, axis)));
+        let start = [ROW, COLUMN].map(|axis| (axis, mapped_offset(&mut self.b, self.id, &in_matrix, axis)));
         let local = layout.local_shape(shape);
         let place = |origin: Shape| {
             let register = [(Axis::Register, linearize(&origin, &local))];
@@ -85,19 +88,20 @@ impl Splitter<'_, '_> {
         Ok(Parts { places: piece_origins(layout, shape, &part).map(place).collect(), shape: part })
     }
 
-    /// What `access` gives for the part at `offsets`, if that lies in the band of rows from `first`, and else `otherwise`.
+    /// What `access` gives for the part at `offsets`, if that lies in a `band` of rows, and else `otherwise`.
     fn within_band(
         &mut self,
-        band: Option<(i64, i64)>,
+        band: Option<&Range<i64>>,
         offsets: [Offset; 2],
         otherwise: &[Value],
         access: impl Fn(&mut Builder<'_>, &[Offset]) -> Vec<Value>,
     ) -> Result<Vec<Value>> {
-        let Some((first, rows)) = band else { return Ok(access(&mut self.b, &offsets)) };
-        let row = access::add(&mut self.b, offsets[0], Ok(-first));
-        let (row, rows) = (access::as_value(&mut self.b, row), self.b.index(rows));
-        let (is_inside, types) =
-            (self.b.compare(IntPredicate::Ult, row, rows), self.b.body.types(otherwise.iter().copied()));
+        let Some(band) = band else { return Ok(access(&mut self.b, &offsets)) };
+        let row = access::add(&mut self.b, offsets[0], Ok(-band.start));
+        let row = access::as_value(&mut self.b, row);
+        let rows = self.b.index(band.end - band.start);
+        let is_inside = self.b.compare(IntPredicate::Ult, row, rows);
+        let types = self.b.body.types(otherwise.iter().copied());
         branch(&mut self.b, is_inside, &types, |b, is_inside| {
             Ok(if is_inside { access(b, &[Err(row), offsets[1]]) } else { otherwise.to_vec() })
         })
@@ -119,8 +123,10 @@ impl Splitter<'_, '_> {
     }
 
     fn send_and_receive(&mut self, share: Value, shape: &[i64], from: Layout, to: Layout) -> Result<Value> {
-        let (cx, element, missing) =
-            (self.b.cx, self.b.cx.element(self.b.ty(share)), 2usize.saturating_sub(shape.len()));
+        let cx = self.b.cx;
+        let element = cx.element(self.b.ty(share));
+        // A matrix has two dimensions.
+        let missing = 2usize.saturating_sub(shape.len());
         let result_shape = to.local_shape(shape);
         let shape: Shape = std::iter::repeat_n(1, missing).chain(shape.iter().copied()).collect();
         let [from, to] = [from, to].map(|layout| layout.map_dims(|dim| Some(dim + missing)));
@@ -143,12 +149,15 @@ impl Splitter<'_, '_> {
         let Parts { shape: part, places } = self.matrix_parts(&to, &shape, height)?;
         if (rows / height) as usize * (sources.len() + places.len()) > MOST_ACCESSES {
             let message = format!("moving this tile between subgroups would take more than {MOST_ACCESSES} accesses");
-            return Err(Diagnostic::error(self.b.loc, message).help("use a smaller tile, or one layout for it"));
+            return Err(Diagnostic::error(self.b.loc, message)
+                .with_kind(ErrorKind::Capacity)
+                .help("use a smaller tile, or one layout for it"));
         }
         let part_type = cx.vector_type(&part[part.len() - 2..], stored);
         let mut parts = vec![self.b.zero(part_type); places.len()];
         for first in (0..rows).step_by(height as usize) {
-            let band = (height < rows).then_some((first, height));
+            let band = first..first + height;
+            let band = (height < rows).then_some(&band);
             // The first barrier waits for those that still read the previous exchange.
             self.b.op(NewOp::new(&gpu::BARRIER));
             self.in_first_copy(&from, |this| {
@@ -157,7 +166,7 @@ impl Splitter<'_, '_> {
                         let value = extract_slice(b, share, origin, &sent);
                         let value = reshape(b, value, &sent[sent.len() - 2..]);
                         let store = NewOp::new(&ops::STORE_MATRIX).operands([value, matrix]);
-                        b.op(access::with_list(b, store, "const_offsets", offsets));
+                        b.op(ops::with_offsets(cx, store, offsets));
                         Vec::new()
                     };
                     this.within_band(band, *offsets, &[], store).map(drop)
@@ -167,7 +176,7 @@ impl Splitter<'_, '_> {
             for (part, Place { offsets, .. }) in parts.iter_mut().zip(&places) {
                 *part = self.within_band(band, *offsets, &[*part], |b, offsets| {
                     let load = NewOp::new(&ops::LOAD_MATRIX).operand(matrix).result(part_type);
-                    vec![b.value(access::with_list(b, load, "const_offsets", offsets))]
+                    vec![b.value(ops::with_offsets(cx, load, offsets))]
                 })?[0];
             }
         }

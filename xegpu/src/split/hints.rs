@@ -5,17 +5,17 @@
 
 use laneflow_ir::{Attr, Body, Context, Op, Shape, Type};
 
+use crate::layout::edit_attr;
 use crate::plan::annotate::{LayoutProp, layout_props, result_attr_name};
-use crate::{Layout, LayoutAttr, Level, SliceAttr, TensorDesc, edges, ops};
+use crate::{Layout, LayoutAttr, Level, TensorDesc, edges, ops};
 
 /// What a layout attribute says of the levels below the workgroup, if anything.
 pub(super) fn below_workgroup(cx: &Context, attr: Attr) -> Option<Attr> {
-    let (written, kept) = LayoutAttr::flatten(cx, attr)?;
-    let order = if written.lane_layout.is_empty() { Shape::new() } else { written.order.clone() };
-    let rest = LayoutAttr { sg_layout: Shape::new(), sg_data: Shape::new(), order, ..written.clone() };
-    let dims: Shape = (0..written.rank()).filter(|dim| !kept.contains(dim)).map(|dim| dim as i64).collect();
-    let parent = (rest.rank() > 0).then(|| cx.custom_attr(rest))?;
-    Some(if dims.is_empty() { parent } else { cx.custom_attr(SliceAttr { parent, dims }) })
+    edit_attr(cx, attr, |written| {
+        let order = if written.lane_layout.is_empty() { Shape::new() } else { written.order.clone() };
+        let rest = LayoutAttr { sg_layout: Shape::new(), sg_data: Shape::new(), order, ..written.clone() };
+        (rest.rank() > 0).then_some(rest)
+    })
 }
 
 /// Whether a layout attribute can hold for a vector or descriptor of type `ty`. Any other attribute can.
@@ -46,12 +46,12 @@ fn drop_from_op(cx: &Context, body: &mut Body, op: Op) {
     if body.is(op, &ops::CONVERT_LAYOUT) {
         return;
     }
-    let of_descriptor = [LayoutProp::of_operand("layout", 0)];
+    let of_descriptor = [LayoutProp::of_operand(ops::VALUE_LAYOUT, 0)];
     let props = if body.is(op, &ops::PREFETCH_ND) { &of_descriptor } else { layout_props(body.op(cx, op)) };
     for prop in props {
         let tile = prop.value(body.op(cx, op));
-        if body.prop(op, prop.name).is_some_and(|attr| !suits(cx, attr, body.ty(tile))) {
-            body.set_prop(op, prop.name, None);
+        if body.op(cx, op).get(prop.key).is_some_and(|attr| !suits(cx, attr, body.ty(tile))) {
+            body.set(cx, op, prop.key, None);
         }
     }
     for (position, result) in body.results(op).enumerate() {

@@ -1,12 +1,14 @@
 //! A subgroup's accesses to memory: one for each round in which it is dealt a piece of the tile.
 
 use laneflow_ir::dialects::arith;
-use laneflow_ir::{NewOp, Op, Result, Shape, Value};
+use laneflow_ir::{ErrorKind, NewOp, Op, Result, Shape, Value};
 
-use super::{Splitter, below_workgroup};
+use super::Splitter;
+use super::hints::below_workgroup;
 use crate::access::{self, Offsets};
 use crate::build::{extract_slice, insert_slice, splat};
-use crate::layout::{Coords, all_coords};
+use crate::layout::{Coords, all_coords, owner_offset};
+use crate::plan::MAX_TILE;
 use crate::plan::annotate::descriptor_layout;
 use crate::{Digit, Layout, Level, TensorDesc, ops};
 
@@ -17,8 +19,8 @@ pub(super) fn piece_shape(layout: &Layout, shape: &[i64]) -> Shape {
 
 /// Where in a share each piece starts.
 pub(super) fn piece_origins(layout: &Layout, shape: &[i64], piece: &[i64]) -> impl Iterator<Item = Coords> + use<> {
-    let (rounds, piece): (Shape, Shape) =
-        layout.local_shape(shape).iter().zip(piece).map(|(size, piece)| (size / piece, *piece)).unzip();
+    let rounds: Shape = layout.local_shape(shape).iter().zip(piece).map(|(size, piece)| size / piece).collect();
+    let piece = Shape::from_slice(piece);
     all_coords(&rounds).map(move |round| round.iter().zip(&piece).map(|(round, size)| round * size).collect())
 }
 
@@ -27,7 +29,7 @@ impl Splitter<'_, '_> {
     pub(super) fn own_start(&mut self, mut start: Offsets, layout: &Layout, rank: usize) -> Offsets {
         let leading = start.len() - rank;
         for dim in (0..rank).filter(|&dim| layout.digit(dim).is_some()) {
-            let own = access::owner_offset(&mut self.b, self.id, layout, dim);
+            let own = owner_offset(&mut self.b, self.id, layout, dim);
             start[leading + dim] = access::add(&mut self.b, start[leading + dim], Err(own));
         }
         start
@@ -42,8 +44,10 @@ impl Splitter<'_, '_> {
 
     /// Makes the op's access for each piece of a tile. Returns the share that a load gives.
     fn each_piece(&mut self, op: Op, layout: &Layout, shape: &[i64], stored: Option<Value>) -> Result<Option<Value>> {
-        let (cx, piece, mut memory) = (self.b.cx, piece_shape(layout, shape), self.b.body.group(op, "memory")[0]);
-        let written = self.view(op).prop("layout").and_then(|attr| below_workgroup(cx, attr));
+        let cx = self.b.cx;
+        let piece = piece_shape(layout, shape);
+        let mut memory = access::memory(self.view(op));
+        let written = self.view(op).get(ops::VALUE_LAYOUT).and_then(|attr| below_workgroup(cx, attr));
         if let Some(desc) = TensorDesc::of(cx, self.b.ty(memory)) {
             let desc = TensorDesc {
                 shape: piece.clone(),
@@ -52,7 +56,8 @@ impl Splitter<'_, '_> {
             };
             memory = self.descriptors.retyped(&mut self.b, op, memory, cx.custom_type(desc))?;
         }
-        let (element, rank) = (cx.element(self.b.ty(memory)), cx.shape(self.b.ty(memory)).map_or(0, <[i64]>::len));
+        let element = cx.element(self.b.ty(memory));
+        let rank = cx.shape(self.b.ty(memory)).expect("a descriptor has a shape").len();
         let start = self.own_start(access::offsets(self.view(op), rank), layout, shape.len());
         let mut loaded = (self.b.body.results(op).len() > 0)
             .then(|| self.b.zero(cx.vector_type(&layout.local_shape(shape), element)));
@@ -61,11 +66,9 @@ impl Splitter<'_, '_> {
             .load(self.view(op), layout)
             .map(|load| (load, self.own_start(Offsets::from_elem(Ok(0), 2), layout, 2)));
         for origin in piece_origins(layout, shape, &piece) {
-            let (offsets, value) = (
-                self.piece_start(&start, layout, &origin),
-                stored.map(|share| extract_slice(&mut self.b, share, &origin, &piece)),
-            );
-            let new = access::access_like(&self.b, op, value, memory, &offsets).prop("layout", written);
+            let offsets = self.piece_start(&start, layout, &origin);
+            let value = stored.map(|share| extract_slice(&mut self.b, share, &origin, &piece));
+            let new = access::access_like(&self.b, op, value, memory, &offsets).with(cx, ops::VALUE_LAYOUT, written);
             let new = self.b.op(new.results(loaded.map(|_| cx.vector_type(&piece, element))));
             if let Some((load, own)) = &mut staged {
                 self.b.point = laneflow_ir::Point::Before(new);
@@ -81,7 +84,7 @@ impl Splitter<'_, '_> {
     }
 
     pub(super) fn block_access(&mut self, op: Op) -> Result<()> {
-        let stored = self.b.body.group(op, "value").first().copied();
+        let stored = ops::stored_value(self.view(op));
         let (layout, shape) = self.plan.tile(stored.unwrap_or_else(|| self.b.body.result(op, 0)));
         match stored.map(|tile| self.share(tile)) {
             Some(share) => {
@@ -92,13 +95,18 @@ impl Splitter<'_, '_> {
     }
 
     pub(super) fn prefetch(&mut self, op: Op) -> Result<()> {
-        let (cx, view) = (self.b.cx, self.view(op));
-        let shape = cx.shape(view.operand_type(0)).unwrap_or_default();
-        let mut written = view.prop("layout").into_iter().chain(descriptor_layout(view));
+        let cx = self.b.cx;
+        let view = self.view(op);
+        let shape = cx.shape(self.b.ty(access::memory(view))).expect("a descriptor has a shape");
+        let mut written = view.get(ops::VALUE_LAYOUT).into_iter().chain(descriptor_layout(view));
         let layout =
             written.find_map(|attr| Layout::from_attr(cx, attr, Level::Subgroups, shape).transpose()).transpose();
-        let layout = layout.map_err(|flaw| view.error(format_args!("has a layout that does not suit it: {flaw}")))?;
-        view.ensure(shape.iter().product::<i64>() <= crate::plan::MAX_TILE, "has a tile that is too large")?;
+        let layout = layout.map_err(|flaw| {
+            view.error(format_args!("has a layout that does not suit it: {flaw}")).with_kind(ErrorKind::Invalid)
+        })?;
+        if shape.iter().product::<i64>() > MAX_TILE {
+            return Err(view.error("has a tile that is too large").with_kind(ErrorKind::Capacity));
+        }
         self.each_piece(op, &layout.unwrap_or_else(|| self.plan.rules.owners.default_layout(shape)), shape, None)
             .map(drop)
     }
@@ -108,28 +116,32 @@ impl Splitter<'_, '_> {
         if self.b.body.is(op, &ops::CREATE_TDESC) {
             return Ok(());
         }
-        let (cx, parts, result) = (self.b.cx, access::Scattered::of(self.view(op))?, self.b.body.results(op).next());
-        let (lead, grid) = (result.or(parts.value).unwrap_or(parts.offsets), self.plan.tile(parts.offsets).1);
-        let layout = self.plan.tile(lead).0.map_dims(|dim| (dim < grid.len()).then_some(dim));
+        let cx = self.b.cx;
+        let parts = access::Scattered::of(self.view(op))?;
+        let result = self.b.body.results(op).next();
+        let main = result.or(parts.value).unwrap_or(parts.offsets);
+        let grid = self.plan.shape(parts.offsets);
+        let layout = self.plan.tile(main).0.map_dims(|dim| (dim < grid.len()).then_some(dim));
+        let offsets = self.share_in(parts.offsets, layout)?;
         let mut local = |tile: Option<Value>| tile.map(|tile| self.share_in(tile, layout)).transpose();
-        let (offsets, mut mask, value) = (local(Some(parts.offsets))?, local(parts.mask)?, local(parts.value)?);
+        let mut mask = local(parts.mask)?;
+        let value = local(parts.value)?;
         let is_writer = value.and_then(|_| self.is_writer(&layout));
         if let Some((all, is_first)) = mask.zip(is_writer) {
-            let shape = cx.shape(self.b.ty(all)).unwrap_or_default();
+            let shape = cx.shape(self.b.ty(all)).unwrap_or(&[]);
             let is_first = splat(&mut self.b, is_first, shape);
             mask = Some(self.b.binary(&arith::ANDI, all, is_first));
         }
         let mut new = NewOp::like(self.b.body, op).results(result.map(|result| self.share_type(result, &layout)));
-        let described = TensorDesc::of(cx, self.b.ty(self.b.body.group(op, "memory")[0]));
+        let described = TensorDesc::of(cx, self.b.ty(access::memory(self.view(op))));
         new = match described {
             Some(desc) => {
                 let desc = TensorDesc { shape: layout.local_shape(&desc.shape), layout: None, ..desc.clone() };
-                let descriptor = self.b.value(
-                    NewOp::new(&ops::CREATE_TDESC).operand(parts.source).operands(offsets).result(cx.custom_type(desc)),
-                );
+                let descriptor =
+                    self.b.value(ops::CreateTdesc::new(parts.source, offsets).op(cx).result(cx.custom_type(desc)));
                 new.operand(descriptor).operands(mask).operands(value)
             }
-            None => new.operands(value).operand(parts.source).operands(offsets).operands(mask),
+            None => new.operands(value).operand(parts.source).operand(offsets).operands(mask),
         };
         let new = self.b.op(new);
         let Some((mut share, result)) =

@@ -2,12 +2,13 @@
 
 use laneflow_ir::dialects::{arith, vector};
 use laneflow_ir::row::IntPredicate;
-use laneflow_ir::{AttrKind, NewOp, Op, Result, Shape, Type, Value};
+use laneflow_ir::{Attr, AttrKind, NewOp, Op, Result, Shape, Type, Value};
 
-use super::{Splitter, below_workgroup, hints};
+use super::Splitter;
+use super::hints::{self, below_workgroup};
 use crate::build::{self, extract, extract_slice, insert_slice, reshape, splat};
-use crate::layout::linearize;
-use crate::reindex::{Movement, Reindex, kept_dims, reduced_layout};
+use crate::layout::{linearize, owner_offset};
+use crate::reindex::{Movement, Reduction, Reindex, reduced_layout};
 use crate::{Digit, Layout, access, ops};
 
 impl Splitter<'_, '_> {
@@ -17,7 +18,8 @@ impl Splitter<'_, '_> {
     }
 
     pub(super) fn source(&mut self, op: Op) -> Result<()> {
-        let (def, result) = (self.b.body.def(op), self.b.body.result(op, 0));
+        let def = self.b.body.def(op);
+        let result = self.b.body.result(op, 0);
         let (layout, shape) = self.plan.tile(result);
         let ty = self.share_type(result, &layout);
         let share = if def == &arith::CONSTANT {
@@ -27,8 +29,8 @@ impl Splitter<'_, '_> {
         } else if def == &vector::CREATE_MASK || def == &vector::CONSTANT_MASK {
             let mut mask = self.b.int(1, ty);
             for (dim, bound) in build::mask_bounds(self.view(op)).into_iter().enumerate() {
-                let (coordinates, bound) =
-                    (self.coordinates(&layout, shape, dim), access::as_value(&mut self.b, bound));
+                let coordinates = self.coordinates(&layout, shape, dim);
+                let bound = access::as_value(&mut self.b, bound);
                 let bounds = splat(&mut self.b, bound, &layout.local_shape(shape));
                 let is_inside = self.b.compare(IntPredicate::Slt, coordinates, bounds);
                 mask = self.b.binary(&arith::ANDI, mask, is_inside);
@@ -42,12 +44,13 @@ impl Splitter<'_, '_> {
 
     /// The coordinate along `dim` of each element of the share.
     fn coordinates(&mut self, layout: &Layout, shape: &[i64], dim: usize) -> Value {
-        let (cx, local) = (self.b.cx, layout.local_shape(shape));
+        let cx = self.b.cx;
+        let local = layout.local_shape(shape);
         let Some(&length) = local.get(dim) else { return self.b.zero(cx.vector_type(&[], Type::INDEX)) };
         let column: Shape = std::iter::once(length).chain(local[dim + 1..].iter().map(|_| 1)).collect();
         let of_first = (0..length).map(|position| layout.spread(dim, position) as u128);
         let of_first = self.b.constant(cx.dense_attr(cx.vector_type(&column, Type::INDEX), of_first));
-        let offset = access::owner_offset(&mut self.b, self.id, layout, dim);
+        let offset = owner_offset(&mut self.b, self.id, layout, dim);
         let offsets = splat(&mut self.b, offset, &column);
         let own = self.b.binary(&arith::ADDI, of_first, offsets);
         if column == local { own } else { self.b.unary(&vector::BROADCAST, own, cx.vector_type(&local, Type::INDEX)) }
@@ -56,7 +59,7 @@ impl Splitter<'_, '_> {
     /// Each subgroup selects its own part of a constant.
     fn constant(&mut self, op: Op, layout: &Layout, shape: &[i64], ty: Type) -> Result<Value> {
         let cx = self.b.cx;
-        let Some(AttrKind::Dense(dense)) = self.view(op).prop("value").map(|value| &cx[value]) else {
+        let Some(AttrKind::Dense(dense)) = self.view(op).get(arith::Constant::value).map(|value| &cx[value]) else {
             return Err(self.view(op).error("needs dense elements to be a tile"));
         };
         if dense.splat().is_some() {
@@ -64,9 +67,11 @@ impl Splitter<'_, '_> {
         }
         let bits = |owner, register| dense.bits(linearize(&layout.element(shape, owner, register), shape) as usize);
         let part = |owner: u32| cx.dense_attr(ty, (0..layout.registers(shape)).map(|register| bits(owner, register)));
-        let (mut share, mut last) = (self.b.constant(part(0)), part(0));
-        for owner in (1..layout.owners()).filter(|&owner| std::mem::replace(&mut last, part(owner)) != last) {
-            let (first, own) = (self.b.index(owner.into()), self.b.constant(part(owner)));
+        let parts: Vec<Attr> = (0..layout.owners()).map(part).collect();
+        let mut share = self.b.constant(parts[0]);
+        for owner in (1..parts.len()).filter(|&owner| parts[owner] != parts[owner - 1]) {
+            let first = self.b.index(owner as i64);
+            let own = self.b.constant(parts[owner]);
             let has_reached = self.b.compare(IntPredicate::Uge, self.id, first);
             share = self.b.select(has_reached, own, share);
         }
@@ -74,26 +79,23 @@ impl Splitter<'_, '_> {
     }
 
     pub(super) fn convert(&mut self, op: Op) -> Result<()> {
-        let (cx, source, layout) =
-            (self.b.cx, self.b.body.operands(op)[0], self.plan.tile(self.b.body.result(op, 0)).0);
-        let mut share = self.share_in(source, layout)?;
-        let [from, to] = ["input_layout", "target_layout"]
-            .map(|name| self.b.body.prop(op, name).and_then(|attr| below_workgroup(cx, attr)))
-            .map(|attr| attr.filter(|&attr| hints::suits(cx, attr, self.b.ty(share))));
-        if from.is_some() && to.is_some() && from != to {
-            share = self.b.value(
-                NewOp::new(&ops::CONVERT_LAYOUT)
-                    .operand(share)
-                    .prop("input_layout", from)
-                    .prop("target_layout", to)
-                    .result(self.b.ty(share)),
-            );
+        let cx = self.b.cx;
+        let written = ops::ConvertLayout::of(self.view(op)).expect("the rule is for this op");
+        let layout = self.plan.tile(self.b.body.result(op, 0)).0;
+        let mut share = self.share_in(written.source, layout)?;
+        let ty = self.b.ty(share);
+        let of_lanes = |attr| below_workgroup(cx, attr).filter(|&attr| hints::suits(cx, attr, ty));
+        if let Some((from, to)) = of_lanes(written.input_layout).zip(of_lanes(written.target_layout))
+            && from != to
+        {
+            share = self.b.value(ops::ConvertLayout::new(share, from, to).op(cx).result(ty));
         }
         self.define(op, share, layout)
     }
 
     pub(super) fn bitcast(&mut self, op: Op) -> Result<()> {
-        let (source, result) = (self.b.body.operands(op)[0], self.b.body.result(op, 0));
+        let vector::Bitcast { source } = vector::Bitcast::of(self.view(op)).expect("the rule is for this op");
+        let result = self.b.body.result(op, 0);
         let (before, after) = self.plan.bitcast_layouts(source, result);
         let share = self.share_in(source, before)?;
         let cast = self.rebuilt(op, &[share], self.share_type(result, &after));
@@ -102,7 +104,8 @@ impl Splitter<'_, '_> {
 
     /// Moves elements within each subgroup, in as much of the planned layout as allows that.
     pub(super) fn reindex(&mut self, op: Op) -> Result<()> {
-        let (operands, result) = (self.b.body.operands(op).to_vec(), self.b.body.result(op, 0));
+        let operands = self.b.body.operands(op).to_vec();
+        let result = self.b.body.result(op, 0);
         let (planned, shape) = self.plan.tile(result);
         let reindex = Reindex::new(self.view(op), self.plan.tile(operands[0]).1, shape);
         let is_local_alone = |dim: usize| reindex.is_local(&planned.map_dims(|other| (other == dim).then_some(dim)));
@@ -112,8 +115,9 @@ impl Splitter<'_, '_> {
             .find(|layout| reindex.is_local(layout))
             .unwrap_or(self.plan.rules.owners.replicated());
         let source_layout = reindex.source_layout(&layout).unwrap_or(layout);
-        let (source, ty, local) =
-            (self.share_in(operands[0], source_layout)?, self.share_type(result, &layout), layout.local_shape(shape));
+        let source = self.share_in(operands[0], source_layout)?;
+        let ty = self.share_type(result, &layout);
+        let local = layout.local_shape(shape);
         let padded = |shape: &[i64]| -> Shape {
             std::iter::repeat_n(1, reindex.extra_dims()).chain(shape.iter().copied()).collect()
         };
@@ -127,8 +131,8 @@ impl Splitter<'_, '_> {
                 reshape(&mut self.b, part, &local)
             }
             Movement::Insert(offsets) => {
-                let (whole, part_shape) =
-                    (self.share_in(operands[1], layout)?, padded(&source_layout.local_shape(&reindex.source)));
+                let whole = self.share_in(operands[1], layout)?;
+                let part_shape = padded(&source_layout.local_shape(&reindex.source));
                 let part = if self.plan.layout(operands[0]).is_some() {
                     reshape(&mut self.b, source, &part_shape)
                 } else {
@@ -144,11 +148,12 @@ impl Splitter<'_, '_> {
     /// Each subgroup reduces its share. Those that share a reduced dimension then exchange what they got, and each
     /// reduces that too.
     pub(super) fn reduce(&mut self, op: Op) -> Result<()> {
-        let (cx, operands, result) = (self.b.cx, self.b.body.operands(op).to_vec(), self.b.body.result(op, 0));
-        let (layout, shape) = self.plan.tile(operands[0]);
-        let kept = kept_dims(self.view(op), shape.len());
+        let cx = self.b.cx;
+        let Reduction { source, start, kept } = Reduction::of(self.view(op), |tile| self.plan.shape(tile).len());
+        let (layout, shape) = self.plan.tile(source);
         let reduced = reduced_layout(&layout, &kept);
-        let (mut share, ty) = (self.share(operands[0]), self.share_type(result, &reduced));
+        let mut share = self.share(source);
+        let ty = self.share_type(self.b.body.result(op, 0), &reduced);
         let is_reduced = |digit: &Digit| digit.dim().is_some_and(|dim| !kept.contains(&dim));
         if layout.digits().iter().any(is_reduced) {
             let identity = self.b.constant(build::identity(self.view(op), ty)?);
@@ -172,7 +177,7 @@ impl Splitter<'_, '_> {
             };
             share = self.relayout(partial, &partials, own, own.map_dims(|dim| kept.contains(&dim).then_some(dim)))?;
         }
-        let start = operands.get(1).map(|&start| self.share_in(start, reduced)).transpose()?;
+        let start = start.map(|start| self.share_in(start, reduced)).transpose()?;
         let total = self.rebuilt(op, &std::iter::once(share).chain(start).collect::<Vec<_>>(), ty);
         self.define(op, total, reduced)
     }

@@ -34,7 +34,7 @@ pub struct Case<'a> {
 pub fn context(dialects: &[&'static Dialect]) -> Context {
     let mut cx = Context::new();
     let own = [&laneflow_xegpu::DIALECT, &laneflow_xegpu::own_ops::DIALECT];
-    own.iter().chain(dialects).for_each(|dialect| _ = cx.register(dialect));
+    own.iter().chain(dialects).for_each(|dialect| cx.register(dialect));
     cx
 }
 

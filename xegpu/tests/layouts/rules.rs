@@ -37,6 +37,10 @@ ops! {
     TOGETHER = "toy.together" ANY.with(Traits::CONVERGENT);
     /// It logs each element.
     LOG = "toy.log" ANY.effects(Effects::WRITE).implements(&[&LayoutRule::ELEMENTWISE]);
+    /// It prints its operands.
+    SHOW = "toy.show" ANY.effects(Effects::WRITE);
+    /// It adds to a number in memory, and gives what was there.
+    BUMP = "toy.bump" ANY.effects(Effects::READ.union(Effects::WRITE));
 }
 static TOY: Dialect = Dialect::new("toy", &[TOY_OPS]);
 
@@ -181,6 +185,26 @@ fn an_op_with_effects_sees_each_element_once() {
 }
 
 #[test]
+fn effects_that_would_show_twice_are_left_to_the_first_lane() {
+    let cx = context(&[&TOY]);
+    let kernel =
+        |load, op: &str| square(&cx, load, &format!("%one = arith.constant 1 : i32\n{op}\n%y = arith.addi %x, %x : T"));
+    let branches = |op| kernel("", op).try_lower(LANES).unwrap().count("scf.if");
+    let show_tile = r#""toy.show"(%x) : (T) -> ()"#;
+    let once = [
+        r#""toy.show"(%one) : (i32) -> ()"#,
+        r#"%old = "toy.bump"(%one, %in) : (i32, memref<32x32xi32>) -> i32"#,
+        show_tile,
+    ];
+    for op in once {
+        assert_eq!(branches(op), branches("") + 1, "{op}");
+    }
+    assert_eq!(branches(r#""toy.show"(%one, %in) : (i32, memref<32x32xi32>) -> ()"#), branches(""));
+    let error = kernel(OVER_SUBGROUPS, show_tile).try_lower(LANES).err().unwrap();
+    assert!(error.message().starts_with("`toy.show` has effects that owners must not repeat"), "{}", error.message());
+}
+
+#[test]
 fn what_cannot_be_dealt_is_an_error_at_the_op() {
     let cx = context(&[&TOY]);
     let spelled = |dims: &str| format!(r#""toy.spelled"(%x, %part) <{{dims = "{dims}"}}> : (T, vector<2x4xi32>) -> T"#);
@@ -199,7 +223,10 @@ fn what_cannot_be_dealt_is_an_error_at_the_op() {
         (fussy(256), "does not suit [32, 32]: it does not divide evenly"),
         (fussy(1 << 20), "does not suit [32, 32]: a size, a stride or a dimension is out of range"),
         (r#""toy.fussy"(%x, %x) <{rows = 16}> : (T, T) -> T"#.into(), "which demands 2 layouts for 3 tiles"),
-        (r#""toy.wild"(%x) : (T) -> T"#.into(), "may update memory, and has no rule that says how its tiles are dealt"),
+        (
+            r#""toy.wild"(%x) : (T) -> T"#.into(),
+            "has effects that owners must not repeat, and no rule that says how its tiles are dealt",
+        ),
         ("arith.addi %x, %x : T\n\"toy.log\"(%part) : (vector<2x4xi32>) -> ()".into(), "would run once for each copy"),
     ];
     for (op, complaint) in cases {
