@@ -23,6 +23,7 @@ impl Digit {
     pub(crate) const MAX_RANK: usize = u8::MAX as usize;
 
     pub(super) const INVALID: Self = Self { stride: [0; 3], size: [0; 2], dim: 0 };
+    const TOO_MANY: Self = Self { stride: [1; 3], ..Self::INVALID };
 
     /// A digit with `size` values, each of which is `stride` elements further along dimension `dim`.
     pub const fn along(dim: usize, size: u32, stride: u32) -> Self {
@@ -36,8 +37,11 @@ impl Digit {
 
     /// [`Self::along`] a dimension, or else [`Self::copies`].
     pub(crate) const fn new(dim: Option<usize>, size: i64, stride: i64) -> Self {
-        if size < 1 || size > u16::MAX as i64 {
+        if size < 1 {
             return Self::INVALID;
+        }
+        if size > u16::MAX as i64 {
+            return Self::TOO_MANY;
         }
         let copies = Self { size: (size as u16).to_be_bytes(), ..Self::INVALID };
         match dim {
@@ -52,7 +56,11 @@ impl Digit {
     }
 
     pub(super) fn check(self) -> Result<Self, LayoutError> {
-        if self.size() == 0 { Err(LayoutError::OutOfRange) } else { Ok(self) }
+        match self {
+            Self::INVALID => Err(LayoutError::OutOfRange),
+            Self::TOO_MANY => Err(LayoutError::TooManyOwners),
+            _ => Ok(self),
+        }
     }
 
     /// How many values it has.

@@ -221,7 +221,7 @@ fn what_cannot_be_dealt_is_an_error_at_the_op() {
         ),
         (fussy(8), "which demands `8 along dim 0`, but there are 16 owners"),
         (fussy(256), "does not suit [32, 32]: it does not divide evenly"),
-        (fussy(1 << 20), "does not suit [32, 32]: a size, a stride or a dimension is out of range"),
+        (fussy(1 << 20), "does not suit [32, 32]: it has too many owners"),
         (r#""toy.fussy"(%x, %x) <{rows = 16}> : (T, T) -> T"#.into(), "which demands 2 layouts for 3 tiles"),
         (
             r#""toy.wild"(%x) : (T) -> T"#.into(),

@@ -245,7 +245,7 @@ fn reshaping_ignores_what_the_old_shape_does_not_have() {
 fn digits_that_make_no_layout_name_their_flaw() {
     let flaw = |digits: &[Digit]| Layout::try_new(digits.iter().copied()).err();
     assert_eq!(Layout::new([Digit::along(0, 256, 1)]).owners(), 256);
-    assert_eq!(flaw(&[Digit::along(0, 1 << 16, 1)]), Some(LayoutError::OutOfRange));
+    assert_eq!(flaw(&[Digit::along(0, 1 << 16, 1)]), Some(LayoutError::TooManyOwners));
     assert_eq!(flaw(&[Digit::along(256, 2, 1)]), Some(LayoutError::OutOfRange));
     assert_eq!(flaw(&[Digit::along(0, 2, 0)]), Some(LayoutError::OutOfRange));
     assert_eq!(flaw(&[Digit::copies(0)]), Some(LayoutError::OutOfRange));
