@@ -66,7 +66,11 @@ impl Element {
     /// The element that a scalar type is, if the simulator has it.
     pub(crate) fn of(cx: &Context, ty: Type) -> Option<Self> {
         let element = cx.float_format(ty).map(Self::Float).or(cx.int_width(ty).map(Self::Int))?;
-        (1..=64).contains(&element.bits()).then_some(element)
+        element.is_supported().then_some(element)
+    }
+
+    fn is_supported(self) -> bool {
+        (1..=64).contains(&self.bits())
     }
 
     /// The bits that it takes in a register.
@@ -127,22 +131,28 @@ pub struct Array {
     pub(crate) bytes: Vec<u8>,
 }
 
+fn size_of_array(element: Element, shape: &[usize]) -> Option<usize> {
+    element.is_supported().then_some(())?;
+    shape.iter().try_fold(element.bytes(), |size, &length| size.checked_mul(length))
+}
+
 impl Array {
-    /// The array with these little-endian bytes. `None` if they are too few or too many.
+    /// The array with these little-endian bytes. `None` if they are too few or too many, or the element is too wide.
     pub fn from_bytes(element: Element, shape: &[usize], bytes: Vec<u8>) -> Option<Self> {
-        let size = shape.iter().try_fold(element.bytes(), |size, &length| size.checked_mul(length))?;
-        (size == bytes.len()).then(|| Self { element, shape: shape.to_vec(), bytes })
+        (size_of_array(element, shape)? == bytes.len()).then(|| Self { element, shape: shape.to_vec(), bytes })
     }
 
     /// The array whose element number `i` has the bits `bits(i)`.
+    ///
+    /// # Panics
+    /// Where [`Self::try_from_fn`] gives `None`.
     pub fn from_fn(element: Element, shape: &[usize], bits: impl FnMut(usize) -> u64) -> Self {
-        let bytes = vec![0; shape.iter().product::<usize>() * element.bytes()];
-        Self { element, shape: shape.to_vec(), bytes }.filled(bits)
+        Self::try_from_fn(element, shape, bits).expect("an array has elements of 1 to 64 bits, and fits in memory")
     }
 
-    /// Like [`Self::from_fn`]. `None` if there is not enough memory.
+    /// Like [`Self::from_fn`]. `None` if there is not enough memory, or the element has no bits or more than 64.
     pub fn try_from_fn(element: Element, shape: &[usize], bits: impl FnMut(usize) -> u64) -> Option<Self> {
-        let size = shape.iter().try_fold(element.bytes(), |size, &length| size.checked_mul(length))?;
+        let size = size_of_array(element, shape)?;
         Some(Self { element, shape: shape.to_vec(), bytes: fallible::filled(0, size).ok()? }.filled(bits))
     }
 
@@ -189,6 +199,6 @@ impl Array {
     /// The same numbers, as [`Element::encode`] makes them.
     pub fn converted(&self, element: Element) -> Self {
         let mut numbers = self.numbers();
-        Self::from_fn(element, &self.shape, |_| element.encode(numbers.next().unwrap_or_default()))
+        Self::from_fn(element, &self.shape, |_| element.encode(numbers.next().expect("the shape is the same")))
     }
 }

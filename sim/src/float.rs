@@ -32,12 +32,8 @@ impl Float {
 
     /// `None` for the formats of eight bits or fewer.
     pub fn least_normal(self) -> Option<f64> {
-        match self.0 {
-            FloatFormat::F64 => Some(f64::MIN_POSITIVE),
-            FloatFormat::F32 | FloatFormat::TF32 | FloatFormat::BF16 => Some(f32::MIN_POSITIVE.into()),
-            FloatFormat::F16 => Some(1.0 / 16384.0),
-            _ => None,
-        }
+        // Two is one step of the exponent from one, and the least normal number is one step from zero.
+        (self.0.storage_bits() > 8).then(|| self.decode(self.encode(2.0) - self.encode(1.0)))
     }
 
     #[inline]
@@ -144,6 +140,13 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn knows_the_least_normal_numbers() {
+        let least = |format| Float::new(format).least_normal();
+        assert_eq!([FloatFormat::F64, FloatFormat::F16].map(least), [f64::MIN_POSITIVE, 2f64.powi(-14)].map(Some));
+        assert_eq!([FloatFormat::F32, FloatFormat::TF32, FloatFormat::BF16].map(least), [Some(2f64.powi(-126)); 3]);
     }
 
     #[test]

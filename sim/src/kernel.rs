@@ -5,7 +5,7 @@ use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module};
 use crate::failure::{Fault, Stop};
 use crate::grid::{Grid, Halt};
 use crate::memory::{Buffer, GARBAGE, Variable};
-use crate::program::{Program, Runner};
+use crate::program::{Program, Runner, TILE_CODE_LANES};
 use crate::registers::{MOST_LANES, Slots};
 use crate::{Arguments, Array, Failure, Launch, Parameter, Passing, Value, decode, fallible};
 
@@ -50,8 +50,8 @@ impl Kernel {
         }
         let subgroups = match program.runner {
             Runner::Workgroup(subgroups) => Some(subgroups),
-            // Tile code states its block size in Intel's lanes on any target.
-            _ => threads.map(|threads| threads.div_ceil(if program.is_tile_code { 16 } else { lanes })),
+            _ => threads
+                .map(|threads| threads.div_ceil(if program.is_tile_code { TILE_CODE_LANES as u32 } else { lanes })),
         };
         Ok(Self { program, parameters, unpacks_memrefs: false, loc: root.loc(), lanes, subgroups })
     }

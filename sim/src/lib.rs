@@ -4,7 +4,8 @@
 //! - A [`Kernel`] is decoded once into flat code. Each instruction works on all lanes of a subgroup at a time.
 //! - Blocks run in parallel, and neither the results nor the first [`Failure`] depend on the number of threads.
 //! - This crate does not know how the compiler chooses layouts. Where an instruction spreads a matrix over lanes, it
-//!   follows the vendor's document, so that a fault in the compiler's tables shows as a difference.
+//!   follows the vendor's document, so that a fault in the compiler's tables shows as a difference. Of a vendor's crate
+//!   it uses only the dialect.
 //! - An embedder's op runs by the [`Semantics`] that its row implements.
 
 mod arguments;

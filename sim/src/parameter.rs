@@ -1,6 +1,7 @@
 //! A kernel's parameters, and which arrays each takes.
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{keys, llvm};
+use laneflow_ir::flow::Space;
 use laneflow_ir::{Context, Loc, OpRef, Shape, Type, TypeKind, Value};
 
 use crate::{Array, Element, Failure};
@@ -54,7 +55,7 @@ impl Parameter {
                 named.and_then(|pos| cx.value_name_at(pos)).map_or(format!("arg{position}"), |name| name[1..].into());
             let loc = named.map_or(function.loc(), Loc::from);
             let layout = cx.strides(ty).unwrap_or_default();
-            let attrs = cx.items(function.attr("arg_attrs")).get(position).copied();
+            let attrs = cx.items(function.get(keys::ARG_ATTRS)).get(position).copied();
             let is_exclusive = cx.entry(attrs, "llvm.noalias").is_some();
             let alignment =
                 cx.entry(attrs, "llvm.align").and_then(|bytes| cx.as_int(bytes)).map_or(1, i64::unsigned_abs);
@@ -90,9 +91,7 @@ impl Parameter {
 
 /// Whether a type is a memref in the memory that a workgroup shares.
 pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
-    let TypeKind::MemRef { space: Some(space), .. } = cx[ty] else { return false };
-    cx.as_int(space) == Some(3)
-        || matches!(cx.attr_text(space), "#gpu.address_space<workgroup>" | "#xegpu<memory_space slm>")
+    matches!(cx[ty], TypeKind::MemRef { .. }) && Space::named_by(cx, ty) == Some(Space::Shared)
 }
 
 /// The block arguments that a function's caller gives.
@@ -101,7 +100,7 @@ pub(crate) fn values<'a>(function: OpRef<'a>) -> &'a [Value] {
     if function.is(&llvm::FUNC) {
         return arguments;
     }
-    let signature = function.type_prop("function_type").and_then(|ty| function.cx.signature(ty));
+    let signature = function.get(keys::FUNCTION_TYPE).and_then(|ty| function.cx.signature(ty));
     &arguments[..signature.map_or(arguments.len(), |(inputs, _)| inputs.len())]
 }
 

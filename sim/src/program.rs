@@ -10,6 +10,9 @@ use crate::machine::Machine;
 use crate::memory::{Spaces, Variables};
 use crate::registers::Slots;
 
+/// Tile code counts its threads in subgroups of this size, on any target.
+pub(crate) const TILE_CODE_LANES: usize = 16;
+
 pub(crate) type Run = Box<dyn Fn(&mut Machine<'_>) -> Outcome + Send + Sync>;
 
 pub(crate) enum Action {

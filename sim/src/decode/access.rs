@@ -1,12 +1,14 @@
 //! Accesses in which each lane has addresses of its own.
 
-use laneflow_ir::OpRef;
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::arith::AtomicKind;
+use laneflow_ir::dialects::keys;
+use laneflow_ir::dialects::llvm::{self, AtomicOp};
 use laneflow_ir::row::Scalar;
+use laneflow_ir::{OpRef, Value, flow};
 use rustc_hash::FxHashMap;
 
 use super::decoder::Decoder;
-use super::scalar::{self, Map};
+use super::scalar;
 use super::types::{Result, element, element_bytes, unknown};
 use crate::FailureKind;
 use crate::array::mask;
@@ -20,13 +22,6 @@ use crate::registers::Slots;
 pub(super) enum Direction {
     Load,
     Store,
-}
-
-impl Direction {
-    /// An access with a result is a load.
-    pub fn of(op: OpRef<'_>) -> Self {
-        if op.results().len() > 0 { Self::Load } else { Self::Store }
-    }
 }
 
 /// The elements of an access, and what it demands of their addresses.
@@ -73,12 +68,13 @@ impl Chunks {
 }
 
 impl Decoder<'_> {
-    /// Loads the op's result, where what is masked off is zero, or else stores its first operand.
-    pub(super) fn transfer(&mut self, op: OpRef<'_>, chunks: Chunks) -> Result {
-        let direction = Direction::of(op);
-        let (data, ty) = match direction {
-            Direction::Load => (self.place(op, op.result())?, op.result_type()),
-            Direction::Store => (self.operand(op, 0), op.operand_type(0)),
+    /// Stores a value, or with none loads the op's result, where what is masked off is zero.
+    pub(super) fn transfer(&mut self, op: OpRef<'_>, chunks: Chunks, stored: Option<Value>) -> Result {
+        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
+        let ty = op.body.ty(stored.unwrap_or_else(|| op.result()));
+        let data = match stored {
+            Some(value) => self.get(value),
+            None => self.place(op, op.result())?,
         };
         let size = element_bytes(op, ty)?;
         let count = chunks.addresses.count;
@@ -86,11 +82,12 @@ impl Decoder<'_> {
         if length * count != data.count || chunks.mask.is_some_and(|mask| mask.count != count) {
             return unknown(op);
         }
-        if op.name() == "xegpu.store" && count > 1 {
-            self.emit(data.count, move |m| distinct_targets(m, chunks, data, (length, size)));
+        if op.is(&laneflow_xegpu::ops::STORE) && count > 1 {
+            self.emit(data.count, move |m| distinct_targets(m, chunks, data, length, size));
         }
         let mut elements = Elements { space: pointer_space(op), ..Elements::natural(element(op, ty)?.bits()) };
-        if let Some(stated) = op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two()) {
+        if let Some(stated) = op.get(keys::ALIGNMENT).map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two())
+        {
             // A scattered access states it of each chunk, and any other of its first row.
             let others = if op.def().dialect() == "xegpu" { stated } else { stated.min(size as u64) };
             elements.alignments = [stated, others];
@@ -132,8 +129,12 @@ impl Decoder<'_> {
     }
 
     /// Combines each of `values` with the element at its address, lane by lane, and defines what was there.
-    pub(super) fn atomic(&mut self, op: OpRef<'_>, kind: &str, elements: Chunks, values: Slots) -> Result {
-        let Some(combine) = atomic_function(op, kind)? else { return unknown(op) };
+    pub(super) fn atomic(&mut self, op: OpRef<'_>, update: Update, elements: Chunks, values: Slots) -> Result {
+        let combine = match update {
+            Update::Replace => Some(scalar::binary(|_, new| new)),
+            Update::Combine(function) => scalar::closed(function, element(op, op.result_type())?),
+        };
+        let Some(combine) = combine else { return unknown(op) };
         let size = element_bytes(op, op.result_type())?;
         let out = self.place(op, op.result())?;
         if elements.addresses.count != values.count {
@@ -158,34 +159,64 @@ impl Decoder<'_> {
 
 /// The memory that the pointer of an access names. Only in an `llvm.func` is that final.
 fn pointer_space(op: OpRef<'_>) -> Option<Space> {
-    let pointer = op.operands().last().filter(|_| op.body.is(op.body.root(), &llvm::FUNC))?;
-    Space::numbered(llvm::address_space(op.cx, op.body.ty(*pointer))?)
+    let pointer = llvm::Load::of(op).map(|load| load.addr).or_else(|| Some(llvm::Store::of(op)?.addr));
+    match flow::Space::named_by(op.cx, op.body.ty(pointer.filter(|_| op.body.is(op.body.root(), &llvm::FUNC))?))? {
+        flow::Space::Global => Some(Space::Global),
+        flow::Space::Shared => Some(Space::Shared),
+        _ => None,
+    }
 }
 
-/// By the keyword of `arith` or of `llvm`.
-fn atomic_function(op: OpRef<'_>, kind: &str) -> Result<Option<Map>> {
-    let function = match kind {
-        "assign" | "xchg" => return Ok(Some(scalar::binary(|_, new| new))),
-        "addi" | "add" => Scalar::AddI,
-        "sub" => Scalar::SubI,
-        "muli" => Scalar::MulI,
-        "andi" | "_and" => Scalar::And,
-        "ori" | "_or" => Scalar::Or,
-        "xori" | "_xor" => Scalar::Xor,
-        "maxs" | "max" => Scalar::MaxS,
-        "mins" | "min" => Scalar::MinS,
-        "maxu" | "umax" => Scalar::MaxU,
-        "minu" | "umin" => Scalar::MinU,
-        "addf" | "fadd" => Scalar::AddF,
-        "fsub" => Scalar::SubF,
-        "mulf" => Scalar::MulF,
-        "maximumf" | "fmaximum" => Scalar::Maximum,
-        "minimumf" | "fminimum" => Scalar::Minimum,
-        "maxnumf" | "fmax" => Scalar::MaxNum,
-        "minnumf" | "fmin" => Scalar::MinNum,
-        _ => return Ok(None),
-    };
-    Ok(scalar::closed(function, element(op, op.result_type())?))
+/// What an atomic makes of the old element and its operand.
+#[derive(Clone, Copy)]
+pub(super) enum Update {
+    Replace,
+    Combine(Scalar),
+}
+
+impl Update {
+    pub fn of_arith(kind: AtomicKind) -> Self {
+        Self::Combine(match kind {
+            AtomicKind::Assign => return Self::Replace,
+            AtomicKind::AddI => Scalar::AddI,
+            AtomicKind::MulI => Scalar::MulI,
+            AtomicKind::AndI => Scalar::And,
+            AtomicKind::OrI => Scalar::Or,
+            AtomicKind::XorI => Scalar::Xor,
+            AtomicKind::MaxS => Scalar::MaxS,
+            AtomicKind::MinS => Scalar::MinS,
+            AtomicKind::MaxU => Scalar::MaxU,
+            AtomicKind::MinU => Scalar::MinU,
+            AtomicKind::AddF => Scalar::AddF,
+            AtomicKind::MulF => Scalar::MulF,
+            AtomicKind::MaximumF => Scalar::Maximum,
+            AtomicKind::MinimumF => Scalar::Minimum,
+            AtomicKind::MaxNumF => Scalar::MaxNum,
+            AtomicKind::MinNumF => Scalar::MinNum,
+        })
+    }
+
+    pub fn of_llvm(kind: AtomicOp) -> Option<Self> {
+        Some(Self::Combine(match kind {
+            AtomicOp::Xchg => return Some(Self::Replace),
+            AtomicOp::Add => Scalar::AddI,
+            AtomicOp::Sub => Scalar::SubI,
+            AtomicOp::And => Scalar::And,
+            AtomicOp::Or => Scalar::Or,
+            AtomicOp::Xor => Scalar::Xor,
+            AtomicOp::Max => Scalar::MaxS,
+            AtomicOp::Min => Scalar::MinS,
+            AtomicOp::UMax => Scalar::MaxU,
+            AtomicOp::UMin => Scalar::MinU,
+            AtomicOp::FAdd => Scalar::AddF,
+            AtomicOp::FSub => Scalar::SubF,
+            AtomicOp::FMaximum => Scalar::Maximum,
+            AtomicOp::FMinimum => Scalar::Minimum,
+            AtomicOp::FMax => Scalar::MaxNum,
+            AtomicOp::FMin => Scalar::MinNum,
+            _ => return None,
+        }))
+    }
 }
 
 /// The elements that one op has written, by address. Lanes would race to write two values to one place.
@@ -202,7 +233,7 @@ impl Writes {
     }
 }
 
-fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, (length, size): (usize, usize)) -> Outcome {
+fn distinct_targets(m: &Machine<'_>, chunks: Chunks, data: Slots, length: usize, size: usize) -> Outcome {
     let lane = m.first_lane();
     let mut writes = Writes::default();
     (0..data.count).try_for_each(|at| match chunks.address(m, at / length, lane) {

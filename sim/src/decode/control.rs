@@ -1,6 +1,6 @@
 //! Functions, regions and branches, as jumps.
 
-use laneflow_ir::dialects::{cf, gpu};
+use laneflow_ir::dialects::{cf, gpu, scf};
 use laneflow_ir::row::{Control, Scalar};
 use laneflow_ir::{Block, Body, BodyId, OpRef, Region};
 use petgraph::graph::DiGraph;
@@ -227,7 +227,7 @@ impl<'a> Decoder<'a> {
 
     fn op(&mut self, op: OpRef<'a>) -> Result {
         match op.def().control {
-            Control::None if op.is(&gpu::WARP_EXECUTE_ON_LANE_0) => self.warp_op(op),
+            Control::None if let Some(warp) = gpu::WarpExecute::of(op) => self.warp_op(op, &warp),
             Control::None => self.plain_op(op),
             Control::Call => self.call(op),
             Control::For => self.for_loop(op),
@@ -272,7 +272,7 @@ impl<'a> Decoder<'a> {
         exits.into_iter().for_each(|exit| self.land(exit));
         self.program.code[choice].action = match op.def().control {
             Control::If => Action::Unless(self.operand(op, 0), arms[1]),
-            _ => self.switch(op, op.ints("cases").into_iter().flatten().map(|case| case as u64), &arms),
+            _ => self.switch(op, op.get(scf::IndexSwitch::cases).into_iter().flatten().map(|case| case as u64), &arms),
         };
         Ok(())
     }
@@ -281,6 +281,7 @@ impl<'a> Decoder<'a> {
         op.body.region_entry(op.id, region).map_or_else(|| unknown(op), Ok)
     }
 
+    /// Its operands are in the order that its [`Control`] gives, whatever its dialect.
     fn for_loop(&mut self, op: OpRef<'a>) -> Result {
         let block = Self::entry(op, 0)?;
         let given = self.all(op.operands());
@@ -290,7 +291,7 @@ impl<'a> Decoder<'a> {
         let step = given[2];
         self.moves(&[&given[..1], &given[3..]].concat(), &carried);
         let bits = element(op, op.operand_type(0))?.bits();
-        let is_unsigned = op.prop("unsignedCmp").is_some();
+        let is_unsigned = op.is_set(scf::For::is_unsigned);
         let number = move |word| if is_unsigned { i128::from(word) } else { signed(word, bits).into() };
         let is_positive = self.map2(step, step, move |step, _| (number(step) > 0).into());
         self.assert(is_positive, "needs a positive step".into());
@@ -331,16 +332,16 @@ impl<'a> Decoder<'a> {
     }
 
     /// Lane 0 runs the region, and hands its results to the others.
-    fn warp_op(&mut self, op: OpRef<'a>) -> Result {
+    fn warp_op(&mut self, op: OpRef<'a>, warp: &gpu::WarpExecute) -> Result {
         let body = op.body;
         let block = Self::entry(op, 0)?;
         let yielded = body.last_op(block).map_or(&[][..], |end| body.operands(end));
         let inside = body.types(body.arguments(block).iter().chain(yielded).copied());
-        if inside != body.types(op.group("args").iter().copied().chain(op.results())) {
+        if inside != body.types(warp.args.iter().copied().chain(op.results())) {
             return Err(Failure::unsupported(op, "it spreads a vector over the lanes"));
         }
-        self.values.extend(body.arguments(block).iter().copied().zip(self.all(op.group("args"))).collect::<Vec<_>>());
-        let lane = self.operand(op, 0);
+        self.values.extend(body.arguments(block).iter().copied().zip(self.all(&warp.args)).collect::<Vec<_>>());
+        let lane = self.get(warp.laneid);
         let one = self.number(1);
         let lane = self.index_op(Scalar::MinU, lane, one);
         let is_first = self.index_op(Scalar::Xor, lane, one);
@@ -351,7 +352,7 @@ impl<'a> Decoder<'a> {
         self.land(skip);
         for (result, from) in op.results().zip(self.all(yielded)) {
             let to = self.place(op, result)?;
-            self.exchange(from, to, |_, _| Ok(Some(0)));
+            self.exchange(from, to, |_, _| Ok(0));
         }
         Ok(())
     }

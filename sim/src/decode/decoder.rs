@@ -1,5 +1,6 @@
 //! The state of decoding: which registers each value has, and the code so far.
 
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{BodyId, Context, Module, Op, OpRef, Symbol, Symbols, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -68,22 +69,18 @@ impl Decoder<'_> {
         values.iter().map(|&value| self.get(value)).collect()
     }
 
+    /// For the ops that have no names for theirs: calls, and those that only a row's meaning describes.
     pub fn operand(&self, op: OpRef<'_>, index: usize) -> Slots {
         self.get(op.operand(index))
     }
 
-    /// The first operand of a group.
-    pub fn named(&self, op: OpRef<'_>, group: &str) -> Option<Slots> {
-        op.group(group).first().map(|&value| self.get(value))
-    }
-
-    /// The entries of a list of numbers and operands.
-    pub fn mixed(&mut self, op: OpRef<'_>, group: &str, prop: &str) -> Vec<Slots> {
-        let entry = |entry| match entry {
+    /// The register of each entry of a list of numbers and values.
+    pub fn mixed(&mut self, list: &[Mixed]) -> Vec<Slots> {
+        let register = |&entry| match entry {
             Ok(number) => self.number(number),
             Err(value) => self.get(value),
         };
-        op.mixed(group, prop).into_iter().map(entry).collect()
+        list.iter().map(register).collect()
     }
 
     /// New registers, which lie after all others.

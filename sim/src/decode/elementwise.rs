@@ -1,14 +1,16 @@
 //! Constants, and the ops that apply a scalar function or keep their operand's bits.
 
 use laneflow_ir::dialects::affine::{self, AffineMap};
+use laneflow_ir::dialects::{builtin, cf, index, keys, math, ub};
 use laneflow_ir::row::Scalar;
-use laneflow_ir::{AttrKind, FloatFormat, OpRef};
+use laneflow_ir::{AttrKind, OpRef};
 
 use super::decoder::Decoder;
 use super::scalar::{self, Map};
 use super::types::{Result, element, register_count, unknown};
 use crate::array::mask;
 use crate::failure::Fault;
+use crate::float::Float;
 use crate::memory::GARBAGE;
 use crate::registers::Slots;
 use crate::{Element, FailureKind};
@@ -59,7 +61,8 @@ impl Decoder<'_> {
         let operands: Vec<_> = op.operands().iter().map(|&value| self.stretch(self.get(value), count)).collect();
         self.check_division(function, types(op.result())?.0.bits(), &operands);
         for (position, result) in op.results().enumerate() {
-            let Some(map) = scalar::of(op, function, types(result)?, position) else { return unknown(op) };
+            let (from, to) = types(result)?;
+            let Some(map) = scalar::of(op, function, from, to, position) else { return unknown(op) };
             let slots = self.map(map, &operands);
             self.values.insert(result, slots);
         }
@@ -71,8 +74,9 @@ impl Decoder<'_> {
         self.expect(op, op.operands().len().clamp(1, 3), 1)?;
         // Some have a flag as their last operand.
         let typical = op.operand_type(if function == Scalar::PowFI { op.operands().len() - 1 } else { 0 });
-        let types = (element(op, typical)?, element(op, op.result_type())?);
-        let Some(map) = scalar::of(op, function, types, 0) else { return unknown(op) };
+        let from = element(op, typical)?;
+        let to = element(op, op.result_type())?;
+        let Some(map) = scalar::of(op, function, from, to, 0) else { return unknown(op) };
         let slots = self.map(map, &self.all(op.operands()));
         self.define(op, slots)
     }
@@ -80,11 +84,8 @@ impl Decoder<'_> {
     fn check_division(&mut self, function: Scalar, bits: u32, operands: &[Slots]) {
         use Scalar::*;
         let may_overflow = matches!(function, DivS | CeilDivS | FloorDivS);
-        let (true, &[dividend, divisor]) =
-            (may_overflow || matches!(function, DivU | CeilDivU | RemU | RemS), operands)
-        else {
-            return;
-        };
+        let divides = may_overflow || matches!(function, DivU | CeilDivU | RemU | RemS);
+        let Some(&[dividend, divisor]) = divides.then_some(operands) else { return };
         self.emit(divisor.count, move |m| {
             for (register, lane) in m.lanes().flat_map(|lane| (0..divisor.count).map(move |register| (register, lane)))
             {
@@ -105,10 +106,10 @@ impl Decoder<'_> {
         let element = element(op, ty)?;
         let count = register_count(op, ty)?;
         // An attribute holds the 19 bits of a `tf32`, which are the upper ones of its register.
-        let shift = if element == Element::Float(FloatFormat::TF32) { 13 } else { 0 };
+        let shift = if let Element::Float(format) = element { Float::new(format).unit().ilog2() } else { 0 };
         let fit = |bits: u128| (bits as u64) << shift & mask(element.bits());
         self.check_room(op, count)?;
-        let slots = match op.prop("value").map(|value| &cx[value]) {
+        let slots = match op.get(keys::VALUE).map(|value| &cx[value]) {
             Some(AttrKind::Int(number, _)) => self.table(count, |_, _| fit(*number as u128)),
             Some(AttrKind::Float(bits, own)) if cx.bit_width(*own) == Some(element.bits()) => {
                 self.table(count, |_, _| fit(*bits))
@@ -171,14 +172,17 @@ impl Decoder<'_> {
 
     /// The few ops of the small dialects that have no scalar function.
     pub(super) fn other_scalar_op(&mut self, op: OpRef<'_>) -> Result {
-        match op.name() {
-            "ub.poison" => self.fill(op, GARBAGE),
-            "index.sizeof" => self.fill(op, 64),
-            "builtin.unrealized_conversion_cast" if (op.operands().len(), op.results().len()) == (1, 1) => {
+        match () {
+            () if op.is(&ub::POISON) => self.fill(op, GARBAGE),
+            () if op.is(&index::SIZEOF) => self.fill(op, 64),
+            () if op.is(&builtin::UNREALIZED_CONVERSION_CAST)
+                && op.operands().len() == 1
+                && op.results().len() == 1 =>
+            {
                 self.reinterpret(op)
             }
-            "affine.apply" | "affine.min" | "affine.max" => self.affine(op),
-            "math.sincos" => {
+            () if let Some(application) = affine::Application::of(op) => self.affine(op, &application),
+            () if op.is(&math::SINCOS) => {
                 for (result, function) in op.results().zip([Scalar::Sin, Scalar::Cos]) {
                     let Some(map) = scalar::closed(function, element(op, op.result_type())?) else {
                         return unknown(op);
@@ -188,8 +192,10 @@ impl Decoder<'_> {
                 }
                 Ok(())
             }
-            "cf.assert" => {
-                self.assert(self.operand(op, 0), format!("fails: {}", op.str("msg").unwrap_or_default()));
+            () if let Some(cf::Assert { arg, .. }) = cf::Assert::of(op) => {
+                // A message that is no text is left out.
+                let message = op.text(cf::Assert::message).unwrap_or_default();
+                self.assert(self.get(arg), format!("fails: {message}"));
                 Ok(())
             }
             _ => unknown(op),
@@ -203,8 +209,8 @@ impl Decoder<'_> {
         });
     }
 
-    fn affine(&mut self, op: OpRef<'_>) -> Result {
-        let Some(map): Option<AffineMap> = affine::map_of(op, "map").cloned() else { return unknown(op) };
+    fn affine(&mut self, op: OpRef<'_>, application: &affine::Application) -> Result {
+        let Some(map) = op.cx.attr_as::<AffineMap>(application.map).cloned() else { return unknown(op) };
         let inputs = self.all(op.operands());
         let out = self.place(op, op.result())?;
         let is_max = op.is(&affine::MAX);

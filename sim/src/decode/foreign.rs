@@ -1,5 +1,6 @@
 //! The ops and callees to which an embedder gives [`Semantics`].
 
+use laneflow_ir::dialects::{keys, llvm};
 use laneflow_ir::row::Control;
 use laneflow_ir::{OpRef, Value};
 
@@ -107,8 +108,8 @@ fn type_list<'a>(types: impl Iterator<Item = (Element, &'a [usize])>) -> String 
 /// The name of the function or the intrinsic that an op calls.
 fn callee_name<'a>(op: OpRef<'a>) -> Option<&'a str> {
     match op.def().control {
-        Control::Call => op.str("callee"),
-        _ => op.is(&laneflow_ir::dialects::llvm::CALL_INTRINSIC).then(|| op.str("intrin"))?,
+        Control::Call => op.text(keys::CALLEE),
+        _ => op.is(&llvm::CALL_INTRINSIC).then(|| op.text(llvm::CallIntrinsic::intrinsic))?,
     }
 }
 

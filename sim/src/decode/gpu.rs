@@ -1,6 +1,7 @@
 //! The `gpu` dialect: ids, barriers, and moves between lanes.
 
 use laneflow_ir::OpRef;
+use laneflow_ir::dialects::gpu::{self, ShuffleMode};
 
 use super::decoder::Decoder;
 use super::scalar;
@@ -17,38 +18,79 @@ use crate::{Failure, FailureKind, Id};
 /// An id or a size, for a lane of the running subgroup.
 type IdFn = dyn Fn(&Machine<'_>, u64) -> u64 + Send + Sync;
 
-/// The lane that a shuffle of this mode reads from, if it is below `width`.
-fn source_lane(mode: &str, lane: usize, offset: u64, width: u64) -> Option<usize> {
-    let lane = lane as u32;
-    let offset = offset as u32;
-    let source = match mode {
-        "xor" => lane ^ offset,
-        "up" => lane.wrapping_sub(offset),
-        "down" => lane.wrapping_add(offset),
-        _ => offset,
-    };
-    (u64::from(source) < width).then_some(source as usize)
+/// Which lane each lane reads from.
+#[derive(Clone, Copy)]
+enum Pattern {
+    Shuffle(ShuffleMode),
+    Rotate,
+}
+
+impl Pattern {
+    /// The lane that `lane` reads from, if it is below `width`.
+    fn source(self, lane: usize, offset: u64, width: u64) -> Option<usize> {
+        let lane = lane as u32;
+        let offset = offset as u32;
+        let source = match self {
+            Self::Shuffle(ShuffleMode::Xor) => lane ^ offset,
+            Self::Shuffle(ShuffleMode::Up) => lane.wrapping_sub(offset),
+            Self::Shuffle(ShuffleMode::Down) => lane.wrapping_add(offset),
+            Self::Shuffle(ShuffleMode::Idx) => offset,
+            Self::Rotate if u64::from(lane) >= width => return None,
+            Self::Rotate => lane.wrapping_add(offset) % width as u32,
+        };
+        (u64::from(source) < width).then_some(source as usize)
+    }
+}
+
+/// The id or the size that an op of the dialect gives.
+fn id_of(op: OpRef<'_>) -> Option<Id> {
+    let axis = || op.get(gpu::AxisId::dimension).map(|dimension| dimension as usize);
+    Some(match () {
+        () if op.is(&gpu::LANE_ID) => Id::Lane,
+        () if op.is(&gpu::SUBGROUP_SIZE) => Id::SubgroupSize,
+        () if op.is(&gpu::SUBGROUP_ID) => Id::Subgroup,
+        () if op.is(&gpu::NUM_SUBGROUPS) => Id::SubgroupCount,
+        () if op.is(&gpu::THREAD_ID) => Id::Thread(axis()?),
+        () if op.is(&gpu::BLOCK_DIM) => Id::BlockSize(axis()?),
+        () if op.is(&gpu::BLOCK_ID) => Id::Block(axis()?),
+        () if op.is(&gpu::GRID_DIM) => Id::GridSize(axis()?),
+        () if op.is(&gpu::GLOBAL_ID) => Id::Global(axis()?),
+        () => return None,
+    })
+}
+
+/// Whether an op of the dialect needs a register for each lane.
+pub(super) fn is_of_lanes(op: OpRef<'_>) -> bool {
+    [&gpu::SHUFFLE, &gpu::ROTATE, &gpu::SUBGROUP_REDUCE, &gpu::SUBGROUP_BROADCAST].contains(&op.def())
+        || id_of(op).is_some_and(Id::differs_between_lanes)
 }
 
 impl Decoder<'_> {
-    pub(super) fn gpu(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        match name {
-            "barrier" => {
+    pub(super) fn gpu(&mut self, op: OpRef<'_>) -> Result {
+        match () {
+            () if let Some(id) = id_of(op) => self.id(op, id),
+            () if op.is(&gpu::BARRIER) => {
                 self.barrier();
                 Ok(())
             }
-            "shuffle" | "rotate" => self.shuffle(op),
-            "subgroup_broadcast" => {
-                let from = self.operand(op, 0);
-                let chosen = self.named(op, "lane");
+            () if let Some(gpu::Shuffle { value, offset, width, mode }) = gpu::Shuffle::of(op) => {
+                self.shuffle(op, Pattern::Shuffle(mode), self.get(value), self.get(offset), self.get(width))
+            }
+            () if let Some(gpu::Rotate { value, offset, width }) = gpu::Rotate::of(op) => {
+                let offset = self.number(offset);
+                let width = self.number(width);
+                self.shuffle(op, Pattern::Rotate, self.get(value), offset, width)
+            }
+            () if let Some(gpu::SubgroupBroadcast { src, lane, .. }) = gpu::SubgroupBroadcast::of(op) => {
+                let chosen = lane.map(|lane| self.get(lane));
                 let to = self.place(op, op.result())?;
-                self.exchange(from, to, move |m, _| {
-                    Ok(Some(chosen.map_or(Ok(m.first_lane() as u64), |lane| m.uniform(lane))? as usize))
+                self.exchange(self.get(src), to, move |m, _| {
+                    chosen.map_or(Ok(m.first_lane()), |lane| m.uniform(lane).map(|lane| lane as usize))
                 });
                 Ok(())
             }
-            "subgroup_reduce" => self.subgroup_reduce(op),
-            "dynamic_shared_memory" => {
+            () if let Some(reduce) = gpu::SubgroupReduce::of(op) => self.subgroup_reduce(op, &reduce),
+            () if op.is(&gpu::DYNAMIC_SHARED_MEMORY) => {
                 let address = self.shared_global(op, None, None)?;
                 let out = self.table(4, |field, _| [address, 0, 0, 1][field]);
                 self.emit(1, move |m| {
@@ -57,23 +99,8 @@ impl Decoder<'_> {
                 });
                 self.define(op, out)
             }
-            "printf" => self.printf(op),
-            _ => {
-                let axis = op.enum_value("dimension").unwrap_or(0) as usize;
-                let id = match name {
-                    "lane_id" => Id::Lane,
-                    "subgroup_size" => Id::SubgroupSize,
-                    "subgroup_id" => Id::Subgroup,
-                    "num_subgroups" => Id::SubgroupCount,
-                    "thread_id" => Id::Thread(axis),
-                    "block_dim" => Id::BlockSize(axis),
-                    "block_id" => Id::Block(axis),
-                    "grid_dim" => Id::GridSize(axis),
-                    "global_id" => Id::Global(axis),
-                    _ => return unknown(op),
-                };
-                self.id(op, id)
-            }
+            () if op.is(&gpu::PRINTF) => self.printf(op),
+            () => unknown(op),
         }
     }
 
@@ -134,16 +161,16 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Gives each running lane the registers of the lane that `source` names, which must be running too, or its own.
+    /// Gives each running lane the registers of the lane that `source` names, which must be running too.
     pub(super) fn exchange(
         &mut self,
         from: Slots,
         to: Slots,
-        source: impl Fn(&Machine<'_>, usize) -> Outcome<Option<usize>> + Send + Sync + 'static,
+        source: impl Fn(&Machine<'_>, usize) -> Outcome<usize> + Send + Sync + 'static,
     ) {
         self.emit(to.count, move |m| {
             for lane in m.lanes() {
-                let source = source(m, lane)?.unwrap_or(lane);
+                let source = source(m, lane)?;
                 if source >= to.lanes || m.active >> source & 1 == 0 {
                     let complaint = format_args!("reads from lane {source}, which does not reach it");
                     return Err(Fault::new(FailureKind::Divergence, Some(lane), complaint));
@@ -198,23 +225,15 @@ impl Decoder<'_> {
     }
 
     /// A lane whose source lies past the width gets garbage, and hears that it is not valid.
-    fn shuffle(&mut self, op: OpRef<'_>) -> Result {
-        let from = self.operand(op, 0);
-        let mode = op.case("mode");
+    fn shuffle(&mut self, op: OpRef<'_>, pattern: Pattern, from: Slots, offset: Slots, width: Slots) -> Result {
         let garbage = GARBAGE & mask(element(op, op.result_type())?.bits());
-        let [offset, width] = ["offset", "width"]
-            .map(|name| self.named(op, name).unwrap_or_else(|| self.number(op.int(name).unwrap_or(0))));
         let to = self.place(op, op.result())?;
         let valid = self.place(op, op.body.result(op.id, 1))?;
         self.emit(to.count, move |m| {
             let width = m.uniform(width)?.clamp(1, to.lanes as u64);
             m.meet_among(Lanes::all(width as usize))?;
             for lane in m.lanes() {
-                let offset = m.regs[offset.at(0, lane)];
-                let source = match mode {
-                    Some(mode) => source_lane(mode, lane, offset, width),
-                    None => (lane < width as usize).then(|| (lane + offset as usize) % width as usize),
-                };
+                let source = pattern.source(lane, m.regs[offset.at(0, lane)], width);
                 m.regs[valid.at(0, lane)] = source.is_some().into();
                 for register in 0..to.count {
                     m.regs[to.at(register, lane)] = source.map_or(garbage, |source| m.regs[from.at(register, source)]);
@@ -226,15 +245,15 @@ impl Decoder<'_> {
     }
 
     /// A butterfly within each cluster, over the lanes that are running. With `uniform`, those must be all.
-    fn subgroup_reduce(&mut self, op: OpRef<'_>) -> Result {
-        let from = self.operand(op, 0);
-        let stride = op.int("cluster_stride").unwrap_or(1) as usize;
-        let span = op.int("cluster_size").map_or(from.lanes, |size| (size as usize).saturating_mul(stride));
+    fn subgroup_reduce(&mut self, op: OpRef<'_>, reduce: &gpu::SubgroupReduce) -> Result {
+        let from = self.get(reduce.value);
+        let stride = reduce.cluster_stride.unwrap_or(1) as usize;
+        let span = reduce.cluster_size.map_or(from.lanes, |size| (size as usize).saturating_mul(stride));
         if span > from.lanes || self.program.runner != Runner::Lane {
             return Err(Failure::unsupported(op, format_args!("it spans {span} lanes of {}", from.lanes)));
         }
-        let combine = combining(op, "op")?;
-        let is_uniform = op.prop("uniform").is_some();
+        let combine = combining(op, reduce.kind)?;
+        let is_uniform = reduce.uniform;
         let to = self.place(op, op.result())?;
         self.emit(5 * to.count, move |m| {
             m.meet_among(if is_uniform { m.full } else { m.active })?;

@@ -2,12 +2,13 @@
 
 use laneflow_ir::OpRef;
 use laneflow_ir::row::Scalar;
+use laneflow_nvvm::ops::ShuffleKind;
 
 use super::decoder::Decoder;
 use super::foreign::CALLEES_HELP;
-use super::nvvm::{LANES, Mma};
-use super::product::Kind;
-use super::types::{Result, unknown};
+use super::nvvm::{LANES, Mma, special_register};
+use super::product::MatrixType;
+use super::types::{Result, constant, unknown};
 use crate::failure::{Fault, Outcome};
 use crate::machine::Machine;
 use crate::registers::{Lanes, Mask, Slots};
@@ -51,16 +52,16 @@ fn members(m: &Machine<'_>, mask: Slots, lane: usize) -> Outcome<Mask> {
 }
 
 /// The lane that `shfl.sync` reads from, given its operands `b` and `c`.
-fn source_lane(mode: &str, lane: usize, b: u64, c: u64) -> usize {
+fn source_lane(mode: ShuffleKind, lane: usize, b: u64, c: u64) -> usize {
     let [lane, offset, clamp, segment] = [lane as u64, b, c, c >> 8].map(|number| (number & 31) as i32);
     let bound = lane & segment | clamp & !segment;
     let source = match mode {
-        "up" => lane - offset,
-        "down" => lane + offset,
-        "bfly" => lane ^ offset,
-        _ => lane & segment | offset & !segment,
+        ShuffleKind::Up => lane - offset,
+        ShuffleKind::Down => lane + offset,
+        ShuffleKind::Butterfly => lane ^ offset,
+        ShuffleKind::Idx => lane & segment | offset & !segment,
     };
-    let is_within = if mode == "up" { source >= bound } else { source <= bound };
+    let is_within = if mode == ShuffleKind::Up { source >= bound } else { source <= bound };
     (if is_within { source } else { lane }) as usize
 }
 
@@ -69,8 +70,7 @@ fn unknown_intrinsic(op: OpRef<'_>, name: &str) -> Failure {
 }
 
 impl Decoder<'_> {
-    pub(super) fn intrinsic(&mut self, op: OpRef<'_>) -> Result {
-        let name = op.str("intrin").unwrap_or_default();
+    pub(super) fn intrinsic(&mut self, op: OpRef<'_>, name: &str) -> Result {
         if let Some(name) = name.strip_prefix("llvm.nvvm.") {
             return if self.program.width == LANES { self.nvvm_intrinsic(op, name) } else { unknown(op) };
         }
@@ -86,13 +86,14 @@ impl Decoder<'_> {
     }
 
     fn nvvm_intrinsic(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        let first_constant = op.operands().first().and_then(|&value| op.cx.as_int(op.body.constant(value)?));
+        let first_constant = op.operands().first().and_then(|&value| constant(op, value));
         match (&name.split('.').collect::<Vec<_>>()[..], first_constant) {
-            (["read", "ptx", "sreg", ..], _) | (["cp", "async", "commit", "group"], _) => {
-                self.expect(op, 0, usize::from(name.starts_with("read")))?;
-                self.nvvm(op, name)
+            _ if let Some(id) = name.strip_prefix("read.ptx.sreg.").and_then(special_register) => {
+                self.expect(op, 0, 1)?;
+                self.id(op, id)
             }
-            (["bar", "warp", "sync"], _) => self.expect(op, 1, 0).and_then(|()| self.nvvm(op, name)),
+            (["cp", "async", "commit", "group"], _) => self.expect(op, 0, 0).map(|()| self.commit_copies()),
+            (["bar", "warp", "sync"], _) => self.expect(op, 1, 0).map(|()| self.sync_warp(op.operand(0))),
             (["barrier", "cta", "sync", "all"] | ["barrier", "cta", "sync", "aligned", "all"], Some(0)) => {
                 self.barrier();
                 self.expect(op, 1, 0)
@@ -100,7 +101,9 @@ impl Decoder<'_> {
             (["membar" | "prefetch" | "prefetchu", ..], _) => self.expect(op, op.operands().len(), 0),
             (&["cp", "async", "ca" | "cg", "shared", "global", size, ref partial @ ..], _) => {
                 self.expect(op, 2 + partial.len(), 0)?;
-                self.start_copies(op, size.parse().ok())
+                let Ok(size) = size.parse() else { return unknown(op) };
+                let read = op.operands().get(2).copied();
+                self.start_copies(op, [op.operand(0), op.operand(1)], size, read)
             }
             (["cp", "async", "wait", "group"], Some(newest)) => {
                 self.wait_for_copies(newest as u64);
@@ -108,11 +111,13 @@ impl Decoder<'_> {
             }
             (&["ldmatrix", "sync", "aligned", "m8n8", count, ref rest @ ..], _) if rest.contains(&"b16") => {
                 self.expect(op, 1, 1)?;
-                let count = count.strip_prefix('x').and_then(|count| count.parse().ok());
-                self.load_matrices(op, count, rest.contains(&"trans"))
+                let Some(Ok(count)) = count.strip_prefix('x').map(str::parse) else { return unknown(op) };
+                self.load_matrices(op, op.operand(0), count, rest.contains(&"trans"))
             }
             (&["mma", shape, "row", "col", ref types @ ..], _) => self.mma_intrinsic(op, shape, types),
-            (&["shfl", "sync", mode @ ("up" | "down" | "bfly" | "idx"), "i32" | "f32"], _) => self.shfl(op, mode),
+            (&["shfl", "sync", mode, "i32" | "f32"], _) if let Some(mode) = ShuffleKind::from_keyword(mode) => {
+                self.shfl(op, mode)
+            }
             (["activemask"], _) => {
                 self.expect(op, 0, 1)?;
                 self.define_by_lane(op, |m, _| Ok(m.active))
@@ -123,12 +128,11 @@ impl Decoder<'_> {
         }
     }
 
-    fn shfl(&mut self, op: OpRef<'_>, mode: &str) -> Result {
+    fn shfl(&mut self, op: OpRef<'_>, mode: ShuffleKind) -> Result {
         self.expect(op, 4, 1)?;
         let [mask, value, b, c] = [0, 1, 2, 3].map(|index| self.operand(op, index));
-        let mode = mode.to_owned();
         self.read_lanes(op, value, move |m, lane| {
-            let source = source_lane(&mode, lane, m.regs[b.at(0, lane)], m.regs[c.at(0, lane)]);
+            let source = source_lane(mode, lane, m.regs[b.at(0, lane)], m.regs[c.at(0, lane)]);
             // What comes from a lane outside the mask is undefined.
             Ok(if members(m, mask, lane)? >> source & 1 == 1 { source } else { LANES })
         })
@@ -161,8 +165,8 @@ impl Decoder<'_> {
         };
         let described = || {
             let depth = shape.strip_prefix("m16n8k")?.parse().ok().filter(|depth| (1..=64).contains(depth))?;
-            let inputs = [Kind::named(inputs[0])?, Kind::named(inputs[1])?];
-            let registers = |lines: usize, kind: Kind| lines * depth * kind.bits() as usize / (32 * LANES);
+            let inputs = [MatrixType::named(inputs[0])?, MatrixType::named(inputs[1])?];
+            let registers = |lines: usize, kind: MatrixType| lines * depth * kind.bits() as usize / (32 * LANES);
             let (a, rest) = op.operands().split_at_checked(registers(16, inputs[0]))?;
             let (b, c) = rest.split_at_checked(registers(8, inputs[1]))?;
             Some(Mma { depth, inputs, operands: [a, b, c], saturates })

@@ -1,12 +1,13 @@
 //! The ops of the `llvm` dialect that have no scalar function.
 
-use laneflow_ir::dialects::llvm::{ArrayType, gep_indices, struct_fields};
-use laneflow_ir::{OpRef, Type};
+use laneflow_ir::dialects::llvm::{self, ArrayType, gep_indices, struct_fields};
+use laneflow_ir::flow::Space;
+use laneflow_ir::{OpDef, OpRef, Type, Value};
 
-use super::access::Chunks;
+use super::access::{Chunks, Update};
 use super::decoder::Decoder;
 use super::scalar;
-use super::types::{Result, element, element_bytes, register_count, unknown};
+use super::types::{Result, constant, element, element_bytes, register_count, unknown};
 use crate::array::{mask, signed};
 use crate::memory::GARBAGE;
 
@@ -19,66 +20,83 @@ fn stride(op: OpRef<'_>, ty: Type) -> Result<usize> {
 }
 
 impl Decoder<'_> {
-    pub(super) fn llvm(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        let operands = self.all(op.operands());
-        match name {
-            "mlir.undef" | "mlir.poison" => self.fill(op, GARBAGE),
-            "mlir.zero" => self.fill(op, 0),
-            "bitcast" => self.reinterpret(op),
-            "freeze" | "inttoptr" | "addrspacecast" => self.define(op, operands[0]),
-            "ptrtoint" => {
+    pub(super) fn llvm(&mut self, op: OpRef<'_>) -> Result {
+        let is_any = |rows: &[&OpDef]| rows.contains(&op.def());
+        match () {
+            () if is_any(&[&llvm::UNDEF, &llvm::POISON]) => self.fill(op, GARBAGE),
+            () if op.is(&llvm::ZERO) => self.fill(op, 0),
+            () if op.is(&llvm::BITCAST) => self.reinterpret(op),
+            () if is_any(&[&llvm::FREEZE, &llvm::INTTOPTR, &llvm::ADDRSPACECAST]) => {
+                self.define(op, self.operand(op, 0))
+            }
+            () if op.is(&llvm::PTRTOINT) => {
                 let kept = mask(element(op, op.result_type())?.bits());
-                let slots = self.map(scalar::unary(move |address| address & kept), &operands);
+                let slots = self.map(scalar::unary(move |address| address & kept), &self.all(op.operands()));
                 self.define(op, slots)
             }
-            "call_intrinsic" => self.called(op.str("intrin").unwrap_or_default(), |this| this.intrinsic(op)),
-            "alloca" => {
-                let count = op.body.constant(op.operand(0)).and_then(|count| op.cx.as_int(count));
-                let Some((count, ty)) = count.zip(op.type_prop("elem_type")) else { return unknown(op) };
-                let bytes = stride(op, ty)?.saturating_mul(count as usize);
+            () if let Some(name) = op.text(llvm::CallIntrinsic::intrinsic) => {
+                self.called(name, |this| this.intrinsic(op, name))
+            }
+            () if let Some(llvm::Alloca { array_size, elem_type, .. }) = llvm::Alloca::of(op) => {
+                let Some(count) = constant(op, array_size) else { return unknown(op) };
+                let bytes = stride(op, elem_type)?.saturating_mul(count as usize);
                 let address = self.declare(op, "a private buffer".into(), Some(bytes), false)?;
                 self.fill(op, address)
             }
-            "getelementptr" => self.element_address(op),
-            "load" => self.transfer(op, Chunks::at(operands[0])),
-            "store" => self.transfer(op, Chunks::at(operands[1])),
-            "atomicrmw" => self.atomic(op, op.case("bin_op").unwrap_or_default(), Chunks::at(operands[0]), operands[1]),
-            "cmpxchg" => self.compare_and_swap(op),
-            "extractvalue" | "insertvalue" => self.member(op),
-            "shufflevector" => self.shuffle_rows(op, 1),
-            "extractelement" | "insertelement" => {
-                let position = op.operand(operands.len() - 1);
-                let whole = operands[0];
-                let known = op.body.constant(position).and_then(|position| op.cx.as_int(position));
-                self.at_position(
-                    op,
-                    &[known.filter(|at| (0..whole.count as i64).contains(at)).ok_or(position)],
-                    whole,
-                    &[whole.count],
-                    (operands.len() == 3).then(|| operands[1]),
-                )
+            () if let Some(step) = llvm::GetElementPtr::of(op) => self.element_address(op, &step),
+            () if let Some(load) = llvm::Load::of(op) => self.transfer(op, Chunks::at(self.get(load.addr)), None),
+            () if let Some(store) = llvm::Store::of(op) => {
+                self.transfer(op, Chunks::at(self.get(store.addr)), Some(store.value))
             }
-            "mlir.addressof" => {
-                let symbol = self.symbol(op, "global_name")?;
-                let global = self.module[symbol.body].op(op.cx, symbol.op);
-                let (Some(3), Some(ty)) = (global.int("addr_space"), global.type_prop("global_type")) else {
-                    return unknown(op);
-                };
-                let address = self.shared_global(op, Some(symbol), Some(stride(op, ty)?).filter(|&bytes| bytes > 0))?;
+            () if let Some(llvm::AtomicRmw { ptr, val, bin_op, .. }) = llvm::AtomicRmw::of(op) => {
+                let Some(update) = Update::of_llvm(bin_op) else { return unknown(op) };
+                self.atomic(op, update, Chunks::at(self.get(ptr)), self.get(val))
+            }
+            () if let Some(swap) = llvm::CmpXchg::of(op) => self.compare_and_swap(op, &swap),
+            () if let Some(extract) = llvm::ExtractValue::of(op) => {
+                self.member(op, extract.container, &extract.position, None)
+            }
+            () if let Some(insert) = llvm::InsertValue::of(op) => {
+                self.member(op, insert.container, &insert.position, Some(insert.value))
+            }
+            () if let Some(llvm::ShuffleVector { v1, v2, mask }) = llvm::ShuffleVector::of(op) => {
+                self.shuffle_rows(op, [v1, v2], &mask)
+            }
+            () if let Some(extract) = llvm::ExtractElement::of(op) => {
+                self.vector_element(op, extract.vector, extract.position, None)
+            }
+            () if let Some(insert) = llvm::InsertElement::of(op) => {
+                self.vector_element(op, insert.vector, insert.position, Some(insert.value))
+            }
+            () if let Some(llvm::AddressOf { global_name }) = llvm::AddressOf::of(op) => {
+                let symbol = self.symbol(op, global_name)?;
+                let global = llvm::Global::of(self.module[symbol.body].op(op.cx, symbol.op));
+                let is_shared = |global: &llvm::Global| global.addr_space == Some(Space::Shared.number().into());
+                let Some(global) = global.filter(is_shared) else { return unknown(op) };
+                let bytes = Some(stride(op, global.global_type)?).filter(|&bytes| bytes > 0);
+                let address = self.shared_global(op, Some(symbol), bytes)?;
                 self.fill(op, address)
             }
-            "intr.assume" => {
-                self.assert(operands[0], "is given false".into());
+            () if let Some(llvm::Assume { cond, .. }) = llvm::Assume::of(op) => {
+                self.assert(self.get(cond), "is given false".into());
                 Ok(())
             }
-            "fence" | "intr.prefetch" | "intr.dbg.value" | "intr.dbg.declare" | "intr.dbg.label" => Ok(()),
-            _ => unknown(op),
+            () if is_any(&[&llvm::FENCE, &llvm::INTR_PREFETCH, &llvm::INTR_DBG_LABEL]) => Ok(()),
+            () if op.def().is_of::<llvm::DebugVariable>() => Ok(()),
+            () => unknown(op),
         }
     }
 
-    fn element_address(&mut self, op: OpRef<'_>) -> Result {
-        let mut address = self.operand(op, 0);
-        let mut stepped = op.type_prop("elem_type");
+    /// Extracts an element of a vector, or replaces it with `inserted`.
+    fn vector_element(&mut self, op: OpRef<'_>, vector: Value, position: Value, inserted: Option<Value>) -> Result {
+        let whole = self.get(vector);
+        let known = constant(op, position).filter(|at| (0..whole.count as i64).contains(at));
+        self.at_position(op, &[known.ok_or(position)], whole, &[whole.count], inserted.map(|value| self.get(value)))
+    }
+
+    fn element_address(&mut self, op: OpRef<'_>, step: &llvm::GetElementPtr) -> Result {
+        let mut address = self.get(step.base);
+        let mut stepped = Some(step.elem_type);
         for index in gep_indices(op) {
             let Some(ty) = stepped else { return unknown(op) };
             let (index, bits) = match index {
@@ -97,18 +115,18 @@ impl Decoder<'_> {
     }
 
     /// A structure's registers are those of its fields in turn.
-    fn member(&mut self, op: OpRef<'_>) -> Result {
-        let whole = self.operand(op, 0);
-        let mut ty = op.operand_type(0);
+    fn member(&mut self, op: OpRef<'_>, container: Value, path: &[i64], inserted: Option<Value>) -> Result {
+        let whole = self.get(container);
+        let mut ty = op.body.ty(container);
         let mut start = 0;
-        for position in op.ints("position").into_iter().flatten() {
+        for &position in path {
             let Some(fields) = struct_fields(op.cx, ty) else { return unknown(op) };
             start +=
                 fields[..position as usize].iter().map(|&field| register_count(op, field)).sum::<Result<usize>>()?;
             ty = fields[position as usize];
         }
         let end = start + register_count(op, ty)?;
-        match self.named(op, "value") {
+        match inserted.map(|value| self.get(value)) {
             Some(inserted) => {
                 self.define_joined(op, [whole.part(0, start), inserted, whole.part(end, whole.count - end)])
             }
@@ -116,16 +134,17 @@ impl Decoder<'_> {
         }
     }
 
-    fn compare_and_swap(&mut self, op: OpRef<'_>) -> Result {
-        let operands = [0, 1, 2].map(|index| self.operand(op, index));
-        let size = element_bytes(op, op.operand_type(1))?;
+    fn compare_and_swap(&mut self, op: OpRef<'_>, swap: &llvm::CmpXchg) -> Result {
+        let operands = [swap.ptr, swap.cmp, swap.val].map(|value| self.get(value));
+        let size = element_bytes(op, op.body.ty(swap.cmp))?;
         let out = self.place(op, op.result())?;
         self.program.has_atomics = true;
         self.emit(4, move |m| {
             for lane in m.lanes() {
                 let [address, expected, new] = operands.map(|slots| m.regs[slots.at(0, lane)]);
                 let old = m.memory.update(lane, address, size, |old| if old == expected { new } else { old })?;
-                (m.regs[out.at(0, lane)], m.regs[out.at(1, lane)]) = (old, (old == expected).into());
+                m.regs[out.at(0, lane)] = old;
+                m.regs[out.at(1, lane)] = (old == expected).into();
             }
             Ok(())
         });

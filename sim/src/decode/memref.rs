@@ -1,10 +1,11 @@
 //! The `memref` dialect. A memref's registers are its address, and then its offset, sizes and strides in elements.
 
-use laneflow_ir::dialects::memref::{reassociation, subview_kept_dims, transposed_dims};
-use laneflow_ir::row::Scalar;
-use laneflow_ir::{DYNAMIC, OpRef, Symbol, Type, Value};
+use laneflow_ir::dialects::keys;
+use laneflow_ir::dialects::memref::{self, reassociation, subview_kept_dims, transposed_dims};
+use laneflow_ir::row::{Scalar, join_mixed};
+use laneflow_ir::{Attr, DYNAMIC, OpRef, Symbol, Type, Value};
 
-use super::access::Chunks;
+use super::access::{Chunks, Update};
 use super::decoder::Decoder;
 use super::types::{Result, element_bytes, shape, unknown};
 use crate::array::each_position;
@@ -37,96 +38,101 @@ impl View {
     }
 }
 
-/// The dimensions of the longer shape that each of the shorter one stands for.
 impl Decoder<'_> {
-    pub(super) fn memref(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        match name {
-            "load" | "store" => self.memref_access(op, "memref"),
-            "atomic_rmw" => {
-                let address = self.addresses(op, "memref", &[])?;
-                self.atomic(op, op.case("kind").unwrap_or_default(), Chunks::at(address), self.operand(op, 0))
+    pub(super) fn memref(&mut self, op: OpRef<'_>) -> Result {
+        let gives_shared = || is_shared(op.cx, op.result_type());
+        match () {
+            () if let Some(load) = memref::Load::of(op) => self.memref_access(op, load.memref, &load.indices, None),
+            () if let Some(store) = memref::Store::of(op) => {
+                self.memref_access(op, store.memref, &store.indices, Some(store.value))
             }
-            "alloca" | "alloc" if name == "alloca" || is_shared(op.cx, op.result_type()) => {
-                self.declare_memref(op, op.result(), is_shared(op.cx, op.result_type()))
+            () if let Some(memref::AtomicRmw { value, memref, indices, kind }) = memref::AtomicRmw::of(op) => {
+                let address = self.addresses(op, memref, &indices, &[])?;
+                self.atomic(op, Update::of_arith(kind), Chunks::at(address), self.get(value))
             }
-            "get_global" if is_shared(op.cx, op.result_type()) => {
-                let symbol = self.symbol(op, "name")?;
+            () if op.is(&memref::ALLOCA) || op.is(&memref::ALLOC) && gives_shared() => {
+                self.declare_memref(op, op.result(), gives_shared())
+            }
+            () if let Some(memref::GetGlobal { name }) = memref::GetGlobal::of(op).filter(|_| gives_shared()) => {
+                let symbol = self.symbol(op, name)?;
                 let bytes = Some(static_bytes(op, op.result_type())?).filter(|&bytes| bytes > 0);
                 let address = self.shared_global(op, Some(symbol), bytes)?;
                 self.define_static(op, op.result(), address)
             }
-            "dealloc" | "prefetch" => Ok(()),
-            "cast" | "memory_space_cast" => self.define(op, self.operand(op, 0)),
-            "assume_alignment" => self.assume_alignment(op),
-            "distinct_objects" => self.distinct_objects(op),
-            _ if op.operands().first().is_some_and(|&source| op.cx.strides(op.body.ty(source)).is_some()) => {
-                self.derive(op, name, View::of(self.operand(op, 0)))
-            }
-            _ => unknown(op),
+            () if op.is(&memref::DEALLOC) || op.is(&memref::PREFETCH) => Ok(()),
+            () if let Some(memref::Cast { source }) = memref::Cast::of(op) => self.define(op, self.get(source)),
+            () if let Some(promise) = memref::AssumeAlignment::of(op) => self.assume_alignment(op, promise),
+            () if op.is(&memref::DISTINCT_OBJECTS) => self.distinct_objects(op),
+            () => match op.operands().first() {
+                Some(&source) if op.cx.strides(op.body.ty(source)).is_some() => self.derive(op, source),
+                _ => unknown(op),
+            },
         }
     }
 
-    /// The ops that compute something from a memref's registers.
-    fn derive(&mut self, op: OpRef<'_>, name: &str, view: View) -> Result {
-        let mut list = |group: &str| self.mixed(op, group, &format!("static_{group}"));
-        let offsets = list("offsets");
-        let sizes = list("sizes");
-        let strides = list("strides");
+    /// The ops that compute something from the registers of a memref, which is the first operand of each.
+    fn derive(&mut self, op: OpRef<'_>, source: Value) -> Result {
+        let view = View::of(self.get(source));
         let zero = self.number(0);
-        let derived = match name {
-            "extract_aligned_pointer_as_index" => return self.define(op, view.address),
-            "rank" => return self.fill(op, view.sizes.len() as u64),
-            "dim" => {
-                let sizes = self.operand(op, 0).part(2, view.sizes.len());
-                return self.at_position(op, &[Err(op.operand(1))], sizes, &[sizes.count], None);
+        let derived = match () {
+            () if op.is(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX) => return self.define(op, view.address),
+            () if op.is(&memref::RANK) => return self.fill(op, view.sizes.len() as u64),
+            () if let Some(memref::Dim { index, .. }) = memref::Dim::of(op) => {
+                let sizes = self.get(source).part(2, view.sizes.len());
+                return self.at_position(op, &[Err(index)], sizes, &[sizes.count], None);
             }
-            "extract_strided_metadata" => {
+            () if op.is(&memref::EXTRACT_STRIDED_METADATA) => {
                 self.values.extend(op.results().zip(view.clone().fields()));
                 return self.define_joined(op, [view.address, zero]);
             }
-            "reinterpret_cast" => View { offset: offsets[0], sizes, strides, ..view },
-            "subview" => {
-                let Some(kept) = subview_kept_dims(op) else { return unknown(op) };
-                let strides =
-                    kept.iter().map(|&dim| self.index_op(Scalar::MulI, view.strides[dim], strides[dim])).collect();
-                let offset = self.dot(view.offset, &offsets, &view.strides);
-                let sizes = kept.iter().map(|&dim| sizes[dim]);
-                View { offset, sizes: sizes.collect(), strides, ..view }
-            }
-            "view" => {
-                let start = self.start(op, op.operand(0))?;
-                let mut given = op.group("sizes").iter();
-                let mut size = |&size: &i64| match (size == DYNAMIC).then(|| given.next()).flatten() {
-                    Some(&value) => self.get(value),
-                    None => self.number(size),
-                };
-                let sizes: Vec<_> = op.cx.shape(op.result_type()).unwrap_or_default().iter().map(&mut size).collect();
-                let address = self.advance(start, self.operand(op, 1), 1);
+            () if let Some(strided) = memref::StridedView::of(op) => self.strided_view(op, view, &strided)?,
+            () if let Some(memref::View { byte_shift, sizes, .. }) = memref::View::of(op) => {
+                let Some(stated) = op.cx.shape(op.result_type()) else { return unknown(op) };
+                let sizes = self.mixed(&join_mixed(&sizes, stated));
+                let start = self.start(op, source)?;
+                let address = self.advance(start, self.get(byte_shift), 1);
                 let one = self.number(1);
                 View { address, offset: zero, strides: self.dense_strides(&sizes, one), sizes }
             }
-            "transpose" => {
+            () if op.is(&memref::TRANSPOSE) => {
                 let Some(order) = transposed_dims(op) else { return unknown(op) };
                 let permuted = |list: &[Slots]| order.iter().map(|&dim| list[dim]).collect();
                 View { sizes: permuted(&view.sizes), strides: permuted(&view.strides), ..view }
             }
-            "collapse_shape" => {
+            () if op.is(&memref::COLLAPSE_SHAPE) => {
                 let (sizes, strides) = reassociation(op).iter().map(|group| self.collapsed(&view, group)).unzip();
                 View { sizes, strides, ..view }
             }
-            "expand_shape" => {
-                let sizes = self.mixed(op, "output_shape", "static_output_shape");
+            () if let Some(expand) = memref::ExpandShape::of(op) => {
+                let sizes = self.mixed(&expand.mixed_output_shape());
                 let mut strides = Vec::new();
                 for (group, &stride) in reassociation(op).iter().zip(&view.strides) {
-                    strides
-                        .extend(self.dense_strides(&group.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), stride));
+                    let group: Vec<_> = group.iter().map(|&dim| sizes[dim]).collect();
+                    strides.extend(self.dense_strides(&group, stride));
                 }
                 strides.resize(sizes.len(), self.number(1));
                 View { sizes, strides, ..view }
             }
-            _ => return unknown(op),
+            () => return unknown(op),
         };
         self.define_joined(op, derived.fields())
+    }
+
+    /// What a `subview` or a `reinterpret_cast` makes of a view.
+    fn strided_view(&mut self, op: OpRef<'_>, view: View, strided: &memref::StridedView) -> Result<View> {
+        let offsets = self.mixed(&strided.mixed_offsets());
+        let sizes = self.mixed(&strided.mixed_sizes());
+        let strides = self.mixed(&strided.mixed_strides());
+        if op.is(&memref::REINTERPRET_CAST) {
+            return Ok(View { offset: offsets[0], sizes, strides, ..view });
+        }
+        let Some(kept) = subview_kept_dims(op) else { return unknown(op) };
+        Ok(View {
+            address: view.address,
+            strides: kept.iter().map(|&dim| self.index_op(Scalar::MulI, view.strides[dim], strides[dim])).collect(),
+            offset: self.dot(view.offset, &offsets, &view.strides),
+            sizes: kept.iter().map(|&dim| sizes[dim]).collect(),
+        })
     }
 
     /// The size of a group of dimensions, and the stride of its last one whose size is not 1.
@@ -168,17 +174,22 @@ impl Decoder<'_> {
         })
     }
 
-    /// Loads or stores a scalar or a vector at the op's `indices` of the memref in `group`.
-    pub(super) fn memref_access(&mut self, op: OpRef<'_>, group: &str) -> Result {
-        let data = op.results().next().unwrap_or_else(|| op.operand(0));
-        let addresses = self.addresses(op, group, &shape(op.cx, op.body.ty(data)))?;
-        self.transfer(op, Chunks::at(addresses))
+    /// Stores a scalar or a vector at some indices of a memref, or with none loads the op's result from there.
+    pub(super) fn memref_access(
+        &mut self,
+        op: OpRef<'_>,
+        memref: Value,
+        indices: &[Value],
+        stored: Option<Value>,
+    ) -> Result {
+        let data = stored.unwrap_or_else(|| op.result());
+        let addresses = self.addresses(op, memref, indices, &shape(op.cx, op.body.ty(data)))?;
+        self.transfer(op, Chunks::at(addresses), stored)
     }
 
     /// Checks that a part of a memref lies within it, and gives the address of each of its rows.
-    fn addresses(&mut self, op: OpRef<'_>, group: &str, part: &[usize]) -> Result<Slots> {
-        let memref = op.group(group)[0];
-        let indices = self.all(op.group("indices"));
+    fn addresses(&mut self, op: OpRef<'_>, memref: Value, indices: &[Value], part: &[usize]) -> Result<Slots> {
+        let indices = self.all(indices);
         let view = View::of(self.get(memref));
         let size = element_bytes(op, op.body.ty(memref))?;
         let is_of_vectors = op.cx.vector_shape(op.cx.element(op.body.ty(memref))).is_some();
@@ -239,8 +250,8 @@ impl Decoder<'_> {
         bytes: Option<usize>,
         is_shared: bool,
     ) -> Result<u64> {
-        let least = if op.def().dialect() == "llvm" && op.int("alignment").is_some() { 1 } else { LEAST_ALIGNMENT };
-        let alignment = op.int("alignment").unwrap_or(0).clamp(least, 1 << 16) as u64;
+        let least = if op.def().dialect() == "llvm" && op.is_set(keys::ALIGNMENT) { 1 } else { LEAST_ALIGNMENT };
+        let alignment = op.get(keys::ALIGNMENT).unwrap_or(0).clamp(least, 1 << 16) as u64;
         self.program.variables.add(Variable { name, bytes, alignment }, is_shared).ok_or_else(|| {
             let limit =
                 format!("{} shared buffers, and none of over {} bytes", Variables::MOST_SHARED, Variable::MOST_BYTES);
@@ -248,9 +259,9 @@ impl Decoder<'_> {
         })
     }
 
-    pub(super) fn symbol(&self, op: OpRef<'_>, prop: &str) -> Result<Symbol> {
+    pub(super) fn symbol(&self, op: OpRef<'_>, name: Attr) -> Result<Symbol> {
         let from = self.functions[self.function].body;
-        op.prop(prop).and_then(|name| self.symbols.resolve(op.cx, from, name)).map_or_else(|| unknown(op), Ok)
+        self.symbols.resolve(op.cx, from, name).map_or_else(|| unknown(op), Ok)
     }
 
     /// The address of a global in shared memory. All that have no size are the launch's dynamic shared memory.
@@ -260,7 +271,7 @@ impl Decoder<'_> {
             return Ok(address);
         }
         let definition = symbol.map_or(op, |symbol| self.module[symbol.body].op(self.cx, symbol.op));
-        let name = definition.str("sym_name").map_or("dynamic shared memory".into(), |name| format!("`@{name}`"));
+        let name = definition.symbol_name().map_or("dynamic shared memory".into(), |name| format!("`@{name}`"));
         let address = self.declare(definition, name, bytes, true)?;
         self.globals.insert(key, address);
         Ok(address)

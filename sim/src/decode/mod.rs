@@ -27,6 +27,8 @@ mod workgroup;
 mod xegpu;
 mod xevm;
 
+use laneflow_ir::dialects::gpu::{SUBGROUP_ID, block_size, block_threads};
+use laneflow_ir::row::Traits;
 use laneflow_ir::{BodyId, Context, Module, OpRef, Symbols};
 use laneflow_xegpu::{CodeLevel, code_levels, ops_of_each_subgroup};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,7 +36,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::decoder::Decoder;
 use self::foreign::semantics;
 use self::types::{Result, register_count};
-use crate::program::{Origin, Program, Runner};
+use crate::program::{Origin, Program, Runner, TILE_CODE_LANES};
 use crate::registers::MOST_LANES;
 use crate::{Failure, FailureKind};
 
@@ -59,13 +61,13 @@ pub(crate) fn program(cx: &Context, module: &Module, kernel: BodyId, lanes: usiz
         _ => 1,
     };
     let root = module.root(cx, kernel);
-    let block_size = laneflow_ir::dialects::gpu::block_size(root).map_err(invalid)?;
-    let threads = block_size.map(laneflow_ir::dialects::gpu::block_threads);
-    // Tile code counts threads in Intel's lanes, unless it states those that its layouts need on this chip.
+    let block_size = block_size(root).map_err(invalid)?;
+    let threads = block_size.map(block_threads);
+    // A workgroup may also state the threads that its layouts need on this chip.
     let lanes = match runner {
         Runner::Lane => lanes,
         Runner::Workgroup(subgroups) if threads == Some(u64::from(subgroups) * lanes as u64) => lanes,
-        _ => 16,
+        _ => TILE_CODE_LANES,
     };
     // How often such an op runs follows from the program's text, in which a helper counts as inlined.
     let counts_runs = matches!(runner, Runner::Workgroup(_)) && width > 1 && ops().any(workgroup::may_run_once);
@@ -129,18 +131,17 @@ fn reachable(cx: &Context, module: &Module, symbols: &Symbols, kernel: BodyId) -
 }
 
 fn tells_lanes_apart(op: OpRef<'_>) -> bool {
-    let names = ["thread_id", "global_id", "lane_id", "shuffle", "rotate", "subgroup_reduce", "subgroup_broadcast"];
-    op.name().strip_prefix("gpu.").is_some_and(|name| names.contains(&name))
-        || semantics(op).is_some_and(|semantics| foreign::tells_lanes_apart(op, semantics))
+    gpu::is_of_lanes(op) || semantics(op).is_some_and(|semantics| foreign::tells_lanes_apart(op, semantics))
 }
 
 fn reads_subgroup_id(op: OpRef<'_>) -> bool {
-    op.name() == "gpu.subgroup_id" || semantics(op).is_some_and(|semantics| foreign::reads_subgroup_id(op, semantics))
+    op.is(&SUBGROUP_ID) || semantics(op).is_some_and(|semantics| foreign::reads_subgroup_id(op, semantics))
 }
 
 impl<'a> Decoder<'a> {
     /// Decodes an op that is no part of control flow.
     fn plain_op(&mut self, op: OpRef<'a>) -> Result {
+        op.refuse_unknown_properties().map_err(|error| Failure::new(FailureKind::Unsupported, error))?;
         for result in op.results() {
             register_count(op, op.body.ty(result))?;
         }
@@ -164,17 +165,17 @@ impl<'a> Decoder<'a> {
         if let Some(function) = op.def().meaning {
             return self.elementwise(op, function);
         }
-        match op.name().split_once('.').unwrap_or_default() {
-            _ if op.def().has(laneflow_ir::row::Traits::CONSTANT) => self.constant(op),
-            ("vector", name) => self.vector(op, name),
-            ("memref", name) => self.memref(op, name),
-            ("gpu", name) => self.gpu(op, name),
-            ("llvm", name) => self.llvm(op, name),
-            ("xegpu", name) => self.xegpu(op, name),
-            ("laneflow", _) => self.own(op),
-            ("xevm", name) => self.xevm(op, name),
-            ("nvvm", name) => self.nvvm(op, name),
-            ("affine" | "arith" | "builtin" | "cf" | "func" | "index" | "math" | "scf" | "ub", _) => {
+        match op.def().dialect() {
+            _ if op.def().has(Traits::CONSTANT) => self.constant(op),
+            "vector" => self.vector(op),
+            "memref" => self.memref(op),
+            "gpu" => self.gpu(op),
+            "llvm" => self.llvm(op),
+            "xegpu" => self.xegpu(op),
+            "laneflow" => self.own(op),
+            "xevm" => self.xevm(op),
+            "nvvm" => self.nvvm(op),
+            "affine" | "arith" | "builtin" | "cf" | "func" | "index" | "math" | "scf" | "ub" => {
                 self.other_scalar_op(op)
             }
             _ => Err(Failure::unsupported(op, "nothing says what it does")

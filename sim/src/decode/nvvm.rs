@@ -2,10 +2,13 @@
 //!
 //! In a matrix fragment, four neighbouring lanes are a group that shares one line of a matrix.
 
-use laneflow_ir::{OpRef, Record, Value};
+use laneflow_ir::dialects::gpu::Dimension;
+use laneflow_ir::dialects::llvm::struct_fields;
+use laneflow_ir::{OpRef, Value};
+use laneflow_nvvm::ops::{self, MatrixElement, MmaLayout, MmaOverflow, MmaShape, MmaType};
 
 use super::decoder::Decoder;
-use super::product::{Kind, Matrix, Packed, Product};
+use super::product::{Matrix, MatrixType, Packed, Product};
 use super::types::{Result, element, unknown};
 use crate::failure::Fault;
 use crate::memory::{Space, Spaces, Span, aligned, banks};
@@ -23,71 +26,74 @@ pub(super) fn owner(line: usize, position: usize, each: usize) -> usize {
 pub(super) struct Mma<'a> {
     pub depth: usize,
     /// The elements of A and of B.
-    pub inputs: [Kind; 2],
+    pub inputs: [MatrixType; 2],
     /// The registers of A, of B and of C.
     pub operands: [&'a [Value]; 3],
     pub saturates: bool,
 }
 
 impl<'a> Mma<'a> {
-    fn of(op: OpRef<'a>) -> Option<Self> {
-        let shape = op.cx.attr_as::<Record>(op.prop("shape")?)?;
-        let form = (shape.int("m")?, shape.int("n")?, op.case("layoutA")?, op.case("layoutB")?);
-        let factor = |prop| Kind::named(op.case(prop).unwrap_or("f16"));
-        Some(Self {
-            depth: shape.int("k").filter(|k| form == (16, 8, "row", "col") && (1..=64).contains(k))? as usize,
-            inputs: [factor("multiplicandAPtxType")?, factor("multiplicandBPtxType")?],
-            operands: ["operandA", "operandB", "operandC"].map(|group| op.group(group)),
-            saturates: op.case("intOverflowBehavior") == Some("satfinite"),
+    fn of(product: &'a ops::MmaSync) -> Option<Self> {
+        let MmaShape { m: 16, n: 8, k: depth @ 1..=64 } = product.shape else { return None };
+        let input = |stated: Option<MmaType>| MatrixType::named(stated.unwrap_or(MmaType::F16).keyword());
+        ([product.layout_a, product.layout_b] == [MmaLayout::Row, MmaLayout::Col]).then_some(Self {
+            depth: depth as usize,
+            inputs: [input(product.type_a)?, input(product.type_b)?],
+            operands: [&product.a, &product.b, &product.c],
+            saturates: product.overflow == Some(MmaOverflow::SatFinite),
         })
     }
 }
 
+/// What a special register holds, by its name in PTX.
+pub(super) fn special_register(name: &str) -> Option<Id> {
+    let (register, axis) = name.split_once('.').unwrap_or((name, "x"));
+    let axis = Dimension::from_keyword(axis)? as usize;
+    Some(match register {
+        "tid" => Id::Thread(axis),
+        "ntid" => Id::BlockSize(axis),
+        "ctaid" => Id::Block(axis),
+        "nctaid" => Id::GridSize(axis),
+        "laneid" => Id::Lane,
+        "warpsize" => Id::SubgroupSize,
+        _ => return None,
+    })
+}
+
 impl Decoder<'_> {
-    pub(super) fn nvvm(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        if self.program.width != LANES {
-            return unknown(op);
-        }
-        if let Some(register) = name.strip_prefix("read.ptx.sreg.") {
-            let (register, axis) = register.split_once('.').unwrap_or((register, "x"));
-            let id = match (register, ["x", "y", "z"].iter().position(|&name| name == axis)) {
-                ("tid", Some(axis)) => Id::Thread(axis),
-                ("ntid", Some(axis)) => Id::BlockSize(axis),
-                ("ctaid", Some(axis)) => Id::Block(axis),
-                ("nctaid", Some(axis)) => Id::GridSize(axis),
-                ("laneid", _) => Id::Lane,
-                ("warpsize", _) => Id::SubgroupSize,
-                _ => return unknown(op),
-            };
-            return self.id(op, id);
-        }
-        match name {
-            "mma.sync" => return self.mma_sync(op, Mma::of(op)),
-            "ldmatrix" if op.case("eltType").is_none_or(|ty| ty == "b16") => {
-                return self.load_matrices(op, op.int("num"), op.case("layout") == Some("col"));
+    pub(super) fn nvvm(&mut self, op: OpRef<'_>) -> Result {
+        match () {
+            () if self.program.width != LANES => return unknown(op),
+            () if let Some(id) = op.name().strip_prefix("nvvm.read.ptx.sreg.").and_then(special_register) => {
+                return self.id(op, id);
             }
-            "cp.async.shared.global" => return self.start_copies(op, op.int("size")),
-            "cp.async.commit.group" => self.emit(1, |m| {
-                m.lanes().for_each(|lane| m.memory.commit_copies(lane));
-                Ok(())
-            }),
-            "cp.async.wait.group" => self.wait_for_copies(op.int("n").unwrap_or(0) as u64),
-            "bar.warp.sync" => {
-                let members = self.operand(op, 0);
-                self.emit(0, move |m| {
-                    m.memory.fence(Spaces::ALL);
-                    m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] & m.full))
-                });
+            () if let Some(product) = ops::MmaSync::of(op) => return self.mma_sync(op, Mma::of(&product)),
+            () if let Some(load) = ops::Ldmatrix::of(op).filter(|load| load.element == MatrixElement::B16) => {
+                return self.load_matrices(op, load.ptr, load.count, load.layout == MmaLayout::Col);
             }
-            "barrier0" | "barrier" if op.operands().is_empty() && op.results().len() == 0 => self.barrier(),
-            "memory.barrier" | "prefetch" => {}
-            _ => return unknown(op),
+            () if let Some(copy) = ops::CpAsync::of(op) => {
+                return self.start_copies(op, [copy.dst, copy.src], copy.size, copy.src_size);
+            }
+            () if op.is(&ops::CP_ASYNC_COMMIT_GROUP) => self.commit_copies(),
+            () if let Some(wait) = ops::CpAsyncWaitGroup::of(op) => self.wait_for_copies(wait.pending as u64),
+            () if let Some(ops::BarWarpSync { mask }) = ops::BarWarpSync::of(op) => self.sync_warp(mask),
+            () if op.is(&ops::BARRIER0) || op.is(&ops::BARRIER) && op.operands().is_empty() => self.barrier(),
+            () if op.is(&ops::MEMORY_BARRIER) || op.is(&ops::PREFETCH) => {}
+            () => return unknown(op),
         }
         Ok(())
     }
 
+    pub(super) fn sync_warp(&mut self, mask: Value) {
+        let members = self.get(mask);
+        self.emit(0, move |m| {
+            m.memory.fence(Spaces::ALL);
+            m.meet_among(m.lanes().fold(0, |all, lane| all | m.regs[members.at(0, lane)] & m.full))
+        });
+    }
+
     /// The registers of some operands, for elements of one kind.
-    fn fragment(&mut self, op: OpRef<'_>, values: &[Value], kind: Kind) -> Option<Packed> {
+    fn fragment(&mut self, op: OpRef<'_>, values: &[Value], kind: MatrixType) -> Option<Packed> {
         let register_bits = element(op, op.body.ty(*values.first()?)).ok()?.bits();
         Some(Packed { slots: self.join(self.all(values)), register_bits, bits: kind.bits() })
     }
@@ -101,7 +107,7 @@ impl Decoder<'_> {
     /// A register of A is 8 rows of a quarter of 128 bits: rows 8 to 15 come second, and then the next 128 bits of K.
     fn m16n8(&mut self, op: OpRef<'_>, mma: Mma<'_>, out: Slots) -> Option<Product> {
         let Mma { depth: k, inputs: [left, right], operands: [a, b, c], saturates } = mma;
-        let sums = Kind { element: element(op, op.body.ty(*c.first()?)).ok()?, is_unsigned: false };
+        let sums = MatrixType { element: element(op, op.body.ty(*c.first()?)).ok()?, is_unsigned: false };
         let a = self.fragment(op, a, left)?;
         let b = self.fragment(op, b, right)?;
         let c = self.fragment(op, c, sums)?;
@@ -115,7 +121,7 @@ impl Decoder<'_> {
             let places = data.matrix([16, 8], |row, column| (owner(row, column, 2), row / 8 * 2 + column % 2))?;
             Some(Matrix { kind: sums, places })
         };
-        let returned = laneflow_ir::dialects::llvm::struct_fields(op.cx, op.result_type())?.first()?;
+        let returned = struct_fields(op.cx, op.result_type())?.first()?;
         (element(op, *returned).ok()? == sums.element).then_some(())?;
         Some(Product {
             shape: [16, 8, k],
@@ -128,10 +134,10 @@ impl Decoder<'_> {
     }
 
     /// Lanes `8i` to `8i + 7` give the rows of matrix `i`, which are eight 16-bit elements each.
-    pub(super) fn load_matrices(&mut self, op: OpRef<'_>, count: Option<i64>, is_transposed: bool) -> Result {
-        let rows = self.operand(op, 0);
+    pub(super) fn load_matrices(&mut self, op: OpRef<'_>, rows: Value, count: i64, is_transposed: bool) -> Result {
+        let rows = self.get(rows);
         let out = self.place(op, op.result())?;
-        if count != Some(out.count as i64) || out.count > 4 {
+        if count != out.count as i64 || out.count > 4 {
             return unknown(op);
         }
         self.emit(4 * out.count, move |m| {
@@ -162,10 +168,18 @@ impl Decoder<'_> {
         self.emit(1, move |m| m.lanes().try_for_each(|lane| m.memory.wait_for_copies(lane, newest)));
     }
 
-    pub(super) fn start_copies(&mut self, op: OpRef<'_>, size: Option<i64>) -> Result {
-        let Some(length @ (4 | 8 | 16)) = size.map(|size| size as usize) else { return unknown(op) };
-        let ends = [0, 1].map(|index| self.operand(op, index));
-        let read = self.all(op.operands()).get(2).copied();
+    pub(super) fn commit_copies(&mut self) {
+        self.emit(1, |m| {
+            m.lanes().for_each(|lane| m.memory.commit_copies(lane));
+            Ok(())
+        });
+    }
+
+    /// Each lane copies `size` bytes to the first of `ends` from the second, of which it reads only `read`.
+    pub(super) fn start_copies(&mut self, op: OpRef<'_>, ends: [Value; 2], size: i64, read: Option<Value>) -> Result {
+        let length @ (4 | 8 | 16) = size as usize else { return unknown(op) };
+        let ends = ends.map(|pointer| self.get(pointer));
+        let read = read.map(|size| self.get(size));
         self.emit(8, move |m| {
             for lane in m.lanes() {
                 let read = read.map_or(length, |read| m.regs[read.at(0, lane)] as usize);

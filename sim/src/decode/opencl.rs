@@ -1,14 +1,15 @@
 //! The builtins that Intel's code calls, as SPIR-V, `OpenCL.std` and Intel's OpenCL extensions describe them.
 
+use laneflow_ir::dialects::keys;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{FloatFormat, OpRef};
 
 use super::access::{Chunks, Direction, Elements};
 use super::decoder::Decoder;
 use super::foreign::CALLEES_HELP;
-use super::product::{Kind, Packed};
+use super::product::{MatrixType, Packed};
 use super::scalar;
-use super::types::{Result, element, unknown};
+use super::types::{Result, constant, element, unknown};
 use super::xevm::{self, Block2d, LANES};
 use crate::array::mask;
 use crate::memory::Spaces;
@@ -77,7 +78,7 @@ fn no_body(op: OpRef<'_>) -> Failure {
 impl Decoder<'_> {
     /// Decodes a call of a function that has no body.
     pub(super) fn builtin(&mut self, op: OpRef<'_>) -> Result {
-        let called = op.str("callee").and_then(demangle).filter(|_| self.program.runner == Runner::Lane);
+        let called = op.text(keys::CALLEE).and_then(demangle).filter(|_| self.program.runner == Runner::Lane);
         let (name, parameters) = called.ok_or_else(|| no_body(op))?;
         self.called(name, |this| this.builtin_named(op, name, parameters))
     }
@@ -95,8 +96,10 @@ impl Decoder<'_> {
             return self.block_2d_builtin(op, name, parameters);
         }
         match name.split('_').collect::<Vec<_>>()[..] {
-            ["block", "read", ..] => self.expect(op, 1, 1).and_then(|()| self.block_1d(op)),
-            ["block", "write", ..] => self.expect(op, 2, 0).and_then(|()| self.block_1d(op)),
+            ["block", "read", ..] => self.expect(op, 1, 1).and_then(|()| self.block_1d(op, op.operand(0), None)),
+            ["block", "write", ..] => {
+                self.expect(op, 2, 0).and_then(|()| self.block_1d(op, op.operand(0), Some(op.operand(1))))
+            }
             [a, b, "matrix", "mad", depth] => self.matrix_mad(op, [a, b], depth),
             _ => Err(no_body(op)),
         }
@@ -122,7 +125,7 @@ impl Decoder<'_> {
     }
 
     fn spirv_instruction(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        let constants: Vec<_> = op.operands().iter().map(|&value| op.cx.as_int(op.body.constant(value)?)).collect();
+        let constants: Vec<_> = op.operands().iter().map(|&value| constant(op, value)).collect();
         if let Some(variable) = name.strip_prefix("BuiltIn") {
             let id = match (variable, &constants[..]) {
                 ("LocalInvocationId", &[Some(axis @ 0..3)]) => Id::Thread(axis as usize),
@@ -214,18 +217,18 @@ impl Decoder<'_> {
     fn matrix_mad(&mut self, op: OpRef<'_>, inputs: [&str; 2], depth: &str) -> Result {
         self.expect(op, 3, 1)?;
         let out = self.place(op, op.result())?;
-        let held = |value, kind: Kind| {
+        let held = |value, kind: MatrixType| {
             let register_bits = element(op, op.body.ty(value)).ok()?.bits();
             Some((kind, Packed { slots: self.get(value), register_bits, bits: kind.bits() }))
         };
         let product = || {
-            let [a, b] = inputs.map(|name| Kind::named(&name.replace('i', "s")));
+            let [a, b] = inputs.map(|name| MatrixType::named(&name.replace('i', "s")));
             // OpenCL has no `bf16`, and passes its bits.
             let sums = match element(op, op.result_type()).ok()? {
                 Element::Int(16) => Element::Float(FloatFormat::BF16),
                 other => other,
             };
-            let sums = Kind { element: sums, is_unsigned: false };
+            let sums = MatrixType { element: sums, is_unsigned: false };
             let depth = depth.strip_prefix('k')?.parse().ok().filter(|depth| (1..=64).contains(depth))?;
             let matrices = [held(op.operand(0), a?)?, held(op.operand(1), b?)?, held(op.result(), sums)?];
             xevm::dpas([out.count, depth], matrices, Some(held(op.operand(2), sums)?))

@@ -1,7 +1,8 @@
 //! The `laneflow` ops of lane code, which stand for a target's instructions until those are selected.
 
 use laneflow_ir::OpRef;
-use laneflow_xegpu::own_ops::{self, LaneCopy, LoadFragments, LoadGlobal, StoreShared, WaitCopies};
+use laneflow_xegpu::ops::Dpas;
+use laneflow_xegpu::own_ops::{self, LaneCopy, LoadFragments, LoadGlobal, Mma, StoreShared, WaitCopies};
 use laneflow_xegpu::{Layout, Level};
 
 use super::access::Chunks;
@@ -15,27 +16,22 @@ const ROW_BYTES: usize = 16;
 
 impl<'a> Decoder<'a> {
     pub(super) fn own(&mut self, op: OpRef<'a>) -> Result {
-        if op.is(&own_ops::MMA) {
-            return self.xegpu(op, "dpas");
-        } else if let Some(load) = LoadFragments::of(op) {
-            return self.load_fragments(op, &load);
-        } else if let Some(copy) = LaneCopy::of(op) {
-            return self.start_copies(op, Some(copy.bytes));
-        } else if let Some(address) = LoadGlobal::of(op).map(|load| load.address) {
-            return self.transfer(op, Chunks::at(self.get(address)));
-        } else if let Some(address) = StoreShared::of(op).map(|store| store.address) {
-            return self.transfer(op, Chunks::at(self.get(address)));
-        } else if op.is(&own_ops::COMMIT_COPIES) {
-            self.emit(1, |m| {
-                m.lanes().for_each(|lane| m.memory.commit_copies(lane));
-                Ok(())
-            });
-        } else if let Some(wait) = WaitCopies::of(op) {
-            self.wait_for_copies(wait.pending as u64);
-        } else if op.is(&own_ops::SUBGROUP_BARRIER) {
-            self.fence(Spaces::ALL);
-        } else {
-            return unknown(op);
+        match () {
+            () if let Some(Mma { lhs, rhs, acc, .. }) = Mma::of(op) => return self.dpas(op, &Dpas::new(lhs, rhs, acc)),
+            () if let Some(load) = LoadFragments::of(op) => return self.load_fragments(op, &load),
+            () if let Some(copy) = LaneCopy::of(op) => {
+                return self.start_copies(op, [copy.to, copy.from], copy.bytes, copy.filled);
+            }
+            () if let Some(LoadGlobal { address }) = LoadGlobal::of(op) => {
+                return self.transfer(op, Chunks::at(self.get(address)), None);
+            }
+            () if let Some(StoreShared { value, address }) = StoreShared::of(op) => {
+                return self.transfer(op, Chunks::at(self.get(address)), Some(value));
+            }
+            () if op.is(&own_ops::COMMIT_COPIES) => self.commit_copies(),
+            () if let Some(wait) = WaitCopies::of(op) => self.wait_for_copies(wait.pending as u64),
+            () if op.is(&own_ops::SUBGROUP_BARRIER) => self.fence(Spaces::ALL),
+            () => return unknown(op),
         }
         Ok(())
     }

@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use fish_printf::{Arg, printf_c_locale};
 use laneflow_ir::OpRef;
+use laneflow_ir::dialects::gpu::Printf;
+use laneflow_ir::dialects::vector::{Print, Punctuation};
 
 use super::decoder::Decoder;
 use super::types::{Result, element, shape, unknown};
@@ -67,7 +69,7 @@ fn write_vector(out: &mut impl Write, shape: &[usize], mut show: impl FnMut() ->
 
 impl Decoder<'_> {
     pub(super) fn printf(&mut self, op: OpRef<'_>) -> Result {
-        let format = op.str("format").unwrap_or_default();
+        let Some(format) = op.text(Printf::format) else { return unknown(op) };
         // As in C, the format ends at a null byte.
         let format = format.split_once('\0').map_or(format, |(before, _)| before).to_owned();
         // It ignores arguments that are left over, too.
@@ -92,26 +94,27 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    pub(super) fn print_vector(&mut self, op: OpRef<'_>) -> Result {
-        let source = match op.operands().first().map(|&value| (value, op.body.ty(value))) {
+    pub(super) fn print_vector(&mut self, op: OpRef<'_>, print: &Print) -> Result {
+        let source = match print.source.map(|value| (value, op.body.ty(value))) {
             Some((_, ty)) if op.cx.shape(ty) != op.cx.vector_shape(ty) => return unknown(op),
             Some((value, ty)) => Some((element(op, ty)?, shape(op.cx, ty), self.get(value))),
             None => None,
         };
-        let punctuation = match op.case("punctuation") {
-            Some("no_punctuation") => "",
-            Some("comma") => ", ",
-            Some("open") => "( ",
-            Some("close") => " )",
-            _ => "\n",
+        let punctuation = match print.punctuation.unwrap_or(Punctuation::Newline) {
+            Punctuation::None => "",
+            Punctuation::Newline => "\n",
+            Punctuation::Comma => ", ",
+            Punctuation::Open => "( ",
+            Punctuation::Close => " )",
         };
-        let ending = op.str("stringLiteral").unwrap_or(punctuation).to_owned();
+        let ending = op.text(Print::string_literal).unwrap_or(punctuation).to_owned();
         self.emit(32 + source.as_ref().map_or(0, |(.., slots)| slots.count), move |m| {
             for lane in m.lanes() {
                 let out = &mut Bounded(&mut m.printed);
                 if let Some((element, shape, slots)) = &source {
                     let mut numbers = slots.each().map(|slot| element.show(m.regs[slot.at(0, lane)]));
-                    write_vector(out, shape, || numbers.next().unwrap_or_default()).map_err(|_| too_much(lane))?;
+                    write_vector(out, shape, || numbers.next().expect("a register for each element"))
+                        .map_err(|_| too_much(lane))?;
                 }
                 out.write_str(&ending).map_err(|_| too_much(lane))?;
             }

@@ -77,12 +77,12 @@ impl Packed {
 
 /// The type of a matrix's elements.
 #[derive(Clone, Copy)]
-pub(super) struct Kind {
+pub(super) struct MatrixType {
     pub element: Element,
     pub is_unsigned: bool,
 }
 
-impl Kind {
+impl MatrixType {
     /// By the name that PTX and `xevm` use.
     pub fn named(name: &str) -> Option<Self> {
         let element = match name {
@@ -107,7 +107,7 @@ impl Kind {
 
 /// A matrix in row-major order.
 pub(super) struct Matrix {
-    pub kind: Kind,
+    pub kind: MatrixType,
     pub places: Vec<Place>,
 }
 
@@ -121,7 +121,7 @@ impl Matrix {
     }
 
     fn ints(&self, regs: &[u64]) -> Vec<std::num::Wrapping<i64>> {
-        let Kind { element, is_unsigned } = self.kind;
+        let MatrixType { element, is_unsigned } = self.kind;
         let number =
             |word| if is_unsigned { (word & mask(element.bits())) as i64 } else { signed(word, element.bits()) };
         self.places.iter().map(|place| std::num::Wrapping(number(place.read(regs)))).collect()

@@ -1,6 +1,7 @@
 //! What a kernel states about its memory. A launch for which it does not hold has no defined result.
 
 use laneflow_ir::OpRef;
+use laneflow_ir::dialects::memref::AssumeAlignment;
 
 use super::decoder::Decoder;
 use super::memref::View;
@@ -74,12 +75,14 @@ impl Elements {
 
 impl Decoder<'_> {
     /// The promise is of the address of the first element, as in MLIR's own lowering.
-    pub(super) fn assume_alignment(&mut self, op: OpRef<'_>) -> Result {
-        let alignment = op.int("alignment").map(|bytes| bytes as u64).filter(|bytes| bytes.is_power_of_two());
-        let (Some(alignment), Some(_)) = (alignment, op.cx.strides(op.operand_type(0))) else { return unknown(op) };
-        let first = self.start(op, op.operand(0))?;
+    pub(super) fn assume_alignment(&mut self, op: OpRef<'_>, promise: AssumeAlignment) -> Result {
+        let alignment = promise.alignment as u64;
+        if !alignment.is_power_of_two() || op.cx.strides(op.body.ty(promise.memref)).is_none() {
+            return unknown(op);
+        }
+        let first = self.start(op, promise.memref)?;
         self.emit(1, move |m| m.lanes().try_for_each(|lane| aligned(Some(lane), m.regs[first.at(0, lane)], alignment)));
-        self.define(op, self.operand(op, 0))
+        self.define(op, self.get(promise.memref))
     }
 
     pub(super) fn distinct_objects(&mut self, op: OpRef<'_>) -> Result {

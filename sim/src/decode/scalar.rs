@@ -1,6 +1,7 @@
 //! The functions of single elements.
 
 use laneflow_ir::OpRef;
+use laneflow_ir::dialects::arith::{ROUNDING, RoundingMode};
 use laneflow_ir::row::{FloatPredicate, IntPredicate, Scalar};
 
 use crate::Element;
@@ -40,7 +41,7 @@ pub(super) fn closed(function: Scalar, element: Element) -> Option<Map> {
 }
 
 /// What an op computes for its result number `result`. `from` is the type of its last operand.
-pub(super) fn of(op: OpRef<'_>, function: Scalar, (from, to): (Element, Element), result: usize) -> Option<Map> {
+pub(super) fn of(op: OpRef<'_>, function: Scalar, from: Element, to: Element, result: usize) -> Option<Map> {
     use Element::{Float as F, Int as I};
     use Scalar::*;
     let kept = mask(to.bits());
@@ -62,7 +63,7 @@ pub(super) fn of(op: OpRef<'_>, function: Scalar, (from, to): (Element, Element)
         (UnsignedToFloat, _, F(to)) => unary(move |a| Float::new(to).encode_int(a.into())),
         (FloatToSigned, F(from), _) => unary(move |a| Float::new(from).decode(a) as i64 as u64 & kept),
         (FloatToUnsigned, F(from), _) => unary(move |a| Float::new(from).decode(a) as u64 & kept),
-        (CastF, F(from), F(to)) => convert(Float::new(from), Float::new(to), op.case("roundingmode"))?,
+        (CastF, F(from), F(to)) => convert(Float::new(from), Float::new(to), op.get(ROUNDING))?,
         (PowFI, I(bits), F(to)) => {
             let float = Float::new(to);
             binary(move |a, b| {
@@ -207,8 +208,8 @@ fn on_floats(function: Scalar, float: Float) -> Option<Map> {
     })
 }
 
-fn convert(from: Float, to: Float, rounding: Option<&'static str>) -> Option<Map> {
-    let Some(mode) = rounding.filter(|&mode| mode != "to_nearest_even") else {
+fn convert(from: Float, to: Float, rounding: Option<RoundingMode>) -> Option<Map> {
+    let Some(mode) = rounding.filter(|&mode| mode != RoundingMode::ToNearestEven) else {
         return Some(unary(move |a| to.encode(from.decode(a))));
     };
     to.least_normal()?;
@@ -221,10 +222,10 @@ fn convert(from: Float, to: Float, rounding: Option<&'static str>) -> Option<Map
         }
         let outer = inner + to.unit();
         match mode {
-            "upward" if exact > 0.0 => outer,
-            "downward" if exact < 0.0 => outer,
-            "to_nearest_away" if to.decode(inner).midpoint(to.decode(outer)) == exact => outer,
-            "to_nearest_away" => nearest,
+            RoundingMode::Upward if exact > 0.0 => outer,
+            RoundingMode::Downward if exact < 0.0 => outer,
+            RoundingMode::ToNearestAway if to.decode(inner).midpoint(to.decode(outer)) == exact => outer,
+            RoundingMode::ToNearestAway => nearest,
             _ => inner,
         }
     }))

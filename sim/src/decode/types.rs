@@ -1,7 +1,7 @@
 //! The registers that a value of each type takes.
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Context, OpRef, Type, TypeKind};
+use laneflow_ir::{Context, OpRef, Type, TypeKind, Value};
 use laneflow_xegpu::{MemDesc, TensorDesc};
 
 use crate::{Element, Failure};
@@ -13,6 +13,11 @@ pub(super) type Result<T = ()> = std::result::Result<T, Failure>;
 
 pub(super) fn unknown<T>(op: OpRef<'_>) -> Result<T> {
     Err(Failure::unsupported(op, "the simulator does not have this op in this form"))
+}
+
+/// The integer that an operand is, if it is a constant.
+pub(super) fn constant(op: OpRef<'_>, operand: Value) -> Option<i64> {
+    op.cx.as_int(op.body.constant(operand)?)
 }
 
 /// The shape of a vector or descriptor; none for a scalar.

@@ -1,7 +1,8 @@
 //! The `vector` dialect.
 
-use laneflow_ir::OpRef;
-use laneflow_ir::dialects::vector::combiner;
+use laneflow_ir::dialects::vector::{self, CombiningKind};
+use laneflow_ir::row::Mixed;
+use laneflow_ir::{OpRef, Value};
 
 use super::decoder::Decoder;
 use super::scalar::{self, Map};
@@ -12,109 +13,130 @@ use crate::memory::GARBAGE;
 use crate::registers::Slots;
 use crate::{Element, FailureKind};
 
-/// The function that an op's property names, or the sum if it has none.
-pub(super) fn combining(op: OpRef<'_>, prop: &str) -> Result<Map> {
+/// The function that a reduction combines the elements of its result with.
+pub(super) fn combining(op: OpRef<'_>, kind: CombiningKind) -> Result<Map> {
     let element = element(op, op.result_type())?;
-    let function = combiner(op.case(prop).unwrap_or("add"), matches!(element, Element::Float(_)));
+    let function = kind.function(matches!(element, Element::Float(_)));
     function.and_then(|function| scalar::closed(function, element)).map_or_else(|| unknown(op), Ok)
 }
 
-fn numbers(op: OpRef<'_>, prop: &str) -> Vec<usize> {
-    op.ints(prop).into_iter().flatten().map(|number| number as usize).collect()
+fn naturals(numbers: &[i64]) -> Vec<usize> {
+    numbers.iter().map(|&number| number as usize).collect()
 }
 
 impl Decoder<'_> {
-    pub(super) fn vector(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        let operands = self.all(op.operands());
-        let from = op.operands().first().map_or_else(Vec::new, |&first| shape(op.cx, op.body.ty(first)));
-        let to = op.results().next().map_or_else(Vec::new, |first| shape(op.cx, op.body.ty(first)));
-        if op.results().len() > 0 {
-            self.check_room(op, to.iter().product())?;
+    pub(super) fn vector(&mut self, op: OpRef<'_>) -> Result {
+        let shape_of = |value| shape(op.cx, op.body.ty(value));
+        if let Some(result) = op.results().next() {
+            self.check_room(op, shape_of(result).iter().product())?;
         }
-        match name {
-            "shape_cast" => self.define(op, operands[0]),
-            "bitcast" => self.reinterpret(op),
-            "from_elements" => self.define_joined(op, operands),
-            "to_elements" => {
-                self.values.extend(op.results().zip(operands[0].each()));
+        match () {
+            () if let Some(vector::ShapeCast { source }) = vector::ShapeCast::of(op) => {
+                self.define(op, self.get(source))
+            }
+            () if op.is(&vector::BITCAST) => self.reinterpret(op),
+            () if op.is(&vector::FROM_ELEMENTS) => self.define_joined(op, self.all(op.operands())),
+            () if let Some(vector::ToElements { source }) = vector::ToElements::of(op) => {
+                let elements = self.get(source).each();
+                self.values.extend(op.results().zip(elements));
                 Ok(())
             }
-            "broadcast" => self.rearrange(op, |at| {
-                let own = at[at.len() - from.len()..].iter().zip(&from).map(|(at, size)| at % size);
-                operands[0].one(linear(own, &from))
-            }),
-            "transpose" => {
-                let order = numbers(op, "permutation");
-                let steps: Vec<usize> = order.iter().map(|&dim| from[dim + 1..].iter().product()).collect();
-                self.rearrange(op, |at| operands[0].one(at.iter().zip(&steps).map(|(at, step)| at * step).sum()))
+            () if let Some(vector::Broadcast { source }) = vector::Broadcast::of(op) => {
+                let from = shape_of(source);
+                self.rearrange(op, source, |at| {
+                    linear(at[at.len() - from.len()..].iter().zip(&from).map(|(at, size)| at % size), &from)
+                })
             }
-            "extract_strided_slice" => {
-                let offsets = numbers(op, "offsets");
+            () if let Some(vector::Transpose { vector, permutation }) = vector::Transpose::of(op) => {
+                let from = shape_of(vector);
+                let steps: Vec<usize> =
+                    permutation.iter().map(|&dim| from[dim as usize + 1..].iter().product()).collect();
+                self.rearrange(op, vector, |at| at.iter().zip(&steps).map(|(at, step)| at * step).sum())
+            }
+            () if let Some(slice) = vector::ExtractStridedSlice::of(op) => {
+                let from = shape_of(slice.source);
+                let offsets = naturals(&slice.offsets);
                 let moved = |(dim, at): (usize, &usize)| at + offsets.get(dim).unwrap_or(&0);
-                self.rearrange(op, |at| operands[0].one(linear(at.iter().enumerate().map(moved), &from)))
+                self.rearrange(op, slice.source, |at| linear(at.iter().enumerate().map(moved), &from))
             }
-            "insert_strided_slice" => {
-                let offsets = numbers(op, "offsets");
-                let leading = to.len() - from.len();
-                let mut all: Vec<_> = operands[1].each().collect();
-                let mut inserted = operands[0].each();
-                each_position(&from, |at| {
-                    let at = std::iter::repeat_n(&0, leading).chain(at).zip(&offsets).map(|(at, offset)| at + offset);
-                    all[linear(at, &to)] = inserted.next().unwrap_or(operands[0]);
-                });
-                self.define_joined(op, all)
+            () if let Some(insert) = vector::InsertStridedSlice::of(op) => self.insert_slice(op, &insert),
+            () if let Some(vector::Shuffle { v1, v2, mask }) = vector::Shuffle::of(op) => {
+                self.shuffle_rows(op, [v1, v2], &mask)
             }
-            "shuffle" => self.shuffle_rows(op, from.iter().skip(1).product()),
-            "interleave" => self.define_joined(op, operands[0].each().zip(operands[1].each()).flat_map(<[_; 2]>::from)),
-            "deinterleave" => {
+            () if let Some(vector::Interleave { lhs, rhs }) = vector::Interleave::of(op) => {
+                self.define_joined(op, self.get(lhs).each().zip(self.get(rhs).each()).flat_map(<[_; 2]>::from))
+            }
+            () if let Some(vector::Deinterleave { source }) = vector::Deinterleave::of(op) => {
                 for (first, result) in op.results().enumerate() {
-                    let slots = self.join(operands[0].each().skip(first).step_by(2));
+                    let slots = self.join(self.get(source).each().skip(first).step_by(2));
                     self.values.insert(result, slots);
                 }
                 Ok(())
             }
-            "extract" => {
-                self.at_position(op, &op.mixed("dynamic_position", "static_position"), operands[0], &from, None)
+            () if let Some(extract) = vector::Extract::of(op) => {
+                self.at_position(op, &extract.position(), self.get(extract.source), &shape_of(extract.source), None)
             }
-            "insert" => {
-                let position = op.mixed("dynamic_position", "static_position");
-                self.at_position(op, &position, operands[1], &to, Some(operands[0]))
+            () if let Some(insert) = vector::Insert::of(op) => {
+                let inserted = Some(self.get(insert.value));
+                self.at_position(op, &insert.position(), self.get(insert.dest), &shape_of(insert.dest), inserted)
             }
-            "step" => {
-                let slots = self.table(to[0], |register, _| register as u64);
+            () if op.is(&vector::STEP) => {
+                let slots = self.table(register_count(op, op.result_type())?, |register, _| register as u64);
                 self.define(op, slots)
             }
-            "create_mask" => self.mask(op, operands, &to),
-            "constant_mask" => {
-                let bounds = op.ints("mask_dim_sizes").into_iter().flatten().map(|bound| self.number(bound)).collect();
-                self.mask(op, bounds, &to)
+            () if op.is(&vector::CREATE_MASK) => self.mask(op, self.all(op.operands())),
+            () if let Some(vector::ConstantMask { mask_dim_sizes }) = vector::ConstantMask::of(op) => {
+                let bounds = mask_dim_sizes.iter().map(|&bound| self.number(bound)).collect();
+                self.mask(op, bounds)
             }
-            "reduction" => self.reduce(op, &from, &[0]),
-            "multi_reduction" => self.reduce(op, &from, &numbers(op, "reduction_dims")),
-            "load" | "store" => self.memref_access(op, "base"),
-            "print" => self.print_vector(op),
-            _ => unknown(op),
+            () if let Some(vector::Reduction { vector, acc, kind, .. }) = vector::Reduction::of(op) => {
+                self.reduce(op, kind, vector, &[0], acc)
+            }
+            () if let Some(reduction) = vector::MultiReduction::of(op) => {
+                let dims = naturals(&reduction.reduction_dims);
+                self.reduce(op, reduction.kind, reduction.source, &dims, Some(reduction.acc))
+            }
+            () if let Some(load) = vector::Load::of(op) => self.memref_access(op, load.base, &load.indices, None),
+            () if let Some(store) = vector::Store::of(op) => {
+                self.memref_access(op, store.base, &store.indices, Some(store.value))
+            }
+            () if let Some(print) = vector::Print::of(op) => self.print_vector(op, &print),
+            () => unknown(op),
         }
     }
 
-    /// Defines the result by the register that each of its elements comes from.
-    fn rearrange(&mut self, op: OpRef<'_>, source: impl Fn(&[usize]) -> Slots) -> Result {
+    fn insert_slice(&mut self, op: OpRef<'_>, insert: &vector::InsertStridedSlice) -> Result {
+        let [part, whole] = [insert.value, insert.dest].map(|value| shape(op.cx, op.body.ty(value)));
+        let offsets = naturals(&insert.offsets);
+        let inserted = self.get(insert.value);
+        let mut all: Vec<_> = self.get(insert.dest).each().collect();
+        each_position(&part, |at| {
+            let padded = std::iter::repeat_n(&0, whole.len() - part.len()).chain(at);
+            let moved = padded.zip(&offsets).map(|(at, offset)| at + offset);
+            all[linear(moved, &whole)] = inserted.one(linear(at.iter().copied(), &part));
+        });
+        self.define_joined(op, all)
+    }
+
+    /// Defines the result by the number of the element of `source` that each of its own is.
+    fn rearrange(&mut self, op: OpRef<'_>, source: Value, number: impl Fn(&[usize]) -> usize) -> Result {
+        let source = self.get(source);
         let mut parts = Vec::new();
-        each_position(&shape(op.cx, op.result_type()), |at| parts.push(source(at)));
+        each_position(&shape(op.cx, op.result_type()), |at| parts.push(source.one(number(at))));
         self.define_joined(op, parts)
     }
 
-    /// Picks the rows of two operands that the op's `mask` names.
-    pub(super) fn shuffle_rows(&mut self, op: OpRef<'_>, row: usize) -> Result {
-        let first = self.operand(op, 0);
-        let second = self.operand(op, 1);
+    /// Picks the rows of two vectors that a mask names.
+    pub(super) fn shuffle_rows(&mut self, op: OpRef<'_>, sources: [Value; 2], mask: &[i64]) -> Result {
+        let [first, second] = sources.map(|source| self.get(source));
+        let row: usize = shape(op.cx, op.body.ty(sources[0])).iter().skip(1).product();
         let bits = GARBAGE & crate::array::mask(element(op, op.result_type())?.bits());
         let pick = |position: i64| match usize::try_from(position).map(|position| position * row) {
             Ok(start) if start < first.count => first.part(start, row),
             Ok(start) => second.part(start - first.count, row),
             Err(_) => self.table(row, |_, _| bits),
         };
-        let rows: Vec<_> = op.ints("mask").into_iter().flatten().map(pick).collect();
+        let rows: Vec<_> = mask.iter().copied().map(pick).collect();
         self.define_joined(op, rows)
     }
 
@@ -122,13 +144,13 @@ impl Decoder<'_> {
     pub(super) fn at_position(
         &mut self,
         op: OpRef<'_>,
-        position: &[std::result::Result<i64, laneflow_ir::Value>],
+        position: &[Mixed],
         whole: Slots,
         shape: &[usize],
         inserted: Option<Slots>,
     ) -> Result {
         let length = shape[position.len()..].iter().product();
-        if let Ok(fixed) = position.iter().copied().collect::<std::result::Result<Vec<i64>, _>>() {
+        if let Some(fixed) = position.iter().map(|at| at.ok()).collect::<Option<Vec<i64>>>() {
             if fixed.iter().any(|&at| at < 0) {
                 return self.fill(op, GARBAGE);
             }
@@ -137,14 +159,14 @@ impl Decoder<'_> {
             let rest = whole.part(start + length, whole.count - start - length);
             return self.define_joined(op, [whole.part(0, start), inserted, rest]);
         }
-        let indices: Vec<_> = position.iter().map(|at| at.map_or_else(|value| Err(self.get(value)), Ok)).collect();
+        let indices = self.mixed(position);
         let shape = shape.to_vec();
         let out = self.place(op, op.result())?;
         self.emit(out.count, move |m| {
             for lane in m.lanes() {
                 let mut start = 0;
                 for (index, &size) in indices.iter().zip(&shape) {
-                    let index = index.unwrap_or_else(|slots| m.regs[slots.at(0, lane)] as i64);
+                    let index = m.regs[index.at(0, lane)] as i64;
                     if !(0..size as i64).contains(&index) {
                         let complaint = format_args!("is out of bounds: position {index} in a dimension of {size}");
                         return Err(Fault::new(FailureKind::OutOfBounds, Some(lane), complaint));
@@ -166,8 +188,9 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn mask(&mut self, op: OpRef<'_>, bounds: Vec<Slots>, shape: &[usize]) -> Result {
-        let shape = if shape.is_empty() { vec![1] } else { shape.to_vec() };
+    fn mask(&mut self, op: OpRef<'_>, bounds: Vec<Slots>) -> Result {
+        let mut shape = shape(op.cx, op.result_type());
+        shape.resize(shape.len().max(1), 1);
         let out = self.place(op, op.result())?;
         self.emit(out.count, move |m| {
             let mut register = 0;
@@ -185,8 +208,16 @@ impl Decoder<'_> {
     }
 
     /// Combines the layers along some dimensions as a tree, which keeps rounding errors small, and then the accumulator.
-    fn reduce(&mut self, op: OpRef<'_>, from: &[usize], reduced: &[usize]) -> Result {
-        let source = self.operand(op, 0);
+    fn reduce(
+        &mut self,
+        op: OpRef<'_>,
+        kind: CombiningKind,
+        source: Value,
+        reduced: &[usize],
+        start: Option<Value>,
+    ) -> Result {
+        let from = shape(op.cx, op.body.ty(source));
+        let source = self.get(source);
         let layer = register_count(op, op.result_type())?;
         let mut dims: Vec<usize> = (0..from.len()).collect();
         dims.sort_by_key(|dim| !reduced.contains(dim));
@@ -197,12 +228,12 @@ impl Decoder<'_> {
         let mut layers = self.join(parts);
         while layers.count > layer {
             let half = layers.count / layer / 2 * layer;
-            let combined = self.map(combining(op, "kind")?, &[layers.part(0, half), layers.part(half, half)]);
+            let combined = self.map(combining(op, kind)?, &[layers.part(0, half), layers.part(half, half)]);
             let odd = layers.part(2 * half, layers.count - 2 * half);
             layers = if odd.count == 0 { combined } else { self.join([combined, odd]) };
         }
-        if let Some(start) = self.named(op, "acc") {
-            layers = self.map(combining(op, "kind")?, &[start, layers]);
+        if let Some(start) = start {
+            layers = self.map(combining(op, kind)?, &[self.get(start), layers]);
         }
         self.define(op, layers)
     }

@@ -1,6 +1,7 @@
 //! Workgroup code that tells its subgroups apart. Each is a lane of the registers, and they run in step.
 
 use laneflow_ir::OpRef;
+use laneflow_ir::dialects::{gpu, memref, vector};
 
 use super::decoder::Decoder;
 use super::types::Result;
@@ -12,7 +13,7 @@ use crate::registers::Slots;
 
 /// Whether it shows how many subgroups run an op on scalars.
 pub(super) fn may_run_once(op: OpRef<'_>) -> bool {
-    matches!(op.name(), "memref.atomic_rmw" | "gpu.printf" | "vector.print")
+    [&memref::ATOMIC_RMW, &gpu::PRINTF, &vector::PRINT].contains(&op.def())
 }
 
 /// Whether all lanes are running, and have the same words in some registers.

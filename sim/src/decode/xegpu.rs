@@ -5,13 +5,13 @@
 
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Attr, OpRef, Signedness, TypeKind, Value};
-use laneflow_xegpu::{LayoutAttr, MemDesc, TensorDesc};
+use laneflow_xegpu::{LayoutAttr, MemDesc, TensorDesc, ops};
 
-use super::access::Chunks;
+use super::access::{Chunks, Update};
 use super::blocks::{Axis, Block, Surface};
 use super::decoder::Decoder;
 use super::memref::View;
-use super::product::{Kind, Matrix, Packed, Place, Product};
+use super::product::{Matrix, MatrixType, Packed, Place, Product};
 use super::types::{MOST_ELEMENTS, Result, element, element_bytes, shape, unknown};
 use super::xevm::Block2d;
 use super::{nvvm, xevm};
@@ -24,7 +24,7 @@ use crate::registers::Slots;
 
 /// What an access loads or stores.
 fn data(op: OpRef<'_>) -> Value {
-    op.results().next().unwrap_or_else(|| op.operand(0))
+    ops::stored_value(op).unwrap_or_else(|| op.result())
 }
 
 fn descriptor<'a>(op: OpRef<'a>, value: Value) -> Result<&'a TensorDesc> {
@@ -35,7 +35,7 @@ fn descriptor<'a>(op: OpRef<'a>, value: Value) -> Result<&'a TensorDesc> {
 /// are packed together last, and the dimensions between may be transposed.
 fn tile_order(op: OpRef<'_>, desc: &TensorDesc, block: &[usize]) -> Vec<u32> {
     let order: Vec<usize> = op
-        .ints("transpose")
+        .get(ops::LoadNd::transpose)
         .map_or((0..block.len()).collect(), |order| order.iter().map(|&dim| dim as usize).collect());
     let tile = shape(op.cx, op.body.ty(data(op)));
     let is_array = desc.array_length > 1;
@@ -91,9 +91,9 @@ fn written_places(op: OpRef<'_>, layout: Attr, block: &[usize], data: Packed) ->
 
 /// Where a lane-level block access puts each element: as its layout says, or else as Intel's instruction does.
 fn share_places(op: OpRef<'_>, desc: &TensorDesc, block: &[usize], data: Packed) -> Option<Vec<(u32, Place)>> {
-    let is_transposed = op.ints("transpose").is_some_and(|order| order[0] == 1);
-    let is_packed = op.prop("packed").is_some();
-    let written = op.prop("layout").filter(|_| !is_transposed && !is_packed && desc.array_length == 1);
+    let is_transposed = op.get(ops::LoadNd::transpose).is_some_and(|order| order[0] == 1);
+    let is_packed = op.is_set(ops::LoadNd::packed);
+    let written = op.get(ops::VALUE_LAYOUT).filter(|_| !is_transposed && !is_packed && desc.array_length == 1);
     if let Some(places) = written.and_then(|layout| written_places(op, layout, block, data)) {
         return Some(places);
     }
@@ -110,50 +110,47 @@ fn share_places(op: OpRef<'_>, desc: &TensorDesc, block: &[usize], data: Packed)
 }
 
 impl Decoder<'_> {
-    pub(super) fn xegpu(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        match name {
-            "create_nd_tdesc" => self.block_descriptor(op),
-            "update_nd_offset" => {
-                let moved = self.moved_descriptor(op);
+    pub(super) fn xegpu(&mut self, op: OpRef<'_>) -> Result {
+        match () {
+            () if let Some(create) = ops::CreateNdTdesc::of(op) => self.block_descriptor(op, &create),
+            () if let Some(update) = ops::UpdateNdOffset::of(op) => {
+                let moved = self.moved_descriptor(op, update.memory);
                 self.define_joined(op, moved)
             }
-            "load_nd" | "store_nd" => self.block_access(op),
-            "create_tdesc" | "update_offset" => {
-                let addresses = self.chunk_addresses(op, op.operand(0), op.result_type())?;
-                self.define(op, addresses)
-            }
-            "load" | "store" => {
-                let addresses = self.chunk_addresses(op, op.group("memory")[0], op.body.ty(data(op)))?;
-                let mask = self.named(op, "mask");
-                self.transfer(op, Chunks { addresses, mask, is_on_tile: addresses.count > 1 })
-            }
-            "atomic_rmw" => self.scattered_atomic(op),
-            "create_mem_desc" => {
-                let address = self.start(op, op.operand(0))?;
+            () if let Some(load) = ops::LoadNd::of(op) => self.block_access(op, load.memory),
+            () if let Some(store) = ops::StoreNd::of(op) => self.block_access(op, store.memory),
+            () if let Some(create) = ops::CreateTdesc::of(op) => self.scattered_descriptor(op, create.source),
+            () if let Some(update) = ops::UpdateOffset::of(op) => self.scattered_descriptor(op, update.memory),
+            () if let Some(load) = ops::Load::of(op) => self.scattered_access(op, load.memory, load.mask),
+            () if let Some(store) = ops::Store::of(op) => self.scattered_access(op, store.memory, store.mask),
+            () if let Some(atomic) = ops::AtomicRmw::of(op) => self.scattered_atomic(op, &atomic),
+            () if let Some(ops::CreateMemDesc { source }) = ops::CreateMemDesc::of(op) => {
+                let address = self.start(op, source)?;
                 self.define(op, address)
             }
-            "load_matrix" | "store_matrix" => self.matrix_access(op),
-            "dpas" => self.dpas(op),
-            "convert_layout" => self.define(op, self.operand(op, 0)),
-            "fence" => {
+            () if let Some(load) = ops::LoadMatrix::of(op) => self.matrix_access(op, load.memory),
+            () if let Some(store) = ops::StoreMatrix::of(op) => self.matrix_access(op, store.memory),
+            () if let Some(product) = ops::Dpas::of(op) => self.dpas(op, &product),
+            () if let Some(convert) = ops::ConvertLayout::of(op) => self.define(op, self.get(convert.source)),
+            () if op.is(&ops::FENCE) => {
                 self.fence(Spaces::ALL);
                 Ok(())
             }
-            "prefetch" | "prefetch_nd" => Ok(()),
-            _ => unknown(op),
+            () if op.is(&ops::PREFETCH) || op.is(&ops::PREFETCH_ND) => Ok(()),
+            () => unknown(op),
         }
     }
 
     /// A surface with more dimensions than its blocks is the slice at its leading offsets.
-    fn block_descriptor(&mut self, op: OpRef<'_>) -> Result {
+    fn block_descriptor(&mut self, op: OpRef<'_>, create: &ops::CreateNdTdesc) -> Result {
         let rank = descriptor(op, op.result())?.shape.len();
-        let start = self.start(op, op.operand(0))?;
-        let mut sizes = self.mixed(op, "shape", "const_shape");
-        let mut strides = self.mixed(op, "strides", "const_strides");
+        let start = self.start(op, create.source)?;
+        let mut sizes = self.mixed(&create.mixed_shape());
+        let mut strides = self.mixed(&create.mixed_strides());
         if sizes.is_empty() {
-            View { sizes, strides, .. } = View::of(self.operand(op, 0));
+            View { sizes, strides, .. } = View::of(self.get(create.source));
         }
-        let mut offsets = self.mixed(op, "offsets", "const_offsets");
+        let mut offsets = self.mixed(&ops::offsets(op));
         let zero = self.number(0);
         let leading = sizes.len() - rank;
         offsets.resize(sizes.len(), zero);
@@ -164,22 +161,22 @@ impl Decoder<'_> {
     }
 
     /// The registers of the op's descriptor, moved by the op's offsets.
-    fn moved_descriptor(&mut self, op: OpRef<'_>) -> Vec<Slots> {
-        let mut fields: Vec<_> = self.get(op.group("memory")[0]).each().collect();
-        for (own, offset) in fields.iter_mut().skip(3).step_by(3).zip(self.mixed(op, "offsets", "const_offsets")) {
+    fn moved_descriptor(&mut self, op: OpRef<'_>, memory: Value) -> Vec<Slots> {
+        let mut fields: Vec<_> = self.get(memory).each().collect();
+        for (own, offset) in fields.iter_mut().skip(3).step_by(3).zip(self.mixed(&ops::offsets(op))) {
             *own = self.index_op(Scalar::AddI, *own, offset);
         }
         fields
     }
 
-    fn block_access(&mut self, op: OpRef<'_>) -> Result {
-        let desc = descriptor(op, op.group("memory")[0])?;
-        let fields = self.moved_descriptor(op);
+    fn block_access(&mut self, op: OpRef<'_>, memory: Value) -> Result {
+        let desc = descriptor(op, memory)?;
+        let fields = self.moved_descriptor(op, memory);
         let ty = op.body.ty(data(op));
         let loaded = op.results().next().map(|result| self.place(op, result)).transpose()?;
         let bytes = element_bytes(op, ty)? as i64;
         let registers = Packed::plain(self.get(data(op)), element(op, ty)?.bits());
-        let mut block = shape(op.cx, op.body.ty(op.group("memory")[0]));
+        let mut block = shape(op.cx, op.body.ty(memory));
         block.last_mut().into_iter().for_each(|columns| *columns *= desc.array_length as usize);
         let is_on_tile = registers.slots.count as i64 == desc.element_count();
         let places = if is_on_tile {
@@ -213,39 +210,44 @@ impl Decoder<'_> {
     /// The addresses that `memory` stands for, moved by the op's offsets in elements of `ty`.
     fn chunk_addresses(&mut self, op: OpRef<'_>, memory: Value, ty: laneflow_ir::Type) -> Result<Slots> {
         let start = self.start(op, memory)?;
-        Ok(match self.named(op, "offsets") {
-            Some(offsets) => self.advance(start, offsets, element_bytes(op, ty)?),
+        Ok(match ops::scattered_offsets(op) {
+            Some(offsets) => self.advance(start, self.get(offsets), element_bytes(op, ty)?),
             None => start,
         })
     }
 
-    fn scattered_atomic(&mut self, op: OpRef<'_>) -> Result {
-        let Some(chunk) = descriptor(op, op.operand(0))?.chunk_size.map(|chunk| chunk as usize) else {
+    fn scattered_descriptor(&mut self, op: OpRef<'_>, memory: Value) -> Result {
+        let addresses = self.chunk_addresses(op, memory, op.result_type())?;
+        self.define(op, addresses)
+    }
+
+    fn scattered_access(&mut self, op: OpRef<'_>, memory: Value, mask: Value) -> Result {
+        let addresses = self.chunk_addresses(op, memory, op.body.ty(data(op)))?;
+        let chunks = Chunks { addresses, mask: Some(self.get(mask)), is_on_tile: addresses.count > 1 };
+        self.transfer(op, chunks, ops::stored_value(op))
+    }
+
+    fn scattered_atomic(&mut self, op: OpRef<'_>, atomic: &ops::AtomicRmw) -> Result {
+        let Some(chunk) = descriptor(op, atomic.memory)?.chunk_size.map(|chunk| chunk as usize) else {
             return unknown(op);
         };
-        let [starts, mask, values] = [0, 1, 2].map(|index| self.operand(op, index));
+        let [starts, mask, values] = [atomic.memory, atomic.mask, atomic.value].map(|value| self.get(value));
         let mut per_element =
             |slots: Slots| self.join((0..values.count).map(|at| slots.one(at * slots.count / values.count)));
         let starts = per_element(starts);
         let mask = Some(per_element(mask));
         let within = self.table(values.count, |at, _| (at % chunk) as u64);
         let addresses = self.advance(starts, within, element_bytes(op, op.result_type())?);
-        self.atomic(
-            op,
-            op.case("kind").unwrap_or_default(),
-            Chunks { addresses, mask, is_on_tile: values.count > 1 },
-            values,
-        )
+        self.atomic(op, Update::of_arith(atomic.kind), Chunks { addresses, mask, is_on_tile: values.count > 1 }, values)
     }
 
-    fn matrix_access(&mut self, op: OpRef<'_>) -> Result {
-        let memory = op.group("memory")[0];
+    fn matrix_access(&mut self, op: OpRef<'_>, memory: Value) -> Result {
         let ty = op.body.ty(data(op));
         let matrix = MemDesc::of(op.cx, op.body.ty(memory))
-            .filter(|_| op.prop("subgroup_block_io").is_none() || self.program.runner != Runner::Lane);
+            .filter(|_| !op.is_set(ops::LoadMatrix::subgroup_block_io) || self.program.runner != Runner::Lane);
         let Some(matrix) = matrix else { return unknown(op) };
         let mut part = shape(op.cx, ty);
-        let offsets = self.mixed(op, "offsets", "const_offsets");
+        let offsets = self.mixed(&ops::offsets(op));
         let size = element_bytes(op, ty)? as i64;
         part.splice(..0, std::iter::repeat_n(1, matrix.shape.len() - part.len()));
         let count = part.iter().product();
@@ -283,22 +285,22 @@ impl Decoder<'_> {
             }
             Ok(())
         });
-        self.transfer(op, Chunks::at(addresses))
+        self.transfer(op, Chunks::at(addresses), ops::stored_value(op))
     }
 
-    fn dpas(&mut self, op: OpRef<'_>) -> Result {
+    pub(super) fn dpas(&mut self, op: OpRef<'_>, dpas: &ops::Dpas) -> Result {
         let out = self.place(op, op.result())?;
         let held = |value: Value| {
             let ty = op.body.ty(value);
             let element = element(op, op.body.ty(value))?;
             let is_unsigned = matches!(op.cx[op.cx.element(ty)], TypeKind::Int(_, Signedness::Unsigned));
-            Ok((Kind { element, is_unsigned }, Packed::plain(self.get(value), element.bits())))
+            Ok((MatrixType { element, is_unsigned }, Packed::plain(self.get(value), element.bits())))
         };
-        let [a, b, d] = [held(op.operand(0))?, held(op.operand(1))?, held(op.result())?];
-        let c = op.group("acc").first().map(|&sums| held(sums)).transpose()?;
+        let [a, b, d] = [held(dpas.lhs)?, held(dpas.rhs)?, held(op.result())?];
+        let c = dpas.acc.map(held).transpose()?;
         let assemble =
             |shape, [a_places, b_places]: [Option<Vec<Place>>; 2], of_sums: &dyn Fn(Packed) -> Option<Vec<Place>>| {
-                let sums = |(kind, data): (Kind, Packed)| Some(Matrix { kind, places: of_sums(data)? });
+                let sums = |(kind, data): (MatrixType, Packed)| Some(Matrix { kind, places: of_sums(data)? });
                 let a = Matrix { kind: a.0, places: a_places? };
                 let b = Matrix { kind: b.0, places: b_places? };
                 Some(Product { shape, a, b, c: c.and_then(sums), d: sums(d)?, saturates: false })
@@ -308,7 +310,7 @@ impl Decoder<'_> {
         let product = match tile[..] {
             [m, n] => {
                 let k = a.1.slots.count / m.max(1);
-                let packing = shape(op.cx, op.operand_type(1)).get(2).copied().unwrap_or(1);
+                let packing = shape(op.cx, op.body.ty(dpas.rhs)).get(2).copied().unwrap_or(1);
                 let right =
                     b.1.matrix([k, n], |depth, column| (0, (depth / packing * n + column) * packing + depth % packing));
                 assemble([m, n, k], [a.1.dealt([m, k], |_, _| 0), right], &|data| data.dealt([m, n], |_, _| 0))

@@ -1,13 +1,14 @@
 //! Intel's subgroup instructions, as `SPV_INTEL_2d_block_io`, `SPV_INTEL_subgroup_matrix_multiply_accumulate` and
 //! `cl_intel_subgroups` describe them.
 
-use laneflow_ir::{OpRef, Record};
+use laneflow_intel::xevm::{self, BlockLoad2d};
+use laneflow_ir::{OpRef, Record, Value};
 use smallvec::smallvec;
 
 use super::access::Direction;
 use super::blocks::{Axis, Block, Surface};
 use super::decoder::Decoder;
-use super::product::{Kind, Matrix, Packed, Place, Product};
+use super::product::{Matrix, MatrixType, Packed, Place, Product};
 use super::types::{Result, element, unknown};
 use crate::FailureKind;
 use crate::failure::{Fault, Outcome};
@@ -37,10 +38,11 @@ pub(super) struct Block2d {
 impl Block2d {
     /// The block of an `xevm` op, and the bits of its elements.
     fn of(op: OpRef<'_>) -> Option<(Self, usize)> {
-        let [bits, rows, columns, count] = ["elem_size_in_bits", "tile_height", "tile_width", "v_blocks"]
-            .map(|prop| op.int(prop).unwrap_or(1) as usize);
-        let [is_transposed, is_packed] =
-            ["transpose", "pack_register"].map(|prop| op.int(prop).is_some_and(|flag| flag != 0));
+        // The three ops name them alike. A store has one block, and only a load has the two switches.
+        let sizes = [BlockLoad2d::element_bits, BlockLoad2d::tile_height, BlockLoad2d::tile_width, BlockLoad2d::blocks];
+        let [bits, rows, columns, count] = sizes.map(|key| op.get(key).unwrap_or(1) as usize);
+        let is_transposed = op.get(BlockLoad2d::transpose) == Some(true);
+        let is_packed = op.get(BlockLoad2d::pack_register) == Some(true);
         let packing = if is_packed { 32usize.checked_div(bits)?.max(1) } else { 1 };
         let block = Self { rows, columns, count, is_transposed, packing };
         block.is_plausible(bits).then_some((block, bits))
@@ -82,8 +84,12 @@ pub(super) fn linear_places(length: usize, data: Packed) -> Option<Vec<(u32, Pla
 }
 
 /// An M x 16 product. A is dealt like a block, and each lane has one column of the others.
-pub(super) fn dpas([m, k]: [usize; 2], [a, b, d]: [(Kind, Packed); 3], c: Option<(Kind, Packed)>) -> Option<Product> {
-    let by_column = |(kind, data): (Kind, Packed), rows| {
+pub(super) fn dpas(
+    [m, k]: [usize; 2],
+    [a, b, d]: [(MatrixType, Packed); 3],
+    c: Option<(MatrixType, Packed)>,
+) -> Option<Product> {
+    let by_column = |(kind, data): (MatrixType, Packed), rows| {
         Some(Matrix { kind, places: data.dealt([rows, LANES], |_, column| column)? })
     };
     let a = Matrix { kind: a.0, places: a.1.dealt([m, k], |row, column| owner(k, row, column))? };
@@ -125,15 +131,17 @@ fn surface(m: &Machine<'_>, operands: SurfaceOperands, bytes: i64) -> Outcome<Su
 }
 
 impl Decoder<'_> {
-    pub(super) fn xevm(&mut self, op: OpRef<'_>, name: &str) -> Result {
-        match name {
-            _ if self.program.width != LANES => return unknown(op),
-            "blockload" | "blockstore" => return self.block_1d(op),
-            "blockload2d" | "blockstore2d" | "blockprefetch2d" => return self.block_2d_op(op),
-            "mma" => return self.mma(op),
-            "memfence" => self.fence(Spaces::ALL),
-            "prefetch" => {}
-            _ => return unknown(op),
+    pub(super) fn xevm(&mut self, op: OpRef<'_>) -> Result {
+        match () {
+            () if self.program.width != LANES => return unknown(op),
+            () if let Some(load) = xevm::BlockLoad::of(op) => return self.block_1d(op, load.ptr, None),
+            () if let Some(store) = xevm::BlockStore::of(op) => return self.block_1d(op, store.ptr, Some(store.val)),
+            () if op.is(&xevm::BLOCKLOAD2D) || op.is(&xevm::BLOCKPREFETCH2D) => return self.block_2d_op(op, None),
+            () if let Some(store) = xevm::BlockStore2d::of(op) => return self.block_2d_op(op, Some(store.stored_val)),
+            () if let Some(product) = xevm::Mma::of(op) => return self.mma(op, &product),
+            () if op.is(&xevm::MEMFENCE) => self.fence(Spaces::ALL),
+            () if op.is(&xevm::PREFETCH) => {}
+            () => return unknown(op),
         }
         Ok(())
     }
@@ -147,19 +155,19 @@ impl Decoder<'_> {
         });
     }
 
-    /// The registers of what an op loads, or else of its last operand.
-    fn data(&mut self, op: OpRef<'_>) -> Result<Packed> {
-        let (value, slots) = match op.results().next() {
-            Some(result) => (result, self.place(op, result)?),
-            None => (op.operand(op.operands().len() - 1), self.operand(op, op.operands().len() - 1)),
-        };
-        Ok(Packed::plain(slots, element(op, op.body.ty(value))?.bits()))
+    /// The registers of what an op stores, or else new ones for what it loads.
+    fn data(&mut self, op: OpRef<'_>, stored: Option<Value>) -> Result<Packed> {
+        if stored.is_none() {
+            self.place(op, op.result())?;
+        }
+        let value = stored.unwrap_or_else(|| op.result());
+        Ok(Packed::plain(self.get(value), element(op, op.body.ty(value))?.bits()))
     }
 
-    pub(super) fn block_1d(&mut self, op: OpRef<'_>) -> Result {
-        let pointer = self.operand(op, 0);
-        let data = self.data(op)?;
-        let is_load = op.results().len() > 0;
+    pub(super) fn block_1d(&mut self, op: OpRef<'_>, pointer: Value, stored: Option<Value>) -> Result {
+        let pointer = self.get(pointer);
+        let data = self.data(op, stored)?;
+        let is_load = stored.is_none();
         let length = data.slots.count * LANES;
         let bits = data.bits;
         let Some(places) = linear_places(length, data).filter(|_| bits >= 8 && bits.is_power_of_two()) else {
@@ -178,15 +186,17 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn block_2d_op(&mut self, op: OpRef<'_>) -> Result {
+    /// The three ops all start with the operands of their surface.
+    fn block_2d_op(&mut self, op: OpRef<'_>, stored: Option<Value>) -> Result {
         let Some((block, bits)) = Block2d::of(op) else { return unknown(op) };
         let operands = std::array::from_fn(|index| self.operand(op, index));
-        if op.name() == "xevm.blockprefetch2d" {
+        if op.is(&xevm::BLOCKPREFETCH2D) {
             self.prefetch_2d(operands, bits);
             return Ok(());
         }
-        let data = Packed { bits: bits as u32, ..self.data(op)? };
-        self.block_2d(op, block, operands, data, Direction::of(op))
+        let data = Packed { bits: bits as u32, ..self.data(op, stored)? };
+        let direction = if stored.is_none() { Direction::Load } else { Direction::Store };
+        self.block_2d(op, block, operands, data, direction)
     }
 
     /// It moves nothing, but has the rules of a load.
@@ -213,28 +223,24 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn mma(&mut self, op: OpRef<'_>) -> Result {
+    fn mma(&mut self, op: OpRef<'_>, mma: &xevm::Mma) -> Result {
         let cx = op.cx;
         let out = self.place(op, op.result())?;
-        let record = |prop| cx.attr_as::<Record>(op.prop(prop)?);
+        let record = |attr| cx.attr_as::<Record>(attr);
         let matrix = |field, value| {
-            let kind = Kind::named(record("types")?.text(cx, field)?)?;
+            let kind = MatrixType::named(record(mma.types)?.text(cx, field)?)?;
             let register_bits = element(op, op.body.ty(value)).ok()?.bits();
             Some((kind, Packed { slots: self.get(value), register_bits, bits: kind.bits() }))
         };
         let product = || {
             let size =
-                |field| usize::try_from(record("shape")?.int(field)?).ok().filter(|size| (1..=64).contains(size));
-            let c = match op.group("c").first() {
-                Some(&c) => Some(matrix("c", c).or_else(|| matrix("d", c))?),
+                |field| usize::try_from(record(mma.shape)?.int(field)?).ok().filter(|size| (1..=64).contains(size));
+            let c = match mma.c {
+                Some(c) => Some(matrix("c", c).or_else(|| matrix("d", c))?),
                 None => None,
             };
             size("n").filter(|&n| n == LANES)?;
-            dpas(
-                [size("m")?, size("k")?],
-                [matrix("a", op.operand(0))?, matrix("b", op.operand(1))?, matrix("d", op.result())?],
-                c,
-            )
+            dpas([size("m")?, size("k")?], [matrix("a", mma.a)?, matrix("b", mma.b)?, matrix("d", op.result())?], c)
         };
         self.product(op, product(), out, false)
     }

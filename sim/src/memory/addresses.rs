@@ -124,15 +124,6 @@ pub(crate) enum Space {
 }
 
 impl Space {
-    /// By the number that both vendors give it.
-    pub fn numbered(number: u32) -> Option<Self> {
-        match number {
-            1 => Some(Self::Global),
-            3 => Some(Self::Shared),
-            _ => None,
-        }
-    }
-
     /// Fails unless an address lies in it.
     #[inline]
     pub fn check(self, lane: Option<usize>, address: u64) -> Outcome {
