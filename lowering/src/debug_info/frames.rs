@@ -2,13 +2,21 @@
 
 use std::sync::Arc;
 
+use laneflow_ir::dialects::llvm::DebugNode;
 use laneflow_ir::{Attr, Context, Location, Name, with_stack};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nodes::is_local_scope;
-
 /// Calls that are inlined deeper are left out. Aliases can double a chain with every line.
 const MAX_FRAMES: usize = 1000;
+
+pub(super) fn mnemonic(cx: &Context, attr: Attr) -> &'static str {
+    cx.attr_as::<DebugNode>(attr).map_or("", DebugNode::mnemonic)
+}
+
+/// Whether an attribute is a scope that code can be in.
+pub(super) fn is_local_scope(cx: &Context, attr: Attr) -> bool {
+    matches!(mnemonic(cx, attr), "di_subprogram" | "di_lexical_block" | "di_lexical_block_file")
+}
 
 /// A position in a function's own code, or in code that was inlined into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +52,8 @@ impl<'a> Frames<'a> {
     }
 
     fn collect(&mut self, location: Attr, scope: Option<Attr>, frames: &mut Vec<Frame>) {
-        let (cx, before) = (self.cx, frames.len());
+        let cx = self.cx;
+        let before = frames.len();
         if before == MAX_FRAMES || self.without_position.contains(&location) {
             return;
         }

@@ -8,7 +8,7 @@ use laneflow_analysis::{self as engine, Facts, Forward, Func, Host, Lattice, Sol
 use laneflow_ir::flow::{LoneFunction, Program};
 use laneflow_ir::{Attr, BodyId, Context, Op, Value};
 
-use super::{Frame, Frames};
+use super::frames::{Frame, Frames};
 
 /// A file, and the chain of calls through which its code was inlined.
 ///
@@ -94,7 +94,8 @@ pub(super) struct Inherited(Solution<Scope>);
 
 impl Inherited {
     pub fn solve(program: &Program<'_>, function: BodyId, locations: impl Iterator<Item = (Op, Attr)>) -> Self {
-        let (mut frames, mut scopes) = (Frames::new(program.cx), Scopes(SecondaryMap::new()));
+        let mut frames = Frames::new(program.cx);
+        let mut scopes = Scopes(SecondaryMap::new());
         scopes.0.resize(program.module[function].op_count());
         for (op, location) in locations {
             scopes.0[op] = Some(frames.of(location)).filter(|frames| !frames.is_empty());

@@ -3,6 +3,7 @@
 //! Scopes are kept as MLIR keeps them, as the metadata of `fused` locations. The back ends write line information for
 //! the functions that have a subprogram. `docs/debug-info.md` gives the rules.
 
+mod emission;
 mod frames;
 mod inherit;
 mod nodes;
@@ -10,53 +11,18 @@ mod nodes;
 pub(crate) mod ptx;
 mod stated;
 
-use std::str::FromStr;
-
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::flow::Program;
 use laneflow_ir::pass::{PassInfo, WholeModule};
 use laneflow_ir::row::Control;
 use laneflow_ir::{Attr, BodyId, Context, Loc, Module, Op, Result};
 
-pub(crate) use frames::{Frame, Frames};
+pub use emission::EmissionKind;
+pub(crate) use frames::Frames;
 use inherit::Inherited;
 pub use inherit::Scope;
 pub(crate) use nodes::subprogram_of;
 use stated::Scoper;
-
-/// How much debug information LLVM is to write for a compile unit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum EmissionKind {
-    /// None.
-    None,
-    /// All of it.
-    Full,
-    /// DWARF with only lines and inlined calls. Like `Full`, it switches off the optimizer of `ptxas`.
-    #[default]
-    LineTablesOnly,
-    /// Only the assembler's `.file` and `.loc`.
-    DebugDirectivesOnly,
-}
-
-impl EmissionKind {
-    const ALL: [Self; 4] = [Self::None, Self::Full, Self::LineTablesOnly, Self::DebugDirectivesOnly];
-
-    /// The name that MLIR gives it.
-    pub fn name(self) -> &'static str {
-        ["None", "Full", "LineTablesOnly", "DebugDirectivesOnly"][self as usize]
-    }
-}
-
-impl FromStr for EmissionKind {
-    type Err = laneflow_ir::pass::PassError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
-            let known = Self::ALL.map(Self::name).join(", ");
-            laneflow_ir::pass::PassError(format!("`emission-kind` is one of {known}, not `{name}`"))
-        })
-    }
-}
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "ensure-debug-info-scope-on-llvm-func",
@@ -83,7 +49,8 @@ pub fn ensure_scopes(cx: &Context, module: &mut Module, scopes: &[BodyId], kind:
         for id in module.functions(scope) {
             let function = module.root(cx, id);
             if function.is(&llvm::FUNC) {
-                let (root, loc) = (function.id, function.loc());
+                let root = function.id;
+                let loc = function.loc();
                 let stated = Some(nodes::with_subprogram(function, unit));
                 module[id].set_loc(root, Loc { stated, ..loc });
                 functions.push(id);
@@ -109,16 +76,19 @@ pub fn has_scopes(cx: &Context, module: &Module, scope: BodyId) -> bool {
 
 /// The scope that each value of a function is computed in, by value. The function may be of any dialect.
 pub fn value_scopes(program: &Program<'_>, function: BodyId) -> Vec<Scope> {
-    let (cx, body) = (program.cx, &program.module[function]);
+    let cx = program.cx;
+    let body = &program.module[function];
     let stated = body.walk().map(|op| (op, cx.location_of(body.loc(op))));
     Inherited::solve(program, function, stated).by_value()
 }
 
 /// The location of each op of a function that has a subprogram, with its scopes.
 fn scoped_locations(program: &Program<'_>, id: BodyId) -> Vec<(Op, Attr)> {
-    let (cx, body) = (program.cx, &program.module[id]);
+    let cx = program.cx;
+    let body = &program.module[id];
     let Some(mut scoper) = Scoper::new(program.module.root(cx, id)) else { return Vec::new() };
-    let (mut located, mut unlocated) = (Vec::with_capacity(body.op_count()), Vec::new());
+    let mut located = Vec::with_capacity(body.op_count());
+    let mut unlocated = Vec::new();
     for op in body.walk() {
         let location = cx.location_of(body.loc(op));
         match scoper.scoped(location) {

@@ -1,21 +1,14 @@
 //! Making and finding compile units, subprograms, files and blocks.
 
+use laneflow_ir::dialects::keys::SYM_NAME;
 use laneflow_ir::dialects::llvm::DebugNode;
 use laneflow_ir::{Attr, Context, Field, Loc, Location, OpRef};
 use rustc_hash::FxHashSet;
 
-use super::{EmissionKind, Frame, Frames};
+use super::emission::EmissionKind;
+use super::frames::{Frame, Frames, mnemonic};
 
 const UNKNOWN_FILE: &str = "<unknown>";
-
-fn mnemonic(cx: &Context, attr: Attr) -> &'static str {
-    cx.attr_as::<DebugNode>(attr).map_or("", DebugNode::mnemonic)
-}
-
-/// Whether an attribute is a scope that code can be in.
-pub(super) fn is_local_scope(cx: &Context, attr: Attr) -> bool {
-    matches!(mnemonic(cx, attr), "di_subprogram" | "di_lexical_block" | "di_lexical_block_file")
-}
 
 /// `fused<metadata>[location]`
 pub(super) fn fused(cx: &Context, metadata: Attr, location: Attr) -> Attr {
@@ -24,7 +17,8 @@ pub(super) fn fused(cx: &Context, metadata: Attr, location: Attr) -> Attr {
 
 /// The first node of a kind that is fused into a function's or a module's location.
 fn fused_node(cx: &Context, loc: Loc, wanted: &str) -> Option<Attr> {
-    let (mut pending, mut seen) = (vec![loc.stated?], FxHashSet::default());
+    let mut pending = vec![loc.stated?];
+    let mut seen = FxHashSet::default();
     while let Some(next) = pending.pop() {
         match cx.as_location(next).filter(|_| seen.insert(next)) {
             Some(&Location::Fused { metadata: Some(node), .. }) if mnemonic(cx, node) == wanted => return Some(node),
@@ -95,7 +89,8 @@ pub(super) fn compile_unit(cx: &Context, module: Loc, kind: EmissionKind) -> Att
 
 /// A function's location, with a new subprogram of `unit` unless it has one.
 pub(super) fn with_subprogram(function: OpRef<'_>, unit: Attr) -> Attr {
-    let (cx, location) = (function.cx, function.cx.location_of(function.loc()));
+    let cx = function.cx;
+    let location = function.cx.location_of(function.loc());
     if subprogram_of(function).is_some() {
         return location;
     }
@@ -103,7 +98,8 @@ pub(super) fn with_subprogram(function: OpRef<'_>, unit: Attr) -> Attr {
     let unit_file = || cx.attr_as::<DebugNode>(unit)?.child("file");
     let file = start.map(|start| file(cx, &cx[start.file])).or_else(unit_file).map(Field::Attr);
     let line = Some(Field::Int(start.map_or(1, |start| start.line.into())));
-    let (name, is_defined) = (function.prop("sym_name").map(Field::Attr), function.body.entry().is_some());
+    let name = function.get_attr(SYM_NAME).map(Field::Attr);
+    let is_defined = function.body.entry().is_some();
     let ty = DebugNode::attr(cx, "di_subroutine_type", [("callingConvention", Field::Word(cx.name("DW_CC_normal")))]);
     let fields = [
         ("id", is_defined.then(|| Field::Attr(cx.distinct_attr()))),

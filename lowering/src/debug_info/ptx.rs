@@ -9,7 +9,8 @@ use std::fmt::Write;
 pub(crate) fn escape_names(assembly: &[u8]) -> String {
     let mut out = String::with_capacity(assembly.len());
     for line in assembly.split_inclusive(|&byte| byte == b'\n') {
-        let (names_file, mut is_escaped) = (line.starts_with(b"\t.file\t"), false);
+        let names_file = line.starts_with(b"\t.file\t");
+        let mut is_escaped = false;
         for (position, &byte) in line.iter().enumerate() {
             match byte {
                 b'"' if is_escaped => out.push_str("042"),

@@ -3,7 +3,7 @@
 use laneflow_ir::{Attr, Context, Location, Name, OpRef, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::Frame;
+use super::frames::{Frame, is_local_scope};
 use super::nodes::{self, fused};
 
 /// The scope that the outermost frame of a location has if nothing is added.
@@ -36,9 +36,11 @@ pub(super) struct Scoper<'a> {
 impl<'a> Scoper<'a> {
     /// `None` if the function has no subprogram.
     pub fn new(function: OpRef<'a>) -> Option<Self> {
-        let (cx, subprogram) = (function.cx, nodes::subprogram_of(function)?);
+        let cx = function.cx;
+        let subprogram = nodes::subprogram_of(function)?;
         let (name, path) = nodes::file_names(cx, subprogram);
-        let (path, start) = (cx.name(&path), nodes::start(cx, function.loc()));
+        let path = cx.name(&path);
+        let start = nodes::start(cx, function.loc());
         let own_files = match start {
             Some(start) => [start.file, path, path],
             None => [path, path, cx.name(name)],
@@ -75,7 +77,8 @@ impl<'a> Scoper<'a> {
         if let Some(&known) = self.known.get(&(location, around)) {
             return known;
         }
-        let (cx, subprogram) = (self.cx, self.subprogram);
+        let cx = self.cx;
+        let subprogram = self.subprogram;
         let scoped = with_stack(|| self.find(location, around)).map(|found| match (found, around) {
             (Found::Scoped(scoped), _) => scoped,
             (Found::Position(_), Around::Given) => location,
@@ -99,14 +102,15 @@ impl<'a> Scoper<'a> {
                 position => return Some(position),
             },
             &Location::CallSite { callee, caller } => {
-                let (inner, outer) = (self.within(callee, Around::Nothing), self.within(caller, around));
+                let inner = self.within(callee, Around::Nothing);
+                let outer = self.within(caller, around);
                 inner.or(outer)?;
                 // LLVM drops a chain that does not end in the function.
                 let stand_in = || if around == Around::Nothing { caller } else { self.somewhere_in_function() };
                 Location::CallSite { callee: inner.unwrap_or(callee), caller: outer.unwrap_or_else(stand_in) }
             }
             Location::Fused { parts, metadata } => {
-                let scope = metadata.filter(|&metadata| nodes::is_local_scope(cx, metadata));
+                let scope = metadata.filter(|&metadata| is_local_scope(cx, metadata));
                 let around = scope.map_or(around, |_| Around::Given);
                 let first = parts.iter().find_map(|&part| self.within(part, around))?;
                 // LLVM merges several positions into line 0. So one stands for all, and the metadata keeps the rest.

@@ -47,7 +47,8 @@ fn value_name<'a>(immediate: &'a Immediate, argument: &str) -> Option<&'a str> {
 
 /// Where the comma or parenthesis is that ends the first argument.
 fn argument_length(arguments: &str) -> Option<usize> {
-    let (mut depth, mut is_quoted) = (0u32, false);
+    let mut depth = 0u32;
+    let mut is_quoted = false;
     arguments.bytes().position(|byte| {
         match byte {
             b'"' => is_quoted = !is_quoted,

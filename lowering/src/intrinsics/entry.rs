@@ -95,7 +95,8 @@ impl Intrinsic {
     ///
     /// An OpenCL builtin gives its plain name: its symbol depends on signs and pointees, which LLVM's types lack.
     pub fn symbol(&self, cx: &Context, ty: &FuncType) -> Option<String> {
-        let (overloads, mut symbol) = (self.bind(cx, &ty.parameters, ty.result)?, self.name().to_owned());
+        let overloads = self.bind(cx, &ty.parameters, ty.result)?;
+        let mut symbol = self.name().to_owned();
         for ty in overloads.into_iter().flatten().filter(|_| self.mangling() == Mangling::Suffixes) {
             symbol.push('.');
             types::mangle(cx, ty, &mut symbol);
@@ -107,7 +108,8 @@ impl Intrinsic {
         let family = &*self.family;
         let results = if family.results.len() > 1 { llvm::struct_fields(cx, result?)? } else { result.as_slice() };
         let rules = family.results.iter().copied().chain(family.parameters.iter().map(|parameter| parameter.rule));
-        let (mut given, mut overloads) = (rules.zip(results.iter().chain(parameters)), Overloads::default());
+        let mut given = rules.zip(results.iter().chain(parameters));
+        let mut overloads = Overloads::default();
         for (rule, &ty) in given.clone() {
             if let Rule::Overload(letter, _) = rule {
                 overloads[letter] = Some(ty);
@@ -130,7 +132,8 @@ impl Intrinsic {
         for (position, (parameter, &value)) in self.family.parameters.iter().zip(llvm::call_arguments(call)).enumerate()
         {
             let Some(immediate) = &parameter.immediate else { continue };
-            let (number, bounds) = (constant(call, value), immediate.values.bounds());
+            let number = constant(call, value);
+            let bounds = immediate.values.bounds();
             let is_allowed = |number| bounds.is_none_or(|(least, most)| (least.into()..=most.into()).contains(&number));
             if !number.is_some_and(is_allowed) {
                 let what =
@@ -151,7 +154,8 @@ impl Intrinsic {
 
 /// The number that a value is, where `true` is 1.
 fn constant(call: OpRef<'_>, value: Value) -> Option<i128> {
-    let (cx, body) = (call.cx, call.body);
+    let cx = call.cx;
+    let body = call.body;
     if body.is(body.defining_op(value)?, &llvm::ZERO) {
         return Some(0);
     }

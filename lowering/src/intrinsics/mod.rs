@@ -18,6 +18,7 @@
 mod annotate;
 mod check;
 mod entry;
+mod findings;
 mod read;
 mod show;
 mod types;
@@ -27,13 +28,14 @@ pub(crate) mod variadic;
 use std::any::Any;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use laneflow_ir::dialects::llvm::{Behaviour, Intrinsics};
+use laneflow_ir::dialects::keys::CALLEE;
+use laneflow_ir::dialects::llvm::{Behaviour, CallIntrinsic, Intrinsics};
 use laneflow_ir::{Context, OpRef};
 use rustc_hash::FxHashMap;
 
-pub use check::{Finding, Findings, Severity};
 use entry::Mangling;
 pub use entry::{Intrinsic, MAX_RESULTS};
+pub use findings::{Finding, Findings, Severity};
 #[cfg(feature = "llvm")]
 pub(crate) use show::{attributes, memory_attribute};
 
@@ -170,7 +172,7 @@ impl Registry {
 
     /// The intrinsic that an `llvm.call` or an `llvm.call_intrinsic` names.
     pub fn callee(&self, call: OpRef<'_>) -> Option<&Intrinsic> {
-        self.find(call.cx.as_str(call.prop("intrin").or(call.prop("callee"))?)?)
+        self.find(call.text(CallIntrinsic::intrinsic).or_else(|| call.text(CALLEE))?)
     }
 
     /// Whether an embedder registered it, so that LLVM may not know it.

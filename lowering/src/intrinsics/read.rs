@@ -5,8 +5,8 @@ use std::sync::Arc;
 use laneflow_ir::dialects::llvm::{Behaviour, MemoryEffects, MemoryLocation};
 use laneflow_ir::row::Effects;
 
-use super::check::{Finding, Severity};
 use super::entry::{Family, Immediate, Intrinsic, MAX_RESULTS, Mangling, Parameter, Values};
+use super::findings::{Finding, Severity};
 use super::show::LOCATIONS;
 use super::types::{Class, LETTERS, Rule, Scalar};
 
@@ -18,7 +18,9 @@ type Outcome<T> = Result<T, String>;
 
 /// The intrinsics that can be read, each with its line, and what there is to say of the text.
 pub(super) fn table(text: &str) -> (Vec<(usize, Intrinsic)>, Vec<Finding>) {
-    let (mut entries, mut findings, mut heads) = (Vec::new(), Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut findings = Vec::new();
+    let mut heads = Vec::new();
     for (line, text) in (1..).zip(text.lines()) {
         let text = text.split('#').next().unwrap_or_default();
         let (names, rest) = text.split_once('(').map_or((text, None), |(names, rest)| (names, Some(rest)));
@@ -118,7 +120,8 @@ fn family(text: &str) -> Outcome<Family> {
 
 /// Reads a list in which `item*3` stands for three.
 fn repeated<T: Clone>(text: &str, read: fn(&str) -> Outcome<T>, what: &str, most: usize) -> Outcome<Vec<T>> {
-    let (mut runs, mut total) = (Vec::new(), 0usize);
+    let mut runs = Vec::new();
+    let mut total = 0usize;
     for item in text.split(',').filter(|_| !text.trim().is_empty()) {
         let (item, count) = item.split_once('*').unwrap_or((item, "1"));
         let count: usize = count.trim().parse().map_err(|_| format!("`{}` is not a count", count.trim()))?;
@@ -201,7 +204,8 @@ fn attribute(family: &mut Family, word: &str, argument: &str) -> Outcome<()> {
 
 /// Reads LLVM's `read, argmem: readwrite`, where an access with no location holds for those that are not named.
 fn memory(text: &str) -> Outcome<MemoryEffects> {
-    let (mut default, mut accesses) = (Effects::empty(), [None; MemoryLocation::ALL.len()]);
+    let mut default = Effects::empty();
+    let mut accesses = [None; MemoryLocation::ALL.len()];
     for item in text.split(',') {
         let (place, access) = item.split_once(':').map_or((None, item), |(place, access)| (Some(place.trim()), access));
         let access = match access.trim() {

@@ -1,13 +1,14 @@
 //! Arithmetic, comparisons and conversions, on scalars and on the vectors that SPIR-V has.
 
+use laneflow_ir::dialects::arith::{FastMath, Overflow};
 use laneflow_ir::dialects::llvm;
 use laneflow_ir::row::{FloatPredicate, IntPredicate};
 use laneflow_ir::{OpRef, Type};
 use rspirv::dr::Operand::{IdRef, LiteralExtInstInteger};
 use rspirv::spirv::{Decoration, FPFastMathMode, Op, OpenclStd100Op};
 
-use super::function::Writer;
-use super::{Outcome, Typed, unsupported};
+use super::function::{Typed, Writer};
+use super::outcome::{Outcome, unsupported};
 
 /// The instruction that does the same as an op, where no operand or result is an `i1`.
 fn instruction(name: &str) -> Option<Op> {
@@ -97,21 +98,26 @@ impl Writer<'_, '_> {
     }
 
     fn assumptions(&mut self, op: OpRef<'_>, name: &str, result: Typed) {
-        let allows = |flag| op.has_flag("fastmathFlags", flag);
         match name {
             "add" | "sub" | "mul" | "shl" => {
-                for (flag, decoration) in [("nsw", Decoration::NoSignedWrap), ("nuw", Decoration::NoUnsignedWrap)] {
-                    if op.has_flag("overflowFlags", flag) {
+                for (flag, decoration) in
+                    [(Overflow::Nsw, Decoration::NoSignedWrap), (Overflow::Nuw, Decoration::NoUnsignedWrap)]
+                {
+                    if op.overflow().has(flag) {
                         self.out.decorate(result.id, decoration, []);
                     }
                 }
             }
             "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {
                 use FPFastMathMode as Mode;
-                let modes = [Mode::NOT_NAN, Mode::NOT_INF, Mode::NSZ, Mode::ALLOW_RECIP, Mode::FAST];
-                let modes = ["nnan", "ninf", "nsz", "arcp", "fast"].into_iter().zip(modes);
-                let mode: Mode = modes.filter(|(flag, _)| allows(flag)).map(|(_, mode)| mode).collect();
-                self.out.forbids_contraction |= !allows("contract");
+                let allowed = op.fastmath();
+                let mut mode = Mode::NONE;
+                mode.set(Mode::NOT_NAN, allowed.has(FastMath::NoNaN));
+                mode.set(Mode::NOT_INF, allowed.has(FastMath::NoInf));
+                mode.set(Mode::NSZ, allowed.has(FastMath::NoSignedZeros));
+                mode.set(Mode::ALLOW_RECIP, allowed.has(FastMath::Reciprocal));
+                mode.set(Mode::FAST, FastMath::ALL.iter().all(|&flag| allowed.has(flag)));
+                self.out.forbids_contraction |= !allowed.has(FastMath::Contract);
                 if !mode.is_empty() {
                     self.out.decorate(result.id, Decoration::FPFastMathMode, [mode.into()]);
                 }
@@ -217,7 +223,8 @@ impl Writer<'_, '_> {
 
     /// `maximum` or `minimum`. OpenCL's `fmax` and `fmin` drop a NaN and do not order zeros.
     fn extreme(&mut self, is_maximum: bool, lhs: Typed, rhs: Typed) -> Outcome<Typed> {
-        let (cx, ty) = (self.cx, lhs.ty);
+        let cx = self.cx;
+        let ty = lhs.ty;
         let boolean = cx.with_element(ty, Type::I1);
         let integer = cx.with_element(ty, cx.int_type(cx.bit_width(cx.element(ty)).unwrap_or(0)));
         let (function, merge) =

@@ -8,7 +8,7 @@ use rspirv::dr::{Function, Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op, SourceLanguage, Word};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
+use super::outcome::Outcome;
 
 /// The most operands of one instruction, whose length in words has 16 bits, with room for a type and a result.
 const MAX_OPERANDS: usize = 0xFFFF - 3;

@@ -11,7 +11,8 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, GroupOperation, LinkageType
 use super::assembly::{ids, statement};
 use super::function::Writer;
 use super::linkage::Symbol;
-use super::{Outcome, mangling};
+use super::mangling;
+use super::outcome::Outcome;
 
 /// How the names start of the instructions that a call may stand for.
 const CALLABLE: [&str; 8] =
@@ -28,7 +29,7 @@ fn spirv_name(symbol: &str) -> Option<&str> {
 
 impl Writer<'_, '_> {
     pub fn call(&mut self, op: OpRef<'_>) -> Outcome<Option<Word>> {
-        let symbol = op.str("callee").ok_or("cannot call through a pointer in SPIR-V")?;
+        let symbol = op.text(llvm::Call::callee).ok_or("cannot call through a pointer in SPIR-V")?;
         let callee = self.symbols.get(symbol)?;
         let result = self.out.result_type(op.results().next().map(|result| self.body.ty(result)))?;
         let Some(name) = spirv_name(symbol).filter(|_| callee.op.body.entry().is_none()) else {
@@ -115,7 +116,8 @@ impl Writer<'_, '_> {
     }
 
     fn builtin_variable(&mut self, builtin: BuiltIn, ty: Type) -> Outcome<Word> {
-        let (out, name) = (&mut *self.out, format!("__spirv_BuiltIn{builtin:?}"));
+        let out = &mut *self.out;
+        let name = format!("__spirv_BuiltIn{builtin:?}");
         let pointee = out.ty(ty)?;
         let pointer = out.pointer(StorageClass::Input, pointee);
         let variable = out.define(Op::Variable, Some(pointer), vec![StorageClass::Input.into()]);

@@ -5,8 +5,8 @@ use laneflow_ir::{Attr, AttrKind, Type, with_stack};
 use rspirv::dr::Operand;
 use rspirv::spirv::{Op, Word};
 
-use super::Outcome;
 use super::assembly::{Assembly, check_length, ids};
+use super::outcome::Outcome;
 
 impl Assembly<'_> {
     /// A number. Zero too is an `OpConstant`: Intel's compiler fails on a scalar `OpConstantNull`.
@@ -33,7 +33,8 @@ impl Assembly<'_> {
 
     /// A number, or a vector with that number in each element. Any other type takes only zero.
     pub fn splat(&mut self, bits: u128, ty: Type) -> Outcome<Word> {
-        let (id, element) = (self.ty(ty)?, self.scalar(bits, self.cx.element(ty))?);
+        let id = self.ty(ty)?;
+        let element = self.scalar(bits, self.cx.element(ty))?;
         Ok(match self.cx.element_count(ty) {
             Some(length) => self.share(Op::ConstantComposite, Some(id), ids(vec![element; length as usize])),
             None => element,
@@ -51,7 +52,8 @@ impl Assembly<'_> {
 
     /// Takes the elements of `value` from position `next` on.
     fn elements(&mut self, value: Attr, ty: Type, next: &mut usize) -> Outcome<Word> {
-        let (cx, id) = (self.cx, self.ty(ty)?);
+        let cx = self.cx;
+        let id = self.ty(ty)?;
         let mismatch = || format!("has a value that SPIR-V cannot hold in a {}", cx.type_text(ty));
         match &cx[value] {
             AttrKind::Dense(dense) if dense.splat() == Some(0) => return self.splat(0, ty),

@@ -1,7 +1,7 @@
 //! A function: its parameters, blocks, phis and branches.
 
 use cranelift_entity::SecondaryMap;
-use laneflow_ir::dialects::{cf, llvm};
+use laneflow_ir::dialects::{cf, keys, llvm};
 use laneflow_ir::{Attr, Block, Body, Context, OpRef, Result, Type, Value};
 use rspirv::dr::Operand::{self, IdRef};
 use rspirv::dr::{self, Instruction};
@@ -11,11 +11,18 @@ use rustc_hash::FxHashMap;
 use super::assembly::{Assembly, check_length, ids, statement};
 use super::lines::Lines;
 use super::linkage::{self, Symbols, Uses};
-use super::{Outcome, Typed};
+use super::outcome::{Outcome, required, unsupported};
 use crate::cfg::{Cfg, Label};
 
 /// The most cases of one `OpSwitch`, by the specification's universal limits.
 const MAX_CASES: usize = 16_383;
+
+/// A SPIR-V value, with its type in the `llvm` dialect.
+#[derive(Clone, Copy)]
+pub(super) struct Typed {
+    pub id: Word,
+    pub ty: Type,
+}
 
 pub(super) struct Writer<'a, 'w> {
     pub cx: &'a Context,
@@ -33,13 +40,24 @@ pub(super) struct Writer<'a, 'w> {
 }
 
 pub(super) fn write<'a>(out: &mut Assembly<'a>, symbols: &mut Symbols<'a>, op: OpRef<'a>) -> Result<()> {
-    let (cx, body, at_function) = (op.cx, op.body, |complaint| op.error(complaint));
+    let cx = op.cx;
+    let body = op.body;
+    let at_function = |complaint| op.error(complaint);
     let Some(cfg) = body.entry().map(|entry| Cfg::new(body, entry, MAX_CASES)) else { return Ok(()) };
     let id = symbols.get(linkage::name(op)).map_err(at_function)?.id;
     let mut function = out.parameter_types(op).and_then(|types| out.function(op, id, &types)).map_err(at_function)?;
-    let (variables, code, values, labels) = Default::default();
-    let (uses, lines) = (Uses::default(), Lines::new(op));
-    let mut writer = Writer { cx, body, out, symbols, uses, variables, code, values, labels, lines };
+    let mut writer = Writer {
+        cx,
+        body,
+        out,
+        symbols,
+        uses: Uses::default(),
+        variables: Vec::new(),
+        code: Vec::new(),
+        values: SecondaryMap::new(),
+        labels: FxHashMap::default(),
+        lines: Lines::new(op),
+    };
     writer.parameters(op, body.arguments(cfg.order[0]), &function.parameters).map_err(at_function)?;
     let mut positions = Vec::new();
     for &block in &cfg.order {
@@ -98,13 +116,15 @@ impl Writer<'_, '_> {
     }
 
     fn parameters(&mut self, function: OpRef<'_>, values: &[Value], parameters: &[Instruction]) -> Outcome<()> {
-        let (cx, is_kernel) = (self.cx, llvm::is_kernel(function));
+        let cx = self.cx;
+        let is_kernel = llvm::is_kernel(function);
         if is_kernel && llvm::signature(function).is_some_and(|ty| ty.result.is_some()) {
             return Err("is a kernel, so it cannot return a value".into());
         }
         for (position, (&value, id)) in values.iter().zip(parameters.iter().filter_map(|one| one.result_id)).enumerate()
         {
-            let (ty, attrs) = (self.body.ty(value), cx.items(function.prop("arg_attrs")).get(position).copied());
+            let ty = self.body.ty(value);
+            let attrs = cx.items(function.get(keys::ARG_ATTRS)).get(position).copied();
             self.values[value] = id;
             match llvm::address_space(cx, ty) {
                 Some(0 | 4) if is_kernel => {
@@ -175,7 +195,8 @@ impl Writer<'_, '_> {
 
     /// The phis of a block, once every value has its id.
     fn phis(&mut self, cfg: &Cfg<'_>, block: Block) -> Outcome<Vec<Instruction>> {
-        let (body, edges) = (self.body, cfg.incoming(block));
+        let body = self.body;
+        let edges = cfg.incoming(block);
         let phi = |(position, &phi): (usize, &Value)| {
             check_length(edges.len() * 2)?;
             let inputs = ids(edges.iter().flat_map(|edge| [self.values[edge.values[position]], self.label(edge.from)]));
@@ -210,7 +231,7 @@ impl Writer<'_, '_> {
             "llvm.unreachable" => (Op::Unreachable, own),
             "llvm.br" => (Op::Branch, labels),
             "llvm.cond_br" => (Op::BranchConditional, [own, labels].concat()),
-            _ => return super::unsupported(),
+            _ => return unsupported(),
         };
         self.code.push(statement(code, operands));
         Ok(())
@@ -221,7 +242,7 @@ impl Writer<'_, '_> {
         let result = match name {
             "call" => self.call(op)?,
             _ if op.results().len() == 0 => return self.effect(op, name),
-            "mlir.constant" => Some(self.out.constant(op.prop("value").unwrap_or(Attr::UNIT), op.result_type())?),
+            "mlir.constant" => Some(self.out.constant(required(op, llvm::Constant::value)?, op.result_type())?),
             "mlir.undef" | "mlir.poison" => Some(self.out.undefined(op.result_type())?),
             "mlir.zero" => Some(self.out.splat(0, op.result_type())?),
             "mlir.addressof" => Some(self.address_of(op)?),
@@ -241,7 +262,7 @@ impl Writer<'_, '_> {
             "cmpxchg" => self.compare_exchange(op),
             "bitcast" => self.bitcast(self.operand(op, 0), op.result_type()),
             "extractelement" | "insertelement" => self.element(op),
-            "extractvalue" | "insertvalue" => self.member(op, &op.ints("position").unwrap_or_default()),
+            "extractvalue" | "insertvalue" => self.member(op, &required(op, llvm::ExtractValue::position)?),
             "shufflevector" => self.shuffle(op),
             _ => self.each_element(op, name),
         }

@@ -5,8 +5,8 @@ use rspirv::dr::Instruction;
 use rspirv::dr::Operand::{IdRef, LiteralBit32};
 use rspirv::spirv::{Op, Word};
 
-use super::Outcome;
 use super::assembly::{Assembly, check_length, statement};
+use super::outcome::Outcome;
 use crate::debug_info::{Frames, subprogram_of};
 
 /// Marks the instructions of one function, if it has a subprogram.
@@ -47,7 +47,8 @@ impl Assembly<'_> {
             return Ok(id);
         }
         // A zero would end the string before its instruction ends.
-        let (id, text) = (self.id(), self.cx[path].replace('\0', "\u{fffd}"));
+        let id = self.id();
+        let text = self.cx[path].replace('\0', "\u{fffd}");
         check_length(text.len() / 4 + 1).map_err(|_| "comes from a file whose name is too long for SPIR-V")?;
         self.module.debug_string_source.push(Instruction::new(Op::String, None, Some(id), vec![text.into()]));
         self.files.insert(path, id);

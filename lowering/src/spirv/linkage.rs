@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::llvm::{self, Linkage};
 use laneflow_ir::{OpRef, Type};
 use rspirv::dr::Operand::{self, IdRef, LiteralBit32};
 use rspirv::dr::{Function, Instruction};
@@ -12,8 +12,9 @@ use rspirv::spirv::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assembly::{Assembly, check_length, ids, statement};
+use super::mangling;
+use super::outcome::{Outcome, parts};
 use super::types::{in_memory, storage_class};
-use super::{Outcome, mangling, unsupported};
 
 /// The most parameters of a function, by the specification's universal limits.
 pub const MOST_PARAMETERS: usize = 255;
@@ -38,12 +39,13 @@ pub(super) struct Symbols<'a> {
     pub uses: FxHashMap<Word, Uses>,
 }
 
+/// It is empty for an op that is no symbol, which [`Symbols::add`] refuses.
 pub(super) fn name(op: OpRef<'_>) -> &str {
-    op.str("sym_name").unwrap_or_default()
+    op.symbol_name().unwrap_or_default()
 }
 
 fn is_local(op: OpRef<'_>) -> bool {
-    matches!(op.case("linkage"), Some("internal" | "private"))
+    matches!(op.get(llvm::Func::linkage), Some(Linkage::Internal | Linkage::Private))
 }
 
 impl<'a> Symbols<'a> {
@@ -52,11 +54,7 @@ impl<'a> Symbols<'a> {
             return Err("has a name with a zero byte, which SPIR-V cannot hold".into());
         }
         check_length(name(op).len())?;
-        let id = match op.name() {
-            "llvm.func" => out.id(),
-            "llvm.mlir.global" => out.global(op)?,
-            _ => return unsupported(),
-        };
+        let id = if op.is(&llvm::FUNC) { out.id() } else { out.global(op, &parts(llvm::Global::of(op))?)? };
         self.by_name.insert(name(op), Symbol { op, id });
         Ok(())
     }
@@ -93,7 +91,9 @@ impl<'a> Symbols<'a> {
 
     /// The variables that a function uses, itself or through its callees.
     fn variables_under(&self, function: Word) -> BTreeSet<Word> {
-        let (mut variables, mut seen, mut pending) = (BTreeSet::new(), FxHashSet::default(), vec![function]);
+        let mut variables = BTreeSet::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![function];
         while let Some(next) = pending.pop() {
             if let Some(uses) = self.uses.get(&next) {
                 variables.extend(&uses.variables);
@@ -139,8 +139,8 @@ impl Assembly<'_> {
         let result = self.result_type(llvm::signature(op).and_then(|ty| ty.result))?;
         let ty = self.share(Op::TypeFunction, None, ids([&[result], parameters].concat()));
         let mut control = FunctionControl::NONE;
-        control.set(FunctionControl::INLINE, op.prop("always_inline").is_some());
-        control.set(FunctionControl::DONT_INLINE, op.prop("no_inline").is_some());
+        control.set(FunctionControl::INLINE, op.is_set(llvm::Func::always_inline));
+        control.set(FunctionControl::DONT_INLINE, op.is_set(llvm::Func::no_inline));
         self.name(id, name(op));
         let parameter = |&ty| Instruction::new(Op::FunctionParameter, Some(ty), Some(self.id()), Vec::new());
         Ok(Function {
@@ -153,15 +153,16 @@ impl Assembly<'_> {
 
     fn execution_modes(&mut self, kernel: OpRef<'_>, id: Word) -> Outcome<()> {
         let mut modes = Vec::from_iter(self.forbids_contraction.then_some((ExecutionMode::ContractionOff, Vec::new())));
-        if let Some(lanes) = kernel.int("intel_reqd_sub_group_size") {
+        if let Some(lanes) = kernel.get(llvm::Func::intel_reqd_sub_group_size) {
             self.require(Capability::SubgroupDispatch);
             modes.push((ExecutionMode::SubgroupSize, vec![lanes]));
         }
-        for (attr, mode) in
-            [("reqd_work_group_size", ExecutionMode::LocalSize), ("work_group_size_hint", ExecutionMode::LocalSizeHint)]
-        {
-            match kernel.ints(attr) {
-                Some(sizes) if sizes.len() != 3 => return Err(format!("needs three numbers in `{attr}`")),
+        for (key, mode) in [
+            (llvm::Func::reqd_work_group_size, ExecutionMode::LocalSize),
+            (llvm::Func::work_group_size_hint, ExecutionMode::LocalSizeHint),
+        ] {
+            match kernel.get(key) {
+                Some(sizes) if sizes.len() != 3 => return Err(format!("needs three numbers in `{}`", key.name())),
                 sizes => modes.extend(sizes.map(|sizes| (mode, sizes.to_vec()))),
             }
         }
@@ -173,14 +174,14 @@ impl Assembly<'_> {
         Ok(())
     }
 
-    fn global(&mut self, op: OpRef<'_>) -> Outcome<Word> {
-        let class = storage_class(op.int("addr_space").unwrap_or(0) as u32)?;
-        let ty = in_memory(self.cx, op.type_prop("global_type").unwrap_or(Type::NONE))?;
+    fn global(&mut self, op: OpRef<'_>, global: &llvm::Global) -> Outcome<Word> {
+        let class = storage_class(global.addr_space.unwrap_or(0) as u32)?;
+        let ty = in_memory(self.cx, global.global_type)?;
         match class {
             StorageClass::Function | StorageClass::Generic => {
                 return Err("needs address space 1, 2 or 3 in SPIR-V".into());
             }
-            StorageClass::Workgroup if op.prop("value").is_some() => {
+            StorageClass::Workgroup if global.value.is_some() => {
                 return Err("is local memory, which has no value".into());
             }
             _ if op.body.region_entry(op.id, 0).is_some() => {
@@ -188,13 +189,13 @@ impl Assembly<'_> {
             }
             _ => {}
         }
-        let value = op.prop("value").map(|value| self.constant(value, ty)).transpose()?;
+        let value = global.value.map(|value| self.constant(value, ty)).transpose()?;
         let pointee = self.ty(ty)?;
         let pointer = self.pointer(class, pointee);
         let id = self.define(Op::Variable, Some(pointer), [vec![class.into()], ids(value)].concat());
         self.name(id, name(op));
-        self.align(id, op.int("alignment"));
-        if op.prop("constant").is_some() {
+        self.align(id, global.alignment);
+        if global.constant {
             self.decorate(id, Decoration::Constant, []);
         }
         if !is_local(op) && class != StorageClass::Workgroup {

@@ -28,7 +28,8 @@ pub fn split(symbol: &str) -> (&str, &str) {
 
 /// What each parameter points to, or is if it is no pointer, as far as the codes are understood. `void` is bytes.
 pub(super) fn pointees(cx: &Context, symbol: &str) -> Vec<Type> {
-    let (mut codes, mut earlier) = (split(symbol).1, Vec::new());
+    let mut codes = split(symbol).1;
+    let mut earlier = Vec::new();
     std::iter::from_fn(|| take_parameter(cx, &mut codes, &mut earlier)).collect()
 }
 

@@ -1,22 +1,25 @@
 //! Addresses, loads, stores and atomics.
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::keys;
+use laneflow_ir::dialects::llvm::{self, AtomicOp, AtomicOrdering, NoWrap};
 use laneflow_ir::{OpRef, Type};
 use rspirv::dr::Instruction;
 use rspirv::dr::Operand::{self, LiteralBit32};
 use rspirv::spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
 use super::assembly::{check_length, ids, statement};
-use super::function::Writer;
+use super::function::{Typed, Writer};
+use super::outcome::{Outcome, parts, required, unsupported};
 use super::types::{array_length, in_memory};
-use super::{Outcome, Typed, unsupported};
 
 impl Writer<'_, '_> {
     /// An op with no result.
     pub fn effect(&mut self, op: OpRef<'_>, name: &str) -> Outcome<()> {
         let (code, operands) = match name {
             "store" => self.store(op)?,
-            "fence" => (Op::MemoryBarrier, ids([self.scope(op)?, self.semantics(op, "ordering")?])),
+            "fence" => {
+                (Op::MemoryBarrier, ids([self.scope(op)?, self.semantics(required(op, llvm::Fence::ordering)?)?]))
+            }
             "intr.memcpy" => (Op::CopyMemorySized, ids(op.operands().iter().map(|&value| self.value(value).id))),
             // These only tell the optimizer something.
             "intr.assume" | "intr.lifetime.start" | "intr.lifetime.end" | "intr.prefetch" => return Ok(()),
@@ -39,36 +42,38 @@ impl Writer<'_, '_> {
     }
 
     pub fn variable(&mut self, ty: Word) -> Word {
-        let (class, id) = (StorageClass::Function, self.out.id());
+        let class = StorageClass::Function;
+        let id = self.out.id();
         let pointer = self.out.pointer(class, ty);
         self.variables.push(Instruction::new(Op::Variable, Some(pointer), Some(id), vec![class.into()]));
         id
     }
 
     pub fn alloca(&mut self, op: OpRef<'_>) -> Outcome<Word> {
-        let count = self.known(op.operand(0)).and_then(|count| u64::try_from(count).ok());
+        let alloca = parts(llvm::Alloca::of(op))?;
+        let count = self.known(alloca.array_size).and_then(|count| u64::try_from(count).ok());
         let count = count.ok_or("needs a constant size in SPIR-V")?;
         if llvm::address_space(self.cx, op.result_type()) != Some(0) {
             return Err("needs address space 0 in SPIR-V".into());
         }
-        let array = self.out.array(self.element_type(op)?, count.max(1))?;
+        let array = self.out.array(self.element_type(alloca.elem_type)?, count.max(1))?;
         let variable = self.variable(array);
-        self.out.align(variable, op.int("alignment"));
+        self.out.align(variable, alloca.alignment);
         Ok(self.emit(Op::Bitcast, op.result_type(), ids([variable]))?.id)
     }
 
     pub fn address_of(&mut self, op: OpRef<'_>) -> Outcome<Word> {
-        let global = self.symbols.get(op.str("global_name").unwrap_or_default())?;
-        let ty = global.op.type_prop("global_type").ok_or("cannot take the address of a function in SPIR-V")?;
-        if llvm::address_space(self.cx, op.result_type()).map(i64::from) != global.op.int("addr_space") {
+        let global = self.symbols.get(parts(op.text(llvm::AddressOf::global_name))?)?;
+        let ty = global.op.get(llvm::Global::global_type).ok_or("cannot take the address of a function in SPIR-V")?;
+        if llvm::address_space(self.cx, op.result_type()).map(i64::from) != global.op.get(llvm::Global::addr_space) {
             return Err("needs a result in the address space of its global".into());
         }
         self.uses.variables.insert(global.id);
         self.pointing_to_bytes(global.id, in_memory(self.cx, ty)?, op.result_type())
     }
 
-    fn element_type(&self, op: OpRef<'_>) -> Outcome<Type> {
-        let ty = in_memory(self.cx, op.type_prop("elem_type").unwrap_or(Type::NONE))?;
+    fn element_type(&self, stated: Type) -> Outcome<Type> {
+        let ty = in_memory(self.cx, stated)?;
         // LLVM pads a vector to a power of two.
         Ok(match array_length(self.cx, ty) {
             Some(length) => llvm::array_type(self.cx, u64::from(length).next_power_of_two(), self.cx.element(ty)),
@@ -77,8 +82,10 @@ impl Writer<'_, '_> {
     }
 
     pub fn element_address(&mut self, op: OpRef<'_>) -> Outcome<Word> {
-        let (cx, mut pointee) = (self.cx, self.element_type(op)?);
-        let mut operands = vec![self.pointing_to(self.operand(op, 0), pointee)?];
+        let cx = self.cx;
+        let step = parts(llvm::GetElementPtr::of(op))?;
+        let mut pointee = self.element_type(step.elem_type)?;
+        let mut operands = vec![self.pointing_to(self.value(step.base), pointee)?];
         for (position, index) in llvm::gep_indices(op).enumerate() {
             operands.push(match index {
                 Ok(number) => self.out.word(number as u32)?,
@@ -90,7 +97,7 @@ impl Writer<'_, '_> {
             }
         }
         check_length(operands.len())?;
-        let is_inbounds = op.has_flag("noWrapFlags", "inbounds_flag");
+        let is_inbounds = step.no_wrap.is_some_and(|flags| flags.has(NoWrap::InboundsFlag));
         let code = if is_inbounds { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain };
         let ty = self.out.pointer_to(op.result_type(), pointee)?;
         let address = if operands.len() > 1 { self.emit_as(code, ty, ids(operands)) } else { operands[0] };
@@ -99,56 +106,62 @@ impl Writer<'_, '_> {
 
     pub fn load(&mut self, op: OpRef<'_>) -> Outcome<Typed> {
         let ty = in_memory(self.cx, op.result_type())?;
-        let loaded = if is_atomic(op) {
-            let operands = self.atomic_operands(op, self.operand(op, 0), ty, &["ordering"])?;
+        let load = parts(llvm::Load::of(op))?;
+        let loaded = if let Some(ordering) = atomic(load.ordering) {
+            let operands = self.atomic_operands(op, self.value(load.addr), ty, &[ordering])?;
             self.emit(Op::AtomicLoad, ty, operands)?
         } else {
-            let pointer = self.pointing_to(self.operand(op, 0), ty)?;
+            let pointer = self.pointing_to(self.value(load.addr), ty)?;
             self.emit(Op::Load, ty, [ids([pointer]), memory_access(op)].concat())?
         };
         if ty == op.result_type() { Ok(loaded) } else { self.low_bit(loaded) }
     }
 
     fn store(&mut self, op: OpRef<'_>) -> Outcome<(Op, Vec<Operand>)> {
-        let (value, pointer) = (self.operand(op, 0), self.operand(op, 1));
+        let store = parts(llvm::Store::of(op))?;
+        let value = self.value(store.value);
+        let pointer = self.value(store.addr);
         let ty = in_memory(self.cx, value.ty)?;
         let value = if ty == value.ty { value } else { self.extend_boolean(value, ty, false)? };
-        Ok(if is_atomic(op) {
-            (Op::AtomicStore, [self.atomic_operands(op, pointer, ty, &["ordering"])?, ids([value.id])].concat())
+        Ok(if let Some(ordering) = atomic(store.ordering) {
+            (Op::AtomicStore, [self.atomic_operands(op, pointer, ty, &[ordering])?, ids([value.id])].concat())
         } else {
             (Op::Store, [ids([self.pointing_to(pointer, ty)?, value.id]), memory_access(op)].concat())
         })
     }
 
     pub fn read_modify_write(&mut self, op: OpRef<'_>) -> Outcome<Typed> {
-        let (kind, ty) = (op.case("bin_op").unwrap_or_default(), op.result_type());
+        let llvm::AtomicRmw { ptr, val, bin_op: kind, ordering, .. } = parts(llvm::AtomicRmw::of(op))?;
+        let ty = op.result_type();
         let code = match kind {
-            "xchg" => Op::AtomicExchange,
-            "add" => Op::AtomicIAdd,
-            "sub" => Op::AtomicISub,
-            "_and" => Op::AtomicAnd,
-            "_or" => Op::AtomicOr,
-            "_xor" => Op::AtomicXor,
-            "max" => Op::AtomicSMax,
-            "min" => Op::AtomicSMin,
-            "umax" => Op::AtomicUMax,
-            "umin" => Op::AtomicUMin,
-            "fadd" | "fsub" => Op::AtomicFAddEXT,
-            "fmax" => Op::AtomicFMaxEXT,
-            "fmin" => Op::AtomicFMinEXT,
+            AtomicOp::Xchg => Op::AtomicExchange,
+            AtomicOp::Add => Op::AtomicIAdd,
+            AtomicOp::Sub => Op::AtomicISub,
+            AtomicOp::And => Op::AtomicAnd,
+            AtomicOp::Or => Op::AtomicOr,
+            AtomicOp::Xor => Op::AtomicXor,
+            AtomicOp::Max => Op::AtomicSMax,
+            AtomicOp::Min => Op::AtomicSMin,
+            AtomicOp::UMax => Op::AtomicUMax,
+            AtomicOp::UMin => Op::AtomicUMin,
+            AtomicOp::FAdd | AtomicOp::FSub => Op::AtomicFAddEXT,
+            AtomicOp::FMax => Op::AtomicFMaxEXT,
+            AtomicOp::FMin => Op::AtomicFMinEXT,
             _ => return Err(format!("has no `{kind}` in SPIR-V; use a loop of `llvm.cmpxchg`")),
         };
         float_atomic_capability(code, ty).into_iter().for_each(|capability| self.out.require(capability));
-        let value = self.operand(op, 1);
-        let value = if kind == "fsub" { self.apply(Op::FNegate, ty, &[value])? } else { value };
-        let operands = self.atomic_operands(op, self.operand(op, 0), ty, &["ordering"])?;
+        let value = self.value(val);
+        let value = if kind == AtomicOp::FSub { self.apply(Op::FNegate, ty, &[value])? } else { value };
+        let operands = self.atomic_operands(op, self.value(ptr), ty, &[ordering])?;
         self.emit(code, ty, [operands, ids([value.id])].concat())
     }
 
     pub fn compare_exchange(&mut self, op: OpRef<'_>) -> Outcome<Typed> {
-        let (expected, new) = (self.operand(op, 1), self.operand(op, 2));
+        let swap = parts(llvm::CmpXchg::of(op))?;
+        let expected = self.value(swap.cmp);
+        let new = self.value(swap.val);
         let operands =
-            self.atomic_operands(op, self.operand(op, 0), new.ty, &["success_ordering", "failure_ordering"])?;
+            self.atomic_operands(op, self.value(swap.ptr), new.ty, &[swap.success_ordering, swap.failure_ordering])?;
         let old = self.emit(Op::AtomicCompareExchange, new.ty, [operands, ids([new.id, expected.id])].concat())?;
         let was_replaced = self.apply(Op::IEqual, Type::I1, &[old, expected])?;
         self.construct(op.result_type(), &[old, was_replaced])
@@ -160,7 +173,7 @@ impl Writer<'_, '_> {
         op: OpRef<'_>,
         pointer: Typed,
         ty: Type,
-        orderings: &[&str],
+        orderings: &[AtomicOrdering],
     ) -> Outcome<Vec<Operand>> {
         match ty {
             Type::I64 => self.out.require(Capability::Int64Atomics),
@@ -168,12 +181,12 @@ impl Writer<'_, '_> {
             _ => return Err(format!("cannot be atomic on {} in SPIR-V", self.cx.type_text(ty))),
         }
         let head = [self.pointing_to(pointer, ty), self.scope(op)];
-        let all = head.into_iter().chain(orderings.iter().map(|prop| self.semantics(op, prop)));
+        let all = head.into_iter().chain(orderings.iter().map(|&ordering| self.semantics(ordering)));
         all.map(|id| id.map(Operand::IdRef)).collect()
     }
 
     fn scope(&mut self, op: OpRef<'_>) -> Outcome<Word> {
-        let scope = match op.str("syncscope").unwrap_or_default() {
+        let scope = match op.text(llvm::Fence::syncscope).unwrap_or("system") {
             "" | "system" => Scope::CrossDevice,
             "device" | "agent" => Scope::Device,
             "workgroup" | "block" => Scope::Workgroup,
@@ -184,28 +197,29 @@ impl Writer<'_, '_> {
         self.out.word(scope as u32)
     }
 
-    fn semantics(&mut self, op: OpRef<'_>, prop: &str) -> Outcome<Word> {
-        let order = match op.case(prop) {
-            Some("acquire") => MemorySemantics::ACQUIRE,
-            Some("release") => MemorySemantics::RELEASE,
-            Some("acq_rel") => MemorySemantics::ACQUIRE_RELEASE,
-            Some("seq_cst") => MemorySemantics::SEQUENTIALLY_CONSISTENT,
+    fn semantics(&mut self, ordering: AtomicOrdering) -> Outcome<Word> {
+        let order = match ordering {
+            AtomicOrdering::Acquire => MemorySemantics::ACQUIRE,
+            AtomicOrdering::Release => MemorySemantics::RELEASE,
+            AtomicOrdering::AcqRel => MemorySemantics::ACQUIRE_RELEASE,
+            AtomicOrdering::SeqCst => MemorySemantics::SEQUENTIALLY_CONSISTENT,
             _ => return self.out.word(0),
         };
         self.out.word((order | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY).bits())
     }
 }
 
-fn is_atomic(op: OpRef<'_>) -> bool {
-    op.enum_value("ordering").is_some_and(|ordering| ordering != 0)
+/// The ordering of a load or a store, if it is atomic.
+fn atomic(ordering: Option<AtomicOrdering>) -> Option<AtomicOrdering> {
+    ordering.filter(|&ordering| ordering != AtomicOrdering::NotAtomic)
 }
 
 fn memory_access(op: OpRef<'_>) -> Vec<Operand> {
-    let alignment = op.int("alignment").and_then(|bytes| u32::try_from(bytes).ok()).filter(|&bytes| bytes > 0);
+    let alignment = op.get(keys::ALIGNMENT).and_then(|bytes| u32::try_from(bytes).ok()).filter(|&bytes| bytes > 0);
     let mut access = MemoryAccess::NONE;
-    access.set(MemoryAccess::VOLATILE, op.prop("volatile_").is_some());
+    access.set(MemoryAccess::VOLATILE, op.is_set(llvm::Load::is_volatile));
     access.set(MemoryAccess::ALIGNED, alignment.is_some());
-    access.set(MemoryAccess::NONTEMPORAL, op.prop("nontemporal").is_some());
+    access.set(MemoryAccess::NONTEMPORAL, op.is_set(llvm::Load::nontemporal));
     (!access.is_empty()).then(|| access.into()).into_iter().chain(alignment.map(LiteralBit32)).collect()
 }
 

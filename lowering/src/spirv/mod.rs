@@ -16,30 +16,23 @@ mod lines;
 mod linkage;
 pub mod mangling;
 mod memory;
+mod outcome;
 mod types;
 mod vector;
 
 use laneflow_ir::dialects::llvm;
-use laneflow_ir::{BodyId, Context, Module, Result, Type};
+use laneflow_ir::{BodyId, Context, Module, Result};
 use rspirv::spirv::Word;
 
 use assembly::Assembly;
 pub use linkage::MOST_PARAMETERS;
 use linkage::Symbols;
 
-/// Why an op cannot be written, as the rest of a sentence that starts with its name.
-type Outcome<T> = Result<T, String>;
-
-/// A SPIR-V value, with its type in the `llvm` dialect.
-#[derive(Clone, Copy)]
-struct Typed {
-    id: Word,
-    ty: Type,
-}
-
 /// The `llvm` ops in the module-like body `scope` as a SPIR-V binary, in little-endian bytes.
 pub fn binary(cx: &Context, module: &Module, scope: BodyId) -> Result<Vec<u8>> {
-    let (body, mut out, mut symbols) = (&module[scope], Assembly::new(cx), Symbols::default());
+    let body = &module[scope];
+    let mut out = Assembly::new(cx);
+    let mut symbols = Symbols::default();
     let mut definitions = Vec::new();
     for id in body.entry().into_iter().flat_map(|block| body.ops(block)) {
         let op = body.nested(id).map_or(body.op(cx, id), |nested| module.root(cx, nested));
@@ -55,8 +48,4 @@ pub fn binary(cx: &Context, module: &Module, scope: BodyId) -> Result<Vec<u8>> {
         symbols.publish(&mut out, definition).map_err(|complaint| definition.error(complaint))?;
     }
     Ok(out.finish().into_iter().flat_map(Word::to_le_bytes).collect())
-}
-
-fn unsupported<T>() -> Outcome<T> {
-    Err("cannot be written as SPIR-V".into())
 }

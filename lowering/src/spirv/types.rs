@@ -5,8 +5,8 @@ use laneflow_ir::{Context, Type, TypeKind, with_stack};
 use rspirv::dr::Operand::{self, IdRef, LiteralBit32};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
-use super::Outcome;
 use super::assembly::{Assembly, check_length, ids};
+use super::outcome::Outcome;
 
 /// The length of a vector that is written as an array.
 pub(super) fn array_length(cx: &Context, ty: Type) -> Option<u32> {
@@ -118,7 +118,8 @@ pub(super) fn in_memory(cx: &Context, ty: Type) -> Outcome<Type> {
     if ty == Type::I1 {
         return Ok(Type::I8);
     }
-    let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+    let mut pending = vec![ty];
+    let mut seen = rustc_hash::FxHashSet::default();
     while let Some(part) = pending.pop() {
         if cx.element(part) == Type::I1 {
             return Err(format!("keeps {} in memory, where SPIR-V has no i1; use i8", cx.type_text(ty)));

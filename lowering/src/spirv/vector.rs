@@ -7,9 +7,9 @@ use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
 use super::assembly::{ids, statement};
-use super::function::Writer;
+use super::function::{Typed, Writer};
+use super::outcome::{Outcome, parts};
 use super::types::array_length;
-use super::{Outcome, Typed};
 
 impl Writer<'_, '_> {
     fn is_array(&self, ty: Type) -> bool {
@@ -49,7 +49,8 @@ impl Writer<'_, '_> {
 
     /// An op on each element: at once where SPIR-V has the vectors, else one by one.
     pub fn each_element(&mut self, op: OpRef<'_>, name: &str) -> Outcome<Typed> {
-        let (ty, operands) = (op.result_type(), op.operands().iter().map(|&value| self.value(value)));
+        let ty = op.result_type();
+        let operands = op.operands().iter().map(|&value| self.value(value));
         let operands: SmallVec<[Typed; 3]> = operands.collect();
         if name.starts_with("intr.vector.reduce.") {
             return self.reduce(op, name, &operands);
@@ -72,7 +73,8 @@ impl Writer<'_, '_> {
             kind if kind.contains("max") || kind.contains("min") => format!("intr.{}", kind.trim_start_matches('f')),
             kind => kind.into(),
         };
-        let (vector, has_start) = (operands[operands.len() - 1], operands.len() == 2);
+        let vector = operands[operands.len() - 1];
+        let has_start = operands.len() == 2;
         let start = self.extract(operands[0], 0)?;
         (i64::from(!has_start)..self.length(vector.ty)).try_fold(start, |total, position| {
             let element = self.extract(vector, position)?;
@@ -89,7 +91,9 @@ impl Writer<'_, '_> {
     }
 
     pub fn element(&mut self, op: OpRef<'_>) -> Outcome<Typed> {
-        let (vector, index, ty) = (self.operand(op, 0), op.operands()[op.operands().len() - 1], op.result_type());
+        let vector = self.operand(op, 0);
+        let index = op.operands()[op.operands().len() - 1];
+        let ty = op.result_type();
         match self.known(index) {
             Some(position) if (0..self.length(vector.ty)).contains(&position) => return self.member(op, &[position]),
             Some(_) => return self.undefined(ty),
@@ -115,8 +119,10 @@ impl Writer<'_, '_> {
     }
 
     pub fn shuffle(&mut self, op: OpRef<'_>) -> Outcome<Typed> {
-        let (inputs, ty) = ([self.operand(op, 0), self.operand(op, 1)], op.result_type());
-        let (mask, length) = (op.ints("mask").unwrap_or_default(), self.length(inputs[0].ty));
+        let llvm::ShuffleVector { v1, v2, mask } = parts(llvm::ShuffleVector::of(op))?;
+        let inputs = [self.value(v1), self.value(v2)];
+        let ty = op.result_type();
+        let length = self.length(inputs[0].ty);
         if !self.is_array(ty) && !self.is_array(inputs[0].ty) {
             let mask = mask.iter().map(|&entry| LiteralBit32(entry.max(-1) as u32));
             return self.emit(Op::VectorShuffle, ty, inputs.iter().map(|input| IdRef(input.id)).chain(mask).collect());
@@ -128,7 +134,8 @@ impl Writer<'_, '_> {
     }
 
     pub fn bitcast(&mut self, value: Typed, ty: Type) -> Outcome<Typed> {
-        let (cx, from) = (self.cx, value.ty);
+        let cx = self.cx;
+        let from = value.ty;
         if from == ty {
             Ok(value)
         } else if cx.element(from) == Type::I1 || cx.element(ty) == Type::I1 {

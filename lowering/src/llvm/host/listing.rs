@@ -15,7 +15,9 @@ pub(super) struct Listed<'t> {
 /// The functions of a module that has one instruction to a line.
 pub(super) fn functions(text: &str) -> Vec<Listed<'_>> {
     const CONTINUATIONS: [&str; 6] = [";", "to label", "#dbg_", "catch ", "filter ", "uselistorder"];
-    let (mut functions, mut in_body, mut in_switch) = (Vec::<Listed<'_>>::new(), false, false);
+    let mut functions = Vec::<Listed<'_>>::new();
+    let mut in_body = false;
+    let mut in_switch = false;
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let first_word = split_outside_brackets(line, ' ').next().unwrap_or(line);
         if !in_body && matches!(first_word, "define" | "declare") {
@@ -39,7 +41,8 @@ pub(super) fn functions(text: &str) -> Vec<Listed<'_>> {
 
 /// Splits at each `separator` that is outside quotes and brackets.
 fn split_outside_brackets(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut depth, mut quoted) = (0i32, false);
+    let mut depth = 0i32;
+    let mut quoted = false;
     text.split(move |c| {
         let splits = c == separator && depth == 0 && !quoted;
         match c {

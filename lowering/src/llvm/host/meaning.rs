@@ -109,7 +109,8 @@ pub(super) fn constant_range(constant: Raw<'_>, width: u32) -> Option<IntRange> 
 
 /// The range of an integer constant of more than 64 bits.
 pub(super) fn wide_constant(constant: Raw<'_>) -> Option<WideRange> {
-    let (width, number) = (constant.width().filter(|&width| width > 64)?, constant.wide_number()?);
+    let width = constant.width().filter(|&width| width > 64)?;
+    let number = constant.wide_number()?;
     WideRange::new(number, number, width)
 }
 

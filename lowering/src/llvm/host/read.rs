@@ -46,7 +46,8 @@ impl Program {
 
 fn check_nesting(source: &Source) -> Result<()> {
     // The character that ends the string or the comment that is open.
-    let (mut depth, mut skip_to) = (0usize, None);
+    let mut depth = 0usize;
+    let mut skip_to = None;
     for (offset, byte) in source.text().bytes().enumerate() {
         match (skip_to, byte) {
             (Some(end), _) => skip_to = (byte != end).then_some(end),
@@ -106,7 +107,8 @@ fn diagnose(name: &str, source: Option<&Source>, message: &str) -> Diagnostic {
     };
     let named = || {
         let mut numbers = position.strip_prefix(BUFFER)?.split(':').skip(1).map(|number| number.parse::<usize>().ok());
-        let (line, column) = (numbers.next()??, numbers.next()??);
+        let line = numbers.next()??;
+        let column = numbers.next()??;
         let start: usize = source.text().split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
         Some(source.text().floor_char_boundary(start + column.saturating_sub(1)))
     };

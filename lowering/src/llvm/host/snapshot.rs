@@ -21,7 +21,8 @@ struct Callee<'t> {
 
 /// `text` is the module as LLVM prints it.
 pub(super) fn functions(module: &Module<'_>, text: &str) -> Result<Vec<Function>, String> {
-    let (sources, listed): (Vec<_>, _) = (module.get_functions().collect(), listing::functions(text));
+    let sources: Vec<_> = module.get_functions().collect();
+    let listed = listing::functions(text);
     if sources.len() != listed.len() {
         return Err("cannot find its functions in LLVM's own listing".into());
     }
@@ -64,7 +65,9 @@ impl<'a, 'm> Copier<'a, 'm> {
 
     fn function(mut self, source: Raw<'m>, listed: &Listed<'_>) -> Result<Function, String> {
         self.function.name = source.name();
-        let (blocks, parameters, texts) = (source.blocks(), source.parameters(), listing::parameters(listed.header));
+        let blocks = source.blocks();
+        let parameters = source.parameters();
+        let texts = listing::parameters(listed.header);
         let instructions: Vec<_> = blocks.iter().flat_map(|(_, instructions)| instructions).copied().collect();
         if instructions.len() != listed.instructions.len() || texts.len() < parameters.len() {
             return Err(format!("cannot find the parts of `@{}` in LLVM's own listing", self.function.name));
@@ -100,7 +103,8 @@ impl<'a, 'm> Copier<'a, 'm> {
 
     /// All that attributes, metadata and the kind of intrinsic say of a result.
     fn stated_range(&self, instruction: Raw<'m>, text: &str) -> Option<IntRange> {
-        let (width, callee) = (tracked_width(instruction)?, instruction.callee());
+        let width = tracked_width(instruction)?;
+        let callee = instruction.callee();
         let ranges = [
             meaning::metadata_range(instruction, width),
             listing::range_attribute(text, width),
@@ -112,7 +116,8 @@ impl<'a, 'm> Copier<'a, 'm> {
 
     fn define(&mut self, raw: Raw<'m>, name: &str, seed: Option<IntRange>, line: Option<usize>) -> Value {
         let value = Value(self.function.values.len() as u32);
-        let (width, wide_seed) = (raw.width(), meaning::wide_constant(raw));
+        let width = raw.width();
+        let wide_seed = meaning::wide_constant(raw);
         self.function.values.push(ValueData { name: name.into(), width, seed, wide_seed, line });
         // Each use of `undef` may see another value, so a test of one says nothing of the next.
         if !raw.is_undefined() {
@@ -156,7 +161,8 @@ impl<'a, 'm> Copier<'a, 'm> {
                 None if instruction.opcode() == Some(LLVMOpcode::LLVMRet) => Action::Return,
                 None => meaning::action(instruction),
             };
-            let (operands, result) = (std::mem::take(&mut operands), self.values.get(&instruction).copied());
+            let operands = std::mem::take(&mut operands);
+            let result = self.values.get(&instruction).copied();
             self.function.ops.push(Instruction { action, operands, result, line });
         }
         let conditions = conditions.into_iter().flatten().chain(std::iter::repeat(When::Always));

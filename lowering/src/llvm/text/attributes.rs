@@ -3,66 +3,79 @@
 use std::fmt::Write;
 
 use inkwell::attributes::Attribute;
-use laneflow_ir::dialects::llvm::{self, MemoryEffects};
-use laneflow_ir::row::PropKind;
+use laneflow_ir::dialects::llvm::{self, CallingConvention, MemoryEffects};
+use laneflow_ir::dialects::{arith, keys};
+use laneflow_ir::row::{Flags, Key, Keyword};
 use laneflow_ir::{Attr, AttrKind, Context, OpRef, Shape, Type};
 
-use super::Triple;
 use super::spelling::{Quoted, Ty, list};
+use super::unit::Triple;
 use crate::intrinsics;
 
-/// Writes the keyword of each attribute that the op has.
-pub(super) fn flags(out: &mut String, op: OpRef<'_>, keywords: &[(&str, &str)]) {
-    out.extend(keywords.iter().filter(|(attr, _)| op.attr(attr).is_some()).flat_map(|(_, keyword)| [" ", keyword]));
+/// Writes the keyword of each flag that the op has, as a property or in its dictionary.
+pub(super) fn flags(out: &mut String, op: OpRef<'_>, keywords: &[(Key<()>, &str)]) {
+    let present = keywords.iter().filter(|(key, _)| op.is_set(Key::<()>::attribute(key.prop())));
+    out.extend(present.flat_map(|(_, keyword)| [" ", keyword]));
 }
 
 /// Writes the case of an enumeration, unless it is the first.
-pub(super) fn keyword(out: &mut String, op: OpRef<'_>, prop: &str) {
-    if let Some(keyword) = op.case(prop).filter(|_| op.enum_value(prop) != Some(0)) {
-        out.extend([" ", keyword]);
+pub(super) fn keyword<K: Keyword>(out: &mut String, op: OpRef<'_>, key: Key<K>) {
+    if let Some(case) = op.get(key).filter(|&case| case != K::ALL[0]) {
+        out.extend([" ", case.keyword()]);
     }
 }
 
 /// Writes the flags that let an instruction assume something: overflow, fast-math, exactness and the like.
 pub(super) fn assumptions(out: &mut String, op: OpRef<'_>) {
-    let takes_fastmath = || {
-        let value = if op.is(&llvm::FCMP) { Some(op.operand(0)) } else { op.results().next() };
-        value.is_some_and(|value| op.cx.float_format(op.cx.element(op.body.ty(value))).is_some())
-    };
-    for (prop, _) in op.def().props.iter().zip(op.body.props(op.id)).filter(|(_, value)| value.is_some()) {
-        match (prop.name, prop.kind) {
-            ("isExact", _) => out.push_str(" exact"),
-            ("isDisjoint", _) => out.push_str(" disjoint"),
-            ("inalloca", _) => out.push_str(" inalloca"),
-            ("nonNeg", _) => out.push_str(" nneg"),
-            ("fastmathFlags", _) if !takes_fastmath() => {}
-            ("fastmathFlags" | "overflowFlags" | "noWrapFlags", PropKind::Enum(def)) => {
-                let set = def.cases().filter(|flag| op.has_flag(prop.name, flag));
-                out.extend(set.flat_map(|flag| [" ", flag.trim_end_matches("_flag")]));
-            }
-            _ => {}
-        }
+    const PROMISES: [(Key<()>, &str); 4] = [
+        (arith::IS_EXACT, " exact"),
+        (llvm::IS_DISJOINT, " disjoint"),
+        (llvm::IS_NON_NEGATIVE, " nneg"),
+        (llvm::Alloca::inalloca, " inalloca"),
+    ];
+    out.extend(PROMISES.into_iter().filter(|&(key, _)| op.is_set(key)).map(|(_, keyword)| keyword));
+    let mut write = |keyword: &str| out.extend([" ", keyword]);
+    op.overflow().iter().for_each(|flag| write(flag.keyword()));
+    let no_wrap = op.get(llvm::GetElementPtr::no_wrap).unwrap_or(Flags::NONE);
+    no_wrap.iter().for_each(|flag| write(flag.keyword().trim_end_matches("_flag")));
+    let computed = llvm::FCmp::of(op).map(|compare| compare.lhs).or_else(|| op.results().next());
+    if computed.is_some_and(|value| op.cx.float_format(op.cx.element(op.body.ty(value))).is_some()) {
+        op.fastmath().iter().for_each(|flag| write(flag.keyword()));
     }
 }
 
 pub(super) fn alignment(out: &mut String, op: OpRef<'_>) {
-    if let Some(bytes @ 1..) = op.int("alignment") {
+    if let Some(bytes @ 1..) = op.get(keys::ALIGNMENT) {
         _ = write!(out, ", align {bytes}");
+    }
+}
+
+/// Writes the section, the comdat and the alignment of a variable or a function.
+pub(super) fn placement(line: &mut String, op: OpRef<'_>, separator: &str) {
+    // A function has it in its dictionary.
+    if let Some(section) = op.text(Key::<Attr>::attribute(llvm::Global::section.prop())) {
+        _ = write!(line, "{separator} section {}", Quoted(section.as_bytes()));
+    }
+    if let Some(AttrKind::SymbolRef(path)) = op.get(llvm::Global::comdat).map(|comdat| &op.cx[comdat]) {
+        path.last().inspect(|&&name| _ = write!(line, "{separator} comdat(${})", Quoted(op.cx[name].as_bytes())));
+    }
+    if let Some(bytes @ 1..) = op.get(keys::ALIGNMENT) {
+        _ = write!(line, "{separator} align {bytes}");
     }
 }
 
 /// Writes the calling convention of a function or a call.
 pub(super) fn convention(out: &mut String, op: OpRef<'_>, triple: Triple) {
-    let stated = op.case("CConv").filter(|name| !["ccc", "spir_funccc", "ptx_devicecc"].contains(name));
-    match (triple, llvm::is_kernel(op), stated.and(op.enum_value("CConv"))) {
-        _ if op.str("sym_name").is_some_and(|name| name.starts_with("llvm.")) => {}
-        (Triple::Stated, ..) if op.attr("nvvm.kernel").is_some() => out.push_str(" ptx_kernel"),
-        (Triple::Stated, ..) => _ = write!(out, " cc {}", op.enum_value("CConv").unwrap_or(0)),
-        (Triple::Nvptx, true, _) => out.push_str(" ptx_kernel"),
-        (Triple::Spirv, true, _) => out.push_str(" spir_kernel"),
-        (_, _, Some(number)) => _ = write!(out, " cc {number}"),
-        (Triple::Spirv, ..) => out.push_str(" spir_func"),
-        (Triple::Nvptx, ..) => {}
+    use CallingConvention::{C, PtxDevice, SpirFunc};
+    let stated = op.get(llvm::Func::convention).unwrap_or(C);
+    match (triple, llvm::is_kernel(op)) {
+        _ if op.symbol_name().is_some_and(|name| name.starts_with("llvm.")) => {}
+        (Triple::Stated, _) if op.attr("nvvm.kernel").is_some() => out.push_str(" ptx_kernel"),
+        (Triple::Nvptx, true) => out.push_str(" ptx_kernel"),
+        (Triple::Spirv, true) => out.push_str(" spir_kernel"),
+        (Triple::Spirv, false) if matches!(stated, C | SpirFunc | PtxDevice) => out.push_str(" spir_func"),
+        (Triple::Nvptx, false) if matches!(stated, C | SpirFunc | PtxDevice) => {}
+        _ => _ = write!(out, " cc {}", stated as u32),
     }
 }
 
@@ -74,9 +87,9 @@ pub(super) fn range(out: &mut String, cx: &Context, range: Attr, ty: Type) {
 }
 
 /// Writes what `arg_attrs` or `res_attrs` says about one parameter or result, which is of type `ty`.
-pub(super) fn parameter(out: &mut String, op: OpRef<'_>, prop: &str, position: usize, ty: Type) {
+pub(super) fn parameter(out: &mut String, op: OpRef<'_>, key: Key<Attr>, position: usize, ty: Type) {
     let cx = op.cx;
-    for &(name, value) in cx.entries(cx.items(op.attr(prop)).get(position).copied()) {
+    for &(name, value) in cx.entries(cx.items(op.get(key)).get(position).copied()) {
         _ = match (cx[name].split_once('.'), &cx[value]) {
             (Some(("nvvm", "grid_constant")), _) => write!(out, " \"nvvm.grid_constant\""),
             (Some(("llvm", "align")), AttrKind::Int(bytes, _)) => write!(out, " align {bytes}"),
@@ -92,14 +105,14 @@ pub(super) fn parameter(out: &mut String, op: OpRef<'_>, prop: &str, position: u
     }
 }
 
-const FUNCTION_FLAGS: &[(&str, &str)] = &[
-    ("convergent", "convergent"),
-    ("no_unwind", "nounwind"),
-    ("will_return", "willreturn"),
-    ("no_inline", "noinline"),
-    ("always_inline", "alwaysinline"),
-    ("inline_hint", "inlinehint"),
-    ("optimize_none", "optnone"),
+const FUNCTION_FLAGS: &[(Key<()>, &str)] = &[
+    (llvm::Func::convergent, "convergent"),
+    (llvm::Func::no_unwind, "nounwind"),
+    (llvm::Func::will_return, "willreturn"),
+    (llvm::Func::no_inline, "noinline"),
+    (llvm::Func::always_inline, "alwaysinline"),
+    (llvm::Func::inline_hint, "inlinehint"),
+    (llvm::Func::optimize_none, "optnone"),
 ];
 
 /// Writes the attributes that follow the parameters of a function or a call.
@@ -138,12 +151,15 @@ pub(super) fn launch_bounds(out: &mut String, op: OpRef<'_>) {
             _ = write!(out, " \"nvvm.{name}\"=\"{}\"", list(&sizes).to_string().replace(' ', ""));
         }
     }
-    flags(out, op, &[("nvvm.blocksareclusters", "\"nvvm.blocksareclusters\"")]);
+    op.attr("nvvm.blocksareclusters").inspect(|_| out.push_str(" \"nvvm.blocksareclusters\""));
 }
 
 /// Writes the metadata that gives the sizes of an OpenCL kernel.
 pub(super) fn opencl_sizes(out: &mut String, op: OpRef<'_>) {
-    for name in ["intel_reqd_sub_group_size", "reqd_work_group_size", "work_group_size_hint"] {
+    use llvm::Func;
+    for name in
+        [Func::intel_reqd_sub_group_size.name(), Func::reqd_work_group_size.name(), Func::work_group_size_hint.name()]
+    {
         if let Some(sizes) = numbers(op, name) {
             _ = write!(out, " !{name} !{{{}}}", list(sizes.iter().map(|size| format!("i32 {size}"))));
         }

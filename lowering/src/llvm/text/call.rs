@@ -4,45 +4,51 @@
 
 use std::fmt::Write;
 
-use laneflow_ir::dialects::llvm;
-use laneflow_ir::{AttrKind, OpRef};
+use laneflow_ir::dialects::{keys, llvm};
+use laneflow_ir::row::Key;
+use laneflow_ir::{Attr, AttrKind, OpRef};
 
+use super::attributes;
 use super::function::Writer;
 use super::intrinsics::added_symbol;
 use super::spelling::{Quoted, Symbol, Ty, list};
-use super::{Triple, attributes};
+use super::unit::Triple;
 use crate::intrinsics::variadic;
 
 impl Writer<'_> {
     pub fn call(&self, out: &mut String, op: OpRef<'_>) {
-        let callee = op.str("callee").and_then(|name| self.unit.functions.get(name)).copied();
+        let callee = op.text(keys::CALLEE).and_then(|name| self.unit.functions.get(name)).copied();
         let variadic = callee.filter(|&callee| llvm::signature(callee).is_some_and(|ty| ty.is_variadic));
         let is_for_gpu = self.unit.triple != Triple::Stated;
-        attributes::keyword(out, op, if op.is(&llvm::INLINE_ASM) { "tail_call_kind" } else { "TailCallKind" });
+        attributes::keyword(
+            out,
+            op,
+            if op.is(&llvm::INLINE_ASM) { llvm::InlineAsm::tail_call_kind } else { llvm::Call::tail_call_kind },
+        );
         out.push_str(if op.is(&llvm::INVOKE) { " invoke" } else { " call" });
         attributes::assumptions(out, op);
         if op.is(&llvm::CALL) || op.is(&llvm::INVOKE) {
             // A call whose convention is not its callee's is undefined.
             attributes::convention(out, callee.filter(|_| is_for_gpu).unwrap_or(op), self.unit.triple);
         }
-        match variadic.map_or(op.type_prop("var_callee_type"), |callee| callee.type_prop("function_type")) {
+        match variadic.map_or(op.get(llvm::Call::var_callee_type), |callee| callee.get(keys::FUNCTION_TYPE)) {
             Some(ty) => _ = write!(out, " {} ", Ty(self.cx, ty)),
             None => self.result(out, op),
         }
-        if let Some(count) = op.str("intrin").and_then(variadic::fixed_parameters) {
+        if let Some(count) = op.text(llvm::CallIntrinsic::intrinsic).and_then(variadic::fixed_parameters) {
             let fixed = llvm::call_arguments(op).iter().take(count).map(|&value| self.type_of(value).to_string());
             _ = write!(out, "({}) ", list(fixed.chain(["...".to_owned()])));
         }
-        match op.str("callee").or(op.str("intrin")) {
+        match op.text(keys::CALLEE).or(op.text(llvm::CallIntrinsic::intrinsic)) {
             Some(name) => _ = write!(out, "{}", Symbol(added_symbol(op).as_deref().unwrap_or(name))),
             None if op.is(&llvm::INLINE_ASM) => assembly(out, op),
             None => _ = write!(out, "{}", self.value(op.operand(0))),
         }
-        let attrs = if op.is(&llvm::INLINE_ASM) { "operand_attrs" } else { "arg_attrs" };
+        let attrs = if op.is(&llvm::INLINE_ASM) { llvm::InlineAsm::operand_attrs } else { keys::ARG_ATTRS };
         _ = write!(out, "({})", list(self.arguments(op, attrs)));
         // Assembly may be a barrier or a shuffle.
         if is_for_gpu {
-            attributes::flags(out, op, &[("has_side_effects", "convergent")]);
+            attributes::flags(out, op, &[(llvm::InlineAsm::has_side_effects, "convergent")]);
         }
         attributes::behaviour(out, op);
         self.bundles(out, op);
@@ -55,7 +61,7 @@ impl Writer<'_> {
             // They only annotate, and are no instructions.
             return;
         }
-        let mut arguments: Vec<_> = self.arguments(op, "arg_attrs").collect();
+        let mut arguments: Vec<_> = self.arguments(op, keys::ARG_ATTRS).collect();
         if op.is(&llvm::INTR_EXPERIMENTAL_NOALIAS_SCOPE_DECL) {
             arguments.push(format!("metadata {}", self.unit.hints.declared_scope(op)));
         }
@@ -70,15 +76,19 @@ impl Writer<'_> {
                 "roundingmode" => arguments.push(format!("metadata !\"round.{case}\"")),
                 "fpExceptionBehavior" => arguments.push(format!("metadata !\"fpexcept.{case}\"")),
                 "alignment" => {
-                    let position = self.body.group_positions(op.id, "data").start;
-                    let (data, bytes) = (op.operand(position), number.max(1));
+                    // A write has its value before its address.
+                    let position = usize::from(op.def().is_of::<llvm::MaskedWrite>());
+                    let data = op.operand(position);
+                    let bytes = number.max(1);
                     arguments[position] = format!("{} align {bytes} {}", self.type_of(data), self.value(data));
                 }
                 "size" => arguments.insert(arguments.len() - 1, immediate),
                 _ => arguments.push(immediate),
             }
         }
-        if matches!(name, "masked.load" | "masked.gather") && op.group("pass_thru").is_empty() {
+        if matches!(name, "masked.load" | "masked.gather")
+            && llvm::MaskedRead::of(op).is_some_and(|read| read.pass_thru.is_none())
+        {
             arguments.push(format!("{} poison", self.type_of(op.result())));
         }
         out.push_str("call");
@@ -86,12 +96,12 @@ impl Writer<'_> {
         self.result(out, op);
         let name = name.replace("vastart", "va_start").replace("vaend", "va_end").replace("vacopy", "va_copy");
         _ = write!(out, "@llvm.{name}({})", list(&arguments));
-        attributes::flags(out, op, &[("fpExceptionBehavior", "strictfp")]);
+        out.push_str(if name.starts_with("experimental.constrained.") { " strictfp" } else { "" });
         self.bundles(out, op);
     }
 
     /// Each argument with its type, and with what the attribute `attrs` says of it.
-    fn arguments(&self, op: OpRef<'_>, attrs: &str) -> impl Iterator<Item = String> + Clone {
+    fn arguments(&self, op: OpRef<'_>, attrs: Key<Attr>) -> impl Iterator<Item = String> + Clone {
         llvm::call_arguments(op).iter().enumerate().map(move |(position, &value)| {
             let mut text = self.type_of(value).to_string();
             attributes::parameter(&mut text, op, attrs, position, self.body.ty(value));
@@ -101,7 +111,7 @@ impl Writer<'_> {
 
     fn result(&self, out: &mut String, op: OpRef<'_>) {
         let Some(ty) = op.results().next().map(|result| self.body.ty(result)) else { return out.push_str(" void ") };
-        attributes::parameter(out, op, "res_attrs", 0, ty);
+        attributes::parameter(out, op, keys::RES_ATTRS, 0, ty);
         op.attr("range").inspect(|&range| attributes::range(out, self.cx, range, ty));
         _ = write!(out, " {} ", Ty(self.cx, ty));
     }
@@ -119,9 +129,17 @@ impl Writer<'_> {
 }
 
 fn assembly(out: &mut String, op: OpRef<'_>) {
-    let text = |prop: &str| Quoted(op.str(prop).unwrap_or_default().as_bytes());
+    let text = |key| Quoted(op.text(key).unwrap_or_default().as_bytes());
     out.push_str("asm");
-    attributes::flags(out, op, &[("has_side_effects", "sideeffect"), ("is_align_stack", "alignstack")]);
-    out.push_str(if op.case("asm_dialect") == Some("intel") { " inteldialect" } else { "" });
-    _ = write!(out, " {}, {}", text("asm_string"), text("constraints"));
+    attributes::flags(
+        out,
+        op,
+        &[(llvm::InlineAsm::has_side_effects, "sideeffect"), (llvm::InlineAsm::is_align_stack, "alignstack")],
+    );
+    out.push_str(if op.get(llvm::InlineAsm::asm_dialect) == Some(llvm::AsmDialect::Intel) {
+        " inteldialect"
+    } else {
+        ""
+    });
+    _ = write!(out, " {}, {}", text(llvm::InlineAsm::asm_string), text(llvm::InlineAsm::constraints));
 }

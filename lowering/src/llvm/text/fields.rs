@@ -2,11 +2,13 @@
 
 /// The text of an attribute, or of a part of one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(in crate::llvm) struct Fields<'a>(pub &'a str);
+pub(crate) struct Fields<'a>(pub &'a str);
 
 /// The parts of `text` between the separators that no bracket or quote encloses.
 fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut depth, mut is_quoted, mut is_escaped) = (0usize, false, false);
+    let mut depth = 0usize;
+    let mut is_quoted = false;
+    let mut is_escaped = false;
     let separates = move |letter| {
         match letter {
             _ if std::mem::take(&mut is_escaped) => {}
@@ -33,7 +35,8 @@ impl<'a> Fields<'a> {
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.items().scan("", |key, item| {
             let mut sides = split(item.0, '=');
-            let (first, second) = (sides.next()?, sides.next());
+            let first = sides.next()?;
+            let second = sides.next();
             *key = second.map_or(*key, |_| first);
             Some((*key, Self(second.unwrap_or(first))))
         })

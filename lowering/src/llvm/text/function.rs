@@ -3,12 +3,15 @@
 use std::fmt::{self, Display, Write};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{keys, llvm};
 use laneflow_ir::{Block, Body, Context, OpRef, Result, Value};
 
+use super::constants::literal;
 use super::debug::Attachments;
-use super::spelling::{self, Symbol, Ty, list};
-use super::{Listing, Triple, Unit, attributes, intrinsics, sizes, tuning};
+use super::listing::Listing;
+use super::spelling::{Symbol, Ty, list};
+use super::unit::{Triple, Unit, symbol_name, untranslatable};
+use super::{attributes, intrinsics, sizes, tuning};
 use crate::cfg::{Cfg, Label};
 
 pub(super) struct Writer<'a> {
@@ -21,7 +24,8 @@ pub(super) struct Writer<'a> {
 }
 
 pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -> Result<Listing> {
-    let (cx, body) = (function.cx, function.body);
+    let cx = function.cx;
+    let body = function.body;
     if unit.triple == Triple::Nvptx {
         sizes::check_values(function)?;
     }
@@ -31,7 +35,7 @@ pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -
     let mut writer =
         Writer { cx, body, unit, cfg: Cfg::new(body, entry, usize::MAX), debug, literals: SecondaryMap::new() };
     for op in writer.cfg.ops(body).map(|id| body.op(cx, id)).filter(|op| op.operands().is_empty()) {
-        if let Some(text) = spelling::literal(unit, op)? {
+        if let Some(text) = literal(unit, op)? {
             writer.literals[op.result()] = Some(text);
         }
     }
@@ -41,28 +45,29 @@ pub(super) fn write(unit: &Unit<'_>, function: OpRef<'_>, debug: &Attachments) -
 }
 
 fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments) -> Result<()> {
-    let (cx, entry) = (op.cx, op.body.entry());
-    let ty = llvm::signature(op).ok_or_else(|| super::untranslatable(op))?;
+    let cx = op.cx;
+    let entry = op.body.entry();
+    let ty = llvm::signature(op).ok_or_else(|| untranslatable(op))?;
     let result = ty.result.unwrap_or_else(|| llvm::void_type(cx));
     out.push_str(entry.map_or("declare", |_| "define"));
     if entry.is_none() {
         debug.subprogram(out);
     }
-    attributes::keyword(out, op, "linkage");
-    attributes::flags(out, op, &[("dso_local", "dso_local")]);
-    attributes::keyword(out, op, "visibility_");
+    attributes::keyword(out, op, llvm::Func::linkage);
+    attributes::flags(out, op, &[(llvm::Func::dso_local, "dso_local")]);
+    attributes::keyword(out, op, llvm::Func::visibility);
     attributes::convention(out, op, unit.triple);
     intrinsics::declared_range(out, op, result);
-    attributes::parameter(out, op, "res_attrs", 0, result);
+    attributes::parameter(out, op, keys::RES_ATTRS, 0, result);
     let parameters = ty.parameters.iter().enumerate().map(|(position, &ty)| {
         let mut text = Ty(cx, ty).to_string();
-        attributes::parameter(&mut text, op, "arg_attrs", position, ty);
+        attributes::parameter(&mut text, op, keys::ARG_ATTRS, position, ty);
         text.extend(entry.map(|entry| format!(" %v{}", op.body.arguments(entry)[position].index())));
         text
     });
     let parameters = list(parameters.chain(ty.is_variadic.then(|| "...".into())));
-    _ = write!(out, " {} {}({parameters})", Ty(cx, result), Symbol(op.str("sym_name").unwrap_or_default()));
-    attributes::keyword(out, op, "unnamed_addr");
+    _ = write!(out, " {} {}({parameters})", Ty(cx, result), Symbol(symbol_name(op)));
+    attributes::keyword(out, op, llvm::Func::unnamed_addr);
     if entry.is_some() && unit.triple != Triple::Stated {
         // Any function may hold a barrier or a shuffle. The optimizer takes the mark off those that do not.
         out.push_str(" convergent");
@@ -71,11 +76,13 @@ fn header(out: &mut String, unit: &Unit<'_>, op: OpRef<'_>, debug: &Attachments)
     }
     intrinsics::declared_attributes(out, op);
     attributes::behaviour(out, op);
-    if unit.triple == Triple::Nvptx && op.prop("always_inline").is_none() && sizes::is_too_branchy_to_optimize(op.body)
+    if unit.triple == Triple::Nvptx
+        && !op.is_set(llvm::Func::always_inline)
+        && sizes::is_too_branchy_to_optimize(op.body)
     {
         out.push_str(" noinline optnone");
     }
-    attributes::passthrough(out, op, "passthrough");
+    attributes::passthrough(out, op, llvm::Func::passthrough.name());
     attributes::launch_bounds(out, op);
     tuning::write(out, op);
     if entry.is_some() {
@@ -115,7 +122,8 @@ impl Writer<'_> {
     }
 
     fn block(&self, out: &mut Listing, block: Block) -> Result<()> {
-        let (body, loc) = (self.body, self.body.loc(self.body.root()));
+        let body = self.body;
+        let loc = self.body.loc(self.body.root());
         _ = write!(out.line(loc), "{}:", Label::Block(block));
         let phis = if Some(block) == body.entry() { &[] } else { body.arguments(block) };
         for (position, &phi) in phis.iter().enumerate() {

@@ -2,118 +2,112 @@
 
 use std::fmt::Write;
 
-use laneflow_ir::dialects::llvm;
-use laneflow_ir::{Attr, AttrKind, OpRef, Result, Type};
+use laneflow_ir::dialects::llvm::{self, Linkage};
+use laneflow_ir::{Attr, OpRef, Result, Type};
 
+use super::constants::constant;
 use super::fields::Fields;
-use super::spelling::{self, Quoted, Symbol, Ty, list};
-use super::{Listing, Triple, Unit, attributes, initializer, sizes, untranslatable};
+use super::listing::Listing;
+use super::spelling::{Quoted, Symbol, Ty, list};
+use super::unit::{Triple, Unit, symbol_name, untranslatable};
+use super::{attributes, initializer, sizes};
 
 const FLAG_BEHAVIOURS: [&str; 8] = ["error", "warning", "require", "override", "append", "append_unique", "max", "min"];
 
 /// Writes an op of a module that is no function.
 pub(super) fn write(out: &mut Listing, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
     let cx = op.cx;
-    match op.name() {
-        "llvm.mlir.global" => return variable(out.line(op.loc()), unit, op),
-        "llvm.mlir.alias" => {
+    match () {
+        () if let Some(global) = llvm::Global::of(op) => return variable(out.line(op.loc()), unit, op, &global),
+        () if let Some(alias) = llvm::Alias::of(op) => {
             let block = op.body.region_entry(op.id, 0).ok_or_else(|| op.error("needs an initializer"))?;
-            let (target, line) = (initializer::write(unit, op, block)?, out.line(op.loc()));
+            let target = initializer::write(unit, op, block)?;
             let ty = op.body.last_op(block).map_or(Type::NONE, |last| op.body.op(cx, last).operand_type(0));
             // LLVM wants a type before a name, and none before an expression.
             let target = if target.starts_with('@') { format!("{} {target}", Ty(cx, ty)) } else { target };
-            name_and_keywords(line, op, true);
-            _ = write!(line, " alias {}, {target}", type_prop(op, "alias_type"));
+            let line = out.line(op.loc());
+            name_and_keywords(line, op, alias.linkage, true);
+            _ = write!(line, " alias {}, {target}", Ty(cx, alias.alias_type));
         }
-        "llvm.mlir.ifunc" => {
-            let (line, resolver) = (out.line(op.loc()), Symbol(op.str("resolver").unwrap_or_default()));
-            name_and_keywords(line, op, true);
-            _ = write!(line, " ifunc {}, {} {resolver}", type_prop(op, "i_func_type"), type_prop(op, "resolver_type"));
+        () if let Some((ifunc, resolver)) = llvm::IFunc::of(op).zip(op.text(llvm::IFunc::resolver)) => {
+            let line = out.line(op.loc());
+            name_and_keywords(line, op, ifunc.linkage, true);
+            _ = write!(
+                line,
+                " ifunc {}, {} {}",
+                Ty(cx, ifunc.i_func_type),
+                Ty(cx, ifunc.resolver_type),
+                Symbol(resolver)
+            );
         }
-        "llvm.comdat" => {
+        () if op.is(&llvm::COMDAT) => {
             for selector in op.body.region_entry(op.id, 0).into_iter().flat_map(|block| op.body.ops(block)) {
                 let selector = op.body.op(cx, selector);
-                let kind = selector.case("comdat").ok_or_else(|| untranslatable(selector))?;
-                _ = write!(
-                    out.line(selector.loc()),
-                    "${} = comdat {kind}",
-                    string(selector, selector.prop("sym_name"))
-                );
+                let kind = llvm::ComdatSelector::of(selector).ok_or_else(|| untranslatable(selector))?.comdat;
+                _ = write!(out.line(selector.loc()), "${} = comdat {kind}", Quoted(symbol_name(selector).as_bytes()));
             }
         }
-        "llvm.mlir.global_ctors" | "llvm.mlir.global_dtors" => {}
-        "llvm.linker_options" => {
-            let options = cx.items(op.prop("options")).iter().map(|&option| format!("!{}", string(op, Some(option))));
+        () if op.is(&llvm::GLOBAL_CTORS) || op.is(&llvm::GLOBAL_DTORS) => {}
+        () if let Some(llvm::LinkerOptions { options }) = llvm::LinkerOptions::of(op) => {
+            let options = cx.items(Some(options)).iter().map(|&option| format!("!{}", string(op, Some(option))));
             named(out, op, "llvm.linker.options", &list(options).to_string());
         }
-        "llvm.module_flags" => {
-            for &flag in cx.items(op.prop("flags")) {
+        () if let Some(llvm::ModuleFlags { flags }) = llvm::ModuleFlags::of(op) => {
+            for &flag in cx.items(Some(flags)) {
                 let flag = module_flag(Fields(cx.attr_text(flag)));
                 let flag = flag.ok_or_else(|| op.error("has a flag whose value is neither an integer nor a string"))?;
                 named(out, op, "llvm.module.flags", &flag);
             }
         }
-        _ => return Err(untranslatable(op)),
+        () => return Err(untranslatable(op)),
     }
     Ok(())
-}
-
-fn type_prop<'a>(op: OpRef<'a>, name: &str) -> Ty<'a> {
-    Ty(op.cx, op.type_prop(name).unwrap_or(Type::NONE))
 }
 
 fn string(op: OpRef<'_>, attr: Option<Attr>) -> Quoted<'_> {
     Quoted(attr.and_then(|attr| op.cx.as_str(attr)).unwrap_or_default().as_bytes())
 }
 
-fn name_and_keywords(line: &mut String, op: OpRef<'_>, is_defined: bool) {
-    let linkage = op.case("linkage").unwrap_or("external");
-    let linkage = if linkage == "external" && is_defined { "" } else { linkage };
-    _ = write!(line, "{} = {linkage}", Symbol(op.str("sym_name").unwrap_or_default()));
-    attributes::flags(line, op, &[("dso_local", "dso_local")]);
-    attributes::keyword(line, op, "visibility_");
-    attributes::flags(line, op, &[("thread_local_", "thread_local")]);
-    attributes::keyword(line, op, "unnamed_addr");
+fn name_and_keywords(line: &mut String, op: OpRef<'_>, linkage: Linkage, is_defined: bool) {
+    let linkage = if linkage == Linkage::External && is_defined { "" } else { linkage.keyword() };
+    _ = write!(line, "{} = {linkage}", Symbol(symbol_name(op)));
+    attributes::flags(line, op, &[(llvm::Global::dso_local, "dso_local")]);
+    attributes::keyword(line, op, llvm::Global::visibility);
+    attributes::flags(line, op, &[(llvm::Global::thread_local, "thread_local")]);
+    attributes::keyword(line, op, llvm::Global::unnamed_addr);
 }
 
-fn variable(line: &mut String, unit: &Unit<'_>, op: OpRef<'_>) -> Result<()> {
-    let ty = type_prop(op, "global_type");
-    let value = match (op.prop("value"), op.body.region_entry(op.id, 0)) {
-        (Some(value), _) => Some(spelling::constant(op, value, ty.1)?),
+fn variable(line: &mut String, unit: &Unit<'_>, op: OpRef<'_>, global: &llvm::Global) -> Result<()> {
+    let ty = global.global_type;
+    let value = match (global.value, op.body.region_entry(op.id, 0)) {
+        (Some(value), _) => Some(constant(op, value, ty)?),
         (None, Some(block)) => Some(initializer::write(unit, op, block)?),
-        (None, None) => (!matches!(op.case("linkage"), Some("external" | "extern_weak"))).then(|| "undef".into()),
+        (None, None) => (!matches!(global.linkage, Linkage::External | Linkage::ExternWeak)).then(|| "undef".into()),
     };
     if unit.triple == Triple::Nvptx && !matches!(value.as_deref(), None | Some("undef" | "poison" | "zeroinitializer"))
     {
-        sizes::check_initialized(op, ty.1)?;
+        sizes::check_initialized(op, ty)?;
     }
-    name_and_keywords(line, op, value.is_some());
-    _ = write!(line, " addrspace({})", op.int("addr_space").unwrap_or(0));
-    attributes::flags(line, op, &[("externally_initialized", "externally_initialized")]);
-    let kind = op.prop("constant").map_or("global", |_| "constant");
-    _ = write!(line, " {kind} {ty} {}", value.unwrap_or_default());
-    placement(line, op, ",");
+    name_and_keywords(line, op, global.linkage, value.is_some());
+    _ = write!(line, " addrspace({})", global.addr_space.unwrap_or(0));
+    attributes::flags(line, op, &[(llvm::Global::externally_initialized, "externally_initialized")]);
+    let kind = if global.constant { "constant" } else { "global" };
+    _ = write!(line, " {kind} {} {}", Ty(op.cx, ty), value.unwrap_or_default());
+    attributes::placement(line, op, ",");
     attributes::passthrough(line, op, "target_specific_attrs");
     Ok(())
 }
 
-/// Writes the section, the comdat and the alignment of a variable or a function.
-pub(super) fn placement(line: &mut String, op: OpRef<'_>, separator: &str) {
-    op.attr("section").inspect(|&section| _ = write!(line, "{separator} section {}", string(op, Some(section))));
-    if let Some(AttrKind::SymbolRef(path)) = op.prop("comdat").map(|comdat| &op.cx[comdat]) {
-        path.last().inspect(|&&name| _ = write!(line, "{separator} comdat(${})", Quoted(op.cx[name].as_bytes())));
-    }
-    if let Some(bytes @ 1..) = op.int("alignment") {
-        _ = write!(line, "{separator} align {bytes}");
-    }
-}
-
 /// Writes the one array of constructors and the one of destructors, from all ops that list some.
 pub(super) fn write_structors(out: &mut Listing, ops: &[OpRef<'_>]) {
-    for (def, kind) in [(&llvm::GLOBAL_CTORS, "ctors"), (&llvm::GLOBAL_DTORS, "dtors")] {
-        let (lists, mut entries) = (ops.iter().filter(|op| op.is(def)), Vec::new());
+    use llvm::{GlobalCtors, GlobalDtors};
+    for (def, key) in [(&llvm::GLOBAL_CTORS, GlobalCtors::ctors), (&llvm::GLOBAL_DTORS, GlobalDtors::dtors)] {
+        let kind = key.name();
+        let lists = ops.iter().filter(|op| op.is(def));
+        let mut entries = Vec::new();
         for op in lists.clone() {
-            let [functions, priorities, data] = [kind, "priorities", "data"].map(|prop| op.cx.items(op.prop(prop)));
+            let [functions, priorities, data] =
+                [key, GlobalCtors::priorities, GlobalCtors::data].map(|key| op.cx.items(op.get(key)));
             let pointer = |attr| op.cx.as_str(attr).map_or("null".into(), |name| Symbol(name).to_string());
             entries.extend(functions.iter().zip(priorities).zip(data).map(|((&function, &priority), &data)| {
                 let priority = op.cx.as_int(priority).unwrap_or(0);
@@ -121,7 +115,8 @@ pub(super) fn write_structors(out: &mut Listing, ops: &[OpRef<'_>]) {
             }));
         }
         if let Some(op) = lists.clone().next() {
-            let (count, entries) = (entries.len(), list(&entries));
+            let count = entries.len();
+            let entries = list(&entries);
             _ = write!(
                 out.line(op.loc()),
                 "@llvm.global_{kind} = appending global [{count} x {{ i32, ptr, ptr }}] [{entries}]"
@@ -145,7 +140,8 @@ fn module_flag(flag: Fields<'_>) -> Option<String> {
 
 /// Writes the attributes of the module op. They come before everything else.
 pub(super) fn write_header(out: &mut Listing, module: OpRef<'_>) -> Result<()> {
-    let (cx, line) = (module.cx, out.line(module.loc()));
+    let cx = module.cx;
+    let line = out.line(module.loc());
     let layout = match (module.str("llvm.data_layout"), module.attr("dlti.dl_spec")) {
         (None, Some(spec)) => data_layout(Fields(cx.attr_text(spec))),
         (layout, _) => Some(layout.unwrap_or_default().to_owned()),

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use laneflow_ir::dialects::llvm;
+use laneflow_ir::dialects::{keys, llvm};
 use laneflow_ir::{Attr, Loc, OpRef, Result, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::Listing;
 use super::fields::Fields;
+use super::listing::Listing;
 use super::spelling::list;
 
 /// Nodes are numbered from here, which debug information never reaches.
@@ -58,7 +58,9 @@ impl<'a> Hints<'a> {
 
     /// The list that an `llvm.intr.experimental.noalias.scope.decl` declares.
     pub fn declared_scope(&self, op: OpRef<'_>) -> &str {
-        op.prop("scope").and_then(|scope| self.operands.get(&("scope", scope))).map_or("", String::as_str)
+        op.get(llvm::NoaliasScopeDecl::scope)
+            .and_then(|scope| self.operands.get(&("scope", scope)))
+            .map_or("", String::as_str)
     }
 
     /// Writes the metadata that follows an instruction.
@@ -68,19 +70,19 @@ impl<'a> Hints<'a> {
                 _ = write!(out, ", !{kind} {operand}");
             }
         }
-        if let Some(weights) = op.prop("branch_weights").and_then(|weights| op.cx.as_ints(weights)) {
+        if let Some(weights) = op.get(keys::BRANCH_WEIGHTS) {
             _ = write!(
                 out,
                 ", !prof !{{!\"branch_weights\", {}}}",
                 list(weights.iter().map(|weight| format!("i32 {weight}")))
             );
         }
-        if let Some(fields) = op.prop("dereferenceable").map(|attr| Fields(op.cx.attr_text(attr))) {
+        if let Some(fields) = op.get(llvm::Load::dereferenceable).map(|attr| Fields(op.cx.attr_text(attr))) {
             let [bytes, may_be_null] =
                 ["bytes", "mayBeNull"].map(|key| fields.get(key).and_then(Fields::number).unwrap_or(0));
             _ = write!(out, ", !dereferenceable{} !{{i64 {bytes}}}", if may_be_null == 0 { "" } else { "_or_null" });
         }
-        out.push_str(op.prop("invariantGroup").map_or("", |_| ", !invariant.group !{}"));
+        out.push_str(op.get(llvm::Load::invariant_group).map_or("", |_| ", !invariant.group !{}"));
     }
 
     pub fn write(&self, out: &mut Listing) {
@@ -131,7 +133,8 @@ impl<'a> Hints<'a> {
 
     /// A scope or a domain, which is known by a string or else by itself.
     fn scope(&mut self, scope: Fields<'a>) -> Option<String> {
-        let (id, domain) = (scope.get("id")?, scope.get("domain"));
+        let id = scope.get("id")?;
+        let domain = scope.get("domain");
         let domain = domain.map_or(Some(None), |domain| with_stack(|| self.scope(domain)).map(Some))?;
         let identity = if text(id).is_some() { scope } else { id };
         self.node(if domain.is_some() { "scope" } else { "domain" }, identity, |_, own| {
@@ -161,7 +164,8 @@ impl<'a> Hints<'a> {
 
     fn loop_annotation(&mut self, annotation: Fields<'a>) -> Option<String> {
         self.node("loop", annotation, |hints, own| {
-            let (mut operands, mut groups) = (vec![own], vec![r#"!"llvm.loop.parallel_accesses""#.to_owned()]);
+            let mut operands = vec![own];
+            let mut groups = vec![r#"!"llvm.loop.parallel_accesses""#.to_owned()];
             for (key, value) in annotation.entries() {
                 match key {
                     "startLoc" | "endLoc" => {}
@@ -185,7 +189,9 @@ impl<'a> Hints<'a> {
     fn loop_option(&mut self, pass: &str, option: &str, value: Fields<'a>) -> Option<Option<String>> {
         let name = format!("loop.{}.{}", separated(pass, '_'), separated(option, '.'));
         if let Some(which) = option.strip_prefix("followup") {
-            let (pass, which, next) = (separated(pass, '_'), separated(which, '_'), self.loop_annotation(value)?);
+            let pass = separated(pass, '_');
+            let which = separated(which, '_');
+            let next = self.loop_annotation(value)?;
             return Some(Some(format!("!{{!\"llvm.loop.{pass}.followup{which}\", {next}}}")));
         }
         let number = value.number()?;

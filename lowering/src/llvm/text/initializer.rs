@@ -4,8 +4,10 @@ use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Block, Context, OpRef, Result, Type, Value, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::spelling::{Ty, aggregate_shape, list, literal};
-use super::{Unit, attributes, instruction};
+use super::constants::{aggregate_shape, literal};
+use super::spelling::{Ty, list};
+use super::unit::Unit;
+use super::{attributes, instruction};
 
 /// An expression that is used twice is written twice, so a short region could ask for any amount of text.
 const MAX_BYTES: usize = 1 << 28;
@@ -22,7 +24,7 @@ impl Constant {
         match (self, aggregate_shape(cx, ty)) {
             (Self::Text(text), _) => text.clone(),
             (Self::Members(members), shape) => {
-                let (open, _, close) = shape.unwrap_or_default();
+                let (open, _, close) = shape.expect("only an aggregate is taken apart");
                 let typed = members.iter().zip(0..).map(|(member, position)| {
                     let ty = member_type(cx, ty, position);
                     format!("{} {}", Ty(cx, ty), with_stack(|| member.text(cx, ty)))
@@ -59,7 +61,8 @@ struct Evaluator {
 }
 
 pub(super) fn write(unit: &Unit<'_>, global: OpRef<'_>, block: Block) -> Result<String> {
-    let (cx, body) = (global.cx, global.body);
+    let cx = global.cx;
+    let body = global.body;
     let mut evaluator = Evaluator { values: FxHashMap::default(), copied_bytes: 0 };
     for op in body.ops(block).map(|id| body.op(cx, id)) {
         let not_constant =
@@ -87,20 +90,24 @@ impl Evaluator {
     }
 
     fn evaluate(&mut self, op: OpRef<'_>) -> Option<Constant> {
-        let (cx, name) = (op.cx, op.name().strip_prefix("llvm.")?);
+        let cx = op.cx;
+        let name = op.name().strip_prefix("llvm.")?;
         let mut operands: Vec<_> = op.operands().iter().map(|&value| self.take(op, value)).collect::<Option<_>>()?;
         let typed = |value: Value| {
             let position = op.operands().iter().take_while(|&&operand| operand != value).count();
             format!("{} {}", Ty(cx, op.body.ty(value)), operands[position].text(cx, op.body.ty(value)))
         };
-        let path =
-            || op.ints("position").or_else(|| Some([cx.as_int(op.body.constant(*op.operands().last()?)?)?][..].into()));
+        let path = || {
+            op.get(llvm::ExtractValue::position)
+                .or_else(|| Some([cx.as_int(op.body.constant(*op.operands().last()?)?)?][..].into()))
+        };
         let mut flags = String::new();
         attributes::assumptions(&mut flags, op);
         let rest = match name {
             "return" => return operands.pop(),
             "insertvalue" | "insertelement" | "extractvalue" | "extractelement" => {
-                let (mut whole, mut ty) = (operands.remove(0), op.operand_type(0));
+                let mut whole = operands.remove(0);
+                let mut ty = op.operand_type(0);
                 let mut member = &mut whole;
                 for position in path()? {
                     (member, ty) = (member.member(cx, ty, position)?, member_type(cx, ty, position));

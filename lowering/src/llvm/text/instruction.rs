@@ -3,11 +3,13 @@
 use std::fmt::{Display, Write};
 
 use laneflow_ir::dialects::{cf, llvm};
+use laneflow_ir::row::{FloatPredicate, IntPredicate};
 use laneflow_ir::{Block, OpRef, Result, Type, Value};
 
 use super::attributes::{alignment, assumptions, flags};
 use super::function::Writer;
 use super::spelling::{Quoted, Ty, list};
+use super::unit::untranslatable;
 
 /// The operands of a `getelementptr`, as an instruction or a constant.
 pub(super) fn address<T: Display>(op: OpRef<'_>, typed: impl Fn(Value) -> T) -> String {
@@ -22,12 +24,12 @@ pub(super) fn address<T: Display>(op: OpRef<'_>, typed: impl Fn(Value) -> T) -> 
 }
 
 fn element_type(op: OpRef<'_>) -> Ty<'_> {
-    Ty(op.cx, op.type_prop("elem_type").unwrap_or(Type::NONE))
+    Ty(op.cx, op.get(llvm::Alloca::elem_type).unwrap_or(Type::NONE))
 }
 
 impl Writer<'_> {
     pub fn instruction(&self, out: &mut String, op: OpRef<'_>, block: Block) -> Result<()> {
-        let name = op.name().strip_prefix("llvm.").ok_or_else(|| super::untranslatable(op))?;
+        let name = op.name().strip_prefix("llvm.").ok_or_else(|| untranslatable(op))?;
         match name {
             "br" | "cond_br" | "switch" | "return" | "unreachable" => self.terminator(out, op, block),
             "invoke" => {
@@ -58,22 +60,24 @@ impl Writer<'_> {
         _ = match name {
             "add" | "sub" | "mul" | "shl" | "sdiv" | "udiv" | "ashr" | "lshr" | "srem" | "urem" | "and" | "or"
             | "xor" | "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => write!(out, " {}", pair()),
-            "icmp" | "fcmp" => {
-                write!(out, " {} {}", op.case("predicate").unwrap_or_default().trim_matches('_'), pair())
+            _ if let Some(compare) = llvm::ICmp::of(op) => {
+                write!(out, " {} {}", IntPredicate::NAMES[compare.predicate as usize], pair())
+            }
+            _ if let Some(compare) = llvm::FCmp::of(op) => {
+                write!(out, " {} {}", FloatPredicate::NAMES[compare.predicate as usize], pair())
             }
             "fneg" | "freeze" | "resume" | "select" | "extractelement" | "insertelement" => write!(out, " {all}"),
             "sext" | "zext" | "trunc" | "fpext" | "fptrunc" | "sitofp" | "uitofp" | "fptosi" | "fptoui" | "bitcast"
             | "ptrtoint" | "inttoptr" | "addrspacecast" => write!(out, " {all} to {}", self.type_of(op.result())),
-            "extractvalue" | "insertvalue" => write!(out, " {all}, {}", list(op.ints("position").unwrap_or_default())),
-            "shufflevector" => {
-                let mask = op.ints("mask").unwrap_or_default();
+            _ if let Some(path) = op.get(llvm::ExtractValue::position) => write!(out, " {all}, {}", list(path)),
+            _ if let Some(llvm::ShuffleVector { mask, .. }) = llvm::ShuffleVector::of(op) => {
                 let entries = mask.iter().map(|&at| if at < 0 { "i32 poison".into() } else { format!("i32 {at}") });
                 write!(out, " {all}, <{} x i32> <{}>", mask.len(), list(entries))
             }
             "getelementptr" => write!(out, " {}", address(op, |value| self.typed(value))),
             "landingpad" => {
                 _ = write!(out, " {}", self.type_of(op.result()));
-                flags(out, op, &[("cleanup", "cleanup")]);
+                op.attr("cleanup").inspect(|_| out.push_str(" cleanup"));
                 let keyword = |clause| llvm::landing_clause(self.cx, self.body.ty(clause));
                 op.operands().iter().try_for_each(|&clause| write!(out, " {} {}", keyword(clause), self.typed(clause)))
             }
@@ -83,34 +87,44 @@ impl Writer<'_> {
                 alignment(out, op);
                 write!(out, ", addrspace({})", llvm::address_space(self.cx, op.result_type()).unwrap_or(0))
             }
-            _ => return Err(super::untranslatable(op)),
+            _ => return Err(untranslatable(op)),
         };
         Ok(())
     }
 
     fn access(&self, out: &mut String, op: OpRef<'_>, name: &str) {
-        let orderings = ["ordering", "success_ordering", "failure_ordering"];
-        let orderings = orderings.iter().filter_map(|prop| op.case(prop)).filter(|&ordering| ordering != "not_atomic");
+        let orderings = [llvm::Load::ordering, llvm::CmpXchg::success_ordering, llvm::CmpXchg::failure_ordering];
+        let orderings = orderings
+            .iter()
+            .filter_map(|&key| op.get(key))
+            .filter(|&ordering| ordering != llvm::AtomicOrdering::NotAtomic);
         out.push_str(name);
         if matches!(name, "load" | "store") && orderings.clone().next().is_some() {
             out.push_str(" atomic");
         }
-        flags(out, op, &[("weak", "weak"), ("volatile_", "volatile")]);
-        out.extend(op.case("bin_op").into_iter().flat_map(|kind| [" ", kind.trim_start_matches('_')]));
+        flags(out, op, &[(llvm::CmpXchg::weak, "weak"), (llvm::Load::is_volatile, "volatile")]);
+        out.extend(
+            op.get(llvm::AtomicRmw::bin_op).into_iter().flat_map(|kind| [" ", kind.keyword().trim_start_matches('_')]),
+        );
         if name == "load" {
             _ = write!(out, " {},", self.type_of(op.result()));
         }
         _ = write!(out, " {}", list(op.operands().iter().map(|&value| self.typed(value))));
-        if let Some(scope) = op.str("syncscope") {
+        if let Some(scope) = op.text(llvm::Load::syncscope) {
             _ = write!(out, " syncscope({})", Quoted(scope.as_bytes()));
         }
-        out.extend(orderings.flat_map(|ordering| [" ", ordering]));
+        out.extend(orderings.flat_map(|ordering| [" ", ordering.keyword()]));
         alignment(out, op);
-        flags(out, op, &[("nontemporal", ", !nontemporal !{i32 1}"), ("invariant", ", !invariant.load !{}")]);
+        flags(
+            out,
+            op,
+            &[(llvm::Load::nontemporal, ", !nontemporal !{i32 1}"), (llvm::Load::invariant, ", !invariant.load !{}")],
+        );
     }
 
     fn terminator(&self, out: &mut String, op: OpRef<'_>, block: Block) {
-        let (targets, operand) = (self.cfg.targets(block), self.body.own_operands(op.id).first());
+        let targets = self.cfg.targets(block);
+        let operand = self.body.own_operands(op.id).first();
         _ = match (operand.map(|&value| self.typed(value)), targets) {
             _ if op.is(&llvm::UNREACHABLE) => write!(out, "unreachable"),
             (None, []) => write!(out, "ret void"),

@@ -6,8 +6,10 @@ use laneflow_ir::dialects::llvm::{self, Behaviour, FuncType};
 use laneflow_ir::{BodyId, Context, Module, OpRef, Result, Type};
 use rustc_hash::FxHashSet;
 
+use super::attributes;
+use super::listing::Listing;
 use super::spelling::{Symbol, Ty, list};
-use super::{Listing, Unit, attributes};
+use super::unit::Unit;
 use crate::intrinsics::{self, Intrinsic, Registry};
 
 fn call_type(call: OpRef<'_>) -> FuncType {
@@ -18,7 +20,8 @@ fn call_type(call: OpRef<'_>) -> FuncType {
 /// The mangled name for an `llvm.call_intrinsic` of what an embedder has registered.
 pub(super) fn added_symbol(call: OpRef<'_>) -> Option<String> {
     let registry = Registry::of(call.cx);
-    let intrinsic = registry.find(call.str("intrin")?).filter(|intrinsic| registry.is_added(intrinsic))?;
+    let intrinsic =
+        registry.find(call.text(llvm::CallIntrinsic::intrinsic)?).filter(|intrinsic| registry.is_added(intrinsic))?;
     intrinsic.symbol(call.cx, &call_type(call))
 }
 
@@ -45,7 +48,7 @@ pub(super) fn check_and_declare(
             body.walk().map(|op| body.op(cx, op)).filter(|op| op.is(&llvm::CALL_INTRINSIC) || op.is(&llvm::CALL))
         {
             let is_defined = call
-                .str("callee")
+                .text(llvm::Call::callee)
                 .is_some_and(|name| unit.functions.get(name).is_some_and(|f| f.body.entry().is_some()));
             if let Some(intrinsic) = registry.callee(call).filter(|one| !is_defined && is_binding(registry, one)) {
                 intrinsic.check_call(call)?;
@@ -87,7 +90,7 @@ fn behaviour(out: &mut String, known: Behaviour) {
 
 /// The intrinsic that a function with no body is named after, and the function's type.
 fn declared(function: OpRef<'_>) -> Option<(&Intrinsic, &FuncType)> {
-    let name = function.str("sym_name").filter(|_| function.body.entry().is_none())?;
+    let name = function.symbol_name().filter(|_| function.body.entry().is_none())?;
     Registry::of(function.cx).find(name).zip(llvm::signature(function))
 }
 

@@ -3,9 +3,9 @@
 use laneflow_ir::{Diagnostic, Loc};
 
 /// What LLVM calls the text, in its messages and as the module's name.
-pub(in crate::llvm) const NAME: &str = "laneflow";
+pub(crate) const NAME: &str = "laneflow";
 
-pub(in crate::llvm) struct Listing {
+pub(crate) struct Listing {
     text: String,
     /// By line. The first line is empty, and stands for the whole.
     origins: Vec<Loc>,

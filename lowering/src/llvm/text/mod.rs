@@ -2,6 +2,7 @@
 
 mod attributes;
 mod call;
+mod constants;
 mod debug;
 mod fields;
 mod function;
@@ -15,9 +16,10 @@ mod reflection;
 mod sizes;
 mod spelling;
 mod tuning;
+mod unit;
 
 use laneflow_ir::dialects::{gpu, llvm};
-use laneflow_ir::{BodyId, Context, Module, OpRef, Result};
+use laneflow_ir::{BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
 use debug::Metadata;
@@ -26,25 +28,12 @@ pub(super) use fields::Fields;
 use hints::Hints;
 pub(super) use listing::{Listing, NAME};
 pub(super) use sizes::is_too_branchy_to_optimize;
-
-/// The target, as far as the text depends on it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Triple {
-    Nvptx,
-    Spirv,
-    /// Whatever the module states.
-    Stated,
-}
-
-/// What every function of a module needs to know.
-struct Unit<'a> {
-    triple: Triple,
-    functions: FxHashMap<&'a str, OpRef<'a>>,
-    hints: Hints<'a>,
-}
+pub(super) use unit::Triple;
+use unit::{Unit, symbol_name};
 
 pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple, detail: Detail) -> Result<Listing> {
-    let (body, root) = (&module[scope], module.root(cx, scope));
+    let body = &module[scope];
+    let root = module.root(cx, scope);
     let mut listing = Listing::new(root.loc());
     match triple {
         Triple::Stated => globals::write_header(&mut listing, root)?,
@@ -52,14 +41,15 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
         Triple::Nvptx => reflection::check(cx, module, scope)?,
     }
     let mut unit = Unit { triple, functions: FxHashMap::default(), hints: Hints::default() };
-    let (mut metadata, mut attachments) = (Metadata::new(cx, detail), FxHashMap::default());
-    let (mut ids, mut others) = (Vec::new(), Vec::new());
+    let mut metadata = Metadata::new(cx, detail);
+    let mut attachments = FxHashMap::default();
+    let mut ids = Vec::new();
+    let mut others = Vec::new();
     for id in body.entry().into_iter().flat_map(|block| body.ops(block)) {
         let op = body.nested(id).map_or(body.op(cx, id), |nested| module.root(cx, nested));
-        let name = op.str("sym_name").unwrap_or_default();
         if op.is(&llvm::FUNC) {
             ids.extend(body.nested(id));
-            unit.functions.insert(name, op);
+            unit.functions.insert(symbol_name(op), op);
             unit.hints.gather(op)?;
             attachments.insert(body.nested(id), metadata.function(op)?);
         } else if !op.is(&gpu::MODULE) || triple != Triple::Stated {
@@ -81,9 +71,4 @@ pub(super) fn write(cx: &Context, module: &Module, scope: BodyId, triple: Triple
         .for_each(|f| listing.append(f));
     metadata.finish(&mut listing)?;
     Ok(listing)
-}
-
-fn untranslatable(op: OpRef<'_>) -> laneflow_ir::Diagnostic {
-    let error = op.error("cannot be translated to LLVM IR");
-    if op.def().dialect() == "llvm" { error } else { error.help("lower it to the `llvm` dialect first") }
 }

@@ -10,12 +10,15 @@ use crate::intrinsics::REFLECTIONS;
 pub(super) fn check(cx: &Context, module: &Module, scope: BodyId) -> Result<()> {
     let members = &module[scope];
     let is_string = |global: &OpRef<'_>| {
-        global.is(&llvm::GLOBAL) && global.prop("value").is_some_and(|value| matches!(cx[value], AttrKind::Str(_)))
+        global.is(&llvm::GLOBAL)
+            && global.get(llvm::Global::value).is_some_and(|value| matches!(cx[value], AttrKind::Str(_)))
     };
     let strings = members.walk().map(|op| members.op(cx, op)).filter(is_string);
-    let strings: FxHashSet<&str> = strings.filter_map(|global| global.str("sym_name")).collect();
+    let strings: FxHashSet<&str> = strings.filter_map(|global| global.symbol_name()).collect();
     let check_op = |op: OpRef<'_>| {
-        let named = ["callee", "intrin", "global_name"].into_iter().find_map(|prop| cx.as_str(op.prop(prop)?));
+        let named = [llvm::Call::callee, llvm::CallIntrinsic::intrinsic, llvm::AddressOf::global_name]
+            .into_iter()
+            .find_map(|key| op.text(key));
         let Some(name) = named.filter(|name| REFLECTIONS.contains(name)) else { return Ok(()) };
         let asks_by_string = match op.operands() {
             &[question] => global_at(op, question).is_some_and(|global| strings.contains(global)),
@@ -36,5 +39,5 @@ fn global_at<'a>(user: OpRef<'a>, pointer: Value) -> Option<&'a str> {
     let definition = |value| user.body.defining_op(value).map(|op| user.body.op(user.cx, op));
     let before_cast = |op: &OpRef<'a>| op.is(&llvm::ADDRSPACECAST).then(|| definition(op.operand(0)))?;
     let address = std::iter::successors(definition(pointer), before_cast).take(3).last()?;
-    address.is(&llvm::ADDRESSOF).then(|| address.str("global_name"))?
+    address.text(llvm::AddressOf::global_name)
 }

@@ -53,7 +53,9 @@ pub(super) fn check_initialized(global: OpRef<'_>, ty: Type) -> Result<()> {
 
 /// Checks each value of a function that goes to the back end.
 pub(super) fn check_values(function: OpRef<'_>) -> Result<()> {
-    let (cx, body, mut seen) = (function.cx, function.body, FxHashSet::default());
+    let cx = function.cx;
+    let body = function.body;
+    let mut seen = FxHashSet::default();
     let mut check = |op: OpRef<'_>, ty: Type| {
         if !seen.insert(ty) {
             return Ok(());

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
+use laneflow_ir::dialects::llvm;
 use laneflow_ir::{Attr, OpRef};
 
+use super::attributes;
 use super::fields::Fields;
 use super::spelling::Quoted;
-use super::{attributes, globals};
 
 /// LLVM names each with dashes.
 const SETTINGS: [&str; 12] = [
@@ -51,7 +52,7 @@ pub(super) fn write(out: &mut String, op: OpRef<'_>) {
     if let Some(features) = only_item("target_features") {
         setting("target_features", &features.items().map(|one| one.0.trim_matches('"')).collect::<Vec<_>>().join(","));
     }
-    attributes::flags(out, op, ARM_MODES);
+    out.extend(ARM_MODES.iter().filter(|(name, _)| op.attr(name).is_some()).flat_map(|(_, mode)| [" ", mode]));
     if let Some(Fields(kind @ ("sync" | "async"))) = only_item("uwtable_kind") {
         _ = write!(out, " uwtable({kind})");
     }
@@ -60,9 +61,9 @@ pub(super) fn write(out: &mut String, op: OpRef<'_>) {
     {
         _ = write!(out, " vscale_range({least}, {most})");
     }
-    globals::placement(out, op, "");
-    op.str("garbageCollector").inspect(|name| _ = write!(out, " gc {}", Quoted(name.as_bytes())));
-    op.str("personality").inspect(|name| _ = write!(out, " personality ptr {}", super::spelling::Symbol(name)));
+    attributes::placement(out, op, "");
+    op.text(llvm::GARBAGE_COLLECTOR).inspect(|name| _ = write!(out, " gc {}", Quoted(name.as_bytes())));
+    op.text(llvm::PERSONALITY).inspect(|name| _ = write!(out, " personality ptr {}", super::spelling::Symbol(name)));
 }
 
 /// Writes the metadata of a function that has a body.
@@ -70,7 +71,8 @@ pub(super) fn write_metadata(out: &mut String, op: OpRef<'_>) {
     op.int("function_entry_count")
         .inspect(|count| _ = write!(out, " !prof !{{!\"function_entry_count\", i64 {count}}}"));
     let Some(hint) = fields(op, "vec_type_hint") else { return };
-    let (ty, is_signed) = (hint.get("hint").unwrap_or_default(), hint.get("is_signed").and_then(Fields::number));
+    let ty = hint.get("hint").unwrap_or_default();
+    let is_signed = hint.get("is_signed").and_then(Fields::number);
     let ty = match ty.items().next().and_then(|shape| shape.0.split_once('x')) {
         Some((length, element)) => format!("<{length} x {}>", super::spelling::scalar_named(element)),
         None => super::spelling::scalar_named(ty.0).to_owned(),

@@ -1,6 +1,7 @@
 //! Debug attributes and locations as LLVM's metadata.
 
 mod nodes;
+mod spell;
 
 use std::collections::VecDeque;
 use std::fmt::{Display, Write};
@@ -10,7 +11,7 @@ use laneflow_ir::row::Control;
 use laneflow_ir::{Attr, Context, Loc, Op, OpRef, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Listing;
+use super::listing::Listing;
 use super::spelling::list;
 use crate::debug_info::{Frames, subprogram_of};
 use nodes::{expression, is_distinct};
@@ -20,7 +21,7 @@ const VERSION: &str = r#"!llvm.module.flags = !{!4000000000} !4000000000 = !{i32
 
 /// How much of a module's debug information is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::llvm) enum Detail {
+pub(crate) enum Detail {
     /// All that it has.
     AsWritten,
     /// Only lines, as assembler directives. With anything more, `ptxas` does not optimize.
@@ -82,25 +83,26 @@ pub(super) struct Metadata<'a> {
 
 impl<'a> Metadata<'a> {
     pub fn new(cx: &'a Context, detail: Detail) -> Self {
-        let (nodes, numbers, defined, unwritten, locations, globals, owners, origin) = Default::default();
         Self {
             cx,
             detail,
             frames: Frames::new(cx),
-            nodes,
-            numbers,
-            defined,
-            unwritten,
-            locations,
-            globals,
-            owners,
-            origin,
+            nodes: Vec::new(),
+            numbers: FxHashMap::default(),
+            defined: FxHashSet::default(),
+            unwritten: VecDeque::new(),
+            locations: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            owners: FxHashMap::default(),
+            origin: Loc::UNKNOWN,
         }
     }
 
     /// Numbers all that a function refers to.
     pub fn function(&mut self, function: OpRef<'a>) -> Result<Attachments> {
-        let (cx, body, mut found) = (self.cx, function.body, Attachments::default());
+        let cx = self.cx;
+        let body = function.body;
+        let mut found = Attachments::default();
         let is_wanted = |&subprogram: &Attr| match body.entry() {
             Some(_) => cx.attr_as(subprogram).is_some_and(|node| is_distinct(cx, node)),
             None => {
@@ -180,13 +182,14 @@ impl<'a> Metadata<'a> {
     /// The arguments of an `llvm.intr.dbg` op's record. LLVM refuses a variable outside its own subprogram.
     fn record(&mut self, op: OpRef<'_>, (location, scope): (Id, Attr)) -> Option<String> {
         record_kind(op).filter(|_| self.detail == Detail::AsWritten)?;
-        let subject = op.prop("varInfo").or(op.prop("label"))?;
+        let subject = op.get(llvm::DebugVariable::var_info).or(op.get(llvm::DebugLabel::label))?;
         self.subprogram_around(subject).filter(|&own| Some(own) == self.subprogram_around(scope))?;
         let subject = self.number(subject);
         if op.is(&llvm::INTR_DBG_LABEL) {
             return Some(format!("!{subject}, !{location}"));
         }
-        let expression = expression(self.cx, op.prop("locationExpr").and_then(|attr| self.cx.attr_as(attr)));
+        let expression =
+            expression(self.cx, op.get(llvm::DebugVariable::location_expr).and_then(|attr| self.cx.attr_as(attr)));
         Some(format!("!{subject}, {expression}, !{location}"))
     }
 
@@ -244,7 +247,7 @@ impl<'a> Metadata<'a> {
 ///
 /// Given a [`VERSION`], LLVM's parser verifies the module, prints what is wrong, and drops bad debug information.
 /// Without one it drops all of it unseen, except for the nodes that are named elsewhere.
-pub(in crate::llvm) fn trial(text: &str) -> Option<String> {
+pub(crate) fn trial(text: &str) -> Option<String> {
     let (before, after) = text.rsplit_once(VERSION)?;
     let names = before.lines().filter_map(|line| line.split(' ').next());
     let nodes = names.filter(|name| name.strip_prefix('!').is_some_and(|id| id.parse::<Id>().is_ok()));
@@ -252,4 +255,4 @@ pub(in crate::llvm) fn trial(text: &str) -> Option<String> {
 }
 
 /// How the verifier's last complaint starts, which it has about every [`trial`].
-pub(in crate::llvm) const TRIAL_COMPLAINT: &str = "DICompileUnit not listed";
+pub(crate) const TRIAL_COMPLAINT: &str = "DICompileUnit not listed";
