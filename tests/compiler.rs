@@ -91,8 +91,10 @@ fn threads_share_a_compiler() {
     std::thread::scope(|threads| (0..4).for_each(|_| _ = threads.spawn(|| assert_eq!(compile(), first))));
 }
 
-/// A chip that states nothing but a small limit.
-struct Tiny;
+/// A chip of this name that states nothing but a small limit.
+struct Tiny(&'static str);
+
+const TINY: Tiny = Tiny("tiny");
 
 impl xegpu::Target for Tiny {
     fn lanes(&self) -> u32 {
@@ -106,7 +108,7 @@ impl xegpu::Target for Tiny {
 
 impl Target for Tiny {
     fn name(&self) -> &'static str {
-        "tiny"
+        self.0
     }
 
     fn limits(&self) -> Limits {
@@ -122,7 +124,7 @@ impl Driver for Absent {
     }
 
     fn oldest_target(&self) -> &'static dyn Target {
-        &Tiny
+        &TINY
     }
 
     fn open(&self) -> ir::Result<Box<dyn Card>> {
@@ -132,7 +134,7 @@ impl Driver for Absent {
 
 #[test]
 fn a_chip_is_known_by_name_once_it_is_added() {
-    assert_eq!(Compiler::new().with_target(&Tiny).chip("tiny"), Ok(Chip::new(&Tiny)));
+    assert_eq!(Compiler::new().with_target(&TINY).chip("tiny"), Ok(Chip::new(&TINY)));
     assert_eq!(Compiler::new().chip("tiny").unwrap_err().kind(), ErrorKind::Usage);
 }
 
@@ -153,12 +155,13 @@ fn a_failed_compile_has_the_kind_of_its_cause() {
 
     assert_eq!(kind(&with("known_block_size = array<i32: 2048, 1, 1>"), pvc), ErrorKind::Capacity);
     assert_eq!(kind(&with("nvvm.maxnreg = 300 : i32"), &sm_80), ErrorKind::Capacity);
-    assert_eq!(kind(&fill(), &Options::new(Chip::new(&Tiny))), ErrorKind::Capacity);
+    assert_eq!(kind(&fill(), &Options::new(Chip::new(&TINY))), ErrorKind::Capacity);
     let shared = "%all = memref.alloca() : memref<99999xf32, 3>
                   %any = memref.load %all[%lane] : memref<99999xf32, 3>
                   memref.store %any, %x[%lane] : memref<16xf32>";
     assert_eq!(kind(&kernel(shared), pvc), ErrorKind::Capacity);
 
+    assert_eq!(kind(&fill(), &Options::new(Chip::new(&Tiny("two words")))), ErrorKind::Usage);
     let mut ptx_for_intel = pvc.clone();
     ptx_for_intel.emit = Emit::Ptx;
     assert_eq!(kind(&fill(), &ptx_for_intel), ErrorKind::Usage);
@@ -190,7 +193,10 @@ fn a_bad_edit_of_the_pipeline_is_an_error() {
     assert!(error.cause().text.contains("only isolate-device-code, "), "{error}");
     assert_eq!(error.kind(), ErrorKind::Usage);
 
-    let error = fail(Compiler::new().with_pipeline(|pipeline| Ok(_ = pipeline.conversion.remove(0))));
+    let error = fail(Compiler::new().with_pipeline(|pipeline| {
+        pipeline.conversion.remove(0);
+        Ok(())
+    }));
     assert!(error.cause().text.contains("no `llvm.func` for the kernel `@k`"), "{error}");
     assert_eq!(error.kind(), ErrorKind::Usage);
 
@@ -201,7 +207,10 @@ fn a_bad_edit_of_the_pipeline_is_an_error() {
     };
     assert_eq!(fail(with_pass("optimize-tile-code", break_types)).kind(), ErrorKind::Internal);
 
-    let rename = |cx: &Context, body: &mut Body| Ok(body.set(cx, body.root(), keys::SYM_NAME, cx.name("other")));
+    let rename = |cx: &Context, body: &mut Body| {
+        body.set(cx, body.root(), keys::SYM_NAME, cx.name("other"));
+        Ok(())
+    };
     let error = with_pass("select-instructions", rename).run(fill(), &run_options(Some(Chip::Pvc))).unwrap_err();
     assert!(error.cause().text.contains("there is no kernel `@k`"), "{error}");
 }

@@ -96,6 +96,12 @@ impl Compiler {
 
     /// The passes that it runs for these options.
     pub fn pipeline(&self, options: &Options) -> Result<Pipeline> {
+        // The name is an option of a pass.
+        let name = options.target.name();
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.+:".contains(c)) {
+            return Err(usage(Loc::UNKNOWN, format!("a target cannot be named `{name}`"))
+                .help("use ASCII letters, digits and `_-.+:`"));
+        }
         let mut pipeline = Pipeline::new(options);
         for edit in &self.pipeline {
             edit(&mut pipeline).map_err(|error| usage(Loc::UNKNOWN, error.to_string()))?;

@@ -4,7 +4,7 @@ use laneflow_ir::dialects::arith::{self, FastMath};
 use laneflow_ir::dialects::builtin;
 use laneflow_ir::dialects::llvm::{self, CallingConvention};
 use laneflow_ir::flow::Space;
-use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate, PropKind};
+use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate};
 use laneflow_ir::{AttrKind, Block, Builder, Context, NewOp, OpRef, Type, TypeKind, Value};
 use smallvec::smallvec;
 
@@ -57,14 +57,6 @@ pub fn storage(cx: &Context, scalar: Type) -> Option<Type> {
 /// `element` itself for a count of one, else a vector.
 pub fn several(cx: &Context, count: usize, element: Type) -> Type {
     if count == 1 { element } else { cx.vector_type(&[count as i64], element) }
-}
-
-/// Sets an enumerated property to a keyword, or to a set of flags. Keywords that it lacks are skipped.
-pub fn with_case<'a>(cx: &Context, op: NewOp, prop: &str, keywords: impl IntoIterator<Item = &'a str>) -> NewOp {
-    let kind = op.def().prop_index(prop).map(|index| op.def().props[index].kind);
-    let Some(PropKind::Enum(def)) = kind else { return op };
-    let value = keywords.into_iter().filter_map(|keyword| def.value(keyword)).reduce(|all, more| all | more);
-    op.prop(prop, value.map(|value| def.attr(cx, value)))
 }
 
 /// The liberties that an op of any dialect has with floats.

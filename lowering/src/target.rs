@@ -31,7 +31,7 @@ pub enum Math {
 /// The defaults describe an OpenCL device that takes SPIR-V, so such a chip needs only a [name](Self::name), and a
 /// [selection](Self::select) of the instructions that it lists. The methods are in the order in which a compile calls them.
 pub trait Target: laneflow_xegpu::Target {
-    /// The name that `--target` takes. No two targets of a context have the same.
+    /// The name that `--target` takes, of ASCII letters, digits and `_-.+:`. No two targets of a context have the same.
     fn name(&self) -> &'static str;
 
     /// Who makes it.
@@ -133,7 +133,8 @@ pub trait Target: laneflow_xegpu::Target {
         opencl::CONVENTION
     }
 
-    /// The most elements of this width that stay together in one vector across a branch or a call.
+    /// The most elements of this width that stay together in one vector across a branch or a call. Like
+    /// the next, it is rounded down to a power of two.
     fn register_elements(&self, bits: u32) -> usize {
         if bits == 8 { 16 } else { 8 }
     }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
+use laneflow::Argument;
 use laneflow::ir::FloatFormat;
 use laneflow::sim::{Array, Element};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
@@ -13,9 +14,9 @@ fn element(ty: &TypeStr) -> Option<Element> {
     Some(match (ty.type_char(), ty.size_field()) {
         (TypeChar::Bool, _) => Element::Int(1),
         (TypeChar::Int | TypeChar::Uint | TypeChar::RawData, bytes @ (1 | 2 | 4 | 8)) => Element::Int(8 * bytes as u32),
-        (TypeChar::Float, 2) => Element::Float(FloatFormat::F16),
-        (TypeChar::Float, 4) => Element::Float(FloatFormat::F32),
-        (TypeChar::Float, 8) => Element::Float(FloatFormat::F64),
+        (TypeChar::Float, bytes) => Element::Float(
+            Argument::NUMPY_FLOATS.into_iter().find(|format| u64::from(format.storage_bits() / 8) == bytes)?,
+        ),
         _ => return None,
     })
 }
@@ -69,7 +70,7 @@ pub fn write(out: &mut dyn Write, array: &Array, read_as: Option<&TypeStr>) -> i
         (Some(ty), _) => (ty.type_char().to_str(), ty.size_field() as usize),
         (_, Element::Int(1)) => ("b", 1),
         (_, own @ Element::Int(_)) => ("i", own.bytes()),
-        (_, own @ Element::Float(FloatFormat::F16 | FloatFormat::F64)) => ("f", own.bytes()),
+        (_, own @ Element::Float(format)) if Argument::NUMPY_FLOATS.contains(&format) => ("f", own.bytes()),
         _ => ("f", 4),
     };
     let ty: TypeStr = format!("<{letter}{bytes}").parse().map_err(io::Error::other)?;

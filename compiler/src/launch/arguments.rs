@@ -204,7 +204,7 @@ fn array(parameter: &Parameter, argument: &Argument, rng: &mut Rng, style: Style
 /// An array as one of a type that numpy lacks, if it stands for one. `None` if there is not enough memory.
 fn adapt(array: &Array, element: Element) -> Option<Array> {
     let numpy_has = |element| match element {
-        Element::Float(format) => matches!(format, FloatFormat::F16 | FloatFormat::F32 | FloatFormat::F64),
+        Element::Float(format) => Argument::NUMPY_FLOATS.contains(&format),
         _ => true,
     };
     let own = array.element();

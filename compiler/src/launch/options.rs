@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::chip::Chip;
 use crate::error::usage;
-use crate::ir::{Loc, Result};
+use crate::ir::{FloatFormat, Loc, Result};
 use crate::lowering::driver::Driver;
 use crate::manifest::Manifest;
 use crate::options::Options;
@@ -78,6 +78,11 @@ pub enum Argument {
     /// The memory of the parameter with this name, from so many of its elements on. Dynamic sizes are that parameter's,
     /// and what lies past its end is zeros.
     Within(String, usize),
+}
+
+impl Argument {
+    /// The formats that numpy has. An [array](Self::Array) of any other is given as `f32`s, or as its bits.
+    pub const NUMPY_FLOATS: [FloatFormat; 3] = [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64];
 }
 
 /// What to run, and on what. Start from the default and set the fields that differ.

@@ -82,8 +82,8 @@ impl<'a> Converter<'a> {
         let mut start = 0;
         while start < count {
             let alignment = 1 << (alignment.max(1) | (start as u64 * self.bytes(stored))).trailing_zeros();
-            let length =
-                self.unit.target.access_elements(self.bytes(stored), alignment).min(1 << (count - start).ilog2());
+            let most = self.unit.target.access_elements(self.bytes(stored), alignment);
+            let length = 1 << most.clamp(1, count - start).ilog2();
             let index = self.b.bits(start as u64, Type::I64);
             found.push((start..start + length, self.b.gep(pointer, stored, index), alignment));
             start += length;

@@ -41,7 +41,7 @@ impl<'a> Converter<'a> {
     }
 
     fn works_in_pairs(&self, ty: Type) -> bool {
-        let is_half = matches!(self.cx.element(ty), Type::F16 | Type::BF16);
+        let is_half = self.cx.float_format(self.cx.element(ty)).is_some_and(|format| format.storage_bits() == 16);
         is_half && self.count(ty).is_multiple_of(2) && self.unit.target.has_paired_arithmetic()
     }
 

@@ -140,7 +140,7 @@ impl<'a> Converter<'a> {
                 let pointer = self.element_address(op.body.ty(view.source), fields[0], start);
                 let mut given = view.sizes.iter().map(|&size| self.regs(size)[0]);
                 let size = |&size: &i64| if size == DYNAMIC { given.next() } else { Some(Reg::Bits(size as u64)) };
-                let sizes = op.cx.shape(op.result_type()).unwrap_or_default().iter().filter_map(size).collect();
+                let sizes = op.cx.shape(op.result_type()).expect("a view has a rank").iter().filter_map(size).collect();
                 self.define_row_major(op.result(), pointer, sizes)
             }
             def if def == &memref::COLLAPSE_SHAPE => self.collapse(op, fields),

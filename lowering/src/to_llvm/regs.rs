@@ -293,7 +293,7 @@ impl Converter<'_> {
         let count = self.count(ty);
         let element = self.element(ty);
         let most = if element == Type::I1 { 1 } else { self.unit.target.register_elements(self.width(element)) };
-        let length = most.min(1 << count.trailing_zeros().min(4));
+        let length = 1 << most.max(1).ilog2().min(count.trailing_zeros()).min(4);
         (0..count).step_by(length).map(|start| (start..start + length, element)).collect()
     }
 

@@ -11,6 +11,15 @@ use laneflow_ir::{Type, Value};
 use super::converter::Converter;
 use crate::build::{Llvm, TF32_SPARE_BITS};
 
+/// How many bits at the end of an `f32` a format lacks, if it is such a number cut short.
+fn dropped_bits(format: Type) -> Option<u64> {
+    match format {
+        Type::BF16 => Some(16),
+        Type::TF32 => Some(TF32_SPARE_BITS),
+        _ => None,
+    }
+}
+
 impl Converter<'_> {
     /// Whether the vendor's LLVM has no type for the format.
     pub(super) fn is_emulated(&self, format: Type) -> bool {
@@ -21,7 +30,7 @@ impl Converter<'_> {
         let value = if self.b.ty(value) == Type::I1 { self.b.resize(value, Type::I32, signed) } else { value };
         let convert = if signed { &llvm::SITOFP } else { &llvm::UITOFP };
         // LLVM reaches NVIDIA's `bf16` through an `f32` that it rounds to nearest.
-        if !matches!(to, Type::BF16 | Type::TF32) {
+        if dropped_bits(to).is_none() {
             return self.b.unary(convert, value, to);
         }
         let (wide, digits) = match self.b.ty(value) {
@@ -64,12 +73,11 @@ impl Converter<'_> {
     /// The number of format `to` that is nearest to an `f32` or `f64`, ties to even.
     pub(super) fn round(&mut self, value: Value, to: Type) -> Value {
         // LLVM would merge a direct conversion of `f64` to `bf16` with one from an integer before it.
-        let takes_two_steps = self.b.ty(value) == Type::F64 && matches!(to, Type::BF16 | Type::TF32);
+        let takes_two_steps = self.b.ty(value) == Type::F64 && dropped_bits(to).is_some();
         let value = if takes_two_steps { self.double_to_odd(value) } else { value };
-        if !self.is_emulated(to) {
+        let Some(dropped) = dropped_bits(to).filter(|_| self.is_emulated(to)) else {
             return self.b.resize_float(value, to);
-        }
-        let dropped: u64 = if to == Type::TF32 { TF32_SPARE_BITS } else { 16 };
+        };
         let bits = self.b.bitcast(value, Type::I32);
         let kept = self.b.with_bits(&llvm::LSHR, bits, dropped);
         let is_odd = self.b.with_bits(&llvm::AND, kept, 1);

@@ -174,7 +174,7 @@ impl Target for Cuda {
     fn kernel(&self, function: NewOp, source: OpRef<'_>) -> NewOp {
         let cx = source.cx;
         let marks = ["gpu.kernel", "nvvm.kernel"].map(|name| (cx.name(name), Attr::UNIT));
-        let demands = launch::names().filter_map(|name| Some((cx.name(name), source.attr(name)?)));
+        let demands = launch::stated(source).map(|(name, value)| (cx.name(name), value));
         function.attrs(Some(cx.dict_attr(marks.into_iter().chain(demands).collect())))
     }
 

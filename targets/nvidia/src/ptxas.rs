@@ -38,7 +38,7 @@ impl Ptxas {
         } else {
             (error(format!("PTX {version} was asked for, but {obstacle}")), "leave `--ptx-version` out")
         };
-        let release = version.cuda_release().unwrap_or_default();
+        let release = version.cuda_release().expect("the version is one that can be written");
         Err(error.help(format!("name the `ptxas` of CUDA {release} or later with `--ptxas`, or {other_way}")))
     }
 

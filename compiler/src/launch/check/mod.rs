@@ -42,7 +42,7 @@ enum Compiled<'a> {
     Simulated {
         chip: Chip,
         lane_code: Code<'a>,
-        in_llvm: Code<'a>,
+        in_llvm: Box<Code<'a>>,
     },
     Loaded(Program<'a>),
 }
@@ -66,7 +66,7 @@ impl<'a> Compiled<'a> {
             (None, Some(chip)) => {
                 let pipeline = tools.pipeline(&options.run.for_compiling(chip))?;
                 code.compile(&pipeline)?;
-                Ok(Self::Simulated { chip, in_llvm: code.in_llvm_dialect(&pipeline)?, lane_code: code })
+                Ok(Self::Simulated { chip, in_llvm: Box::new(code.in_llvm_dialect(&pipeline)?), lane_code: code })
             }
             (None, None) if options.against.is_some() => Ok(Self::Written(code)),
             (None, None) => Err(lack("a check needs a target")),
