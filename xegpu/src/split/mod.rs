@@ -12,7 +12,7 @@ mod values;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::dialects::gpu;
 use laneflow_ir::{Attr, Body, BodyId, Builder, Loc, NewOp, Op, OpRef, Result, Type, Value};
 
 pub(crate) use self::hazards::insert_barriers;
@@ -20,7 +20,8 @@ use self::hints::below_workgroup;
 pub(crate) use self::parting::Parting;
 pub use self::parting::ops_of_each_subgroup;
 use crate::access::Descriptors;
-use crate::plan::{Plan, Rule};
+use crate::code_level::names_layout;
+use crate::plan::{Plan, Rule, must_run_once};
 use crate::scratch::{self, Scratch};
 use crate::stage::{self, Candidates};
 use crate::{Layout, LayoutAttr, build, edges, ops};
@@ -149,9 +150,7 @@ impl Splitter<'_, '_> {
         }
         match rule {
             Rule::Scalar if self.b.body.is(op, &ops::PREFETCH_ND) => self.prefetch(op)?,
-            Rule::Scalar if [&memref::ATOMIC_RMW, &gpu::PRINTF].contains(&self.b.body.def(op)) && !self.is_own => {
-                self.leave_to_first_subgroup(op)?
-            }
+            Rule::Scalar if !self.is_own && must_run_once(self.view(op)) => self.leave_to_first_subgroup(op)?,
             Rule::Scalar => return Ok(()),
             Rule::Elementwise | Rule::Product | Rule::Control | Rule::Linked | Rule::Opaque => {
                 self.in_place(op);
@@ -179,7 +178,7 @@ impl Splitter<'_, '_> {
             |attr: Attr| if LayoutAttr::flatten(cx, attr).is_some() { below_workgroup(cx, attr) } else { Some(attr) };
         let entries: Vec<_> =
             cx.entries(view.body.attrs(op)).iter().filter_map(|&(name, attr)| Some((name, lower(attr)?))).collect();
-        for prop in view.def().props.iter().filter(|prop| prop.name.starts_with("layout")) {
+        for prop in view.def().props.iter().filter(|prop| names_layout(prop.name)) {
             self.b.body.set_prop(op, prop.name, self.b.body.prop(op, prop.name).and_then(lower));
         }
         self.b.body.set_attrs(op, (!entries.is_empty()).then(|| cx.dict_attr(entries)));

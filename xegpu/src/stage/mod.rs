@@ -56,7 +56,7 @@ use laneflow_ir::dialects::{gpu, scf};
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::chunks::{Chunks, Chunks as Swizzle, mark_aligned_loads};
+pub(crate) use self::chunks::{Chunks, mark_aligned_loads};
 pub(crate) use self::deal::deal_copies;
 pub(crate) use self::parts::{Candidates, Load, load_directly};
 use self::stager::Stager;
