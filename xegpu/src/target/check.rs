@@ -228,5 +228,5 @@ fn owned_by(layout: &Layout, count: u32, owners: &str) -> Result<(), Flaw> {
 }
 
 fn fits(layout: &Layout, shape: &[i64]) -> Result<(), Flaw> {
-    layout.check(shape).map_err(|flaw| format!("has the layout `{layout}`, which does not fit {shape:?}: {flaw}"))
+    layout.check(shape).map_err(|flaw| format!("has a layout that does not fit {shape:?}: {flaw}"))
 }
