@@ -20,8 +20,8 @@ enum Kind {
 
 /// Edits the first `size` bytes, and gives their new count. `None` leaves the edit to libFuzzer.
 pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
-let text = str::from_utf8(&data[..size]).ok()?;
-let mut rng = Rng::with_seed(seed.into());
+    let text = str::from_utf8(&data[..size]).ok()?;
+    let mut rng = Rng::with_seed(seed.into());
     let edited = match rng.u8(..8) {
         0 => return None,
         1 => edit_lines(text, &mut rng)?,
