@@ -225,13 +225,8 @@ impl PropValue for MatrixShape {
     }
 
     fn to_attr(&self, cx: &Context, _: PropKind) -> Attr {
-        matrix_shape(cx, self.m, self.n)
+        Record::attr(cx, MATRIX_SHAPE, [("m", Field::Int(self.m)), ("n", Field::Int(self.n))])
     }
-}
-
-/// The attribute for a [`MatrixShape`].
-pub fn matrix_shape(cx: &Context, m: i64, n: i64) -> Attr {
-    Record::attr(cx, MATRIX_SHAPE, [("m", Field::Int(m)), ("n", Field::Int(n))])
 }
 
 pub(crate) static RECORDS: &[Syntax<Attr>] = &[

@@ -25,11 +25,6 @@ impl Mma {
         mma.exists().then_some(mma)
     }
 
-    /// [`Self::dense`], by PTX's names for the inputs.
-    pub fn new(k: i64, [a, b]: [&str; 2], accumulator: Type) -> Option<Self> {
-        Self::dense(k, [MmaType::from_keyword(a)?, MmaType::from_keyword(b)?], accumulator)
-    }
-
     pub(crate) fn exists(self) -> bool {
         let MmaShape { m, n, k } = self.shape;
         let is_narrow = self.inputs.iter().all(|input| input.is_narrow_float());

@@ -31,9 +31,9 @@ const SPARSE_SCALED: &[Prop] = &[
 
 /// A relative of [`MMA_SYNC`], by the operands that follow the matrices.
 macro_rules! product {
-    ($($operands:literal)?) => {
+    ($operands:literal) => {
         OpDef::custom(
-            concat!("operandA: any*, operandB: any*, operandC: any*, ", $($operands,)? " -> res: !llvm.struct"),
+            concat!("a: any*, b: any*, c: any*, ", $operands, " -> res: !llvm.struct"),
             syntax::parse,
             syntax::print,
         )
@@ -61,7 +61,6 @@ families! {
 instructions! {
     /// `A * B + C`; see [`Mma`].
     MMA_SYNC = "nvvm.mma.sync" MmaSync::custom(syntax::parse, syntax::print)
-        .typed(product!().signature)
         .effects(Effects::empty())
         .with(Traits::CONVERGENT) => dense;
     /// [`MMA_SYNC`] with an A of which half is zeros. The metadata says where the rest stands.

@@ -7,7 +7,7 @@ use laneflow_ir::{Context, NewOp, OpDef, OpRef, Result, Type};
 use crate::attrs::{MMA_TYPE, MmaType};
 
 /// The letter and the operand group of each matrix.
-pub(super) const MATRICES: [(&str, &str); 3] = [("A", "operandA"), ("B", "operandB"), ("C", "operandC")];
+pub(super) const MATRICES: [(&str, &str); 3] = [("A", "a"), ("B", "b"), ("C", "c")];
 /// The elements of A and of B, which the text leaves out where the registers imply them.
 pub(super) const INPUT_TYPES: [Key<MmaType>; 2] = [
     Key::new(Prop::case("multiplicandAPtxType", &MMA_TYPE).optional()),

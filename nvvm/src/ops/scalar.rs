@@ -42,10 +42,9 @@ instructions! {
         => |op| dot(op, 2, Type::I16);
     /// PTX, in which `{$r0}` is the first `ro` operand, `{$rw0}` the first `rw` one and `{$w0}` the first result.
     INLINE_PTX = "nvvm.inline_ptx" InlinePtx::row(
-            "$ptxCode (`ro` `(` $readOnlyArgs^ `:` type($readOnlyArgs) `)`)? (`rw` `(` $readWriteArgs^ `:` type($readWriteArgs) `)`)? \
+            "$ptxCode (`ro` `(` $read_only^ `:` type($read_only) `)`)? (`rw` `(` $read_write^ `:` type($read_write) `)`)? \
              (`,` `predicate` `=` $predicate^)? attr-dict (`->` type($write_only)^)?",
         )
-        .typed("readOnlyArgs: any*, readWriteArgs: any*, predicate: i1? -> write_only: any*")
         .with(Traits::CONVERGENT) => inline;
 }
 
@@ -65,8 +64,8 @@ fn dot(op: OpRef<'_>, ways: i64, element: Type) -> Result<Instruction> {
 }
 
 fn inline(op: OpRef<'_>) -> Result<Instruction> {
-    let updated = op.group("readWriteArgs");
-    let read = op.group("readOnlyArgs");
+    let updated = op.group("read_write");
+    let read = op.group("read_only");
     let mut assembly = Assembly::new(op);
     assembly.write(&op.body.types(updated.iter().copied().chain(op.results())))?;
     read.iter().try_for_each(|&value| assembly.read_number(value).map(drop))?;

@@ -144,9 +144,10 @@ fn is_stored(cx: &Context, ty: Type) -> bool {
 /// Shared memory with no initial value, or a string.
 fn is_vetted_global(op: OpRef<'_>) -> bool {
     let Some(global) = llvm::Global::of(op) else { return false };
-    let is_placed = match (global.addr_space.unwrap_or(0) as u32, global.value.map(|value| &op.cx[value])) {
-        (SHARED, None) => true,
-        (GENERIC | GLOBAL, Some(AttrKind::Str(_) | AttrKind::Bytes(_))) => true,
+    let value = global.value.map(|value| &op.cx[value]);
+    let is_placed = match global.addr_space.unwrap_or(0) as u32 {
+        SHARED => value.is_none(),
+        GENERIC | GLOBAL => matches!(value, Some(AttrKind::Str(_) | AttrKind::Bytes(_))),
         _ => false,
     };
     let array = op.cx.type_as::<ArrayType>(global.global_type);
@@ -235,9 +236,9 @@ fn is_atomic_on(op: OpRef<'_>, pointer: Value, value: Value) -> bool {
 }
 
 fn is_vetted_intrinsic(op: OpRef<'_>, call: &llvm::CallIntrinsic) -> bool {
-    let Some(name) = Registry::of(op.cx).callee(op).and_then(|one| one.name().strip_prefix("llvm.")) else {
-        return false;
-    };
+    let registry = Registry::of(op.cx);
+    let standard = registry.callee(op).filter(|intrinsic| !registry.is_added(intrinsic));
+    let Some(name) = standard.and_then(|intrinsic| intrinsic.name().strip_prefix("llvm.")) else { return false };
     let gives_f32 = op.results().any(|result| op.body.ty(result) == Type::F32);
     match name {
         "tanh" => gives_f32 && call.fastmath.is_some_and(|flags| flags.has(FastMath::Approximate)),

@@ -28,7 +28,7 @@ fn parse(cx: &Context, source: &str) -> Option<Module> {
 }
 
 fn is_vetted(cx: &Context, source: &str) -> Option<bool> {
-    parse(cx, source).map(|module| for_nvptx(&cx, &module, module.top()))
+    parse(cx, source).map(|module| for_nvptx(cx, &module, module.top()))
 }
 
 fn shaped(length: usize, element: &str) -> String {
