@@ -125,6 +125,7 @@ const PASSES: usize = 3;
 /// Plans a copy of the module as [`propagate_layouts`](crate::propagate_layouts) would, and describes the tiles of
 /// those `functions` that are tile code.
 pub fn layouts(cx: &Context, module: &Module, functions: &[BodyId], target: &dyn Target) -> Result<Vec<Tiles>> {
+    let target = &crate::CheckedTarget::new(cx, target)?;
     let functions = steps::at_level(cx, module, functions, steps::is_tile_code)?;
     let mut copy = module.clone();
     let planned = steps::planned(cx, &mut copy, (&functions, &Signatures::default()), target)?;
@@ -267,7 +268,7 @@ impl<'b> Reasons<'_, 'b> {
         match rule {
             _ if rules.fixed(op, rule, value).is_none() => {}
             // The op's rule has overruled the text.
-            Rule::Elementwise if !self.has(value, rules.fixed(op, rule, value)) => {}
+            Rule::Local if !self.has(value, rules.fixed(op, rule, value)) => {}
             Rule::Opaque => return Reason::Opaque,
             Rule::Linked => return Reason::Signature,
             _ if rules.demanded_of_result(op, value).is_some() => return Reason::Instruction,

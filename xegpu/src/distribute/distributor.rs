@@ -46,6 +46,7 @@ pub(super) struct Distributor<'a, 'b> {
     pub b: Builder<'b>,
     pub plan: &'b Plan<'a>,
     pub target: &'a dyn Target,
+    pub names_atoms: bool,
     pub shares: SecondaryMap<Value, Option<Share>>,
     pub lane: LaneFunctions,
     pub descriptors: Descriptors,

@@ -29,9 +29,19 @@ use crate::layout::LayoutRule;
 use crate::plan::{MAX_REGISTERS, Plan, Rule, annotate, must_run_once};
 use crate::{Layout, Target, edges, ops};
 
-/// Distributes a function whose conflicts are resolved. If its scalars are the same in every lane, `is_uniform` lets
-/// an effect that must happen once be left to the first lane.
-pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Target, is_uniform: bool) -> Result<()> {
+/// How a function is distributed.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings<'a> {
+    pub target: &'a dyn Target,
+    /// Its scalars are the same in every lane, so an effect that must happen once can be left to the first lane.
+    pub is_uniform: bool,
+    /// A product is a `laneflow.mma`, which names its atom, and not an `xegpu.dpas`.
+    pub names_atoms: bool,
+}
+
+/// Distributes a function whose conflicts are resolved.
+pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, settings: Settings<'a>) -> Result<()> {
+    let Settings { target, is_uniform, names_atoms } = settings;
     let Some(entry) = body.entry() else { return Ok(()) };
     let cx = plan.rules.cx;
     let root = body.root();
@@ -44,6 +54,7 @@ pub(crate) fn function<'a>(plan: &Plan<'a>, body: &mut Body, target: &'a dyn Tar
         b,
         plan,
         target,
+        names_atoms,
         shares,
         lane,
         descriptors: Descriptors::default(),
@@ -78,7 +89,7 @@ impl Distributor<'_, '_> {
             self.b.body.set_attrs(op, annotate::attrs_without_layouts(self.view(op)));
         }
         match rule {
-            Rule::Elementwise | Rule::Control | Rule::Linked | Rule::Opaque | Rule::Scalar => {
+            Rule::Local | Rule::Control | Rule::Linked | Rule::Opaque | Rule::Scalar => {
                 return self.in_place(op, rule);
             }
             Rule::Source => self.source(op)?,
@@ -113,7 +124,7 @@ impl Distributor<'_, '_> {
     fn keeps_rank(&self, op: Op, rule: Rule) -> bool {
         match rule {
             Rule::Opaque => true,
-            Rule::Elementwise => self.b.body.def(op).interface::<LayoutRule>().is_some_and(|rule| !rule.is_flat()),
+            Rule::Local => self.b.body.def(op).interface::<LayoutRule>().is_some_and(|rule| !rule.is_flat()),
             _ => false,
         }
     }

@@ -64,7 +64,11 @@ impl Distributor<'_, '_> {
 
     fn instruction(&mut self, row: &MatrixInstruction, left: Value, right: Value, sum: Option<Value>) -> Value {
         let ty = self.lane_type(row.layouts[SUM].registers(&row.operand_shapes()[SUM]), row.accumulator);
-        self.b.value(Mma::new(left, right, sum, row.shape[..].into()).op(self.b.cx).result(ty))
+        let product = match self.names_atoms {
+            true => Mma::new(left, right, sum, row.shape[..].into()).op(self.b.cx),
+            false => Dpas::new(left, right, sum).op(self.b.cx),
+        };
+        self.b.value(product.result(ty))
     }
 
     /// The share whose registers are given piece by piece: which ones, and the vector or scalar that holds them in order.

@@ -82,7 +82,7 @@ pub(super) fn fixed_layouts(rules: &Rules<'_>, body: &Body) -> Option<Tiles> {
 
 /// Whether an op cannot give each of its results in any layout, even a written one.
 fn ties_results(rules: &Rules<'_>, op: OpRef<'_>, rule: Rule) -> bool {
-    rule == Rule::Elementwise && (op.results().len() > 1 || rules.declared(op.id).is_some())
+    rule == Rule::Local && (op.results().len() > 1 || rules.declared(op.id).is_some())
 }
 
 pub(super) fn layouts<'a>(rules: Rules<'a>, body: &Body, demands: &[DemandSet]) -> Result<Plan<'a>> {

@@ -15,7 +15,7 @@ pub(crate) enum Rule {
     /// It makes a tile from scalars, in any layout.
     Source,
     /// Each owner runs it on its own shares. They are dealt alike, or as the [`LayoutRule`] of its row says.
-    Elementwise,
+    Local,
     /// It only moves elements: see [`Reindex`](crate::reindex::Reindex).
     Reindex,
     Bitcast,
@@ -63,7 +63,7 @@ static STOCK: [(&OpDef, Rule); 27] = [
     (&vector::MULTI_REDUCTION, Rule::Reduce),
     (&vector::REDUCTION, Rule::Reduce),
     (&vector::BITCAST, Rule::Bitcast),
-    (&vector::FMA, Rule::Elementwise),
+    (&vector::FMA, Rule::Local),
     (&ops::CONVERT_LAYOUT, Rule::Convert),
 ];
 
@@ -118,7 +118,7 @@ impl Rule {
             return Self::Scalar;
         }
         if def.has(Traits::ELEMENTWISE) || def.interface::<LayoutRule>().is_some() {
-            return Self::Elementwise;
+            return Self::Local;
         }
         match Self::of_stock(op) {
             // A broadcast of a scalar.

@@ -76,12 +76,6 @@ pub(super) fn factor_layout(sum: &Layout, operand: usize) -> Layout {
 }
 
 impl<'a> Owners<'a> {
-    /// A workgroup whose products demand nothing.
-    #[expect(non_snake_case)]
-    pub fn Subgroups(subgroups: u32) -> Self {
-        Self::Workgroup { subgroups, products: &[] }
-    }
-
     pub fn level(self) -> Level {
         match self {
             Self::Workgroup { .. } => Level::Subgroups,

@@ -100,9 +100,7 @@ impl Resolver<'_, '_> {
                 to,
             ),
             Rule::Reindex | Rule::Bitcast if rules.needs(op, rules.rule(op), 0, Some(*to)).is_some() => 0,
-            Rule::Elementwise if op.results().len() == 1 && rules.declared(op.id).is_none() => {
-                to.registers(shape) as Cost
-            }
+            Rule::Local if op.results().len() == 1 && rules.declared(op.id).is_none() => to.registers(shape) as Cost,
             _ => return None,
         };
         let feeding = |(operand, &source): (usize, &Value)| {

@@ -103,7 +103,7 @@ impl<'a> Rules<'a> {
             Rule::Reduce => check_combined(op)?,
             Rule::Opaque if op.def().control == Control::Call => self.calls.push(op.id),
             Rule::Opaque => check_repeatable(op, self.owners.level())?,
-            Rule::Elementwise => {
+            Rule::Local => {
                 if let Some(declared) = op.def().interface::<LayoutRule>() {
                     self.declared.insert(op.id, declared.apply(op, self.owners.level(), self.owners.count())?);
                 }
@@ -164,7 +164,7 @@ impl<'a> Rules<'a> {
         match rule {
             Rule::Opaque => Some(self.owners.replicated()),
             Rule::Product => self.written.values[value].or_else(|| self.owners.sum_layout(op)),
-            Rule::Elementwise => self.demanded_of_result(op, value).or(self.written.values[value]),
+            Rule::Local => self.demanded_of_result(op, value).or(self.written.values[value]),
             _ => self.written.values[value],
         }
     }
@@ -174,7 +174,7 @@ impl<'a> Rules<'a> {
         self.declared(op.id)?.results[op.results().position(|own| own == result)?].as_ref()?.demanded()
     }
 
-    /// The layout in which a [`Rule::Elementwise`] op can have its main tile: `wanted`, if that is one.
+    /// The layout in which a [`Rule::Local`] op can have its main tile: `wanted`, if that is one.
     fn allowed(&self, op: OpRef<'_>, wanted: Layout) -> Layout {
         let Some(main) = self.declared(op.id).and_then(Correspondence::main).filter(|main| !main.allows(&wanted))
         else {
@@ -184,7 +184,7 @@ impl<'a> Rules<'a> {
         main.demanded().unwrap_or_else(|| self.owners.default_layout(&main.dealt_part(shape)))
     }
 
-    /// The layout in which a [`Rule::Elementwise`] op gives a result, if its main tile is wanted in `main`.
+    /// The layout in which a [`Rule::Local`] op gives a result, if its main tile is wanted in `main`.
     pub(super) fn gives(&self, op: OpRef<'_>, result: usize, main: Layout) -> Option<Layout> {
         match self.declared(op.id) {
             Some(declared) => self.going_with(op, declared.results[result].as_ref()?, Some(main)),
@@ -203,7 +203,7 @@ impl<'a> Rules<'a> {
         let written = || self.written.operand(op.id, operand);
         match rule {
             Rule::Opaque => Some(self.owners.replicated()),
-            Rule::Elementwise => match self.declared(op.id) {
+            Rule::Local => match self.declared(op.id) {
                 Some(declared) => self.going_with(op, declared.operands[operand].as_ref()?, main),
                 None => main,
             },
@@ -239,7 +239,7 @@ impl<'a> Rules<'a> {
     pub fn offers(&self, op: OpRef<'_>, rule: Rule, operand: usize, layout: Layout) -> Option<Layout> {
         let source = || self.shape(op.operand_type(operand));
         match rule {
-            Rule::Elementwise => {
+            Rule::Local => {
                 let Some(declared) = self.declared(op.id) else { return Some(layout) };
                 let own = declared.operands[operand].as_ref().filter(|own| own.allows(&layout))?;
                 declared.main()?.following(own, &layout)

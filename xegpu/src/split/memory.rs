@@ -61,25 +61,20 @@ impl Splitter<'_, '_> {
         let start = self.own_start(access::offsets(self.view(op), rank), layout, shape.len());
         let mut loaded = (self.b.body.results(op).len() > 0)
             .then(|| self.b.zero(cx.vector_type(&layout.local_shape(shape), element)));
-        let mut staged = self
-            .candidates
-            .load(self.view(op), layout)
-            .map(|load| (load, self.own_start(Offsets::from_elem(Ok(0), 2), layout, 2)));
+        let mut staged = self.candidates.load(self.view(op));
         for origin in piece_origins(layout, shape, &piece) {
             let offsets = self.piece_start(&start, layout, &origin);
             let value = stored.map(|share| extract_slice(&mut self.b, share, &origin, &piece));
             let new = access::access_like(&self.b, op, value, memory, &offsets).with(cx, ops::VALUE_LAYOUT, written);
             let new = self.b.op(new.results(loaded.map(|_| cx.vector_type(&piece, element))));
-            if let Some((load, own)) = &mut staged {
-                self.b.point = laneflow_ir::Point::Before(new);
-                load.pieces.push((new, self.piece_start(own, layout, &origin)));
-                self.b.before(op);
+            if let Some(load) = &mut staged {
+                load.pieces.push(new);
             }
             loaded = loaded
                 .zip(self.b.body.results(new).next())
                 .map(|(share, part)| insert_slice(&mut self.b, part, share, &origin));
         }
-        self.loads.extend(staged.map(|(load, _)| load));
+        self.loads.extend(staged);
         Ok(loaded)
     }
 

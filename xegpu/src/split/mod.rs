@@ -152,7 +152,7 @@ impl Splitter<'_, '_> {
             Rule::Scalar if self.b.body.is(op, &ops::PREFETCH_ND) => self.prefetch(op)?,
             Rule::Scalar if !self.is_own && must_run_once(self.view(op)) => self.leave_to_first_subgroup(op)?,
             Rule::Scalar => return Ok(()),
-            Rule::Elementwise | Rule::Product | Rule::Control | Rule::Linked | Rule::Opaque => {
+            Rule::Local | Rule::Product | Rule::Control | Rule::Linked | Rule::Opaque => {
                 self.in_place(op);
                 return Ok(());
             }

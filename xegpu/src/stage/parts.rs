@@ -1,14 +1,15 @@
 //! Keeping through the split which tile a subgroup's loads are parts of, for the tiles that may be staged.
 
-use laneflow_ir::dialects::{gpu, memref};
+use laneflow_ir::dialects::gpu;
 use laneflow_ir::row::{Control, Traits, split_mixed};
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Shape, Value};
 use rustc_hash::FxHashSet;
 
 use crate::access::{self, Offsets};
 use crate::own_ops::{self, LoadPart, chunked_bytes};
+use crate::plan::must_run_once;
 use crate::reindex::Reindex;
-use crate::{Layout, Surface, TensorDesc, ops};
+use crate::{Surface, TensorDesc, ops};
 
 /// The loads of one function of workgroup code that may be staged.
 #[derive(Default)]
@@ -18,8 +19,8 @@ pub(crate) struct Candidates(FxHashSet<Op>);
 pub(crate) struct Load {
     offsets: Offsets,
     shape: Shape,
-    /// The subgroup's loads, with where each starts in the tile.
-    pub pieces: Vec<(Op, Offsets)>,
+    /// The subgroup's loads.
+    pub pieces: Vec<Op>,
 }
 
 impl Candidates {
@@ -32,7 +33,7 @@ impl Candidates {
     }
 
     /// A candidate, with no pieces yet.
-    pub fn load(&self, op: OpRef<'_>, _: &Layout) -> Option<Load> {
+    pub fn load(&self, op: OpRef<'_>) -> Option<Load> {
         self.0.get(&op.id)?;
         let shape = op.cx.shape(op.result_type())?.into();
         Some(Load { offsets: access::offsets(op, 2), shape, pieces: Vec::new() })
@@ -43,7 +44,7 @@ impl Load {
     /// Makes each piece a `laneflow.load_part`.
     pub fn mark(&self, b: &mut Builder<'_>) {
         let (tile_offsets, const_tile_offsets) = split_mixed(&self.offsets);
-        for &(piece, _) in &self.pieces {
+        for &piece in &self.pieces {
             let load = ops::LoadNd::of(b.body.op(b.cx, piece)).expect("the pieces of a load are loads");
             let part = LoadPart {
                 memory: load.memory,
@@ -92,7 +93,8 @@ pub(crate) fn load_directly(cx: &Context, body: &mut Body) {
 /// Whether a function is a kernel in which all subgroups take the same way, so that it may hold more barriers.
 fn keeps_subgroups_together(cx: &Context, body: &Body) -> bool {
     let may_differ = |op: Op| {
-        body.is(op, &gpu::SUBGROUP_ID) || body.is(op, &memref::ATOMIC_RMW) || body.def(op).control == Control::Call
+        let is_atomic = body.results(op).len() > 0 && must_run_once(body.op(cx, op));
+        is_atomic || body.is(op, &gpu::SUBGROUP_ID) || body.def(op).control == Control::Call
     };
     body.is(body.root(), &gpu::FUNC) && gpu::is_kernel(body.op(cx, body.root())) && !body.walk().any(may_differ)
 }

@@ -107,12 +107,14 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
     }
     with_plans(cx, module, &job.functions, &signatures, target, |function, body| {
         let first_new = body.op_count();
-        distribute::function(&function.plan, body, target, !function.evidence.tells_lanes_apart())?;
+        let is_uniform = !function.evidence.tells_lanes_apart();
+        let names_atoms = dialect == Dialect::Laneflow;
+        distribute::function(&function.plan, body, distribute::Settings { target, is_uniform, names_atoms })?;
         match dialect {
             Dialect::Xegpu if by_blocks.binary_search(&function.id).is_ok() => {
                 spelling::blocks_in_xegpu(cx, body, first_new);
             }
-            Dialect::Xegpu => spelling::in_xegpu(cx, body),
+            Dialect::Xegpu => spelling::barriers_in_xegpu(cx, body),
             Dialect::Laneflow => {}
         }
         Ok(())

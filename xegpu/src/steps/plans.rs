@@ -11,7 +11,10 @@ use crate::plan::{self, Owners, Plan, Signatures};
 use crate::{CodeLevel, Target, normalize};
 
 fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
-    if let CodeLevel::Workgroup(count) = evidence.level() { Owners::Subgroups(count) } else { Owners::Lanes(target) }
+    match evidence.level() {
+        CodeLevel::Workgroup(subgroups) => Owners::Workgroup { subgroups, products: target.matrix_instructions() },
+        _ => Owners::Lanes(target),
+    }
 }
 
 pub(super) fn normalize_tiles(

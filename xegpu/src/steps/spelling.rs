@@ -13,9 +13,8 @@ pub(super) fn products_in_xegpu(cx: &Context, body: &mut Body) {
     products.into_iter().for_each(|op| product(cx, body, op));
 }
 
-/// Also makes each barrier among lanes a pair of fences.
-pub(super) fn in_xegpu(cx: &Context, body: &mut Body) {
-    products_in_xegpu(cx, body);
+/// Makes each barrier among lanes a pair of fences.
+pub(super) fn barriers_in_xegpu(cx: &Context, body: &mut Body) {
     let barriers: Vec<Op> = body.walk().filter(|&op| body.is(op, &own_ops::SUBGROUP_BARRIER)).collect();
     for barrier in barriers {
         fences(cx, body, barrier, Point::Before(barrier));
@@ -23,7 +22,7 @@ pub(super) fn in_xegpu(cx: &Context, body: &mut Body) {
     }
 }
 
-/// [`in_xegpu`] for a function that has only block accesses and no barriers, and whose ops from number `first_new` on
+/// Orders the lanes in a function that has only block accesses and no barriers, and whose ops from number `first_new` on
 /// distribution has made. An access that no instruction covers is left to the lanes, so it gets fences on both sides.
 pub(super) fn blocks_in_xegpu(cx: &Context, body: &mut Body, first_new: usize) {
     for op in (first_new..body.op_count()).map(|number| Op::from_u32(number as u32)) {
@@ -31,9 +30,7 @@ pub(super) fn blocks_in_xegpu(cx: &Context, body: &mut Body, first_new: usize) {
             continue;
         }
         let view = body.op(cx, op);
-        if view.is(&own_ops::MMA) {
-            product(cx, body, op);
-        } else if blocks::block_access(view).is_some() && view.is_set(ops::VALUE_LAYOUT) {
+        if blocks::block_access(view).is_some() && view.is_set(ops::VALUE_LAYOUT) {
             fences(cx, body, op, Point::Before(op));
             fences(cx, body, op, body.after(op));
         }
