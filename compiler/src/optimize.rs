@@ -4,6 +4,7 @@
 
 use crate::ir::dialects::{gpu, llvm, memref};
 use crate::ir::pass::{Pass, PassError, PassInfo, WholeModule, defined_functions};
+use crate::ir::row::Id;
 use crate::ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result};
 use crate::lowering::{Target, known_target};
 use crate::transforms;
@@ -111,14 +112,14 @@ fn bound_ids(cx: &Context, body: &mut Body, chip: &dyn Target, block_size: Optio
     let mut b = Builder::new(cx, body, body.entry()?);
     for id in ids {
         let op = b.before(id).body.op(cx, id);
-        let (bound, is_exact) = match op.def() {
-            def if def == &gpu::LANE_ID => (lanes, false),
-            def if def == &gpu::SUBGROUP_SIZE => (lanes, true),
-            def if def == &gpu::SUBGROUP_ID => (subgroups, false),
-            def if def == &gpu::NUM_SUBGROUPS => (subgroups, threads.is_some()),
-            def if def == &gpu::THREAD_ID || def == &gpu::BLOCK_DIM => (threads.unwrap_or(most_threads), false),
-            def if def == &gpu::BLOCK_ID || def == &gpu::GRID_DIM => match most_blocks {
-                Some(most) => (most[op.get(gpu::AxisId::dimension)? as usize].into(), false),
+        let (bound, is_exact) = match op.def().id {
+            Some(Id::Lane) => (lanes, false),
+            Some(Id::SubgroupSize) => (lanes, true),
+            Some(Id::Subgroup) => (subgroups, false),
+            Some(Id::SubgroupCount) => (subgroups, threads.is_some()),
+            Some(Id::Thread | Id::BlockSize) => (threads.unwrap_or(most_threads), false),
+            Some(Id::Block | Id::GridSize) => match most_blocks {
+                Some(most) => (most[op.axis()?].into(), false),
                 None => continue,
             },
             _ => continue,

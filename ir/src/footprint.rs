@@ -1,8 +1,8 @@
-//! Which parts of memory an op touches, so that a write in one part does not hold back a read of another.
+//! Which parts of memory an op accesses, so that a write in one part does not hold back a read of another.
 
-use crate::OpRef;
 use crate::dialects::llvm::{self, Behaviour, MemoryLocation};
-use crate::row::Effects;
+use crate::row::{Effects, Memory};
+use crate::{OpRef, Value};
 
 bitflags::bitflags! {
     /// A set of parts of memory that do not overlap.
@@ -30,6 +30,12 @@ impl OpRef<'_> {
         self.footprint(Effects::WRITE | Effects::FREE)
     }
 
+    /// The memref, pointer or descriptor that the op accesses memory through, if its row says that there is only one.
+    pub fn accessed_through(self) -> Option<Value> {
+        let Memory::Through(operand) = self.def().memory else { return None };
+        if let &[only] = self.group(operand) { Some(only) } else { None }
+    }
+
     fn footprint(self, access: Effects) -> Footprint {
         use MemoryLocation::*;
         if !self.own_effects().intersects(access) {
@@ -37,8 +43,7 @@ impl OpRef<'_> {
         }
         let Some(call) = Behaviour::of_call(self).filter(|call| !call.is_convergent) else {
             let is_ordered = self.is_set(llvm::Load::is_volatile) || self.is_set(llvm::Load::ordering);
-            let is_plain = matches!(self.def().dialect(), "memref" | "vector") && self.def().effects != Effects::all()
-                || (self.is(&llvm::LOAD) || self.is(&llvm::STORE)) && !is_ordered;
+            let is_plain = matches!(self.def().memory, Memory::Addressable | Memory::Through(_)) && !is_ordered;
             return if is_plain { Footprint::ADDRESSABLE } else { Footprint::all() };
         };
         let part = |location| match location {

@@ -7,6 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::body::Revision;
 use crate::dialects::{builtin, keys};
 use crate::flow::store::{Store, Work};
 use crate::row::{Control, Traits};
@@ -165,7 +166,7 @@ impl Module {
 
     /// Frees the facts that edits have made useless.
     pub(crate) fn drop_outdated_analyses(&self) {
-        self.analyses.drop_outdated(self.all_bodies());
+        self.analyses.drop_outdated(self.revisions());
     }
 
     /// The work that each analysis has taken on this module, by the name of its type.
@@ -173,9 +174,9 @@ impl Module {
         self.analyses.work()
     }
 
-    /// By id, those that were removed included.
-    pub(crate) fn all_bodies(&self) -> impl Iterator<Item = &Body> {
-        self.slots.values().map(|slot| &slot.body)
+    /// That of each body by id, those that were removed included.
+    pub(crate) fn revisions(&self) -> impl Iterator<Item = Revision> {
+        self.slots.values().map(|slot| slot.body.revision())
     }
 }
 

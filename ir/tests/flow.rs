@@ -4,7 +4,27 @@ use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::Uniformity;
 use laneflow_analysis::{Func, Liveness, Solver, Value};
 use laneflow_ir::flow::Program;
-use laneflow_ir::{Body, Context, text, verify};
+use laneflow_ir::row::{Effects, Id, Lanes, Memory, Moves};
+use laneflow_ir::{Body, Context, Dialect, Footprint, OpDef, ops, text, verify};
+
+static OWN: Dialect = Dialect::new("own", &[OWN_OPS]);
+const REGISTER: OpDef = OpDef::new("-> result: index", "attr-dict").pure();
+const UNARY: OpDef = OpDef::new("input: index -> result: index", "$input attr-dict");
+const PEEK: OpDef =
+    OpDef::new("at: index, buffer: memref -> result: index", "$at `,` $buffer attr-dict `:` type($buffer)");
+
+ops! {
+    OWN_OPS;
+    SECRET = "own.secret" REGISTER;
+    SETTING = "own.setting" REGISTER.lanes(Lanes::Follows);
+    COLUMN = "own.column" REGISTER.reads(Id::Thread).along(0);
+    SOME_THREAD = "own.some_thread" REGISTER.reads(Id::Thread);
+    SILENT = "own.silent" UNARY;
+    VOTE = "own.vote" UNARY.lanes(Lanes::SubgroupWide);
+    COPY = "own.copy" UNARY.pure().moves(Moves::All);
+    PEEK_ANYWHERE = "own.peek_anywhere" PEEK.effects(Effects::READ);
+    PEEK_INSIDE = "own.peek_inside" PEEK.effects(Effects::READ).accesses(Memory::Through("buffer"));
+}
 
 fn find(program: &Program<'_>, name: &str) -> (Func, Value) {
     let values =
@@ -19,7 +39,8 @@ fn find(program: &Program<'_>, name: &str) -> (Func, Value) {
 }
 
 fn check(source: &str) {
-    let cx = Context::new();
+    let mut cx = Context::new();
+    cx.register(&OWN);
     let module = text::parse(&cx, cx.add_source("test.mlir", source).unwrap()).unwrap();
     verify(&cx, &module).unwrap();
     let program = Program::new(&cx, &module).unwrap();
@@ -383,5 +404,41 @@ fn a_subgroup_may_span_several_rows_of_a_block() {
               return
             }}"
         ));
+    }
+}
+
+#[test]
+fn a_row_tells_the_analyses_of_its_op() {
+    check_kernel(
+        "%secret = own.secret // %secret is divergent
+         %setting = own.setting // %setting is uniform
+         %column = own.column // %column is divergent
+         %group = arith.divui %column, %c16 : index // %group is uniform
+         %thread = own.some_thread // %thread is divergent
+         %silent = own.silent %n // %silent is divergent
+         %vote = own.vote %lane // %vote is uniform
+         %copy = own.copy %c8 // %copy is 8",
+        "",
+    );
+}
+
+#[test]
+fn a_row_says_which_memory_its_op_accesses() {
+    let mut cx = Context::new();
+    cx.register(&OWN);
+    let source = "func.func @f(%i: index, %m: memref<4xindex>) {
+        %0 = own.peek_anywhere %i, %m : memref<4xindex>  %1 = own.peek_inside %i, %m : memref<4xindex>  return }";
+    let module = text::parse(&cx, cx.add_source("test.mlir", source).unwrap()).unwrap();
+    let body = &module[module.functions(module.top())[0]];
+    let found: Vec<_> = body.walk().map(|op| body.op(&cx, op)).map(|op| (op.reads(), op.accessed_through())).collect();
+    let buffer = body.arguments(body.entry().unwrap())[1];
+    assert_eq!(found[..2], [(Footprint::all(), None), (Footprint::ADDRESSABLE, Some(buffer))]);
+
+    for row in cx.dialects().iter().flat_map(|dialect| dialect.ops()) {
+        if let Memory::Through(operand) = row.memory {
+            let operands = row.signature.split("->").next().unwrap();
+            let mut names = operands.split(',').map(|group| group.split(':').next().unwrap().trim());
+            assert!(names.any(|name| name == operand), "`{}` has no operand `{operand}`", row.name);
+        }
     }
 }

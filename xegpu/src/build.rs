@@ -1,7 +1,7 @@
 //! Building the vector ops that tile rewrites are made of. None makes an op that would change nothing.
 
 use laneflow_ir::dialects::{arith, llvm, scf, vector};
-use laneflow_ir::row::Scalar;
+use laneflow_ir::row::{MixedList, Scalar};
 use laneflow_ir::{Attr, AttrKind, Builder, NewOp, Op, OpDef, OpRef, Point, Region, Shape, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -61,13 +61,6 @@ pub(crate) fn digit_value(b: &mut Builder<'_>, id: Value, place: i64, size: i64,
     };
     let shifted = if place > 1 { apply(&arith::DIVUI, id, place) } else { id };
     if place * size < owners.into() { apply(&arith::REMUI, shifted, size) } else { shifted }
-}
-
-/// How far along `dim` the elements of the owner `id` lie beyond those of the first owner.
-pub(crate) fn owner_offset(b: &mut Builder<'_>, id: Value, layout: &Layout, dim: usize) -> Value {
-    let Some((digit, place)) = layout.places().find(|(digit, _)| digit.dim() == Some(dim)) else { return b.index(0) };
-    let value = digit_value(b, id, place, digit.size(), layout.owners());
-    b.mul_int(value, digit.stride())
 }
 
 /// Whether the owner `id` is the first of those that hold copies of its elements; `None` if there are no copies.
@@ -175,7 +168,7 @@ pub(crate) fn rolled_loop(
 }
 
 /// Below which coordinate a `vector.create_mask` or `vector.constant_mask` is true, along each dimension.
-pub(crate) fn mask_bounds(op: OpRef<'_>) -> crate::access::Offsets {
+pub(crate) fn mask_bounds(op: OpRef<'_>) -> MixedList {
     op.get(vector::ConstantMask::mask_dim_sizes).map_or_else(
         || op.operands().iter().map(|&bound| Err(bound)).collect(),
         |sizes| sizes.into_iter().map(Ok).collect(),

@@ -7,7 +7,7 @@ use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{Branch, Divergence, LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, memref, vector};
 use laneflow_ir::flow::{Analysis, Program};
-use laneflow_ir::row::{Control, Effects, Traits};
+use laneflow_ir::row::{Control, Effects, Lanes, Traits};
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
 
 use crate::code_level::Evidence;
@@ -34,25 +34,27 @@ impl Analysis for TileUniformity {
 }
 
 fn in_tile_code(program: &Program<'_>, func: Func, op: laneflow_analysis::Op, lanes: u32) -> LaneOp {
-    match program.op(func, op).def().dialect() {
-        "xegpu" => LaneOp::Follows,
-        _ => program.lane_op_among(func, op, lanes),
+    if program.op(func, op).def().lanes == Lanes::Tile {
+        LaneOp::Follows
+    } else {
+        program.lane_op_among(func, op, lanes)
     }
 }
 
 /// How an op's results differ between subgroups; `None` if as they do between lanes.
 pub(crate) fn among_subgroups(op: OpRef<'_>) -> Option<LaneOp> {
     let def = op.def();
-    let ids = [&gpu::SUBGROUP_ID, &gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID];
-    if ids.contains(&def) || def.has(Traits::UNIFORM) || def.has(Traits::LANE_INDEX) {
-        Some(LaneOp::Divergent)
-    } else if op.is(&gpu::ALL_REDUCE) {
-        Some(LaneOp::Uniform)
-    } else if matches!(def.dialect(), "xegpu" | "gpu") || op.is(&memref::ATOMIC_RMW) {
+    if def.has(Traits::UNIFORM) || def.has(Traits::LANE_INDEX) {
+        return Some(LaneOp::Divergent);
+    }
+    if let Some(id) = def.id {
+        return Some(if id.tells_threads_apart() { LaneOp::Divergent } else { LaneOp::Uniform });
+    }
+    match def.lanes {
+        Lanes::WorkgroupWide => Some(LaneOp::Uniform),
+        Lanes::Tile | Lanes::Exchange | Lanes::SubgroupWide => Some(LaneOp::Follows),
         // An atomic on which all agree is run by one, which gives the others its result.
-        Some(LaneOp::Follows)
-    } else {
-        None
+        _ => op.is(&memref::ATOMIC_RMW).then_some(LaneOp::Follows),
     }
 }
 
@@ -81,10 +83,12 @@ pub(crate) fn check<'a>(
 
 fn needs_all_lanes(op: OpRef<'_>) -> bool {
     let def = op.def();
-    match def.dialect() {
-        "xegpu" => !op.is(&ops::FENCE) && (def.has(Traits::CONVERGENT) || def.effects != Effects::empty()),
-        "gpu" => op.is(&gpu::BARRIER) || op.is(&gpu::ALL_REDUCE) || op.is_set(gpu::SubgroupReduce::uniform),
-        _ => [&vector::CONTRACT, &vector::MULTI_REDUCTION].contains(&def),
+    match def.lanes {
+        Lanes::Tile => !op.is(&ops::FENCE) && (def.has(Traits::CONVERGENT) || def.effects != Effects::empty()),
+        Lanes::WorkgroupWide => def.has(Traits::CONVERGENT),
+        Lanes::SubgroupWide => op.is_set(gpu::SubgroupReduce::uniform),
+        // Distribution makes the lanes of a product or a reduction work together.
+        _ => [&gpu::BARRIER, &vector::CONTRACT, &vector::MULTI_REDUCTION].contains(&def),
     }
 }
 

@@ -7,14 +7,8 @@ use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, OpRef, Shape, Type, TypeK
 use smallvec::SmallVec;
 
 use crate::access::{Offset, Offsets};
-use crate::{MemDesc, TensorDesc, ops};
-
-/// Whether a memref, a pointer or a descriptor is of the memory that a workgroup shares.
-pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
-    Space::named_by(cx, ty) == Some(Space::Shared)
-        || MemDesc::of(cx, ty).is_some()
-        || TensorDesc::of(cx, ty).is_some_and(|desc| desc.is_shared)
-}
+pub(crate) use crate::dialect::is_shared;
+use crate::{TensorDesc, ops};
 
 /// The type of a descriptor or a memref once it is of shared memory.
 pub(crate) fn in_shared_memory(cx: &Context, ty: Type) -> Type {

@@ -3,11 +3,15 @@
 //! Each method that writes to a body's tables also counts an edit, which is all that the cache of analyses goes by. One
 //! that would change nothing counts none, where that is cheap to see.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
 use super::{Block, Body, Def, NewOp, Op, OpData, RareData, Region, Span, Successor, Use, UseLink, Value, ValueData};
+use crate::row::Control;
 use crate::{Attr, BodyId, Loc, Pos, Type};
 
 /// A place between ops.
@@ -23,8 +27,16 @@ pub enum Point {
 impl Body {
     /// Makes a detached op the function or module that this body holds.
     pub fn set_root(&mut self, op: Op) {
-        self.revision.count_root();
+        self.revision.count_new_root(self.def(op).control == Control::Function);
         self.root = op.into();
+    }
+
+    /// Tells it of the functions beside it, since a pass sees one body at a time.
+    pub(crate) fn set_declarations(&mut self, declarations: Arc<dyn Any + Send + Sync>) {
+        if !self.declarations.as_ref().is_some_and(|old| Arc::ptr_eq(old, &declarations)) {
+            self.revision.count();
+            self.declarations = Some(declarations);
+        }
     }
 
     /// Makes room for about this many more ops.

@@ -7,7 +7,9 @@ mod revision;
 mod view;
 mod walk;
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -156,7 +158,7 @@ pub struct Body {
     successors: Vec<Successor>,
     root: PackedOption<Op>,
     revision: revision::EditCounter,
-    pub(crate) callees: Option<crate::dialects::llvm::Callees>,
+    declarations: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// The whole body.
@@ -175,9 +177,14 @@ impl Body {
         self.revision.now()
     }
 
-    /// Whether it has a root, and that is a function.
-    pub(crate) fn is_function(&self) -> bool {
-        self.root.expand().is_some_and(|root| self.def(root).control == crate::row::Control::Function)
+    /// What it has been told of the functions beside it, if that is a `T`.
+    pub(crate) fn declarations<T: Any>(&self) -> Option<&T> {
+        self.declarations.as_deref()?.downcast_ref()
+    }
+
+    /// The same, to share with other bodies.
+    pub(crate) fn shared_declarations<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.declarations.clone()?.downcast().ok()
     }
 
     /// The first block of the root's region; `None` for a function declaration.

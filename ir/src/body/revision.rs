@@ -10,6 +10,8 @@ pub(crate) struct Revision {
     edits: u64,
     /// Those of the edits that changed the root op itself.
     root_edits: u64,
+    /// Whether the body has a root, and that is a function.
+    pub is_function: bool,
 }
 
 impl Revision {
@@ -37,18 +39,23 @@ impl EditCounter {
         self.count();
         self.0.root_edits += 1;
     }
+
+    pub fn count_new_root(&mut self, is_function: bool) {
+        self.count_root();
+        self.0.is_function = is_function;
+    }
 }
 
 impl Default for EditCounter {
     fn default() -> Self {
         static BODIES: AtomicU64 = AtomicU64::new(0);
-        Self(Revision { identity: BODIES.fetch_add(1, Ordering::Relaxed), edits: 0, root_edits: 0 })
+        Self(Revision { identity: BODIES.fetch_add(1, Ordering::Relaxed), edits: 0, root_edits: 0, is_function: false })
     }
 }
 
 /// A body and its clone may each be edited as often, and differently.
 impl Clone for EditCounter {
     fn clone(&self) -> Self {
-        Self::default()
+        Self(Revision { identity: Self::default().0.identity, ..self.0 })
     }
 }

@@ -1,7 +1,7 @@
 //! The `cf` dialect, and the syntax of a switch, which the `llvm` dialect shares.
 
 use crate::dialects::keys;
-use crate::row::{Control, Prop};
+use crate::row::{Control, Memory, Prop};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Dialect, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
@@ -24,7 +24,7 @@ ops! {
         .control(Control::Switch)
         .verify(verify_switch);
     /// Stops the program with a message unless its operand is true.
-    ASSERT = "cf.assert" Assert::row("$arg `,` $msg attr-dict");
+    ASSERT = "cf.assert" Assert::row("$arg `,` $msg attr-dict").accesses(Memory::Nothing);
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("cf", &[OPS]);

@@ -1,7 +1,7 @@
 //! The `func` dialect, and the syntax that the functions of every dialect share.
 
 use crate::dialects::keys;
-use crate::row::{Control, Prop, Resolve, Values};
+use crate::row::{Control, Lanes, Prop, Resolve, Values};
 use crate::text::{Argument, Parser, Printer};
 use crate::{Attr, AttrKind, Context, Dialect, Name, NewOp, OpDef, OpRef, Result, Type, Value, families, ops};
 
@@ -48,7 +48,7 @@ ops! {
     /// A function as a value.
     CONSTANT = "func.constant" Constant::row("attr-dict $value `:` type($result)")
         .pure()
-        .verify_symbols(verify_constant);
+        .verify_symbols(verify_constant).lanes(Lanes::Follows);
 }
 
 pub(super) static DIALECT: Dialect = Dialect::new("func", &[OPS]);

@@ -1,7 +1,7 @@
 //! The `index` dialect.
 
 use super::arith;
-use crate::row::{EnumDef, EnumSpelling, IntPredicate, Prop, Scalar, Traits};
+use crate::row::{EnumDef, EnumSpelling, IntPredicate, Lanes, Prop, Scalar, Traits};
 use crate::{Dialect, OpDef, OpRef, Result, Type, Value, families, ops};
 
 /// See [`IntPredicate`].
@@ -23,7 +23,7 @@ ops! {
         .props(&[Prop::int("value", Type::INDEX)]).pure().with(Traits::CONSTANT);
     BOOL_CONSTANT = "index.bool.constant" OpDef::new("-> result: i1", "attr-dict $value")
         .props(&[Prop::int("value", Type::I1)]).pure().with(Traits::CONSTANT);
-    SIZEOF = "index.sizeof" OpDef::new("-> result: index", "attr-dict").pure();
+    SIZEOF = "index.sizeof" OpDef::new("-> result: index", "attr-dict").pure().lanes(Lanes::Follows);
     CMP = "index.cmp" Cmp::row("$pred `(` $lhs `,` $rhs `)` attr-dict")
         .computes(Scalar::CmpI);
     CASTS = "index.casts" CAST.computes(Scalar::CastS);

@@ -1,6 +1,6 @@
 //! The `ub` dialect.
 
-use crate::row::{Control, Prop};
+use crate::row::{Control, Lanes, Prop};
 use crate::{Attr, Dialect, OpDef, families, ops};
 
 families! {
@@ -12,7 +12,7 @@ ops! {
     OPS;
     /// A value whose use is undefined.
     POISON = "ub.poison" Poison::row("attr-dict (` ` `<` $value^ `>`)? `:` type($result)")
-        .pure();
+        .pure().lanes(Lanes::Follows);
     /// Ends a block that is never reached.
     UNREACHABLE = "ub.unreachable" OpDef::new("->", "attr-dict").control(Control::Unreachable);
 }

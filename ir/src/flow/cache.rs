@@ -158,6 +158,6 @@ impl Program<'_> {
     fn take<K: Kept>(&self, is_wanted: impl Fn(&K) -> bool) -> Option<(Box<K>, Edits)> {
         // A solve takes memory, which the useless facts of other analyses can give.
         self.module.drop_outdated_analyses();
-        self.module.analyses.take(self.module.all_bodies(), is_wanted)
+        self.module.analyses.take(self.module.revisions(), is_wanted)
     }
 }

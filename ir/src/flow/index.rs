@@ -63,7 +63,7 @@ fn is_variadic(function: OpRef<'_>) -> bool {
 impl Index {
     /// The index that the module has kept, if it still holds.
     pub(super) fn cached(cx: &Context, module: &Module, chosen: &[BodyId]) -> Result<Self> {
-        let earlier = module.analyses.take(module.all_bodies(), |index: &Self| index.chosen == chosen);
+        let earlier = module.analyses.take(module.revisions(), |index: &Self| index.chosen == chosen);
         let updated = earlier.and_then(|(mut index, edits)| {
             let edited: Vec<BodyId> = edits.functions().map(Into::into).collect();
             index.outlasts(cx, module, &edited).then(|| index.reread(cx, module, &edited))?;

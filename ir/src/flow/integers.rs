@@ -1,12 +1,12 @@
 //! Maps ops onto the engine's integer vocabulary.
 
-use laneflow_analysis::int::{Binary, IntFact, IntHost, IntOp, IntRange, Predicate, WideRange, Wrap};
+use laneflow_analysis::int::{IntFact, IntHost, IntOp, IntRange, WideRange, Wrap};
 use laneflow_analysis::{self as engine, Facts, Func};
 
 use super::{Program, others, seeds};
 use crate::dialects::arith::Overflow;
 use crate::dialects::{keys, llvm};
-use crate::row::{Control, IntPredicate, Scalar, Traits};
+use crate::row::{Control, IntPredicate, Moves, Scalar, Traits};
 use crate::{AttrKind, OpRef};
 
 impl IntHost for Program<'_> {
@@ -29,7 +29,7 @@ impl IntHost for Program<'_> {
             let is_call = op.def().control == Control::Call;
             let callee = is_call.then(|| self.symbols().callee(self.cx, self.module, func.into(), owner))??;
             let width = seeds::width(self.cx, body.ty(value))?;
-            llvm::stated_range(self.module.root(self.cx, callee), keys::RES_ATTRS.name(), body.position(value), width)
+            llvm::stated_range(self.module.root(self.cx, callee), keys::RES_ATTRS, body.position(value), width)
         };
         op.def().range.unwrap_or(seeds::common)(op, value).or_else(declared)
     }
@@ -48,37 +48,14 @@ impl IntHost for Program<'_> {
 #[inline]
 pub fn int_op(op: OpRef<'_>) -> Option<IntOp> {
     let Some(meaning) = op.def().meaning else { return constant(op).or_else(|| rearrangement(op)) };
-    let binary = match meaning {
-        Scalar::AddI => Binary::Add(wrap(op)),
-        Scalar::SubI => Binary::Sub(wrap(op)),
-        Scalar::MulI => Binary::Mul(wrap(op)),
-        Scalar::Shl => Binary::Shl(wrap(op)),
-        Scalar::DivS => Binary::DivS,
-        Scalar::DivU => Binary::DivU,
-        Scalar::RemS => Binary::RemS,
-        Scalar::RemU => Binary::RemU,
-        Scalar::CeilDivS => Binary::CeilDivS,
-        Scalar::CeilDivU => Binary::CeilDivU,
-        Scalar::FloorDivS => Binary::FloorDivS,
-        Scalar::And => Binary::And,
-        Scalar::Or => Binary::Or,
-        Scalar::Xor => Binary::Xor,
-        Scalar::ShrS => Binary::ShrS,
-        Scalar::ShrU => Binary::ShrU,
-        Scalar::MinS => Binary::MinS,
-        Scalar::MinU => Binary::MinU,
-        Scalar::MaxS => Binary::MaxS,
-        Scalar::MaxU => Binary::MaxU,
-        Scalar::CmpI => {
-            return IntPredicate::of(op).map(|predicate| IntOp::Compare(Predicate::ALL[predicate as usize]));
-        }
-        Scalar::Select => return Some(IntOp::Select),
-        Scalar::CastS => return Some(IntOp::ResizeSigned),
-        Scalar::CastU => return Some(IntOp::ResizeUnsigned),
-        Scalar::AbsI => return Some(IntOp::Abs),
-        _ => return None,
-    };
-    Some(IntOp::Binary(binary))
+    match meaning {
+        Scalar::CmpI => IntPredicate::of(op).map(|predicate| IntOp::Compare(predicate.into())),
+        Scalar::Select => Some(IntOp::Select),
+        Scalar::CastS => Some(IntOp::ResizeSigned),
+        Scalar::CastU => Some(IntOp::ResizeUnsigned),
+        Scalar::AbsI => Some(IntOp::Abs),
+        _ => meaning.as_binary(|| wrap(op)).map(IntOp::Binary),
+    }
 }
 
 fn wrap(op: OpRef<'_>) -> Wrap {
@@ -102,15 +79,9 @@ fn constant(op: OpRef<'_>) -> Option<IntOp> {
     }
 }
 
-/// The ops that only move elements, with the number of operands that they take them from.
 fn rearrangement(op: OpRef<'_>) -> Option<IntOp> {
-    let sources = match op.def().name {
-        "vector.broadcast" | "vector.shape_cast" | "vector.transpose" | "vector.extract" => 1,
-        "vector.extract_strided_slice" | "vector.scalable.extract" | "llvm.extractelement" => 1,
-        "vector.insert" | "vector.insert_strided_slice" | "vector.shuffle" | "vector.interleave" => 2,
-        "vector.scalable.insert" | "llvm.insertelement" | "llvm.shufflevector" => 2,
-        "vector.from_elements" => op.operands().len() as u32,
-        _ => return None,
-    };
-    Some(IntOp::Rearrange(sources))
+    Some(IntOp::Rearrange(match op.def().moves? {
+        Moves::First(sources) => sources,
+        Moves::All => op.operands().len() as u32,
+    }))
 }

@@ -9,6 +9,7 @@
 //!
 //! Only functions are analysed: ops directly within a module have no facts and count as unreached.
 
+mod block_shape;
 mod cache;
 mod control;
 mod ids;
@@ -19,11 +20,11 @@ mod lone;
 mod others;
 mod pointers;
 mod program;
-mod rows;
-pub(crate) mod seeds;
+mod seeds;
 mod speculation;
 pub(crate) mod store;
 
+pub use block_shape::thread_axis;
 pub use cache::{Analysis, Incremental};
 pub use index::Index;
 pub use integers::int_op;
@@ -31,5 +32,4 @@ pub use laneflow_analysis::int::IntRange;
 pub use lone::LoneFunction;
 pub use pointers::{Buffer, Buffers, DECLARED_ALIGNMENT, Number, Pointer, Pointers, Space, Strided};
 pub use program::{FollowedCalls, Program};
-pub use rows::thread_axis;
 pub use store::Work;

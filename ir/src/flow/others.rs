@@ -51,7 +51,7 @@ fn each_result(op: OpRef<'_>, cx: &Facts<'_, IntFact>, width: u32) -> Option<Int
         Some(Scalar::Bitcast) => Some(*first),
         Some(_) => None,
         None if op.is(&vector::TO_ELEMENTS) || op.is(&vector::DEINTERLEAVE) => Some(*first),
-        None if op.is(&vector::CREATE_MASK) => mask(op, cx.operands().map(|size| size.range().copied())),
+        None if op.is(&vector::CREATE_MASK) => vector::mask_range(op, cx.operands().map(|size| size.range().copied())),
         None if op.is(&vector::REDUCTION) || op.is(&vector::MULTI_REDUCTION) => reduction(op, cx, first),
         None if op.is(&llvm::INTR_SCMP) || op.is(&llvm::INTR_UCMP) => {
             pair(cx).map(|(a, b)| a.ordering(b, op.is(&llvm::INTR_SCMP), width))
@@ -64,34 +64,13 @@ fn each_result(op: OpRef<'_>, cx: &Facts<'_, IntFact>, width: u32) -> Option<Int
     }
 }
 
-/// The range of a mask that is set below `sizes` in each dimension, if it is all set or all clear.
-pub(super) fn mask(op: OpRef<'_>, sizes: impl Iterator<Item = Option<IntRange>>) -> Option<IntRange> {
-    let TypeKind::Vector { shape, scalable, .. } = &op.cx[op.result_type()] else { return None };
-    let mut is_full = *scalable == 0;
-    for (dimension, size) in sizes.enumerate() {
-        if size?.signed_max() <= 0 {
-            return Some(IntRange::constant(0, 1));
-        }
-        is_full &= size?.signed_min() >= shape.get(dimension).copied().unwrap_or(1);
-    }
-    is_full.then(|| IntRange::constant(1, 1))
-}
-
 fn reduction(op: OpRef<'_>, cx: &Facts<'_, IntFact>, elements: &IntRange) -> Option<IntRange> {
     // Under a mask, no element need take part.
     if vector::is_masked(op.body, op.id) {
         return None;
     }
-    let binary = match vector::CombiningKind::of(op).function(false)? {
-        Scalar::AddI => Binary::Add(Wrap::Allowed),
-        Scalar::MinS => Binary::MinS,
-        Scalar::MinU => Binary::MinU,
-        Scalar::MaxS => Binary::MaxS,
-        Scalar::MaxU => Binary::MaxU,
-        Scalar::And => Binary::And,
-        Scalar::Or => Binary::Or,
-        _ => return None,
-    };
+    let combiner = vector::CombiningKind::of(op).function(false)?;
+    let binary = combiner.as_binary(|| Wrap::Allowed)?;
     let fixed_count = |ty| match op.cx[ty] {
         TypeKind::Vector { scalable: 1.., .. } => None,
         _ => Some(op.cx.element_count(ty).unwrap_or(1)),

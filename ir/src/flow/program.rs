@@ -6,9 +6,10 @@ use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
 use laneflow_analysis::{self as engine, EffectHost, Func, Host, Solver};
 
+use super::block_shape::BlockShape;
+use super::control;
 use super::ids::ids;
 use super::index::{Header, Index};
-use super::{control, rows};
 use crate::row::Traits;
 use crate::{Body, BodyId, Context, Module, OpRef, Result, Symbols};
 
@@ -34,7 +35,7 @@ pub struct Program<'a> {
     calls: FollowedCalls,
     only: Option<Vec<Func>>,
     /// Only uniformity asks for them.
-    pub(super) rows: OnceLock<SecondaryMap<BodyId, rows::Rows>>,
+    pub(super) block_shapes: OnceLock<SecondaryMap<BodyId, BlockShape>>,
 }
 
 impl<'a> Program<'a> {
@@ -51,7 +52,7 @@ impl<'a> Program<'a> {
     }
 
     fn with_index(cx: &'a Context, module: &'a Module, index: Index) -> Self {
-        Self { cx, module, index, calls: FollowedCalls::All, only: None, rows: OnceLock::new() }
+        Self { cx, module, index, calls: FollowedCalls::All, only: None, block_shapes: OnceLock::new() }
     }
 
     /// Solves only these functions, each as an open one. Calls among them are still followed.

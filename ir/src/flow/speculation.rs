@@ -50,7 +50,7 @@ fn has_unsafe_affine_divisor(op: OpRef<'_>) -> bool {
             Node::Binary(_, lhs, rhs) => (rhs == Some(true)).then_some(lhs?).map(|_| false),
         }
     }
-    let applies_map = op.is(&affine::APPLY) || op.is(&affine::MIN) || op.is(&affine::MAX);
-    let map = applies_map.then(|| affine::map_of(op, "map")).flatten();
+    let applies_map = op.def().is_of::<affine::Application>();
+    let map = applies_map.then(|| affine::map_of(op, affine::Application::map.name())).flatten();
     map.is_some_and(|map| map.results().iter().any(|result| result.fold(is_positive).is_none()))
 }

@@ -14,9 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fixedbitset::FixedBitSet;
 use laneflow_analysis::Func;
 
-use crate::Body;
 use crate::body::Revision;
-use crate::dialects::llvm::Callees;
 
 /// Past this many results, the one that was asked for longest ago goes.
 const MOST_RESULTS: usize = 16;
@@ -70,17 +68,10 @@ struct Entry {
     edits: Edits,
 }
 
-/// A body as the store last saw it.
-struct Seen {
-    revision: Revision,
-    is_function: bool,
-    callees: Option<Callees>,
-}
-
 #[derive(Default)]
 struct State {
     /// By body.
-    seen: Vec<Seen>,
+    seen: Vec<Revision>,
     /// The last to be asked for comes last.
     entries: Vec<Entry>,
     work: BTreeMap<&'static str, Work>,
@@ -88,52 +79,32 @@ struct State {
 
 impl State {
     /// Notes all edits since the last call. Returns the entries of which nothing holds any more.
-    fn catch_up<'a>(&mut self, bodies: impl Iterator<Item = &'a Body>) -> Vec<Entry> {
+    fn catch_up(&mut self, revisions: impl Iterator<Item = Revision>) -> Vec<Entry> {
         let mut edits = Edits::default();
         let mut has_module_changed = false;
-        let mut comparer = CalleeComparer::default();
-        for (index, body) in bodies.enumerate() {
-            let now =
-                || Seen { revision: body.revision(), is_function: body.is_function(), callees: body.callees.clone() };
+        for (index, now) in revisions.enumerate() {
             let Some(seen) = self.seen.get_mut(index) else {
                 has_module_changed = true;
-                self.seen.push(now());
+                self.seen.push(now);
                 continue;
             };
-            let has_same_callees = comparer.are_equal(&seen.callees, &body.callees);
-            if seen.revision == body.revision() && has_same_callees {
+            if *seen == now {
                 continue;
             }
-            if seen.is_function && body.is_function() {
+            if seen.is_function && now.is_function {
                 edits.functions.grow_and_insert(index);
-                edits.has_root |= !seen.revision.has_same_root(body.revision());
+                edits.has_root |= !seen.has_same_root(now);
             } else {
                 // Any analysis may read the attributes, the globals and the symbols of the modules.
                 has_module_changed = true;
             }
-            *seen = now();
+            *seen = now;
         }
         if has_module_changed {
             return std::mem::take(&mut self.entries);
         }
         self.entries.iter_mut().for_each(|entry| entry.edits.add(&edits));
         Vec::new()
-    }
-}
-
-/// Neighbours share their tables of callees, so one comparison serves them all.
-#[derive(Default)]
-struct CalleeComparer(Option<([Callees; 2], bool)>);
-
-impl CalleeComparer {
-    fn are_equal(&mut self, old: &Option<Callees>, new: &Option<Callees>) -> bool {
-        let (Some(old), Some(new)) = (old, new) else { return old.is_none() && new.is_none() };
-        match &self.0 {
-            Some(([last_old, last_new], equal)) if Callees::ptr_eq(old, last_old) && Callees::ptr_eq(new, last_new) => {
-                *equal
-            }
-            _ => self.0.insert(([old.clone(), new.clone()], old == new)).1,
-        }
     }
 }
 
@@ -146,14 +117,14 @@ impl Store {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes out the result that `is_wanted`, with the edits of `bodies` since it was put in.
-    pub fn take<'a, K: Kept>(
+    /// Takes out the result that `is_wanted`, with the edits since it was put in.
+    pub fn take<K: Kept>(
         &self,
-        bodies: impl Iterator<Item = &'a Body>,
+        revisions: impl Iterator<Item = Revision>,
         is_wanted: impl Fn(&K) -> bool,
     ) -> Option<(Box<K>, Edits)> {
         let mut state = self.lock();
-        let void = state.catch_up(bodies);
+        let void = state.catch_up(revisions);
         let matches = |entry: &Entry| (&*entry.kept as &dyn Any).downcast_ref().is_some_and(&is_wanted);
         let found = state.entries.iter().position(matches).map(|place| state.entries.remove(place));
         drop(state);
@@ -172,12 +143,12 @@ impl Store {
         discard(oldest);
     }
 
-    pub fn drop_outdated<'a>(&self, bodies: impl Iterator<Item = &'a Body>) {
+    pub fn drop_outdated(&self, revisions: impl Iterator<Item = Revision>) {
         let mut state = self.lock();
         if state.entries.is_empty() {
             return;
         }
-        let mut void = state.catch_up(bodies);
+        let mut void = state.catch_up(revisions);
         let mut outdated: Vec<Entry> = state.entries.extract_if(.., |entry| !entry.edits.is_empty()).collect();
         drop(state);
         void.extend(outdated.extract_if(.., |entry| !entry.kept.drop_outdated(&entry.edits)));

@@ -88,7 +88,7 @@ mod tests {
 
     impl Pass for Visit {
         fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], report: &mut String) -> Result<()> {
-            let names: Vec<_> = scopes.iter().filter_map(|&id| module.root(cx, id).str("sym_name")).collect();
+            let names: Vec<_> = scopes.iter().filter_map(|&id| module.root(cx, id).symbol_name()).collect();
             write!(report, "{}:{} ", self.0, names.join("+")).unwrap();
             Ok(())
         }

@@ -1,5 +1,7 @@
 //! What a row can say about an op's behaviour.
 
+use laneflow_analysis::int::{Binary, Predicate, Wrap};
+
 use super::{PropKind, PropValue};
 use crate::{Attr, Context, OpRef, Type};
 
@@ -71,6 +73,99 @@ pub enum Speculation {
     SignedDivision,
     /// Never.
     Never,
+}
+
+/// Which memory an op's [`Effects`] are on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Memory {
+    /// Any, also such as no pointer reaches. It is what a row says if it says nothing.
+    Any,
+    /// Only such as a pointer can reach.
+    Addressable,
+    /// Only the buffer of the memref, pointer or descriptor that is the operand of this name.
+    Through(&'static str),
+    /// None that a program can read back. It has effects so that it is neither moved nor deleted, as a prefetch has.
+    Nothing,
+}
+
+/// How an op's results differ between threads. An op that reads a register says which [`Id`] instead, or has one of the
+/// traits `UNIFORM`, `PER_LANE` and `LANE_INDEX`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lanes {
+    /// In any way if it has no operands, writes, is convergent or has regions. Otherwise only where its operands do.
+    Unstated,
+    /// Only where its operands do, and so not at all if it has none.
+    Follows,
+    /// It is an op of tile code, whose lanes hold the parts of one value. In lane code it is as if unstated.
+    Tile,
+    /// Each lane has its own, from the operands of all lanes of its subgroup.
+    Exchange,
+    /// The lanes of a subgroup have the same, from the operands of them all. With a `cluster_size` it is an exchange.
+    SubgroupWide,
+    /// All threads of a workgroup have the same.
+    WorkgroupWide,
+}
+
+/// A thread's place in its launch, or a size of the launch. Most are along an axis: see [`OpRef::axis`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Id {
+    /// The thread in its block.
+    Thread,
+    /// The thread in the grid.
+    GlobalThread,
+    /// The lane in its subgroup.
+    Lane,
+    /// The subgroup in its block.
+    Subgroup,
+    /// The block in the grid.
+    Block,
+    /// The block in its cluster.
+    BlockInCluster,
+    /// The cluster in the grid.
+    Cluster,
+    /// The lanes of a subgroup.
+    SubgroupSize,
+    /// The subgroups of a block.
+    SubgroupCount,
+    /// The threads of a block.
+    BlockSize,
+    /// The blocks of a cluster.
+    ClusterSize,
+    /// The clusters of the grid.
+    ClusterCount,
+    /// The blocks of the grid.
+    GridSize,
+}
+
+impl Id {
+    /// Whether it counts something, and is no place.
+    pub fn is_size(self) -> bool {
+        use Id::*;
+        matches!(self, SubgroupSize | SubgroupCount | BlockSize | ClusterSize | ClusterCount | GridSize)
+    }
+
+    /// Whether it may differ between the lanes of a subgroup.
+    pub fn tells_lanes_apart(self) -> bool {
+        matches!(self, Self::Thread | Self::GlobalThread | Self::Lane)
+    }
+
+    /// Whether it may differ between the threads of a block.
+    pub fn tells_threads_apart(self) -> bool {
+        self.tells_lanes_apart() || self == Self::Subgroup
+    }
+}
+
+/// The operands whose elements make up the result of an op that only moves elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moves {
+    /// The first so many. Any others are positions.
+    First(u32),
+    /// All of them.
+    All,
 }
 
 /// How control and values pass through an op. Analyses and rewrites see control flow only through this.
@@ -145,6 +240,34 @@ scalars! {
 }
 
 impl Scalar {
+    /// The same function in the analyses' vocabulary, if it is one of two integers. `wrap` is asked only if it can overflow.
+    #[inline]
+    pub fn as_binary(self, wrap: impl FnOnce() -> Wrap) -> Option<Binary> {
+        Some(match self {
+            Self::AddI => Binary::Add(wrap()),
+            Self::SubI => Binary::Sub(wrap()),
+            Self::MulI => Binary::Mul(wrap()),
+            Self::Shl => Binary::Shl(wrap()),
+            Self::DivS => Binary::DivS,
+            Self::DivU => Binary::DivU,
+            Self::RemS => Binary::RemS,
+            Self::RemU => Binary::RemU,
+            Self::CeilDivS => Binary::CeilDivS,
+            Self::CeilDivU => Binary::CeilDivU,
+            Self::FloorDivS => Binary::FloorDivS,
+            Self::And => Binary::And,
+            Self::Or => Binary::Or,
+            Self::Xor => Binary::Xor,
+            Self::ShrS => Binary::ShrS,
+            Self::ShrU => Binary::ShrU,
+            Self::MinS => Binary::MinS,
+            Self::MinU => Binary::MinU,
+            Self::MaxS => Binary::MaxS,
+            Self::MaxU => Binary::MaxU,
+            _ => return None,
+        })
+    }
+
     pub(super) const fn commutes(self) -> bool {
         use Scalar::*;
         matches!(self, AddI | MulI | And | Or | Xor | MinS | MinU | MaxS | MaxU | AddCarry | MulWideS | MulWideU)
@@ -198,6 +321,13 @@ macro_rules! predicates {
 predicates! {
     /// How two integers are compared.
     IntPredicate { Eq "eq" Ne "ne" Slt "slt" Sle "sle" Sgt "sgt" Sge "sge" Ult "ult" Ule "ule" Ugt "ugt" Uge "uge" }
+}
+
+impl From<IntPredicate> for Predicate {
+    #[inline]
+    fn from(predicate: IntPredicate) -> Self {
+        Self::ALL[predicate as usize]
+    }
 }
 
 impl IntPredicate {

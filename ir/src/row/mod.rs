@@ -68,7 +68,9 @@ use std::sync::OnceLock;
 pub use family::Values;
 pub use format::{Directive, Slot};
 pub use key::Key;
-pub use meaning::{Control, Effects, FloatPredicate, IntPredicate, Scalar, Speculation, Traits};
+pub use meaning::{
+    Control, Effects, FloatPredicate, Id, IntPredicate, Lanes, Memory, Moves, Scalar, Speculation, Traits,
+};
 pub use mixed::{Mixed, MixedList, join_mixed, split_mixed};
 pub use parts::{Reader, Writer};
 pub use prop::{EnumDef, EnumSpelling, Prop, PropKind};
@@ -115,6 +117,16 @@ pub struct OpDef {
     pub traits: Traits,
     /// What it does to memory.
     pub effects: Effects,
+    /// Which memory that is.
+    pub memory: Memory,
+    /// How its results differ between threads.
+    pub lanes: Lanes,
+    /// The id or the size that it gives.
+    pub id: Option<Id>,
+    /// The axis of that, if the row fixes it.
+    pub(crate) axis: Option<u8>,
+    /// Where its one result has its elements from, if it only moves them.
+    pub moves: Option<Moves>,
     /// When it may run where the program would not have run it.
     pub speculation: Speculation,
     /// How control and values pass through it.
@@ -176,6 +188,11 @@ impl OpDef {
             regions: &[],
             traits: Traits::empty(),
             effects: Effects::all(),
+            memory: Memory::Any,
+            lanes: Lanes::Unstated,
+            id: None,
+            axis: None,
+            moves: None,
             speculation: Speculation::Never,
             control: Control::None,
             meaning: None,
@@ -251,6 +268,32 @@ impl OpDef {
     /// Sets the effects on memory.
     pub const fn effects(self, effects: Effects) -> Self {
         Self { effects, ..self }
+    }
+
+    /// Says which memory its effects are on.
+    pub const fn accesses(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Says how its results differ between threads.
+    pub const fn lanes(self, lanes: Lanes) -> Self {
+        Self { lanes, ..self }
+    }
+
+    /// Says which id or size it gives. The axis, if that has one, is the op's `dimension` or [the row's](Self::along).
+    pub const fn reads(self, id: Id) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Fixes the axis of the id that it [reads](Self::reads): 0 for x, 1 for y and 2 for z. No other compiles.
+    pub const fn along(self, axis: u8) -> Self {
+        assert!(axis < 3, "a launch has three axes");
+        Self { axis: Some(axis), ..self }
+    }
+
+    /// Says that it only moves elements, and from where.
+    pub const fn moves(self, moves: Moves) -> Self {
+        Self { moves: Some(moves), ..self }
     }
 
     /// Lets [`OpRef::effects`] find fewer effects for one op than the row has.
@@ -387,6 +430,10 @@ impl OpDef {
             Box::new(Self {
                 traits: self.traits & (Traits::EQUAL_GROUPS | Traits::PER_LANE) | Traits::CONVERGENT,
                 effects: Effects::all(),
+                memory: Memory::Any,
+                lanes: Lanes::Unstated,
+                id: None,
+                moves: None,
                 speculation: Speculation::Never,
                 meaning: None,
                 range: None,

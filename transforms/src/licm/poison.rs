@@ -114,9 +114,10 @@ fn is_marked_defined(host: &Program<'_>, func: Func, value: Value) -> bool {
 
 /// Whether the op is known to give defined results for defined operands.
 fn keeps_defined(op: OpRef<'_>, ranges: FunctionRanges<'_>) -> bool {
-    let promises = |name| op.prop(name).is_some_and(|value| op.cx.as_int(value) != Some(0));
     if [arith::IS_EXACT, llvm::IS_DISJOINT, llvm::IS_NON_NEGATIVE].into_iter().any(|key| op.is_set(key))
-        || ["is_zero_poison", "is_int_min_poison"].into_iter().any(promises)
+        || [llvm::IS_ZERO_POISON, llvm::IS_INT_MIN_POISON]
+            .into_iter()
+            .any(|key| op.is_set(key) && op.get(key) != Some(false))
         || op.fastmath().has(FastMath::NoNaN)
         || op.fastmath().has(FastMath::NoInf)
     {

@@ -1,7 +1,6 @@
 //! What the ops of one function say of its level.
 
-use laneflow_ir::dialects::gpu;
-use laneflow_ir::row::{Control, Traits};
+use laneflow_ir::row::{Control, Id, Lanes, Traits};
 use laneflow_ir::{Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Value};
 
 use super::written::written_layouts;
@@ -143,6 +142,11 @@ fn also_suits_tile_code(op: OpRef<'_>) -> bool {
         && masked.is_none_or(|(mask, data)| rank(data) == rank(mask) + usize::from(has_chunks))
 }
 
+/// Whether an op reads a register of one chip, and so assumes no other chip's lane count.
+fn is_vendors(op: OpRef<'_>) -> bool {
+    op.def().traits.intersects(Traits::PER_LANE | Traits::UNIFORM)
+}
+
 /// The facts of one function's own ops, and its calls.
 pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evidence, Vec<Op>)> {
     let mut all = Evidence::default();
@@ -150,8 +154,8 @@ pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> 
     let mut last_layout = None;
     for op in body.walk().map(|op| body.op(cx, op)) {
         let site = Some((id, op.id));
-        let is_ours = op.def().name.starts_with("xegpu.");
-        match is_ours.then(|| is_on_tile(op)).flatten() {
+        let is_tile_op = op.def().lanes == Lanes::Tile;
+        match is_tile_op.then(|| is_on_tile(op)).flatten() {
             Some(true) => {
                 all.tile = all.tile.or(site);
                 let is_sure = op.def().has(Traits::CONVERGENT) || ops::mask(op).is_some();
@@ -160,18 +164,18 @@ pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> 
             Some(false) if also_suits_tile_code(op) => all.small_access = all.small_access.or(site),
             Some(false) => all.lane = all.lane.or(site),
             None if op.def().control == Control::Call => calls.push(op.id),
-            None if [&gpu::THREAD_ID, &gpu::GLOBAL_ID, &gpu::LANE_ID].contains(&op.def()) => {
+            None if op.def().id.is_some_and(Id::tells_lanes_apart) && !is_vendors(op) => {
                 all.lane_id = all.lane_id.or(site)
             }
             None => {
                 all.reads_lane_register |= op.def().has(Traits::PER_LANE);
-                all.reads_subgroup_register |= op.is(&gpu::SUBGROUP_ID) || op.def().has(Traits::UNIFORM);
+                all.reads_subgroup_register |= op.def().id == Some(Id::Subgroup) || op.def().has(Traits::UNIFORM);
             }
         }
-        if is_ours && op.def().has(Traits::CONVERGENT) && !op.is(&ops::FENCE) {
+        if is_tile_op && op.def().has(Traits::CONVERGENT) && !op.is(&ops::FENCE) {
             all.collective = all.collective.or(site);
         }
-        if !is_ours && body.attrs(op.id).is_none() {
+        if !is_tile_op && body.attrs(op.id).is_none() {
             continue;
         }
         for attr in written_layouts(op).filter(|&attr| last_layout.replace(attr) != Some(attr)) {

@@ -13,7 +13,7 @@ use laneflow_ir::{BodyId, Context, Module, Result};
 pub(crate) use self::calls::{separate, survey};
 pub use self::facts::CodeLevel;
 pub(crate) use self::facts::{Evidence, Site};
-pub(crate) use self::written::{names_layout, written_layouts};
+pub(crate) use self::written::written_layouts;
 
 /// The level of each of some functions.
 ///

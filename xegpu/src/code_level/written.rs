@@ -3,12 +3,7 @@
 use laneflow_ir::{Attr, OpRef};
 
 use crate::TensorDesc;
-
-/// Whether a property of this name holds a layout.
-#[inline]
-pub(crate) fn names_layout(name: &str) -> bool {
-    name.starts_with("layout") || name.ends_with("layout")
-}
+use crate::dialect::names_layout;
 
 /// Whether XeGPU reads a layout from an attribute of this name, on an op of any dialect.
 fn is_layout_attribute(name: &str) -> bool {

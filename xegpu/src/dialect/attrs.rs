@@ -200,3 +200,9 @@ impl Custom for MemLayout {
         print_lists(out, &[("block", &self.block), ("stride", &self.stride)]);
     }
 }
+
+/// Whether a property of this name holds a layout.
+#[inline]
+pub(crate) fn names_layout(name: &str) -> bool {
+    name.starts_with("layout") || name.ends_with("layout")
+}

@@ -2,12 +2,15 @@
 
 mod attrs;
 mod distribution;
+mod keywords;
 pub mod ops;
 mod types;
 mod verify;
 
+pub(crate) use attrs::names_layout;
 pub use attrs::{LayoutAttr, MemLayout, SliceAttr};
 use laneflow_ir::{Dialect, Syntax};
+pub(crate) use types::is_shared;
 pub use types::{MemDesc, TensorDesc};
 
 /// The dialect, for [`Context::register`](laneflow_ir::Context::register).

@@ -1,44 +1,17 @@
-//! The dialect's ops and enumerations.
+//! The dialect's ops.
 //!
 //! Every op that touches memory calls its descriptor, memref or address `memory`, and what it reads or writes `value`.
 
 use laneflow_ir::dialects::arith;
 use laneflow_ir::dialects::arith::AtomicKind;
-use laneflow_ir::row::{
-    Effects, EnumDef, EnumSpelling, Key, Mixed, MixedList, Prop, Traits, Values, join_mixed, split_mixed,
-};
-use laneflow_ir::{Attr, Context, NewOp, OpDef, OpRef, Shape, Type, Value, families, keywords, ops};
+use laneflow_ir::row::{Effects, Key, Lanes, Memory, Mixed, MixedList, Prop, Traits, Values, join_mixed, split_mixed};
+use laneflow_ir::{Attr, Context, NewOp, OpDef, OpRef, Shape, Type, Value, families, ops};
 
+pub(crate) use super::keywords::CACHE_HINTS;
+pub use super::keywords::{CACHE_HINT, CacheHint, FENCE_SCOPE, FenceScope, MEMORY_SPACE, MemorySpace};
+use super::keywords::{L1, L2, L3};
 use super::verify;
 
-keywords! {
-    /// How a level of cache should treat an access.
-    pub enum CacheHint {
-        Cached("cached"), Uncached("uncached"), Streaming("streaming"), ReadInvalidate("read_invalidate"),
-        WriteBack("write_back"), WriteThrough("write_through"),
-    }
-}
-/// How the text writes a [`CacheHint`].
-pub static CACHE_HINT: EnumDef = EnumDef::new(EnumSpelling::Angled("xegpu", "cache_hint"), CacheHint::KEYWORDS);
-keywords! {
-    /// Global or shared local memory.
-    pub enum MemorySpace { Global("global"), Slm("slm") = 3 }
-}
-/// How the text writes a [`MemorySpace`].
-pub static MEMORY_SPACE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "memory_space"), MemorySpace::KEYWORDS);
-keywords! {
-    /// Who sees the accesses before a fence.
-    pub enum FenceScope { Workgroup("workgroup"), Gpu("gpu") }
-}
-/// How the text writes a [`FenceScope`].
-pub static FENCE_SCOPE: EnumDef = EnumDef::new(EnumSpelling::Bare("xegpu", "fence_scope"), FenceScope::KEYWORDS);
-
-/// The properties that hold a [`CACHE_HINT`].
-pub(crate) const CACHE_HINTS: [&str; 3] = [L1.name, L2.name, L3.name];
-
-const L1: Prop = Prop::case("l1_hint", &CACHE_HINT).optional();
-const L2: Prop = Prop::case("l2_hint", &CACHE_HINT).optional();
-const L3: Prop = Prop::case("l3_hint", &CACHE_HINT).optional();
 const CHUNK_SIZE: Prop = Prop::int("chunk_size", Type::I64).optional();
 const LAYOUT: Prop = Prop::any("layout").optional();
 const OFFSETS: Prop = Prop::ints("const_offsets", Type::I64);
@@ -237,7 +210,7 @@ pub fn with_offsets(cx: &Context, op: NewOp, offsets: &[Mixed]) -> NewOp {
 
 /// An op that a subgroup executes together.
 const fn collective(row: OpDef, effects: Effects) -> OpDef {
-    row.effects(effects).with(Traits::CONVERGENT)
+    row.effects(effects).with(Traits::CONVERGENT).lanes(Lanes::Tile)
 }
 
 /// A prefetch changes nothing that a program can see, but must not be deleted for that.
@@ -253,65 +226,67 @@ ops! {
              (`,` `shape` `:` mixed($shape, $const_shape)^ `,` `strides` `:` mixed($strides, $const_strides))?
              attr-dict `:` type($source) `->` type($result)",
         )
-        .pure().with(Traits::VIEW).verify(verify::create_nd_tdesc);
+        .pure().with(Traits::VIEW).verify(verify::create_nd_tdesc).lanes(Lanes::Tile);
     /// Moves a block descriptor.
     UPDATE_ND_OFFSET = "xegpu.update_nd_offset"
         UpdateNdOffset::row("$memory `,` mixed($offsets, $const_offsets) attr-dict `:` type($result)")
-        .pure().with(Traits::VIEW).verify(verify::update_nd_offset);
+        .pure().with(Traits::VIEW).verify(verify::update_nd_offset).lanes(Lanes::Tile);
     /// Reads a block. What lies outside the surface reads as zero.
     LOAD_ND = "xegpu.load_nd" collective(LoadNd::row(
             "$memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($memory) `->` type($value)",
         ), Effects::READ)
-        .verify(verify::load_nd);
+        .verify(verify::load_nd).accesses(Memory::Through("memory"));
     /// Writes a block. What lies outside the surface is dropped.
     STORE_ND = "xegpu.store_nd" collective(StoreNd::row(
             "$value `,` $memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($value) `,` type($memory)",
         ), Effects::WRITE)
-        .verify(verify::store_nd);
+        .verify(verify::store_nd).accesses(Memory::Through("memory"));
     /// Brings a block into the cache.
     PREFETCH_ND = "xegpu.prefetch_nd" collective(PrefetchNd::row(
             "$memory (mixed($offsets, $const_offsets)^)? prop-dict attr-dict `:` type($memory)",
         ), HINT)
-        .verify(verify::prefetch_nd);
+        .verify(verify::prefetch_nd).accesses(Memory::Nothing);
 
     /// Describes scattered chunks by their offsets, in elements.
     CREATE_TDESC = "xegpu.create_tdesc"
         CreateTdesc::row("$source `,` $offsets attr-dict `:` type($source) `,` type($offsets) `->` type($result)")
-        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
+        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor).lanes(Lanes::Tile);
     /// Moves each chunk of a scattered descriptor.
     UPDATE_OFFSET = "xegpu.update_offset"
         UpdateOffset::row("$memory `,` $offsets attr-dict `:` type($memory) `,` type($offsets)")
-        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor);
+        .pure().with(Traits::VIEW).verify(verify::scattered_descriptor).lanes(Lanes::Tile);
     /// Gathers a chunk from each offset that the mask lets through.
     LOAD = "xegpu.load"
         Load::row("$memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands) `->` type($value)")
-        .effects(Effects::READ).verify(verify::scattered_access);
+        .effects(Effects::READ).verify(verify::scattered_access).accesses(Memory::Through("memory")).lanes(Lanes::Tile);
     /// Scatters a chunk to each offset that the mask lets through.
     STORE = "xegpu.store"
         Store::row("$value `,` $memory (`[` $offsets^ `]`)? `,` $mask prop-dict attr-dict `:` type(operands)")
-        .effects(Effects::WRITE).verify(verify::scattered_access);
+        .effects(Effects::WRITE).verify(verify::scattered_access).accesses(Memory::Through("memory"))
+        .lanes(Lanes::Tile);
     /// Brings scattered chunks into the cache.
     PREFETCH = "xegpu.prefetch" Prefetch::row("$memory (`[` $offsets^ `]`)? prop-dict attr-dict `:` type(operands)")
-        .effects(HINT).verify(verify::prefetch);
+        .effects(HINT).verify(verify::prefetch).accesses(Memory::Nothing).lanes(Lanes::Tile);
     /// Combines each element that the mask lets through with one in memory, and gives what was there.
     ATOMIC_RMW = "xegpu.atomic_rmw" AtomicRmw::row(
             "$kind $memory `,` $mask `,` $value attr-dict `:` type($memory) `,` type($mask) `,` type($value) `->` type($result)",
         )
-        .effects(Effects::READ.union(Effects::WRITE)).verify(verify::atomic);
+        .effects(Effects::READ.union(Effects::WRITE)).verify(verify::atomic).accesses(Memory::Through("memory"))
+        .lanes(Lanes::Tile);
 
     /// Views a buffer of shared memory as a matrix.
     CREATE_MEM_DESC = "xegpu.create_mem_desc"
         CreateMemDesc::row("$source attr-dict `:` type($source) `->` type($result)")
-        .pure().with(Traits::VIEW).verify(verify::create_mem_desc);
+        .pure().with(Traits::VIEW).verify(verify::create_mem_desc).lanes(Lanes::Tile);
     /// Reads a part of a matrix in shared memory.
     LOAD_MATRIX = "xegpu.load_matrix" LoadMatrix::row(
             "$memory mixed($offsets, $const_offsets) prop-dict attr-dict `:` type(operands) `->` type($value)",
         )
-        .effects(Effects::READ).verify(verify::matrix_access);
+        .effects(Effects::READ).verify(verify::matrix_access).accesses(Memory::Through("memory")).lanes(Lanes::Tile);
     /// Writes a part of a matrix in shared memory.
     STORE_MATRIX = "xegpu.store_matrix"
         StoreMatrix::row("$value `,` $memory mixed($offsets, $const_offsets) prop-dict attr-dict `:` type(operands)")
-        .effects(Effects::WRITE).verify(verify::matrix_access);
+        .effects(Effects::WRITE).verify(verify::matrix_access).accesses(Memory::Through("memory")).lanes(Lanes::Tile);
 
     /// `lhs` times `rhs`, plus `acc`.
     DPAS = "xegpu.dpas" collective(Dpas::row(
@@ -326,10 +301,11 @@ ops! {
     /// Orders the accesses before it with those after it.
     FENCE = "xegpu.fence" collective(Fence::row(
             "`memory_kind` `=` $memory_kind `,` `fence_scope` `=` $fence_scope attr-dict",
-        ), Effects::all());
-    ALLOC_NBARRIER = "xegpu.alloc_nbarrier" AllocNbarrier::row("$nbarrier_num attr-dict");
+        ), Effects::all()).accesses(Memory::Nothing);
+    ALLOC_NBARRIER = "xegpu.alloc_nbarrier" AllocNbarrier::row("$nbarrier_num attr-dict").lanes(Lanes::Tile);
     INIT_NBARRIER = "xegpu.init_nbarrier"
-        InitNbarrier::row("$id `,` $participants attr-dict `:` type($id) `,` type($participants) `->` type($result)");
+        InitNbarrier::row("$id `,` $participants attr-dict `:` type($id) `,` type($participants) `->` type($result)")
+        .lanes(Lanes::Tile);
     NBARRIER_ARRIVE = "xegpu.nbarrier_arrive" ON_NAMED_BARRIER;
     NBARRIER_WAIT = "xegpu.nbarrier_wait" ON_NAMED_BARRIER;
 }

@@ -1,13 +1,14 @@
 //! The descriptors of tiles in memory.
 
 use laneflow_ir::dialects::arith;
+use laneflow_ir::flow::Space;
 use laneflow_ir::row::PropKind;
 use laneflow_ir::text::{Parser, write_shape};
 use laneflow_ir::{Attr, Builder, Context, Custom, Result, Shape, Type, Value};
 
 use super::attrs::{LayoutAttr, MemLayout, parse_fields};
 use super::distribution::deals_evenly;
-use super::ops::MEMORY_SPACE;
+use super::keywords::MEMORY_SPACE;
 
 /// `#xegpu.block_tdesc_attr` or `#xegpu.scatter_tdesc_attr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -293,4 +294,11 @@ impl Custom for MemDesc {
     fn shaped(&self) -> Option<(&[i64], Type)> {
         Some((&self.shape, self.element))
     }
+}
+
+/// Whether a memref, a pointer or a descriptor is of the memory that a workgroup shares.
+pub(crate) fn is_shared(cx: &Context, ty: Type) -> bool {
+    Space::named_by(cx, ty) == Some(Space::Shared)
+        || MemDesc::of(cx, ty).is_some()
+        || TensorDesc::of(cx, ty).is_some_and(|desc| desc.is_shared)
 }

@@ -3,10 +3,8 @@
 use laneflow_ir::{DYNAMIC, OpRef, Result, Shape, Signedness, Type, TypeKind};
 
 use super::distribution::{deals_evenly, sliced};
-use super::ops::CACHE_HINTS;
-use super::{LayoutAttr, MemDesc, TensorDesc};
-use crate::code_level::names_layout;
-use crate::surface::is_shared;
+use super::keywords::CACHE_HINTS;
+use super::{LayoutAttr, MemDesc, TensorDesc, is_shared, names_layout};
 
 /// The narrow floats that tiles may hold since MLIR 23.
 const NARROW_FLOATS: [&str; 4] = ["f8E4M3FN", "f8E5M2", "f8E8M0FNU", "f4E2M1FN"];

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::flow::{Analysis, Program};
-use laneflow_ir::row::{Effects, Traits};
+use laneflow_ir::row::{Effects, Lanes, Traits};
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,7 +69,7 @@ fn is_same_for_same_operands(op: OpRef<'_>) -> bool {
     match among_subgroups(op) {
         Some(kind) => kind != LaneOp::Divergent,
         // Without operands it may well read a register.
-        None => !op.operands().is_empty() || op.def().has(Traits::CONSTANT),
+        None => !op.operands().is_empty() || op.def().has(Traits::CONSTANT) || op.def().lanes == Lanes::Follows,
     }
 }
 

@@ -2,10 +2,10 @@
 
 use laneflow_analysis::{self as engine, Func, Lattice, Solution};
 use laneflow_ir::dialects::arith::AtomicKind;
-use laneflow_ir::dialects::{cf, gpu, llvm, memref};
+use laneflow_ir::dialects::memref;
 use laneflow_ir::flow::{Buffer, Buffers, Pointer, Program, Space};
-use laneflow_ir::row::{Control, Effects};
-use laneflow_ir::{Block, BodyId, Footprint, OpRef, TypeKind, Value};
+use laneflow_ir::row::{self, Control, Effects};
+use laneflow_ir::{Block, BodyId, Footprint, OpRef, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -22,32 +22,13 @@ pub(super) struct MemoryUse {
 
 impl MemoryUse {
     pub fn of(op: OpRef<'_>) -> Option<Self> {
-        let effects = op.own_effects();
-        if !effects.intersects(Effects::READ | Effects::WRITE) || is_inert(op) {
+        let has_access = op.own_effects().intersects(Effects::READ | Effects::WRITE);
+        if !has_access || op.def().memory == row::Memory::Nothing || op.is(&own_ops::SUBGROUP_BARRIER) {
             return None;
         }
-        let is_address = |&value: &Value| {
-            let ty = op.body.ty(value);
-            matches!(op.cx[ty], TypeKind::MemRef { .. }) || llvm::address_space(op.cx, ty).is_some()
-        };
-        let addresses: SmallVec<[Value; 2]> = op.operands().iter().copied().filter(is_address).collect();
-        let memory = match (op.def().dialect(), &addresses[..]) {
-            ("xegpu", _) => ops::memory(op),
-            ("gpu", []) if op.is_convergent() => return None,
-            ("memref" | "vector", &[only]) if effects != Effects::all() => Some(only),
-            (_, &[only]) if op.is(&llvm::LOAD) || op.is(&llvm::STORE) => Some(only),
-            _ => None,
-        };
         let writes = op.writes().contains(Footprint::ADDRESSABLE);
-        (writes || op.reads().contains(Footprint::ADDRESSABLE)).then_some(Self { writes, memory })
+        (writes || op.reads().contains(Footprint::ADDRESSABLE)).then(|| Self { writes, memory: op.accessed_through() })
     }
-}
-
-/// Whether an op has effects only so that it is neither moved nor deleted.
-fn is_inert(op: OpRef<'_>) -> bool {
-    let hints = [&ops::PREFETCH_ND, &ops::PREFETCH, &memref::PREFETCH];
-    let others = [&ops::FENCE, &own_ops::SUBGROUP_BARRIER, &gpu::PRINTF, &cf::ASSERT];
-    hints.contains(&op.def()) || others.contains(&op.def())
 }
 
 /// How the elements of an access fall to the owners.

@@ -8,6 +8,7 @@ use laneflow_analysis::int::Ranges;
 use laneflow_analysis::uniformity::{LaneHost, LaneOp, Uniformity};
 use laneflow_ir::dialects::{gpu, memref};
 use laneflow_ir::flow::Program;
+use laneflow_ir::row::Lanes;
 use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result};
 use rustc_hash::FxHashSet;
 
@@ -63,7 +64,7 @@ impl Parting {
     pub fn is_own(&self, id: BodyId, op: OpRef<'_>) -> bool {
         let Some(uniformity) = self.uniformity() else { return false };
         let differs = |operand| uniformity.divergence_at(id.into(), op.id.into(), operand).is_some();
-        let is_per_thread = self.per_thread.contains(&id) && op.def().dialect() != "xegpu";
+        let is_per_thread = self.per_thread.contains(&id) && op.def().lanes != Lanes::Tile;
         is_per_thread
             || uniformity.divergent_control(id.into(), op.id.into()).is_some()
             || (0..op.operands().len()).any(differs)

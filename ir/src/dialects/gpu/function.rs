@@ -5,7 +5,7 @@ use crate::dialects::builtin::MODULE_TRAITS;
 use crate::dialects::func::{self, HANDS_ON, HEADER_PROPS};
 use crate::dialects::keys;
 use crate::dialects::rules;
-use crate::row::{Control, Effects, Key, Prop, Values};
+use crate::row::{Control, Effects, Key, Lanes, Memory, Prop, Values};
 use crate::text::{Argument, Parser, Printer};
 use crate::{
     Attr, AttrKind, Body, Context, Loc, Module, Name, NewOp, OpDef, OpRef, Result, Shape, Type, TypeKind, Value,
@@ -63,9 +63,9 @@ ops! {
         });
     RETURN = "gpu.return" HANDS_ON.control(Control::Return).verify(|op| rules::within(op, &FUNC));
     DYNAMIC_SHARED_MEMORY = "gpu.dynamic_shared_memory" OpDef::new("-> resultMemref: memref", "attr-dict `:` type($resultMemref)")
-        .pure().verify(verify_dynamic_shared);
+        .pure().verify(verify_dynamic_shared).lanes(Lanes::Follows);
     PRINTF = "gpu.printf" Printf::row("$format attr-dict (`,` $args^ `:` type($args))?")
-        .effects(Effects::WRITE);
+        .effects(Effects::WRITE).accesses(Memory::Nothing);
 }
 
 /// An empty `gpu.module`, for [`Module::add`].

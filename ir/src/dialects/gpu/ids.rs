@@ -1,8 +1,10 @@
 //! Ops that tell a thread where it stands.
 
-use crate::flow::seeds;
-use crate::row::{EnumDef, EnumSpelling, Key, Prop};
-use crate::{OpDef, Type, families, keywords, ops};
+use super::block_size::block_size;
+use super::launch::{LAUNCH, MAX_DIMENSION, id_or_size};
+use crate::flow::IntRange;
+use crate::row::{EnumDef, EnumSpelling, Id, Key, Prop};
+use crate::{OpDef, OpRef, Type, Value, families, keywords, ops};
 
 keywords! {
     /// An axis of the grid.
@@ -26,23 +28,81 @@ families! {
         optional { upper_bound: i64 = UPPER_BOUND }
 }
 
-const PER_AXIS: OpDef = AxisId::row("$dimension (`upper_bound` $upper_bound^)? attr-dict").range(seeds::launch).pure();
+const PER_AXIS: OpDef = AxisId::row("$dimension (`upper_bound` $upper_bound^)? attr-dict").range(range).pure();
 const OF_SUBGROUP: OpDef =
-    SubgroupId::row("(`upper_bound` $upper_bound^)? attr-dict `:` type($result)").range(seeds::launch).pure();
+    SubgroupId::row("(`upper_bound` $upper_bound^)? attr-dict `:` type($result)").range(range).pure();
 
 ops! {
     pub(super) OPS;
-    THREAD_ID = "gpu.thread_id" PER_AXIS;
-    BLOCK_ID = "gpu.block_id" PER_AXIS;
-    BLOCK_DIM = "gpu.block_dim" PER_AXIS;
-    GRID_DIM = "gpu.grid_dim" PER_AXIS;
-    GLOBAL_ID = "gpu.global_id" PER_AXIS;
-    CLUSTER_ID = "gpu.cluster_id" PER_AXIS;
-    CLUSTER_DIM = "gpu.cluster_dim" PER_AXIS;
-    CLUSTER_DIM_BLOCKS = "gpu.cluster_dim_blocks" PER_AXIS;
-    CLUSTER_BLOCK_ID = "gpu.cluster_block_id" PER_AXIS;
-    LANE_ID = "gpu.lane_id" OF_SUBGROUP.syntax("(`upper_bound` $upper_bound^)? attr-dict");
-    SUBGROUP_ID = "gpu.subgroup_id" OF_SUBGROUP;
-    NUM_SUBGROUPS = "gpu.num_subgroups" OF_SUBGROUP;
-    SUBGROUP_SIZE = "gpu.subgroup_size" OF_SUBGROUP;
+    THREAD_ID = "gpu.thread_id" PER_AXIS.reads(Id::Thread);
+    BLOCK_ID = "gpu.block_id" PER_AXIS.reads(Id::Block);
+    BLOCK_DIM = "gpu.block_dim" PER_AXIS.reads(Id::BlockSize);
+    GRID_DIM = "gpu.grid_dim" PER_AXIS.reads(Id::GridSize);
+    GLOBAL_ID = "gpu.global_id" PER_AXIS.reads(Id::GlobalThread);
+    CLUSTER_ID = "gpu.cluster_id" PER_AXIS.reads(Id::Cluster);
+    CLUSTER_DIM = "gpu.cluster_dim" PER_AXIS.reads(Id::ClusterCount);
+    CLUSTER_DIM_BLOCKS = "gpu.cluster_dim_blocks" PER_AXIS.reads(Id::ClusterSize);
+    CLUSTER_BLOCK_ID = "gpu.cluster_block_id" PER_AXIS.reads(Id::BlockInCluster);
+    LANE_ID = "gpu.lane_id" OF_SUBGROUP.syntax("(`upper_bound` $upper_bound^)? attr-dict").reads(Id::Lane);
+    SUBGROUP_ID = "gpu.subgroup_id" OF_SUBGROUP.reads(Id::Subgroup);
+    NUM_SUBGROUPS = "gpu.num_subgroups" OF_SUBGROUP.reads(Id::SubgroupCount);
+    SUBGROUP_SIZE = "gpu.subgroup_size" OF_SUBGROUP.reads(Id::SubgroupSize);
+}
+
+impl OpRef<'_> {
+    /// The axis of the [`Id`] that the op reads, if that has one: 0 for x, 1 for y and 2 for z.
+    pub fn axis(self) -> Option<usize> {
+        self.def().axis.map(usize::from).or_else(|| self.get(AxisId::dimension).map(|axis| axis as usize))
+    }
+}
+
+/// The dialect's limit on the lanes of a subgroup.
+const MAX_SUBGROUP_SIZE: u64 = 128;
+
+fn range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let id = op.def().id?;
+    let known = match id {
+        Id::Thread | Id::BlockSize => known_block_size(op),
+        Id::Block | Id::GridSize => known_grid_size(op),
+        _ => None,
+    };
+    let limit = match id {
+        Id::GlobalThread => {
+            let [block, grid] = [known_block_size(op), known_grid_size(op)].map(|size| size.unwrap_or(MAX_DIMENSION));
+            block.saturating_mul(grid)
+        }
+        Id::Lane | Id::SubgroupSize => MAX_SUBGROUP_SIZE,
+        _ => MAX_DIMENSION,
+    };
+    let stated = op.get(BOUND).and_then(|bound| u64::try_from(bound).ok());
+    id_or_size(!id.is_size(), known, stated.into_iter().chain(known).min().unwrap_or(limit))
+}
+
+/// The size of the block along an op's axis, if the enclosing launch or function fixes it.
+fn known_block_size(op: OpRef<'_>) -> Option<u64> {
+    let axis = op.axis()?;
+    match enclosing_launch(op) {
+        Some(launch) => constant_operand(launch, ["blockSizeX", "blockSizeY", "blockSizeZ"][axis]),
+        None => Some(block_size(op.body.op(op.cx, op.body.root())).ok()??[axis].into()),
+    }
+}
+
+/// The same of the grid.
+fn known_grid_size(op: OpRef<'_>) -> Option<u64> {
+    let axis = op.axis()?;
+    if let Some(launch) = enclosing_launch(op) {
+        return constant_operand(launch, ["gridSizeX", "gridSizeY", "gridSizeZ"][axis]);
+    }
+    let function = op.body.op(op.cx, op.body.root());
+    let sizes = function.ints("known_grid_size").or_else(|| function.ints("gpu.known_grid_size"))?;
+    u64::try_from(*sizes.get(axis)?).ok()
+}
+
+fn enclosing_launch(op: OpRef<'_>) -> Option<OpRef<'_>> {
+    std::iter::successors(op.parent(), |op| op.parent()).find(|outer| outer.name() == LAUNCH.name)
+}
+
+fn constant_operand(op: OpRef<'_>, name: &str) -> Option<u64> {
+    let constant = op.body.constant(*op.group(name).first()?)?;
+    u64::try_from(op.cx.as_int(constant)?).ok()
 }

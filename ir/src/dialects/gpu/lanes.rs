@@ -3,7 +3,7 @@
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims};
 use crate::dialects::vector::{CombiningKind, verify_combiner};
-use crate::row::{Control, Effects, EnumDef, EnumSpelling, Prop, Traits, Values};
+use crate::row::{Control, Effects, EnumDef, EnumSpelling, Lanes, Memory, Prop, Traits, Values};
 use crate::text::{Parser, Printer};
 use crate::{NewOp, OpDef, OpRef, Result, Signedness, Type, TypeKind, Value, families, keywords, ops};
 
@@ -54,29 +54,31 @@ const fn across_lanes(row: OpDef) -> OpDef {
 
 ops! {
     pub(super) OPS;
-    BARRIER = "gpu.barrier" OpDef::new("->", "attr-dict").effects(Effects::READ.union(Effects::WRITE)).with(Traits::CONVERGENT);
+    BARRIER = "gpu.barrier" OpDef::new("->", "attr-dict").effects(Effects::READ.union(Effects::WRITE)).with(Traits::CONVERGENT)
+        .accesses(Memory::Nothing);
     SHUFFLE = "gpu.shuffle" across_lanes(Shuffle::row("$mode $value `,` $offset `,` $width attr-dict `:` type($value)"))
-        .verify(verify_lane_value);
+        .verify(verify_lane_value).lanes(Lanes::Exchange);
     ROTATE = "gpu.rotate" across_lanes(Rotate::row("$value `,` $offset `,` $width attr-dict `:` type($value)"))
-        .verify(verify_rotate);
+        .verify(verify_rotate).lanes(Lanes::Exchange);
     SUBGROUP_BROADCAST = "gpu.subgroup_broadcast"
         across_lanes(SubgroupBroadcast::row("$src `,` $broadcast_type ($lane^)? attr-dict `:` type($result)"))
-        .verify(verify_broadcast);
+        .verify(verify_broadcast).lanes(Lanes::SubgroupWide);
     SUBGROUP_REDUCE = "gpu.subgroup_reduce" across_lanes(SubgroupReduce::row(
             "$op $value (`uniform` $uniform^)? (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)?
              attr-dict `:` functional-type(operands, results)",
         ))
-        .verify(verify_subgroup_reduce);
+        .verify(verify_subgroup_reduce).lanes(Lanes::SubgroupWide);
     ALL_REDUCE = "gpu.all_reduce"
         AllReduce::row("($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)")
-        .regions(&["body"]).with(Traits::CONVERGENT.union(Traits::ISOLATED)).verify(verify_all_reduce);
+        .regions(&["body"]).with(Traits::CONVERGENT.union(Traits::ISOLATED)).verify(verify_all_reduce)
+        .accesses(Memory::Nothing).lanes(Lanes::WorkgroupWide);
     /// Runs its region in lane 0 alone. Vectors that enter and leave are spread over the lanes.
     WARP_EXECUTE_ON_LANE_0 = "gpu.warp_execute_on_lane_0" WarpExecute::custom(parse_warp, print_warp)
         .regions(&["warpRegion"])
         .effects(Effects::empty())
         .with(Traits::CONVERGENT.union(Traits::RECURSIVE_EFFECTS).union(Traits::SINGLE_BLOCK))
         .implicit_terminator(&YIELD)
-        .verify(verify_warp);
+        .verify(verify_warp).lanes(Lanes::Exchange);
     YIELD = "gpu.yield" HANDS_ON.control(Control::Yield);
 }
 

@@ -6,8 +6,8 @@ use super::function::{
 use super::host::{TOKEN, print_async, verify_cluster};
 use crate::dialects::rules;
 use crate::dialects::scf::{parse_assignments, print_assignments};
-use crate::flow::{IntRange, seeds};
-use crate::row::{Effects, Prop, Traits};
+use crate::flow::IntRange;
+use crate::row::{Effects, Lanes, Prop, Traits};
 use crate::text::{Argument, Parser, Printer};
 use crate::{AttrKind, NewOp, OpDef, OpRef, Result, Type, Value, ops};
 
@@ -29,7 +29,8 @@ ops! {
             Prop::symbol_ref(SYMBOLS[1]).optional(),
             Prop::int(WORKGROUP_COUNT, Type::I64).optional().in_dictionary(),
         ])
-        .regions(&["body"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS).range(launch_argument).verify(verify_launch);
+        .regions(&["body"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS).range(launch_argument).verify(verify_launch)
+        .lanes(Lanes::WorkgroupWide);
     TERMINATOR = "gpu.terminator" OpDef::new("->", "attr-dict").pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &LAUNCH));
 }
 
@@ -89,7 +90,16 @@ fn launch_argument(op: OpRef<'_>, argument: Value) -> Option<IntRange> {
     let size = op.body.constant(op.operand(op.group("asyncDependencies").len() + first + position % 3));
     // The operand counts the blocks of a cluster, which does not bound the clusters of the grid.
     let known = size.and_then(|size| u64::try_from(op.cx.as_int(size)?).ok()).filter(|_| position < 12);
-    seeds::id_or_size(is_id, known, known.unwrap_or(seeds::MAX_DIMENSION))
+    id_or_size(is_id, known, known.unwrap_or(MAX_DIMENSION))
+}
+
+/// The limit that the dialect puts on any dimension of a launch.
+pub(super) const MAX_DIMENSION: u64 = u32::MAX as u64;
+
+/// The range of a size that is at most `most`, or of an id below it.
+pub(super) fn id_or_size(is_id: bool, known: Option<u64>, most: u64) -> Option<IntRange> {
+    let (min, max) = if is_id { (0, most.checked_sub(1)?) } else { (known.unwrap_or(1), most) };
+    IntRange::from_unsigned(min, max, 64)
 }
 
 fn print_launch(p: &mut Printer<'_>, op: OpRef<'_>) {

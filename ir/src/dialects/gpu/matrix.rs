@@ -1,7 +1,7 @@
 //! Ops on a matrix that a subgroup holds in a layout of the hardware's choosing.
 
 use crate::dialects::rules::{self, group_type};
-use crate::row::{Effects, EnumDef, EnumSpelling, Prop, Traits};
+use crate::row::{Effects, EnumDef, EnumSpelling, Lanes, Prop, Traits};
 use crate::text::{Parser, write_shape};
 use crate::{Context, Custom, OpDef, OpRef, Result, Type, ops};
 
@@ -23,7 +23,7 @@ ops! {
             "$srcMemref `[` $indices `]` attr-dict `:` type($srcMemref) `->` type($res)",
         )
         .props(ACCESS_PROPS).effects(Effects::READ).with(Traits::CONVERGENT)
-        .verify(|op| verify_memory(op, op.operand_type(0)));
+        .verify(|op| verify_memory(op, op.operand_type(0))).lanes(Lanes::Exchange);
     SUBGROUP_MMA_STORE_MATRIX = "gpu.subgroup_mma_store_matrix" OpDef::new(
             "src: !gpu.mma_matrix, dstMemref: memref, indices: index* ->",
             "$src `,` $dstMemref `[` $indices `]` attr-dict `:` type($src) `,` type($dstMemref)",
@@ -34,7 +34,7 @@ ops! {
             "$opA `,` $opB `,` $opC attr-dict `:` type($opA) `,` type($opB) `->` type($res)",
         )
         .props(&[Prop::unit("a_transpose"), Prop::unit("b_transpose")]).effects(Effects::empty()).with(Traits::CONVERGENT)
-        .verify(verify_compute);
+        .verify(verify_compute).lanes(Lanes::Exchange);
     SUBGROUP_MMA_CONSTANT_MATRIX = "gpu.subgroup_mma_constant_matrix"
         OpDef::new("value: elem(T) -> res: T=!gpu.mma_matrix", "$value attr-dict `:` type($res)").pure()
         .verify(|op| has_elements(op, "value", &["si8", "ui8", "i32", "f16", "f32"]));

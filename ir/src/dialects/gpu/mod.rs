@@ -1,5 +1,6 @@
 //! The `gpu` dialect.
 
+mod address_space;
 mod attributes;
 mod block_size;
 mod function;
@@ -10,6 +11,7 @@ mod launch;
 mod matrix;
 mod sparse;
 
+pub use address_space::*;
 pub use block_size::*;
 pub use function::*;
 pub use host::*;
@@ -19,15 +21,7 @@ pub use launch::*;
 pub use matrix::*;
 pub use sparse::*;
 
-use crate::row::{EnumDef, EnumSpelling};
-use crate::{Dialect, Syntax, keywords};
-
-keywords! {
-    /// The memory spaces of a memref.
-    pub enum AddressSpace { Global("global") = 1, Workgroup("workgroup"), Private("private") }
-}
-/// How the text writes an [`AddressSpace`].
-pub static ADDRESS_SPACE: EnumDef = EnumDef::new(EnumSpelling::Angled("gpu", "address_space"), AddressSpace::KEYWORDS);
+use crate::{Dialect, Syntax};
 
 pub(super) static DIALECT: Dialect =
     Dialect::new("gpu", &[function::OPS, host::OPS, ids::OPS, lanes::OPS, launch::OPS, matrix::OPS, sparse::OPS])

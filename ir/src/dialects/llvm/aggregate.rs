@@ -1,7 +1,7 @@
 //! Taking vectors, structs and arrays apart, and putting them together.
 
 use super::nested_member_type;
-use crate::row::{Prop, PropKind};
+use crate::row::{Moves, Prop, PropKind};
 use crate::text::{Parser, Printer};
 use crate::{Context, NewOp, OpRef, Result, Shape, Type, TypeKind, Value, families, ops};
 
@@ -23,12 +23,14 @@ families! {
 ops! {
     pub(super) AGGREGATE_OPS;
     EXTRACTELEMENT = "llvm.extractelement"
-        ExtractElement::row("$vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types);
+        ExtractElement::row("$vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types)
+        .moves(Moves::First(1));
     INSERTELEMENT = "llvm.insertelement"
-        InsertElement::row("$value `,` $vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types);
+        InsertElement::row("$value `,` $vector `[` $position `:` type($position) `]` attr-dict `:` type($vector)").pure().verify(super::has_llvm_types)
+        .moves(Moves::First(2));
     /// A negative entry of `mask` gives a poison element.
     SHUFFLEVECTOR = "llvm.shufflevector" ShuffleVector::custom(parse_shuffle, print_shuffle)
-        .pure().verify(verify_shuffle);
+        .pure().verify(verify_shuffle).moves(Moves::First(2));
     EXTRACTVALUE = "llvm.extractvalue" ExtractValue::custom(parse_extract, print_member)
         .pure().verify(|op| verify_member(op, op.result_type()));
     INSERTVALUE = "llvm.insertvalue" InsertValue::custom(parse_insert, print_member)

@@ -2,7 +2,8 @@
 
 use super::{ArrayType, FASTMATH_PROP, FLOAT_PREDICATE, OVERFLOW, StructType, address_space, is_compatible};
 use crate::dialects::arith::{self, FastMath, INT_PREDICATE};
-use crate::row::{Directive, EnumDef, Flags, FloatPredicate, IntPredicate, Key, Prop, Scalar, Slot, Traits};
+use crate::flow::IntRange;
+use crate::row::{Directive, EnumDef, Flags, FloatPredicate, IntPredicate, Key, Lanes, Prop, Scalar, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, AttrKind, Context, OpDef, OpRef, Result, Type, TypeKind, Value, families, ops};
 
@@ -57,10 +58,10 @@ ops! {
     /// Its `value` may be of another type than its result, such as `index`.
     CONSTANT = "llvm.mlir.constant" Constant::row("`(` $value `)` attr-dict `:` type($res)")
         .pure().with(Traits::CONSTANT).verify(verify_constant);
-    UNDEF = "llvm.mlir.undef" ANY_VALUE;
-    POISON = "llvm.mlir.poison" ANY_VALUE;
-    ZERO = "llvm.mlir.zero" ANY_VALUE;
-    NONE = "llvm.mlir.none" ANY_VALUE;
+    UNDEF = "llvm.mlir.undef" ANY_VALUE.lanes(Lanes::Follows);
+    POISON = "llvm.mlir.poison" ANY_VALUE.lanes(Lanes::Follows);
+    ZERO = "llvm.mlir.zero" ANY_VALUE.lanes(Lanes::Follows).range(zero_range);
+    NONE = "llvm.mlir.none" ANY_VALUE.lanes(Lanes::Follows);
     FREEZE = "llvm.freeze" Freeze::row("$val attr-dict `:` type($val)").pure();
 
     ADD = "llvm.add" WRAPPING.computes(Scalar::AddI);
@@ -200,4 +201,8 @@ pub fn constant_bits(cx: &Context, value: Attr, position: usize, ty: Type) -> Op
         _ => (own == ty).then_some(bits)?,
     };
     Some(bits & u128::MAX >> (128 - cx.bit_width(ty)?.clamp(1, 128)))
+}
+
+fn zero_range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    Some(IntRange::constant(0, op.cx.int_width(op.cx.element(op.result_type()))?))
 }

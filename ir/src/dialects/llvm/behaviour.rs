@@ -66,7 +66,7 @@ impl Context {
 }
 
 /// The functions of one module that say what they do to memory, by the symbol that calls them.
-pub(crate) type Callees = Arc<FxHashMap<Attr, Behaviour>>;
+pub(crate) type Callees = FxHashMap<Attr, Behaviour>;
 
 impl Behaviour {
     /// What the attributes of a function or a call say.

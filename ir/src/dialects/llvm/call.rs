@@ -8,7 +8,7 @@ use super::attrs::{
     CALLING_CONVENTION, CONVENTION_PROP, CallingConvention, FASTMATH_PROP, MEMORY_EFFECTS_PROP, TAIL_CALL, TailCall,
     parse_keyword, print_keywords,
 };
-use super::behaviour::Behaviour;
+use super::behaviour::{Behaviour, Callees};
 use super::function::signature;
 use super::host::{self, LANDINGPAD};
 use super::types::{FuncType, address_space, void_type};
@@ -342,10 +342,11 @@ impl Behaviour {
             return None;
         }
         let listed = op.cx.intrinsics().and_then(|table| table.behaviour(op));
-        let declared = op.prop("callee").and_then(|callee| op.body.callees.as_ref()?.get(&callee).copied());
+        let callees = op.body.declarations::<Callees>();
+        let declared = op.prop("callee").and_then(|callee| callees?.get(&callee).copied());
         let mut known = listed.into_iter().chain(declared).fold(Self::stated(op), Self::and);
         // Until the declarations have been shared, the callee's may say so.
-        known.is_convergent |= op.body.callees.is_none() && listed.is_none() && op.prop("callee").is_some();
+        known.is_convergent |= callees.is_none() && listed.is_none() && op.prop("callee").is_some();
         // A bundle may give a call effects that its callee does not have.
         Some(if operand_bundles(op).next().is_some() { Self { memory: MemoryEffects::ANY, ..known } } else { known })
     }

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::attrs::MemoryEffects;
-use super::behaviour::Behaviour;
+use super::behaviour::{Behaviour, Callees};
 use super::function::FUNC;
 use crate::row::Traits;
 use crate::{Context, Module};
@@ -22,9 +20,11 @@ pub fn share_declarations(cx: &Context, module: &mut Module) {
         let functions = children.iter().map(|&id| module.root(cx, id)).filter(|op| op.is(&FUNC));
         let stated = functions.map(|op| (op, Behaviour::stated(op)));
         let telling = stated.filter(|(_, known)| known.memory != MemoryEffects::ANY || known.is_convergent);
-        let callees: FxHashMap<_, _> =
+        let callees: Callees =
             telling.filter_map(|(op, known)| Some((cx.symbol_attr(op.str("sym_name")?), known))).collect();
-        let callees = Some(Arc::new(callees));
-        children.into_iter().for_each(|id| module[id].callees.clone_from(&callees));
+        // Another table would count as an edit of every function.
+        let earlier = children.first().and_then(|&first| module[first].shared_declarations::<Callees>());
+        let callees = earlier.filter(|earlier| **earlier == callees).unwrap_or_else(|| Arc::new(callees));
+        children.into_iter().for_each(|id| module[id].set_declarations(callees.clone()));
     }
 }

@@ -6,7 +6,7 @@ use super::attrs::{
 use super::types::array_type;
 use crate::dialects::func;
 use crate::dialects::keys;
-use crate::row::{EnumDef, EnumSpelling, Prop, PropKind, Traits};
+use crate::row::{EnumDef, EnumSpelling, Lanes, Prop, PropKind, Traits};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Context, Name, NewOp, OpRef, Result, Type, families, keywords, ops};
 
@@ -85,7 +85,7 @@ ops! {
         .regions(&["initializer"]).with(DEFINITION).verify(verify_global);
     /// The address of a global or a function.
     ADDRESSOF = "llvm.mlir.addressof" AddressOf::row("$global_name attr-dict `:` type($res)")
-        .pure();
+        .pure().lanes(Lanes::Follows);
     /// Another name for the address that its region returns.
     ALIAS = "llvm.mlir.alias" Alias::custom(parse_alias, print_alias)
         .regions(&["initializer"]).with(DEFINITION);
@@ -104,9 +104,9 @@ ops! {
     MODULE_FLAGS = "llvm.module_flags" ModuleFlags::row("$flags attr-dict");
     DSO_LOCAL_EQUIVALENT = "llvm.dso_local_equivalent"
         DsoLocalEquivalent::row("$function_name attr-dict `:` type($res)")
-        .pure();
+        .pure().lanes(Lanes::Follows);
     BLOCKADDRESS = "llvm.blockaddress" BlockAddress::row("$block_addr attr-dict `:` type($res)")
-        .pure();
+        .pure().lanes(Lanes::Follows);
     BLOCKTAG = "llvm.blocktag" BlockTag::row("$tag attr-dict");
 }
 

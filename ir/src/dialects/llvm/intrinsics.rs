@@ -1,8 +1,8 @@
 //! The `llvm.intr` ops. `llvm.intr.NAME` calls the intrinsic `llvm.NAME`.
 
 use super::{FASTMATH_PROP, has_llvm_types};
-use crate::flow::seeds;
-use crate::row::{Directive, Effects, Prop, Scalar, Slot};
+use crate::flow::IntRange;
+use crate::row::{Directive, Effects, Key, Lanes, Prop, Scalar, Slot};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, AttrKind, OpDef, OpRef, Result, Type, Value, families, ops};
 
@@ -40,8 +40,12 @@ const FLOAT_TERNARY: OpDef = FLOAT_UNARY.typed("a: T=floats, b: T, c: T -> res: 
 const FLOAT_AND_INT: OpDef = FLOAT_UNARY.typed("val: T=floats, power: ints -> res: T");
 const INT_UNARY: OpDef = PURE_CALL.typed("in: T=ints -> res: T");
 const INT_BINARY: OpDef = PURE_CALL.typed("a: T=ints, b: T -> res: T");
-const THREE_WAY: OpDef = PURE_CALL.typed("a: T=ints, b: T -> res: ints").range(seeds::ordering);
-const COUNT_ZEROS: OpDef = INT_UNARY.syntax("").props(&[Prop::int("is_zero_poison", Type::I1)]);
+const THREE_WAY: OpDef = PURE_CALL.typed("a: T=ints, b: T -> res: ints").range(ordering_range);
+/// Whether counting the zeros of 0 gives poison.
+pub const IS_ZERO_POISON: Key<bool> = Key::new(Prop::int("is_zero_poison", Type::I1));
+/// Whether the magnitude of the least integer is poison.
+pub const IS_INT_MIN_POISON: Key<bool> = Key::new(Prop::int("is_int_min_poison", Type::I1));
+const COUNT_ZEROS: OpDef = INT_UNARY.syntax("").props(&[IS_ZERO_POISON.prop()]);
 const WITH_OVERFLOW: OpDef = generic("a: T=ints, b: T -> res: !llvm.struct").pure();
 const INT_REDUCTION: OpDef = generic("in: T=vector -> res: elem(T)").pure();
 const FLOAT_REDUCTION: OpDef = FLOAT_UNARY.typed("in: T=vector -> res: elem(T)");
@@ -122,7 +126,7 @@ ops! {
     INTR_FSHR = "llvm.intr.fshr" PURE_CALL.typed("a: T=ints, b: T, c: T -> res: T");
     INTR_SCMP = "llvm.intr.scmp" THREE_WAY;
     INTR_UCMP = "llvm.intr.ucmp" THREE_WAY;
-    INTR_ABS = "llvm.intr.abs" INT_UNARY.syntax("").props(&[Prop::int("is_int_min_poison", Type::I1)]).computes(Scalar::AbsI);
+    INTR_ABS = "llvm.intr.abs" INT_UNARY.syntax("").props(&[IS_INT_MIN_POISON.prop()]).computes(Scalar::AbsI);
     INTR_CTLZ = "llvm.intr.ctlz" COUNT_ZEROS.computes(Scalar::LeadingZeros);
     INTR_CTTZ = "llvm.intr.cttz" COUNT_ZEROS.computes(Scalar::TrailingZeros);
     INTR_SADD_WITH_OVERFLOW = "llvm.intr.sadd.with.overflow" WITH_OVERFLOW;
@@ -153,8 +157,8 @@ ops! {
         .props(&[Prop::int("pos", Type::I64)]).pure();
     INTR_VECTOR_INTERLEAVE2 = "llvm.intr.vector.interleave2" generic("vec1: T=vector, vec2: T -> res: vector").pure();
     INTR_VECTOR_DEINTERLEAVE2 = "llvm.intr.vector.deinterleave2" generic("vec: vector -> res: !llvm.struct").pure();
-    INTR_STEPVECTOR = "llvm.intr.stepvector" NULLARY.pure();
-    INTR_VSCALE = "llvm.intr.vscale" generic("-> res: int").pure();
+    INTR_STEPVECTOR = "llvm.intr.stepvector" NULLARY.pure().lanes(Lanes::Follows);
+    INTR_VSCALE = "llvm.intr.vscale" generic("-> res: int").pure().lanes(Lanes::Follows);
     INTR_GET_ACTIVE_LANE_MASK = "llvm.intr.get.active.lane.mask" OpDef::new("base: T=int, n: T -> res: bools", "$base `,` $n attr-dict `:` type($base) `,` type($n) `to` type($res)")
         .pure();
 
@@ -217,4 +221,9 @@ fn parse_probability(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Resul
 
 fn print_probability(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     p.text(" ").scalar(probability(op).unwrap_or(0), Type::F64);
+}
+
+/// A three-way comparison gives -1, 0 or 1.
+fn ordering_range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    IntRange::from_signed(-1, 1, op.cx.int_width(op.cx.element(op.result_type()))?)
 }

@@ -5,7 +5,7 @@ use super::{
     struct_type,
 };
 use crate::dialects::keys;
-use crate::row::{Directive, Effects, Flags, Prop, Slot, Values};
+use crate::row::{Directive, Effects, Flags, Memory, Prop, Slot, Values};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
 
@@ -94,12 +94,13 @@ ops! {
              (`invariant` $invariant^)? (`invariant_group` $invariantGroup^)? (`dereferenceable` `` $dereferenceable^)? \
              attr-dict `:` type($addr) `->` type($res)",
         )
-        .effects(Effects::READ.union(Effects::WRITE)).refine_effects(load_effects).verify(|op| verify_access(op, "release"));
+        .effects(Effects::READ.union(Effects::WRITE)).refine_effects(load_effects).verify(|op| verify_access(op, "release"))
+        .accesses(Memory::Through("addr"));
     STORE = "llvm.store" Store::row(
             "(`volatile` $volatile_^)? $value `,` $addr (`atomic` (`syncscope` `(` $syncscope^ `)`)? $ordering^)? \
              (`invariant_group` $invariantGroup^)? attr-dict `:` type($value) `,` type($addr)",
         )
-        .effects(Effects::WRITE).verify(|op| verify_access(op, "acquire"));
+        .effects(Effects::WRITE).verify(|op| verify_access(op, "acquire")).accesses(Memory::Through("addr"));
     ATOMICRMW = "llvm.atomicrmw" AtomicRmw::row(
             "(`volatile` $volatile_^)? $bin_op $ptr `,` $val (`syncscope` `(` $syncscope^ `)`)? $ordering \
              attr-dict `:` type($ptr) `,` type($val)",

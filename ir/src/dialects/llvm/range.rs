@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::flow::IntRange;
-use crate::row::Prop;
+use crate::row::{Key, Prop};
 use crate::text::Parser;
 use crate::{Attr, Context, Custom, OpRef, Result};
 
@@ -54,7 +54,7 @@ pub(super) fn parse_range(p: &mut Parser<'_>) -> Result<Attr> {
 }
 
 /// The `llvm.range` of a parameter or result, from `arg_attrs` or `res_attrs`.
-pub(crate) fn stated_range(op: OpRef<'_>, list: &str, position: usize, width: u32) -> Option<IntRange> {
-    let range = op.cx.entry(op.cx.items(op.prop(list)).get(position).copied(), "llvm.range")?;
+pub(crate) fn stated_range(op: OpRef<'_>, list: Key<Attr>, position: usize, width: u32) -> Option<IntRange> {
+    let range = op.cx.entry(op.cx.items(op.get(list)).get(position).copied(), "llvm.range")?;
     op.cx.attr_as::<ConstantRange>(range)?.at_width(width)
 }

@@ -2,7 +2,7 @@
 
 use crate::dialects::arith::{ATOMIC_KIND, AtomicKind};
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL};
-use crate::row::{Effects, Prop, Traits, Values};
+use crate::row::{Effects, Memory, Prop, Traits, Values};
 use crate::{Attr, OpRef, Result, Value, families, ops};
 
 const UPDATES: Effects = Effects::READ.union(Effects::WRITE);
@@ -31,21 +31,23 @@ families! {
 ops! {
     pub(super) OPS;
     LOAD = "memref.load" Load::row("$memref `[` $indices `]` attr-dict `:` type($memref)")
-        .effects(Effects::READ).verify(verify_indices);
+        .effects(Effects::READ).verify(verify_indices).accesses(Memory::Through("memref"));
     STORE = "memref.store" Store::row("$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)")
-        .effects(Effects::WRITE).verify(verify_indices);
+        .effects(Effects::WRITE).verify(verify_indices).accesses(Memory::Through("memref"));
     ATOMIC_RMW = "memref.atomic_rmw" AtomicRmw::row(
             "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
         )
-        .effects(UPDATES).verify(verify_atomic);
+        .effects(UPDATES).verify(verify_atomic).accesses(Memory::Through("memref"));
     /// Replaces an element with what its region makes of it, atomically.
     GENERIC_ATOMIC_RMW = "memref.generic_atomic_rmw"
         GenericAtomicRmw::row("$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict")
-        .regions(&["atomic_body"]).effects(UPDATES).with(Traits::SINGLE_BLOCK).verify(verify_generic_atomic);
+        .regions(&["atomic_body"]).effects(UPDATES).with(Traits::SINGLE_BLOCK).verify(verify_generic_atomic)
+        .accesses(Memory::Through("memref"));
     ATOMIC_YIELD = "memref.atomic_yield" AtomicYield::row("$result attr-dict `:` type($result)")
         .pure().with(Traits::TERMINATOR).verify(|op| rules::within(op, &GENERIC_ATOMIC_RMW));
     COPY = "memref.copy" CopyMemory::row("$source `,` $target attr-dict `:` type($source) `to` type($target)")
-        .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)));
+        .effects(UPDATES).verify(|op| super::view::verify_alike(op, op.operand_type(0), op.operand_type(1)))
+        .accesses(Memory::Addressable);
 }
 
 fn verify_indices(op: OpRef<'_>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Ops that move memory in the background.
 
 use crate::dialects::rules::{self, parse_indices};
-use crate::row::{Effects, Prop, Values};
+use crate::row::{Effects, Memory, Prop, Values};
 use crate::text::{Parser, Printer};
 use crate::{Attr, NewOp, OpDef, OpRef, Result, Type, TypeKind, Value, families, ops};
 
@@ -22,7 +22,7 @@ ops! {
     pub(super) OPS;
     PREFETCH = "memref.prefetch" Prefetch::custom(parse_prefetch, print_prefetch)
         .effects(Effects::READ.union(Effects::WRITE))
-        .verify(verify_prefetch);
+        .verify(verify_prefetch).accesses(Memory::Nothing);
     DMA_START = "memref.dma_start" OpDef::custom("operands: memref|index* ->", parse_start, print_start).verify(verify_start);
     DMA_WAIT = "memref.dma_wait" OpDef::new(
             "tagMemRef: memref, tagIndices: index*, numElements: index ->",

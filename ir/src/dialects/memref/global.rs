@@ -2,7 +2,7 @@
 
 use crate::dialects::keys;
 use crate::dialects::rules::{self, ALIGNMENT};
-use crate::row::{Directive, Prop, Resolve, Slot, Traits};
+use crate::row::{Directive, Lanes, Prop, Resolve, Slot, Traits};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, Context, Name, OpRef, Result, Type, TypeKind, families, ops};
 
@@ -29,7 +29,7 @@ ops! {
         .with(Traits::SYMBOL)
         .verify(verify_global);
     GET_GLOBAL = "memref.get_global" GetGlobal::row("$name `:` type($result) attr-dict")
-        .pure().verify_symbols(verify_get_global);
+        .pure().verify_symbols(verify_get_global).lanes(Lanes::Follows);
 }
 
 fn tensor_like(cx: &Context, memref: Type) -> Type {

@@ -3,7 +3,7 @@
 use crate::dialects::affine::AffineMap;
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, ALIGNMENT};
-use crate::row::{Directive, Effects, Slot, Traits, Values};
+use crate::row::{Directive, Effects, Memory, Slot, Traits, Values};
 use crate::text::{Draft, Parser, Printer};
 use crate::{AttrKind, DYNAMIC, OpDef, OpRef, Result, Value, families, ops};
 
@@ -39,7 +39,8 @@ ops! {
         .verify(|op| rules::yields_results(op, rules::terminator(op, 0, &ALLOCA_SCOPE_RETURN)?));
     ALLOCA_SCOPE_RETURN = "memref.alloca_scope.return" HANDS_ON.pure().with(Traits::TERMINATOR)
         .verify(|op| rules::within(op, &ALLOCA_SCOPE));
-    DEALLOC = "memref.dealloc" Dealloc::row("$memref attr-dict `:` type($memref)").effects(Effects::FREE);
+    DEALLOC = "memref.dealloc" Dealloc::row("$memref attr-dict `:` type($memref)").effects(Effects::FREE)
+        .accesses(Memory::Through("memref"));
 }
 
 pub(crate) fn verify_allocation(op: OpRef<'_>) -> Result<()> {

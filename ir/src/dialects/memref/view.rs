@@ -2,8 +2,8 @@
 
 use crate::dialects::affine;
 use crate::dialects::rules::{self, all_compatible, compatible, dims, ranked, same_element};
-use crate::flow::seeds;
-use crate::row::{Directive, Effects, MixedList, Prop, Slot, Values, join_mixed};
+use crate::flow::IntRange;
+use crate::row::{Directive, Effects, Memory, MixedList, Prop, Slot, Values, join_mixed};
 use crate::text::{Draft, Parser, Printer};
 use crate::types::{dynamic_product as product, dynamic_sum as sum};
 use crate::{Attr, DYNAMIC, OpDef, OpRef, Result, Shape, Type, TypeKind, Value, families, ops};
@@ -105,7 +105,7 @@ ops! {
         )
         .pure().verify(verify_expand);
     RESHAPE = "memref.reshape" Reshape::row("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")
-        .effects(Effects::READ).verify(verify_reshape);
+        .effects(Effects::READ).verify(verify_reshape).accesses(Memory::Through("shape"));
     TRANSPOSE = "memref.transpose"
         Transpose::row("$input custom<Map>($permutation) attr-dict `:` type($input) `to` type($result)")
         .directives(&[Directive { name: "Map", parse: parse_permutation, print: print_permutation }])
@@ -119,7 +119,7 @@ ops! {
         .pure().verify(rules::alignment);
     /// Undefined for an index that is out of range, and so not speculated without proof.
     DIM = "memref.dim" Dim::row("attr-dict $source `,` $index `:` type($source)")
-        .effects(Effects::empty()).range(seeds::dimension)
+        .effects(Effects::empty()).range(dimension_range)
         .verify(|op| op.ensure(op.cx.shape(op.operand_type(0)) != Some(&[]), "needs a memref with dimensions"));
     RANK = "memref.rank" Rank::row("$memref attr-dict `:` type($memref)").pure();
     EXTRACT_ALIGNED_POINTER_AS_INDEX = "memref.extract_aligned_pointer_as_index"
@@ -346,4 +346,15 @@ fn print_both_types(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
 fn verify_distinct(op: OpRef<'_>) -> Result<()> {
     let agree = op.body.types(op.operands().iter().copied()) == op.body.types(op.results());
     op.ensure(agree && !op.operands().is_empty(), "needs operands, and a result of the type of each")
+}
+
+/// The range of `memref.dim`.
+fn dimension_range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let bounds = |&size: &i64| {
+        if size == DYNAMIC { IntRange::from_signed(0, i64::MAX, 64) } else { IntRange::from_signed(size, size, 64) }
+    };
+    let shape = op.cx.shape(op.operand_type(0)).unwrap_or(&[DYNAMIC]);
+    let index = op.body.constant(op.operand(1)).and_then(|index| op.cx.as_int(index));
+    let chosen = index.and_then(|index| shape.get(usize::try_from(index).ok()?));
+    chosen.and_then(bounds).or_else(|| shape.iter().filter_map(bounds).reduce(|a, b| a.union(&b)))
 }

@@ -1,9 +1,10 @@
 //! Loops whose iterations may run in any order.
 
+use laneflow_analysis::int::{Binary, IntRange, Wrap};
+
 use super::sequential::{parse_assignments, print_assignments, print_parenthesized_results};
 use crate::dialects::rules::{self, entry_arguments};
-use crate::flow::{IntRange, seeds};
-use crate::row::{Effects, Prop, Traits};
+use crate::row::{Effects, Mixed, Prop, Traits};
 use crate::text::{Argument, Parser, Printer};
 use crate::{DYNAMIC, NewOp, OpDef, OpRef, Point, Region, Result, Shape, Type, Value, ops};
 
@@ -50,13 +51,24 @@ fn counter_position(op: OpRef<'_>, value: Value) -> Option<usize> {
 fn parallel_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
     let position = counter_position(op, value)?;
     let [lower, upper, step] = BOUNDS.map(|(_, group)| op.group(group).get(position).copied());
-    seeds::counter(op, [lower?, upper?, step?].map(Err))
+    counter_range(op, [lower?, upper?, step?].map(Err))
 }
 
 fn forall_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
     let position = counter_position(op, value)?;
     let [lower, upper, step] = MIXED_BOUNDS.map(|(_, group, prop)| op.mixed(group, prop).get(position).copied());
-    seeds::counter(op, [lower?, upper?, step?])
+    counter_range(op, [lower?, upper?, step?])
+}
+
+/// The range of a counter of a loop whose bounds are numbers or values.
+fn counter_range(op: OpRef<'_>, bounds: [Mixed; 3]) -> Option<IntRange> {
+    let [lower, upper, step] =
+        bounds.map(|bound| bound.map_or_else(|value| op.cx.as_int(op.body.constant(value)?), Some));
+    let span = IntRange::from_signed(lower.unwrap_or(i64::MIN), upper.unwrap_or(i64::MAX).checked_sub(1)?, 64)?;
+    let (Some(lower), Some(step @ 2..)) = (lower, step) else { return Some(span) };
+    let trips = IntRange::from_unsigned(0, span.signed_max().abs_diff(lower) / step as u64, 64)?;
+    let offsets = trips.binary(Binary::Mul(Wrap::Allowed), &IntRange::constant(step as u64, 64));
+    offsets.binary(Binary::Add(Wrap::Allowed), &IntRange::constant(lower as u64, 64)).intersection(&span)
 }
 
 fn parse_counters<'a>(p: &mut Parser<'a>) -> Result<Vec<Argument<'a>>> {

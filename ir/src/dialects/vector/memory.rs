@@ -2,7 +2,7 @@
 
 use super::dims::dims_of;
 use crate::dialects::rules::{self, ALIGNMENT, NONTEMPORAL, dims, group_type, has_type, same_element};
-use crate::row::{Effects, EnumDef, EnumSpelling, Prop, Values};
+use crate::row::{Effects, EnumDef, EnumSpelling, Memory, Prop, Values};
 use crate::{Attr, OpDef, OpRef, Result, Type, TypeKind, Value, families, keywords, ops};
 
 keywords! {
@@ -59,20 +59,22 @@ families! {
 
 const MASKED_LOAD: OpDef = MaskedLoad::row("$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)")
 .effects(Effects::READ)
-.verify(|op| verify_masked(op, "indices", op.result_type()));
+.verify(|op| verify_masked(op, "indices", op.result_type())).accesses(Memory::Through("base"));
 const MASKED_STORE: OpDef = MaskedStore::row(
     "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)",
 )
 .effects(Effects::WRITE)
-.verify(|op| verify_masked(op, "indices", group_type(op, "value")));
+.verify(|op| verify_masked(op, "indices", group_type(op, "value")))
+.accesses(Memory::Through("base"));
 
 ops! {
     pub(super) OPS;
     LOAD = "vector.load" Load::row("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)")
-        .effects(Effects::READ).verify(|op| verify_contiguous(op, op.result_type()));
+        .effects(Effects::READ).verify(|op| verify_contiguous(op, op.result_type())).accesses(Memory::Through("base"));
     STORE = "vector.store"
         Store::row("$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)")
-        .effects(Effects::WRITE).verify(|op| verify_contiguous(op, op.operand_type(0)));
+        .effects(Effects::WRITE).verify(|op| verify_contiguous(op, op.operand_type(0)))
+        .accesses(Memory::Through("base"));
     MASKEDLOAD = "vector.maskedload" MASKED_LOAD;
     MASKEDSTORE = "vector.maskedstore" MASKED_STORE;
     EXPANDLOAD = "vector.expandload" MASKED_LOAD;
@@ -81,17 +83,18 @@ ops! {
             "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict
              `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
         )
-        .effects(Effects::READ).verify(|op| verify_scattered(op, op.result_type()));
+        .effects(Effects::READ).verify(|op| verify_scattered(op, op.result_type())).accesses(Memory::Through("base"));
     SCATTER = "vector.scatter" Scatter::row(
             "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $value attr-dict
              `:` type($base) `,` type($indices) `,` type($mask) `,` type($value) (`->` type($result)^)?",
         )
-        .effects(Effects::WRITE).verify(|op| verify_scattered(op, group_type(op, "value")));
+        .effects(Effects::WRITE).verify(|op| verify_scattered(op, group_type(op, "value")))
+        .accesses(Memory::Through("base"));
     TYPE_CAST = "vector.type_cast" TypeCast::row("$memref attr-dict `:` type($memref) `to` type($result)")
         .pure().verify(verify_type_cast);
     PRINT = "vector.print"
         Print::row("($source^ `:` type($source))? oilist(`str` $stringLiteral | `punctuation` $punctuation) attr-dict")
-        .effects(Effects::WRITE);
+        .effects(Effects::WRITE).accesses(Memory::Nothing);
 }
 
 fn verify_contiguous(op: OpRef<'_>, vector: Type) -> Result<()> {

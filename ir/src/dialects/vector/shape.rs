@@ -2,11 +2,11 @@
 
 use super::dims::{Dims, dims_of, vector_of, vector_or_scalar};
 use crate::dialects::rules::{self, dims, has_type, integers, same_element};
-use crate::flow::seeds;
-use crate::row::{MixedList, Prop, PropKind, Values, join_mixed};
+use crate::flow::IntRange;
+use crate::row::{Lanes, MixedList, Moves, Prop, PropKind, Values, join_mixed};
 use crate::text::{Parser, Printer};
 use crate::types::are_distinct_dims;
-use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
+use crate::{Context, DYNAMIC, NewOp, OpDef, OpRef, Result, Shape, Type, TypeKind, Value, families, ops};
 
 /// The position, in `vector.extract`, `vector.insert` and `vector.shuffle`, that stands for poison.
 pub const POISON_INDEX: i64 = -1;
@@ -73,48 +73,49 @@ impl Insert {
 ops! {
     pub(super) OPS;
     BROADCAST = "vector.broadcast" Broadcast::row("$source attr-dict `:` type($source) `to` type($vector)")
-        .pure().verify(verify_broadcast);
-    SHAPE_CAST = "vector.shape_cast" ShapeCast::row(CAST_SYNTAX).pure().verify(verify_shape_cast);
+        .pure().verify(verify_broadcast).moves(Moves::First(1));
+    SHAPE_CAST = "vector.shape_cast" ShapeCast::row(CAST_SYNTAX).pure().verify(verify_shape_cast)
+        .moves(Moves::First(1));
     BITCAST = "vector.bitcast" Bitcast::row(CAST_SYNTAX).pure().verify(verify_bitcast);
     TRANSPOSE = "vector.transpose"
         Transpose::row("$vector `,` $permutation attr-dict `:` type($vector) `to` type($result)")
-        .pure().verify(verify_transpose);
+        .pure().verify(verify_transpose).moves(Moves::First(1));
     EXTRACT = "vector.extract" Extract::row(
             "$source mixed($dynamic_position, $static_position) attr-dict `:` type($result) `from` type($source)",
         )
-        .pure().verify(|op| verify_position(op, op.operand_type(0), op.result_type()));
+        .pure().verify(|op| verify_position(op, op.operand_type(0), op.result_type())).moves(Moves::First(1));
     INSERT = "vector.insert" Insert::row(
             "$value `,` $dest ` ` mixed($dynamic_position, $static_position) attr-dict `:` type($value) `into` type($dest)",
         )
-        .pure().verify(|op| verify_position(op, op.result_type(), op.operand_type(0)));
+        .pure().verify(|op| verify_position(op, op.result_type(), op.operand_type(0))).moves(Moves::First(2));
     EXTRACT_STRIDED_SLICE = "vector.extract_strided_slice" ExtractStridedSlice::row(CAST_SYNTAX)
-        .pure().verify(verify_extract_slice);
+        .pure().verify(verify_extract_slice).moves(Moves::First(1));
     INSERT_STRIDED_SLICE = "vector.insert_strided_slice"
         InsertStridedSlice::row("$value `,` $dest attr-dict `:` type($value) `into` type($dest)")
-        .pure().verify(verify_insert_slice);
+        .pure().verify(verify_insert_slice).moves(Moves::First(2));
     SHUFFLE = "vector.shuffle" Shuffle::custom(parse_shuffle, print_shuffle)
-        .pure().verify(verify_shuffle);
+        .pure().verify(verify_shuffle).moves(Moves::First(2));
     INTERLEAVE = "vector.interleave" Interleave::row("$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)")
-        .pure().verify(verify_interleave);
+        .pure().verify(verify_interleave).moves(Moves::First(2));
     DEINTERLEAVE = "vector.deinterleave" Deinterleave::row("$source attr-dict `:` type($source) `->` type($res1)")
         .pure().verify(verify_deinterleave);
     FROM_ELEMENTS = "vector.from_elements" FromElements::row("$elements attr-dict `:` type($dest)")
-        .pure().verify(|op| verify_elements(op, op.result_type(), op.operands().len()));
+        .pure().verify(|op| verify_elements(op, op.result_type(), op.operands().len())).moves(Moves::All);
     TO_ELEMENTS = "vector.to_elements" ToElements::custom(parse_to_elements, print_to_elements)
         .pure().verify(|op| verify_elements(op, op.operand_type(0), op.results().len()));
     STEP = "vector.step" OpDef::new("-> result: vector", "attr-dict `:` type($result)")
-        .pure().range(seeds::step).verify(verify_step);
+        .pure().range(step_range).verify(verify_step).lanes(Lanes::Follows);
     CREATE_MASK = "vector.create_mask" CreateMask::row("$operands attr-dict `:` type($result)")
         .pure().verify(|op| verify_mask_rank(op, op.operands().len()));
     CONSTANT_MASK = "vector.constant_mask" ConstantMask::row("$mask_dim_sizes attr-dict `:` type($result)")
-        .pure().verify(verify_constant_mask);
-    VSCALE = "vector.vscale" OpDef::new("-> res: index", "attr-dict").pure();
+        .pure().verify(verify_constant_mask).lanes(Lanes::Follows).range(constant_mask_range);
+    VSCALE = "vector.vscale" OpDef::new("-> res: index", "attr-dict").pure().lanes(Lanes::Follows);
     SCALABLE_EXTRACT = "vector.scalable.extract"
         ScalableExtract::row("$source `[` $pos `]` attr-dict `:` type($result) `from` type($source)")
-        .pure().verify(|op| verify_scalable(op, op.operand_type(0), op.result_type()));
+        .pure().verify(|op| verify_scalable(op, op.operand_type(0), op.result_type())).moves(Moves::First(1));
     SCALABLE_INSERT = "vector.scalable.insert"
         ScalableInsert::row("$value `,` $dest `[` $pos `]` attr-dict `:` type($value) `into` type($dest)")
-        .pure().verify(|op| verify_scalable(op, op.result_type(), op.operand_type(0)));
+        .pure().verify(|op| verify_scalable(op, op.result_type(), op.operand_type(0))).moves(Moves::First(2));
 }
 
 fn has_result(op: OpRef<'_>, dims: &[super::dims::Dim]) -> Result<()> {
@@ -305,4 +306,27 @@ fn verify_scalable(op: OpRef<'_>, whole: Type, part: Type) -> Result<()> {
         op.int("pos").and_then(|pos| pos.checked_rem(*size)) == Some(0),
         "needs a position that is a multiple of the part's size",
     )
+}
+
+fn step_range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let TypeKind::Vector { shape, scalable: 0, element } = &op.cx[op.result_type()] else { return None };
+    IntRange::from_signed(0, shape.first()? - 1, op.cx.int_width(*element)?)
+}
+
+/// The range of a mask that is set below `sizes` in each dimension, if it is all set or all clear.
+pub(crate) fn mask_range(op: OpRef<'_>, sizes: impl Iterator<Item = Option<IntRange>>) -> Option<IntRange> {
+    let TypeKind::Vector { shape, scalable, .. } = &op.cx[op.result_type()] else { return None };
+    let mut is_full = *scalable == 0;
+    for (dimension, size) in sizes.enumerate() {
+        if size?.signed_max() <= 0 {
+            return Some(IntRange::constant(0, 1));
+        }
+        is_full &= size?.signed_min() >= shape.get(dimension).copied().unwrap_or(1);
+    }
+    is_full.then(|| IntRange::constant(1, 1))
+}
+
+fn constant_mask_range(op: OpRef<'_>, _: Value) -> Option<IntRange> {
+    let sizes = op.get(ConstantMask::mask_dim_sizes)?;
+    mask_range(op, sizes.iter().map(|&size| IntRange::from_signed(size, size, 64)))
 }

@@ -4,7 +4,7 @@ use super::dims::{Dims, dims_of, vector_of};
 use crate::dialects::affine::{self, AffineExpr, AffineMap};
 use crate::dialects::func::HANDS_ON;
 use crate::dialects::rules::{self, dims, group_type, has_type};
-use crate::row::{Control, Effects, Prop, Traits, Values};
+use crate::row::{Control, Effects, Memory, Prop, Traits, Values};
 use crate::text::{Operand, Parser, Printer};
 use crate::{Attr, Context, NewOp, OpRef, Point, Result, Type, TypeKind, Value, families, ops};
 
@@ -31,9 +31,9 @@ families! {
 ops! {
     pub(super) OPS;
     TRANSFER_READ = "vector.transfer_read" TransferRead::custom(parse_read, print_read)
-        .effects(Effects::READ).verify(|op| verify_transfer(op, op.result_type()));
+        .effects(Effects::READ).verify(|op| verify_transfer(op, op.result_type())).accesses(Memory::Through("base"));
     TRANSFER_WRITE = "vector.transfer_write" TransferWrite::custom(parse_write, print_write)
-        .effects(Effects::WRITE).verify(|op| verify_transfer(op, op.operand_type(0)));
+        .effects(Effects::WRITE).verify(|op| verify_transfer(op, op.operand_type(0))).accesses(Memory::Through("base"));
     /// Runs the one op in its region on the elements where the mask is set.
     MASK = "vector.mask" Mask::custom(parse_mask, print_mask)
         .regions(&["maskRegion"]).effects(Effects::empty()).with(Traits::RECURSIVE_EFFECTS.union(Traits::SINGLE_BLOCK))

@@ -1,38 +1,40 @@
 //! How the ids of a block's threads differ within a subgroup.
 //!
 //! Threads count along x first, and a subgroup takes the next of them. So in a block of 8 x 2 threads, 16 lanes span two
-//! rows: their y differs, and their x does not count them.
+//! lines along x: their y differs, and their x does not count them.
 
 use cranelift_entity::SecondaryMap;
 use laneflow_analysis::uniformity::LaneOp;
 
 use crate::dialects::gpu;
+use crate::row::Id;
 use crate::{BodyId, Context, Module, OpRef, Symbols};
 
 /// The largest subgroups, of a power of two lanes, that suit the blocks in which a function runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Rows {
-    /// Those of which a row holds a whole number.
+pub(super) struct BlockShape {
+    /// Those of which a line along x holds a whole number.
     whole: u32,
     /// For each axis, those in which a thread's id never wraps or, along y and z, changes.
     regular: [u32; 3],
 }
 
-impl Default for Rows {
-    /// A block of no stated size is one row of whole subgroups.
+impl Default for BlockShape {
+    /// A block of no stated size is one line of whole subgroups.
     fn default() -> Self {
         Self { whole: u32::MAX, regular: [u32::MAX; 3] }
     }
 }
 
-impl Rows {
+impl BlockShape {
     fn of([x, y, z]: [u32; 3]) -> Self {
         let power_in = |size: u32| 1_u32 << size.trailing_zeros();
-        let row = power_in(x);
-        let layer = row.saturating_mul(power_in(y));
+        let line = power_in(x);
+        let layer = line.saturating_mul(power_in(y));
         let unless_single = |is_single, lanes| if is_single { u32::MAX } else { lanes };
-        let regular = [unless_single(y == 1 && z == 1, row), unless_single(y == 1, row), unless_single(z == 1, layer)];
-        Self { whole: row, regular }
+        let regular =
+            [unless_single(y == 1 && z == 1, line), unless_single(y == 1, line), unless_single(z == 1, layer)];
+        Self { whole: line, regular }
     }
 
     fn common(self, other: Self) -> Self {
@@ -40,7 +42,7 @@ impl Rows {
         Self { whole: self.whole.min(other.whole), regular }
     }
 
-    /// The rows of each function: those that it states, and those of every function that may call it.
+    /// The shape for each function: the one that it states, and those of every function that may call it.
     pub(super) fn of_functions(cx: &Context, module: &Module, symbols: &Symbols) -> SecondaryMap<BodyId, Self> {
         let mut all = SecondaryMap::new();
         let mut pending = Vec::new();
@@ -63,25 +65,25 @@ impl Rows {
         all
     }
 
-    /// How an op differs between `lanes` lanes, if that is more than it does in one row of whole subgroups.
+    /// How an op differs between `lanes` lanes, if that is more than it does in one line of whole subgroups.
     pub(super) fn irregular(self, op: OpRef<'_>, lanes: u32) -> Option<LaneOp> {
-        let name = op.def().name;
-        let axis = thread_axis(op);
+        let id = op.def().id;
         let is_whole = lanes <= self.whole;
-        match axis {
-            Some(0) if name == "gpu.global_id" && !is_whole => Some(LaneOp::Divergent),
+        match thread_axis(op) {
+            Some(0) if id == Some(Id::GlobalThread) && !is_whole => Some(LaneOp::Divergent),
             Some(axis) => (lanes > self.regular[axis]).then_some(LaneOp::Divergent),
-            None => (name == "gpu.block_dim" && !is_whole).then_some(LaneOp::Uniform),
+            None => (id == Some(Id::BlockSize) && !is_whole).then_some(LaneOp::Uniform),
         }
     }
 }
 
 /// The axis along which an op of any dialect gives a thread's id.
 pub fn thread_axis(op: OpRef<'_>) -> Option<usize> {
-    if op.is(&gpu::THREAD_ID) || op.is(&gpu::GLOBAL_ID) {
-        return op.enum_value("dimension").map(|axis| axis as usize);
+    if let Some(id) = op.def().id {
+        return op.axis().filter(|_| matches!(id, Id::Thread | Id::GlobalThread));
     }
+    // The vendors' rows that do not say which id they read.
     let prefixes = ["nvvm.read.ptx.sreg.tid.", "xevm.local_id."];
     let axis = prefixes.into_iter().find_map(|prefix| op.def().name.strip_prefix(prefix))?;
-    ["x", "y", "z"].into_iter().position(|name| name == axis)
+    gpu::Dimension::from_keyword(axis).map(|axis| axis as usize)
 }
