@@ -10,7 +10,7 @@ use laneflow_ir::flow::{Analysis, Program};
 use laneflow_ir::row::{Control, Effects, Lanes, Traits};
 use laneflow_ir::{BodyId, Context, Diagnostic, Loc, Module, OpRef, Result};
 
-use crate::code_level::Evidence;
+use crate::code_level::LevelFacts;
 use crate::{blocks, ops};
 
 /// The uniformity of functions of tile code. A tile belongs to the whole subgroup, however it is dealt out later.
@@ -62,11 +62,10 @@ pub(crate) fn among_subgroups(op: OpRef<'_>) -> Option<LaneOp> {
 pub(crate) fn check<'a>(
     cx: &Context,
     module: &Module,
-    functions: impl Iterator<Item = &'a (BodyId, Evidence)>,
+    functions: impl Iterator<Item = &'a (BodyId, LevelFacts)>,
     lanes: u32,
 ) -> Result<()> {
-    let suspects: Vec<BodyId> =
-        functions.filter(|(_, evidence)| evidence.tells_lanes_apart()).map(|&(id, _)| id).collect();
+    let suspects: Vec<BodyId> = functions.filter(|(_, facts)| facts.tells_lanes_apart()).map(|&(id, _)| id).collect();
     if suspects.is_empty() {
         return Ok(());
     }

@@ -12,6 +12,13 @@ pub(super) fn signed(bits: u64, width: u32) -> i64 {
     ((bits << (64 - width)) as i64) >> (64 - width)
 }
 
+/// The same for up to 128 bits.
+#[inline]
+pub(super) fn signed_wide(bits: u128, width: u32) -> i128 {
+    let spare = 128_u32.saturating_sub(width);
+    (bits as i128).unbounded_shl(spare).unbounded_shr(spare)
+}
+
 /// The greatest signed number of a width.
 #[inline]
 pub(super) fn signed_max(width: u32) -> i64 {

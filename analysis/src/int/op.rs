@@ -1,6 +1,6 @@
 //! The vocabulary of integer ops, and what each means on single numbers.
 
-use super::numbers::{mask, signed, signed_max};
+use super::numbers::signed_wide;
 
 /// What an op computes, element by element. The host gives the widths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,39 +107,51 @@ pub enum Binary {
 
 impl Binary {
     /// The result for two zero-extended patterns, or `None` if it is poison or undefined.
+    #[inline]
     pub fn evaluate(self, a: u64, b: u64, width: u32) -> Option<u64> {
-        let sa = i128::from(signed(a, width));
-        let sb = i128::from(signed(b, width));
-        let ua = u128::from(a);
-        let ub = u128::from(b);
-        let fits = |number: i128| i128::from(signed(number as u64, width)) == number;
-        let checked = |wrap: Wrap, as_signed: i128, as_unsigned: u128| {
-            let poison = (wrap.nsw() && !fits(as_signed)) || (wrap.nuw() && as_unsigned > u128::from(mask(width)));
-            (!poison).then_some(as_signed as u64)
+        self.evaluate_wide(a.into(), b.into(), width).map(|bits| bits as u64)
+    }
+
+    /// The same at any width from 1 to 128. No other has a result.
+    pub fn evaluate_wide(self, a: u128, b: u128, width: u32) -> Option<u128> {
+        let ones = u128::MAX >> 128_u32.checked_sub(width).filter(|_| width > 0)?;
+        let sa = signed_wide(a, width);
+        let sb = signed_wide(b, width);
+        let fits = |number: i128| signed_wide(number as u128, width) == number;
+        let unless_poison = |wrap: Wrap, bits: u128, as_signed: Option<i128>, as_unsigned: Option<u128>| {
+            let wraps_signed = wrap.nsw() && !as_signed.is_some_and(fits);
+            let wraps_unsigned = wrap.nuw() && as_unsigned.is_none_or(|number| number > ones);
+            (!wraps_signed && !wraps_unsigned).then_some(bits)
         };
-        let shift = (b < u64::from(width)).then_some(b as u32);
-        let divides = b != 0 && (sa, sb) != (i128::from(!signed_max(width)), -1);
+        let shift = (b < width.into()).then_some(b as u32);
         let bits = match self {
-            Self::Add(wrap) => checked(wrap, sa + sb, ua + ub)?,
-            Self::Sub(wrap) => checked(wrap, sa - sb, ua.wrapping_sub(ub))?,
-            Self::Mul(wrap) => checked(wrap, sa * sb, ua * ub)?,
-            Self::Shl(wrap) => checked(wrap, sa << shift?, ua << shift?)?,
-            Self::DivS | Self::CeilDivS | Self::FloorDivS => divides.then(|| self.quotient(sa, sb) as u64)?,
+            Self::Add(wrap) => unless_poison(wrap, a.wrapping_add(b), sa.checked_add(sb), a.checked_add(b))?,
+            Self::Sub(wrap) => unless_poison(wrap, a.wrapping_sub(b), sa.checked_sub(sb), a.checked_sub(b))?,
+            Self::Mul(wrap) => unless_poison(wrap, a.wrapping_mul(b), sa.checked_mul(sb), a.checked_mul(b))?,
+            Self::Shl(wrap) => {
+                let shift = shift?;
+                let as_signed = Some(sa << shift).filter(|shifted| shifted >> shift == sa);
+                unless_poison(wrap, a << shift, as_signed, a.checked_mul(1 << shift))?
+            }
+            Self::DivS | Self::CeilDivS | Self::FloorDivS => {
+                let overflows = sb == -1 && !sa.checked_neg().is_some_and(fits);
+                (b != 0 && !overflows).then(|| self.quotient(sa, sb) as u128)?
+            }
             Self::DivU => a.checked_div(b)?,
             Self::CeilDivU => (b != 0).then(|| a.div_ceil(b))?,
-            Self::RemS => sa.checked_rem(sb)? as u64,
+            Self::RemS => (b != 0).then(|| sa.wrapping_rem(sb) as u128)?,
             Self::RemU => a.checked_rem(b)?,
             Self::And => a & b,
             Self::Or => a | b,
             Self::Xor => a ^ b,
-            Self::ShrS => (sa >> shift?) as u64,
+            Self::ShrS => (sa >> shift?) as u128,
             Self::ShrU => a >> shift?,
-            Self::MinS => sa.min(sb) as u64,
+            Self::MinS => sa.min(sb) as u128,
             Self::MinU => a.min(b),
-            Self::MaxS => sa.max(sb) as u64,
+            Self::MaxS => sa.max(sb) as u128,
             Self::MaxU => a.max(b),
         };
-        Some(bits & mask(width))
+        Some(bits & ones)
     }
 
     /// Divides with this op's rounding.
@@ -199,8 +211,13 @@ impl Predicate {
 
     /// Whether it holds of two zero-extended patterns.
     pub fn evaluate(self, a: u64, b: u64, width: u32) -> bool {
-        let sa = signed(a, width);
-        let sb = signed(b, width);
+        self.evaluate_wide(a.into(), b.into(), width)
+    }
+
+    /// The same at any width from 1 to 128.
+    pub fn evaluate_wide(self, a: u128, b: u128, width: u32) -> bool {
+        let sa = signed_wide(a, width);
+        let sb = signed_wide(b, width);
         [a == b, a != b, sa < sb, sa <= sb, sa > sb, sa >= sb, a < b, a <= b, a > b, a >= b][self as usize]
     }
 }

@@ -78,3 +78,21 @@ proptest! {
         prop_assert_ne!(a.compare(Predicate::Ult, &b), Some(x as u128 >= y as u128));
     }
 }
+
+#[test]
+fn single_numbers_overflow_at_128_bits_as_they_do_at_8() {
+    let ends = [0, 1, 2, -1, -2, i8::MIN, i8::MIN + 1, i8::MAX];
+    let widen = |number: i8| match number {
+        ..-100 => (i128::MIN + i128::from(number - i8::MIN)) as u128,
+        i8::MAX => i128::MAX as u128,
+        _ => i128::from(number) as u128,
+    };
+    for (a, b) in ends.into_iter().flat_map(|a| ends.map(|b| (a, b))) {
+        for op in binaries() {
+            let narrow = op.evaluate((a as u8).into(), (b as u8).into(), 8);
+            let wide = op.evaluate_wide(widen(a), widen(b), 128);
+            assert_eq!(narrow.map(|bits| bits >> 7), wide.map(|bits| (bits >> 127) as u64), "{op:?} of {a} and {b}");
+        }
+    }
+    assert_eq!(Binary::Mul(Wrap::Allowed).evaluate_wide(1 << 100, 6, 102), Some(1 << 101));
+}

@@ -1,6 +1,6 @@
 //! The levels of functions that call each other.
 //!
-//! A kernel's level follows from all that it runs, so evidence goes up from callees to callers. A helper then runs at
+//! A kernel's level follows from all that it runs, so facts go up from callees to callers. A helper then runs at
 //! the level of the kernel that calls it. One that kernels of several levels call needs a copy for each.
 
 use laneflow_ir::dialects::{gpu, keys};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Site;
-use super::facts::{CodeLevel, Evidence, gather};
+use super::facts::{CodeLevel, LevelFacts, gather};
 
 /// All that decides how a function is compiled. Callers that agree on it can share a helper.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,25 +21,25 @@ struct Mode {
 }
 
 impl Mode {
-    fn of(evidence: &Evidence) -> Self {
-        let level = evidence.level();
+    fn of(facts: &LevelFacts) -> Self {
+        let level = facts.level();
         Self {
             level,
-            tells_lanes_apart: level != CodeLevel::Plain && evidence.tells_lanes_apart(),
-            tells_subgroups_apart: matches!(level, CodeLevel::Workgroup(_)) && evidence.tells_subgroups_apart(),
+            tells_lanes_apart: level != CodeLevel::Plain && facts.tells_lanes_apart(),
+            tells_subgroups_apart: matches!(level, CodeLevel::Workgroup(_)) && facts.tells_subgroups_apart(),
         }
     }
 }
 
-/// A function among some that are surveyed together.
+/// A function among some that are classified together.
 struct Function {
     id: BodyId,
-    /// That of its own ops and of all that it calls.
-    evidence: Evidence,
+    /// Those of its own ops and of all that it calls.
+    facts: LevelFacts,
     /// Each call, and the position of its callee.
     calls: Vec<(Op, usize)>,
-    /// For each mode in which it runs, the evidence of the first kernel that runs it so. A kernel's own comes first.
-    runs: SmallVec<[Evidence; 1]>,
+    /// For each mode in which it runs, the facts of the first kernel that runs it so. A kernel's own comes first.
+    runs: SmallVec<[LevelFacts; 1]>,
 }
 
 impl Function {
@@ -47,24 +47,24 @@ impl Function {
         self.runs.iter().position(|run| Mode::of(run) == mode)
     }
 
-    fn add_run(&mut self, evidence: Evidence) {
-        if self.run_in(Mode::of(&evidence)).is_none() {
-            self.runs.push(evidence);
+    fn add_run(&mut self, facts: LevelFacts) {
+        if self.run_in(Mode::of(&facts)).is_none() {
+            self.runs.push(facts);
         }
     }
 }
 
 fn trace(cx: &Context, module: &Module, ids: &[BodyId]) -> Result<Vec<Function>> {
     let found = module.map_each(ids, |id, body| gather(cx, module, id, body))?;
-    let new = |(&id, &(evidence, _)): (&BodyId, &(Evidence, _))| Function {
+    let new = |(&id, &(facts, _)): (&BodyId, &(LevelFacts, _))| Function {
         id,
-        evidence,
+        facts,
         calls: Vec::new(),
         runs: SmallVec::new(),
     };
     let mut functions: Vec<Function> = ids.iter().zip(&found).map(new).collect();
     if found.iter().all(|(_, calls)| calls.is_empty()) {
-        functions.iter_mut().for_each(|function| function.runs.push(function.evidence.settled()));
+        functions.iter_mut().for_each(|function| function.runs.push(function.facts.settled()));
         return Ok(functions);
     }
     let symbols = Symbols::new(cx, module)?;
@@ -91,24 +91,24 @@ fn cycles(functions: &[Function]) -> Vec<Vec<usize>> {
 }
 
 fn gather_from_callees(module: &Module, functions: &mut [Function], cycle: &[usize]) -> Result<()> {
-    let mut all = Evidence::default();
+    let mut all = LevelFacts::default();
     for &member in cycle {
-        all.merge(functions[member].evidence, module)?;
+        all.merge(functions[member].facts, module)?;
         for &(_, callee) in &functions[member].calls {
-            all.merge(functions[callee].evidence, module)?;
+            all.merge(functions[callee].facts, module)?;
         }
     }
-    cycle.iter().for_each(|&member| functions[member].evidence = all);
+    cycle.iter().for_each(|&member| functions[member].facts = all);
     Ok(())
 }
 
 fn hand_to_callees(cx: &Context, module: &Module, functions: &mut [Function], cycle: &[usize]) {
-    let given: Vec<Evidence> = cycle.iter().flat_map(|&member| functions[member].runs.clone()).collect();
+    let given: Vec<LevelFacts> = cycle.iter().flat_map(|&member| functions[member].runs.clone()).collect();
     // What nothing calls is compiled for its own sake, as a kernel is.
     let is_entered =
         given.is_empty() || cycle.iter().any(|&member| gpu::is_kernel(module.root(cx, functions[member].id)));
-    let own = functions[cycle[0]].evidence.settled();
-    let own = Evidence { has_calls: own.has_calls || !given.is_empty(), ..own };
+    let own = functions[cycle[0]].facts.settled();
+    let own = LevelFacts { has_calls: own.has_calls || !given.is_empty(), ..own };
     let first = &mut functions[cycle[0]];
     first.runs.clear();
     is_entered.then_some(own).into_iter().chain(given).for_each(|run| first.add_run(run));
@@ -122,28 +122,32 @@ fn hand_to_callees(cx: &Context, module: &Module, functions: &mut [Function], cy
     }
 }
 
-/// The evidence for each function. A helper that runs at several levels has that of itself and its callees.
-pub(crate) fn survey(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<Evidence>> {
-    let evidence = |function: Function| match function.runs[..] {
+/// The facts for each function. A helper that runs at several levels has those of itself and its callees.
+pub(crate) fn level_facts(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<LevelFacts>> {
+    let facts = |function: Function| match function.runs[..] {
         [only] => only,
-        _ => Evidence { has_calls: true, ..function.evidence.settled() },
+        _ => LevelFacts { has_calls: true, ..function.facts.settled() },
     };
-    Ok(trace(cx, module, functions)?.into_iter().map(evidence).collect())
+    Ok(trace(cx, module, functions)?.into_iter().map(facts).collect())
 }
 
-/// Copies helpers until each runs at one level. Returns the functions and then the copies, each with its evidence.
-pub(crate) fn separate(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<Vec<(BodyId, Evidence)>> {
+/// Copies helpers until each runs at one level. Returns the functions and then the copies, each with its facts.
+pub(crate) fn specialize_helpers(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[BodyId],
+) -> Result<Vec<(BodyId, LevelFacts)>> {
     let functions = trace(cx, module, functions)?;
-    let mut surveyed: Vec<_> = functions.iter().map(|function| (function.id, function.runs[0])).collect();
+    let mut classified: Vec<_> = functions.iter().map(|function| (function.id, function.runs[0])).collect();
     if functions.iter().all(|function| function.runs.len() == 1) {
-        return Ok(surveyed);
+        return Ok(classified);
     }
     let mut copier = Copier { cx, symbols: Symbols::new(cx, module)?, new_names: FxHashSet::default() };
     // By function, then by run.
     let mut versions: Vec<Vec<BodyId>> = Vec::new();
     for function in &functions {
         let copies: Vec<BodyId> = function.runs[1..].iter().map(|_| copier.copy(module, function.id)).collect();
-        surveyed.extend(copies.iter().copied().zip(function.runs[1..].iter().copied()));
+        classified.extend(copies.iter().copied().zip(function.runs[1..].iter().copied()));
         versions.push([&[function.id], &copies[..]].concat());
     }
     for (function, own_versions) in functions.iter().zip(&versions) {
@@ -154,7 +158,7 @@ pub(crate) fn separate(cx: &Context, module: &mut Module, functions: &[BodyId]) 
             }
         }
     }
-    Ok(surveyed)
+    Ok(classified)
 }
 
 struct Copier<'a> {

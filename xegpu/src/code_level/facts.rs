@@ -27,7 +27,7 @@ pub(crate) type Site = (BodyId, Op);
 
 /// What some functions' ops say of their level: the first op of each kind.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Evidence {
+pub(crate) struct LevelFacts {
     pub lane: Option<Site>,
     pub tile: Option<Site>,
     pub workgroup: Option<(Site, i64)>,
@@ -47,8 +47,8 @@ pub(crate) struct Evidence {
     pub(super) small_access: Option<Site>,
 }
 
-impl Evidence {
-    /// That of a function of lane code, of which no more is known.
+impl LevelFacts {
+    /// Those of a function of lane code, of which no more is known.
     pub fn of_lane_code(site: Site) -> Self {
         Self { lane: Some(site), ..Self::default() }
     }
@@ -148,8 +148,8 @@ fn is_vendors(op: OpRef<'_>) -> bool {
 }
 
 /// The facts of one function's own ops, and its calls.
-pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(Evidence, Vec<Op>)> {
-    let mut all = Evidence::default();
+pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> Result<(LevelFacts, Vec<Op>)> {
+    let mut all = LevelFacts::default();
     let mut calls = Vec::new();
     let mut last_layout = None;
     for op in body.walk().map(|op| body.op(cx, op)) {
@@ -185,9 +185,9 @@ pub(super) fn gather(cx: &Context, module: &Module, id: BodyId, body: &Body) -> 
                     count <= MAX_OWNERS.into(),
                     format_args!("has {count} subgroups, but the limit is {MAX_OWNERS}"),
                 )?;
-                all.merge(Evidence { workgroup: Some(((id, op.id), count)), ..Evidence::default() }, module)?;
+                all.merge(LevelFacts { workgroup: Some(((id, op.id), count)), ..LevelFacts::default() }, module)?;
             }
         }
     }
-    Ok((Evidence { has_calls: !calls.is_empty(), ..all }, calls))
+    Ok((LevelFacts { has_calls: !calls.is_empty(), ..all }, calls))
 }

@@ -10,15 +10,18 @@ mod written;
 
 use laneflow_ir::{BodyId, Context, Module, Result};
 
-pub(crate) use self::calls::{separate, survey};
+pub(crate) use self::calls::{level_facts, specialize_helpers};
 pub use self::facts::CodeLevel;
-pub(crate) use self::facts::{Evidence, Site};
+pub(crate) use self::facts::{LevelFacts, Site};
 pub(crate) use self::written::written_layouts;
+pub(crate) use self::{
+    calls::level_facts as survey, calls::specialize_helpers as separate, facts::LevelFacts as Evidence,
+};
 
 /// The level of each of some functions.
 ///
 /// A kernel's follows from all that it runs, and a helper has that of the kernels that call it. If those differ, it has
 /// the level of its own ops and callees, and distribution makes a copy of it for each kind of caller.
 pub fn code_levels(cx: &Context, module: &Module, functions: &[BodyId]) -> Result<Vec<CodeLevel>> {
-    Ok(survey(cx, module, functions)?.iter().map(Evidence::level).collect())
+    Ok(level_facts(cx, module, functions)?.iter().map(LevelFacts::level).collect())
 }

@@ -40,7 +40,7 @@ use self::accesses::{Accesses, MemoryUse};
 pub(crate) use self::accesses::{Ownership, Share};
 use self::pending::Pending;
 use self::setting::Setting;
-use crate::code_level::Evidence;
+use crate::code_level::LevelFacts;
 use crate::divergence::TileUniformity;
 use crate::surface::is_shared;
 use crate::{ops, own_ops};
@@ -100,11 +100,11 @@ pub(crate) fn insert_barriers(
 pub(crate) fn among_lanes(
     cx: &Context,
     module: &mut Module,
-    functions: &[(BodyId, Evidence)],
+    functions: &[(BodyId, LevelFacts)],
     pointers: &Solution<Pointer>,
     (lanes, resumed): (u32, &[BodyId]),
 ) -> Result<()> {
-    let telling = functions.iter().filter(|(_, evidence)| evidence.tells_lanes_apart());
+    let telling = functions.iter().filter(|(_, facts)| facts.tells_lanes_apart());
     let telling: Vec<BodyId> = telling.map(|&(id, _)| id).collect();
     let uniformity = match telling[..] {
         [] => None,

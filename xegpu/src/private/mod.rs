@@ -11,7 +11,7 @@ use laneflow_ir::flow::{Buffer, DECLARED_ALIGNMENT, Pointer, Pointers, Program, 
 use laneflow_ir::row::Control;
 use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpRef, Result, Type, TypeKind, Value};
 
-use crate::code_level::Evidence;
+use crate::code_level::LevelFacts;
 use crate::scratch::shared_bytes;
 use crate::surface::{accessed_memory, element_bytes, in_shared_memory, is_shared};
 use crate::{CodeLevel, TensorDesc, edges, ops, order};
@@ -39,12 +39,12 @@ fn private_accesses<'a>(
     cx: &'a Context,
     id: BodyId,
     body: &'a Body,
-    evidence: &Evidence,
+    facts: &LevelFacts,
     pointers: &Solution<Pointer>,
 ) -> Vec<PrivateAccess<'a>> {
     let accesses = [&ops::LOAD_ND, &ops::STORE_ND, &ops::LOAD, &ops::STORE, &ops::ATOMIC_RMW];
     // Where all lanes have the same scalars, one runs an atomic for all.
-    let leaves_atomics_to_one = evidence.level() != CodeLevel::Lane && !evidence.tells_lanes_apart();
+    let leaves_atomics_to_one = facts.level() != CodeLevel::Lane && !facts.tells_lanes_apart();
     let mut found = Vec::new();
     for op in body.walk().map(|op| body.op(cx, op)) {
         let memory = match op.def() {
@@ -63,15 +63,15 @@ fn private_accesses<'a>(
 
 /// Moves the private buffers that the XeGPU ops of tile kernels access to shared memory, and refuses any other such
 /// access. Block sizes must count the target's `lanes`.
-pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)], lanes: u32) -> Result<()> {
+pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, LevelFacts)], lanes: u32) -> Result<()> {
     if !functions.iter().any(|&(id, _)| is_declared_in(cx, &module[id])) {
         return Ok(());
     }
     let pointers = Program::new(cx, module)?.forward(&Pointers::COMPILED);
-    for &(id, evidence) in functions {
-        let level = evidence.level();
+    for &(id, facts) in functions {
+        let level = facts.level();
         let mut buffers: Vec<Value> = Vec::new();
-        for PrivateAccess { op, buffer } in private_accesses(cx, id, &module[id], &evidence, &pointers) {
+        for PrivateAccess { op, buffer } in private_accesses(cx, id, &module[id], &facts, &pointers) {
             let declared = module[buffer.function.into()].value_loc(buffer.value.into());
             let refuse = |complaint, help| Err(op.error(complaint).note(declared, "the buffer is this one").help(help));
             if level == CodeLevel::Lane {

@@ -12,7 +12,7 @@ use laneflow_ir::row::Lanes;
 use laneflow_ir::{Body, BodyId, Context, Loc, Module, Op, OpRef, Result};
 use rustc_hash::FxHashSet;
 
-use crate::code_level::{Evidence, survey};
+use crate::code_level::{LevelFacts, level_facts};
 use crate::divergence::among_subgroups;
 use crate::normalize;
 
@@ -26,13 +26,13 @@ pub(crate) struct Parting {
 }
 
 impl Parting {
-    pub fn new(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)]) -> Result<Self> {
+    pub fn new(cx: &Context, module: &mut Module, functions: &[(BodyId, LevelFacts)]) -> Result<Self> {
         let mut telling: Vec<BodyId> = Vec::new();
         let mut per_thread = FxHashSet::default();
-        for &(id, evidence) in functions.iter().filter(|(_, evidence)| evidence.tells_subgroups_apart()) {
+        for &(id, facts) in functions.iter().filter(|(_, facts)| facts.tells_subgroups_apart()) {
             telling.push(id);
-            per_thread.extend(evidence.tells_lanes_apart().then_some(id));
-            if let Some((_, subgroups)) = evidence.workgroup {
+            per_thread.extend(facts.tells_lanes_apart().then_some(id));
+            if let Some((_, subgroups)) = facts.workgroup {
                 bound_ids(cx, &mut module[id], subgroups);
             }
         }
@@ -81,8 +81,8 @@ pub fn ops_of_each_subgroup(
 ) -> Result<FxHashSet<(BodyId, Op)>> {
     normalize::inline_where_needed(cx, module, functions)?;
     let left: Vec<BodyId> = functions.iter().copied().filter(|&id| module.parent(id).is_some()).collect();
-    let surveyed: Vec<_> = left.iter().copied().zip(survey(cx, module, &left)?).collect();
-    let parting = Parting::new(cx, module, &surveyed)?;
+    let classified: Vec<_> = left.iter().copied().zip(level_facts(cx, module, &left)?).collect();
+    let parting = Parting::new(cx, module, &classified)?;
     let ops = left.iter().flat_map(|&id| module[id].walk().map(move |op| (id, op)));
     Ok(ops.filter(|&(id, op)| parting.is_own(id, module[id].op(cx, op))).collect())
 }
