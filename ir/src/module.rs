@@ -11,7 +11,7 @@ use crate::body::Revision;
 use crate::dialects::{builtin, keys};
 use crate::flow::store::{Store, Work};
 use crate::row::{Control, Traits};
-use crate::{Attr, AttrKind, Body, Context, Diagnostic, Loc, Name, NewOp, Op, OpRef, Point, Result};
+use crate::{Attr, AttrKind, Body, Context, Diagnostic, ErrorKind, Loc, Name, NewOp, Op, OpRef, Point, Result};
 
 /// A [`Body`] of a [`Module`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -242,7 +242,8 @@ impl Symbols {
                         definition.loc(),
                         format!("redefinition of symbol `@{}`", &cx[*name]),
                     )
-                    .note(module[earlier.body].loc(earlier.op), "it was first defined here"));
+                    .note(module[earlier.body].loc(earlier.op), "it was first defined here")
+                    .with_kind(ErrorKind::Invalid));
                 }
             }
         }

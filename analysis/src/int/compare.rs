@@ -61,7 +61,8 @@ impl IntRange {
     }
 
     fn without_end(&self, pattern: u64) -> Option<Self> {
-        let (pattern, number) = (pattern & mask(self.width), signed(pattern, self.width));
+        let number = signed(pattern, self.width);
+        let pattern = pattern & mask(self.width);
         let first = pattern == self.umin;
         let last = pattern == self.umax;
         let least = number == self.smin;

@@ -32,7 +32,8 @@ impl IntRange {
     /// One pattern, cut to the width.
     #[inline]
     pub fn constant(pattern: u64, width: u32) -> Self {
-        let (pattern, number) = (pattern & Self::full(width).umax, signed(pattern, width));
+        let pattern = pattern & Self::full(width).umax;
+        let number = signed(pattern, width);
         Self { smin: number, smax: number, umin: pattern, umax: pattern, bits: Bits::new(pattern, 0), stride: 0, width }
     }
 
@@ -84,7 +85,8 @@ impl IntRange {
 
     /// Whether a pattern, cut to the width, is a member.
     pub fn contains(&self, pattern: u64) -> bool {
-        let (pattern, number) = (pattern & mask(self.width), signed(pattern, self.width));
+        let number = signed(pattern, self.width);
+        let pattern = pattern & mask(self.width);
         (self.umin..=self.umax).contains(&pattern)
             && (self.smin..=self.smax).contains(&number)
             && pattern & !self.bits.unknown == self.bits.ones

@@ -215,7 +215,8 @@ impl<D: Direction> Group<'_, D> {
             pairs.filter(|(fact, previous)| fact != previous).for_each(|(fact, previous)| fact.widen(previous, &[]));
         }
         boundary.published.clone_from(&boundary.summary);
-        let message = Message { func: *func, way, facts: boundary.summary.clone().unwrap_or_default() };
+        let message =
+            Message { func: *func, way, facts: boundary.summary.clone().expect("a boundary that grew has facts") };
         let first = pending.len();
         let callers = self.members[place].solved.iter().flat_map(|solved| &solved.callers);
         match way {

@@ -197,7 +197,7 @@ impl<F: Lattice> Solved<F> {
         grown.dedup();
         let message = |slot: usize| {
             let (func, way) = graph.callees.get(slot).map_or((state.func, Way::Up), |&callee| (callee, Way::Down));
-            Message { func, way, facts: sent[slot].clone().unwrap_or_default() }
+            Message { func, way, facts: sent[slot].clone().expect("a summary that grew has facts") }
         };
         grown.into_iter().map(message).collect()
     }

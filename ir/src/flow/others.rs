@@ -31,7 +31,8 @@ fn pair<'a>(cx: &Facts<'a, IntFact>) -> Option<(&'a IntRange, &'a IntRange)> {
 }
 
 fn both_results(op: OpRef<'_>, cx: &Facts<'_, IntFact>) -> Option<[IntRange; 2]> {
-    let (meaning, (a, b)) = (op.def().meaning?, pair(cx)?);
+    let meaning = op.def().meaning?;
+    let (a, b) = pair(cx)?;
     match meaning {
         Scalar::AddCarry => Some([a.binary(Binary::Add(Wrap::Allowed), b), a.carry(b)]),
         Scalar::MulWideS | Scalar::MulWideU => {

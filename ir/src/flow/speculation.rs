@@ -34,8 +34,9 @@ fn has_safe_constant_divisor(op: OpRef<'_>) -> bool {
 
 /// Whether the index of a `memref.dim` is a constant below the rank.
 fn names_a_dimension(op: OpRef<'_>) -> bool {
-    let index = op.body.constant(op.operand(1)).and_then(|index| usize::try_from(op.cx.as_int(index)?).ok());
-    index.zip(op.cx.shape(op.operand_type(0))).is_some_and(|(index, shape)| index < shape.len())
+    let Some(memref::Dim { source, index }) = memref::Dim::of(op) else { return false };
+    let index = op.body.constant(index).and_then(|index| usize::try_from(op.cx.as_int(index)?).ok());
+    index.zip(op.cx.shape(op.body.ty(source))).is_some_and(|(index, shape)| index < shape.len())
 }
 
 /// Whether the op applies an affine map that divides by anything but a positive number.

@@ -79,7 +79,8 @@ fn signatures(
     let unused = |&id: &BodyId| {
         Some((id, Signature::uncalled(program.module.root(program.cx, id), |value| is_live(liveness, id, value))?))
     };
-    let (mut signatures, mut calls): (FxHashMap<_, _>, _) = (closed.filter_map(unused).collect(), Calls::default());
+    let mut signatures: FxHashMap<_, _> = closed.filter_map(unused).collect();
+    let mut calls = Calls::default();
     for &id in functions {
         let body = &program.module[id];
         for call in body.walk() {

@@ -1,7 +1,7 @@
 //! What the ops of one function say of its level.
 
 use laneflow_ir::row::{Control, Id, Lanes, Traits};
-use laneflow_ir::{Body, BodyId, Context, Diagnostic, Module, Op, OpRef, Result, Value};
+use laneflow_ir::{Body, BodyId, Context, Diagnostic, ErrorKind, Module, Op, OpRef, Result, Value};
 
 use super::written::written_layouts;
 use crate::layout::MAX_OWNERS;
@@ -95,7 +95,8 @@ impl LevelFacts {
                 format!("this layout has {other_count} subgroups, but the workgroup has {count}"),
             )
             .note(module[first.0].loc(first.1), format!("this op asks for {count}"))
-            .help("give every `sg_layout` of a kernel the same product"));
+            .help("give every `sg_layout` of a kernel the same product")
+            .with_kind(ErrorKind::Invalid));
         }
         *self = Self {
             lane: self.lane.or(other.lane),

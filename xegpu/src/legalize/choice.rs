@@ -1,6 +1,6 @@
 //! Choosing the fastest form that a block access may take.
 
-use laneflow_ir::{Body, Context, Op, OpRef, Result};
+use laneflow_ir::{Body, Context, ErrorKind, Op, OpRef, Result};
 
 use crate::layout::gcd;
 use crate::needs::{AccessFacts, Need, Settler};
@@ -111,7 +111,9 @@ fn instruction_and_layout(
         .get(ops::VALUE_LAYOUT)
         .filter(|_| is_plain)
         .map_or(Ok(None), |attr| Layout::from_attr(op.cx, attr, Level::Lanes, &desc.shape))
-        .map_err(|flaw| op.error(format_args!("has a layout that does not suit it: {flaw}")))?
+        .map_err(|flaw| {
+            op.error(format_args!("has a layout that does not suit it: {flaw}")).with_kind(ErrorKind::Invalid)
+        })?
         .filter(|layout| layout.owners() == target.lanes());
     let row = blocks::instruction_of(target, op, desc)
         .filter(|row| written.is_none_or(|layout| layout.agrees_with(&row.layout(target.lanes()))));

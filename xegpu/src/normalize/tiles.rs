@@ -13,13 +13,12 @@ use crate::{LayoutAttr, Target, TensorDesc, ops};
 pub(super) fn unpack(cx: &Context, body: &mut Body) -> Result<()> {
     let is_reshaping = |&op: &Op| match body.op(cx, op) {
         op if op.is(&ops::LOAD_ND) => {
-            op.is_set(ops::LoadNd::transpose) || cx.shape(op.operand_type(0)) != cx.shape(op.result_type())
+            op.is_set(ops::LoadNd::transpose) || cx.shape(body.ty(accessed_memory(op))) != cx.shape(op.result_type())
         }
-        op => op.is(&ops::DPAS) && cx.shape(op.operand_type(1)).is_some_and(|shape| shape.len() == 3),
+        op => ops::Dpas::of(op).is_some_and(|product| matches!(cx.shape(body.ty(product.rhs)), Some([_, _, _]))),
     };
-    let (ops, Some(entry)) = (body.walk().filter(is_reshaping).collect::<Vec<_>>(), body.entry()) else {
-        return Ok(());
-    };
+    let ops: Vec<Op> = body.walk().filter(is_reshaping).collect();
+    let Some(entry) = body.entry() else { return Ok(()) };
     let mut b = Builder::new(cx, body, entry);
     let mut descriptors = Descriptors::default();
     for op in ops {
@@ -28,7 +27,7 @@ pub(super) fn unpack(cx: &Context, body: &mut Body) -> Result<()> {
             b.body.replace(op, &[tile]);
         } else {
             let packed = b.body.operands(op)[1];
-            let shape = cx.shape(b.ty(packed)).unwrap_or_default();
+            let shape = cx.shape(b.ty(packed)).expect("a factor is a vector");
             let unpacked = transpose(&mut b, packed, &[0, 2, 1]);
             let matrix = reshape(&mut b, unpacked, &[shape[0] * shape[2], shape[1]]);
             b.body.set_operand(op, 1, matrix);
@@ -47,7 +46,7 @@ fn plain_load(b: &mut Builder<'_>, descriptors: &mut Descriptors, id: Op) -> Res
     let cx = b.cx;
     let op = b.body.op(b.cx, id);
     let descriptor = accessed_memory(op);
-    let result = cx.shape(op.result_type()).unwrap_or_default();
+    let result = cx.shape(op.result_type()).expect("a block load gives a vector");
     let order = op.get(ops::LoadNd::transpose);
     let desc = TensorDesc::of(cx, b.ty(descriptor)).ok_or_else(|| op.error("needs a descriptor"))?;
     let rank = desc.shape.len();
@@ -80,16 +79,15 @@ fn plain_load(b: &mut Builder<'_>, descriptors: &mut Descriptors, id: Op) -> Res
 
 /// Pads each product with zeros to a multiple of an instruction, and gives it that instruction's accumulator type.
 pub(crate) fn fit_products(cx: &Context, body: &mut Body, target: &dyn Target) -> Result<()> {
-    let (products, Some(entry)) = (body.walk().filter(|&op| body.is(op, &ops::DPAS)).collect::<Vec<_>>(), body.entry())
-    else {
-        return Ok(());
-    };
+    let products: Vec<Op> = body.walk().filter(|&op| body.is(op, &ops::DPAS)).collect();
+    let Some(entry) = body.entry() else { return Ok(()) };
     let mut b = Builder::new(cx, body, entry);
     for id in products {
         let op = b.before(id).body.op(cx, id);
-        let factor = cx.element(op.operand_type(0));
+        let Some(ops::Dpas { lhs, .. }) = ops::Dpas::of(op) else { continue };
+        let factor = cx.element(op.body.ty(lhs));
         let sum = cx.element(op.result_type());
-        let (Some(&[m, k]), Some(&[_, n])) = (cx.shape(op.operand_type(0)), cx.shape(op.result_type())) else {
+        let (Some(&[m, k]), Some(&[_, n])) = (cx.shape(op.body.ty(lhs)), cx.shape(op.result_type())) else {
             continue;
         };
         let padded = |shape: [i64; 3]| {
@@ -146,6 +144,6 @@ fn refit(b: &mut Builder<'_>, id: Op, [m, n, k]: [i64; 3], accumulator: Type) ->
         }
     }
     let product = b.value(NewOp::new(&ops::DPAS).operands(operands).result(cx.vector_type(&[m, n], accumulator)));
-    let product = extract_slice(b, product, &[0, 0], cx.shape(ty).unwrap_or_default());
+    let product = extract_slice(b, product, &[0, 0], cx.shape(ty).expect("a product is a vector"));
     if wide == ty { product } else { b.unary(&arith::TRUNCF, product, ty) }
 }

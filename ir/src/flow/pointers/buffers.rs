@@ -109,7 +109,7 @@ impl Buffers {
         Self(Sources::Listed { buffers: smallvec![buffer], may_be_number: false })
     }
 
-    /// The buffers that an access through the value may touch, or `None` if it may touch any.
+    /// The buffers that an access through the value may reach, or `None` if it may reach any.
     pub fn list(&self) -> Option<&[Buffer]> {
         match &self.0 {
             Sources::Listed { buffers, may_be_number: false } => Some(buffers),
@@ -123,7 +123,7 @@ impl Buffers {
         first.space.filter(|_| others.iter().all(|other| other.space == first.space))
     }
 
-    /// Whether an access through one value and an access through the other may touch the same byte.
+    /// Whether an access through one value and an access through the other may reach the same byte.
     pub fn may_overlap(&self, other: &Self) -> bool {
         let Some((ours, theirs)) = self.list().zip(other.list()) else { return true };
         ours.iter().any(|our| theirs.iter().any(|their| our.may_overlap(their)))

@@ -44,7 +44,7 @@ impl Pointer {
         self.buffers.space()
     }
 
-    /// Whether an access through this value and one through the other may touch the same byte.
+    /// Whether an access through this value and one through the other may reach the same byte.
     pub fn may_overlap(&self, other: &Self) -> bool {
         self.buffers.may_overlap(&other.buffers)
     }

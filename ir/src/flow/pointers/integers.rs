@@ -7,7 +7,7 @@ use super::{Buffers, Number, Pointer};
 use crate::OpRef;
 use crate::flow::int_op;
 
-/// The fact of each integer result of an op that touches no memory.
+/// The fact of each integer result of an op that accesses no memory.
 pub(super) fn result(op: OpRef<'_>, cx: &Facts<'_, Pointer>) -> Pointer {
     match int_op(op) {
         Some(IntOp::Constant(bits)) => Pointer::number(Number::Exactly(bits as i64)),
