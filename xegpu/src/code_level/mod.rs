@@ -10,7 +10,7 @@ mod written;
 
 use laneflow_ir::{BodyId, Context, Module, Result};
 
-pub(crate) use self::calls::{level_facts, specialize_helpers};
+pub(crate) use self::calls::level_facts;
 pub use self::facts::CodeLevel;
 pub(crate) use self::facts::{LevelFacts, Site};
 pub(crate) use self::written::written_layouts;

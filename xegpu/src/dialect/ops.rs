@@ -7,7 +7,6 @@ use laneflow_ir::dialects::arith::AtomicKind;
 use laneflow_ir::row::{Effects, Key, Lanes, Memory, Mixed, MixedList, Prop, Traits, Values, join_mixed, split_mixed};
 use laneflow_ir::{Attr, Context, NewOp, OpDef, OpRef, Shape, Type, Value, families, ops};
 
-pub(crate) use super::keywords::CACHE_HINTS;
 pub use super::keywords::{CACHE_HINT, CacheHint, FENCE_SCOPE, FenceScope, MEMORY_SPACE, MemorySpace};
 use super::keywords::{L1, L2, L3};
 use super::verify;
