@@ -139,6 +139,7 @@ impl<'a> Walk<'a> {
             around.all(|region| writing.insert(region));
         }
         let tasks = Vec::new();
+        #[allow(clippy::mutable_key_type, reason = "a row is hashed by its address")]
         let known = FxHashMap::default();
         let is_open = vec![false; body.block_count()];
         Self { cx, tasks, known, is_open, dominated, writing, last_memory: 0 }

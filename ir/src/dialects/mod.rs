@@ -1,4 +1,4 @@
-//! The common dialects, which every [`Context`](crate::Context) knows.
+//! The common dialects, which every [`Context`] knows.
 
 pub mod affine;
 pub mod arith;

@@ -17,6 +17,7 @@ pub(crate) use self::written::written_layouts;
 pub(crate) use self::{
     calls::level_facts as survey, calls::specialize_helpers as separate, facts::LevelFacts as Evidence,
 };
+pub(crate) use crate::dialect::names_layout;
 
 /// The level of each of some functions.
 ///
