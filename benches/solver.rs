@@ -87,7 +87,7 @@ fn bench_edit(bencher: &mut Bencher<'_>, cx: &Context, module: &mut Module, id: 
     let mut index = Some(program.into_index());
     let mut edit = |ranges: &mut Solution<IntFact>, number: i64| {
         let value = cx.int_attr(number.into(), module[id].op(cx, op).result_type());
-        module[id].set_prop(op, "value", value);
+        module[id].set_prop(op, laneflow::ir::dialects::keys::VALUE.name(), value);
         let (program, stale) = Program::after_edit(cx, module, index.take().unwrap(), &[id]).unwrap();
         one_thread(&program).update_forward(&Ranges, ranges, &stale);
         index = Some(program.into_index());

@@ -52,7 +52,8 @@ fn run() -> Result<String, Box<dyn Error>> {
     intrinsics.register(INTRINSICS)?;
     intrinsics.install(&mut cx);
 
-    let (mut passes, mut pipeline) = (laneflow::passes(), PassManager::default());
+    let mut passes = laneflow::passes();
+    let mut pipeline = PassManager::default();
     passes.register(&[LOWER]);
     pipeline.push(passes.create("lower-pixel", "")?);
     pipeline.push(passes.create("cse", "")?);

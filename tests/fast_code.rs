@@ -41,7 +41,8 @@ impl Gemm {
     fn source(self) -> String {
         let Self { element, width: k, is_transposed, padding } = self;
         let (sum, zero) = if element == "i8" { ("i32", "0") } else { ("f32", "0.0") };
-        let (n, end) = (if is_transposed { 32 } else { k }, 3 * k);
+        let n = if is_transposed { 32 } else { k };
+        let end = 3 * k;
         let a = format!("memref<32x{}x{element}>", end + padding);
         let factor = format!("{k}x{n}x{element}");
         let (b, b_tile, b_offsets, right, transpose) = if is_transposed {
@@ -51,7 +52,8 @@ impl Gemm {
         } else {
             (format!("memref<{end}x{}x{element}>", n + padding), factor.clone(), "%step, 0", "%rhs", String::new())
         };
-        let (a_tile, c_tile) = (format!("32x{k}x{element}"), format!("32x{n}x{sum}"));
+        let a_tile = format!("32x{k}x{element}");
+        let c_tile = format!("32x{n}x{sum}");
         let c_desc =
             format!("!xegpu.tensor_desc<{c_tile}, #xegpu.layout<sg_layout = [2, 2], sg_data = [16, {}]>>", n / 2);
         format!(

@@ -18,7 +18,7 @@ fn only_the_example_with_newer_instructions_forks() {
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kernels")).unwrap() {
         let path = entry.unwrap().path();
         let before = faults_of_children();
-        laneflow::compile(&fs::read_to_string(&path).unwrap(), &options).unwrap();
+        laneflow::compile(fs::read_to_string(&path).unwrap(), &options).unwrap();
         forking.extend((faults_of_children() > before).then(|| path.file_name().unwrap().to_owned()));
     }
     assert_eq!(forking, ["tcgen05.mlir"]);

@@ -16,7 +16,7 @@ pub mod manifest;
 mod optimize;
 mod options;
 mod pipeline;
-mod portable;
+mod registry;
 pub mod report;
 mod stock;
 mod tile_passes;
@@ -35,14 +35,5 @@ pub use laneflow_xegpu as xegpu;
 pub use launch::{Argument, CheckError, CheckOptions, Checked, Device, Difference, Output, Progress, RunOptions};
 pub use options::Options;
 pub use pipeline::Pipeline;
+pub use registry::passes;
 pub use stock::{PtxVersion, UnknownChip, context, intel, nvidia};
-
-/// Every pass, by the name of its flag.
-pub fn passes() -> ir::pass::PassRegistry {
-    let mut registry = ir::pass::PassRegistry::default();
-    for passes in [transforms::PASSES, optimize::PASSES, pipeline::PASSES, tile_passes::PASSES, lowering::PASSES] {
-        registry.register(passes);
-    }
-    stock::register_passes(&mut registry);
-    registry
-}

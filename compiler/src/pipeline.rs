@@ -6,29 +6,12 @@ use std::fmt;
 use std::sync::PoisonError;
 
 use crate::ir::dialects::gpu;
-use crate::ir::pass::{Finished, Pass, PassError, PassInfo, PassManager, Step};
+use crate::ir::pass::{Finished, Pass, PassError, PassManager, Step};
 use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, Result};
-use crate::lowering::passes::each_module;
-use crate::lowering::{self, Targets};
+use crate::registry::ISOLATE;
 use crate::tile_passes::{Assumed, Assuming, LEGALIZE, PIPELINE};
 use crate::xegpu::Assumptions;
-use crate::{Emit, Options, device, optimize};
-
-pub(crate) const PASSES: &[PassInfo] = &[
-    PassInfo {
-        name: "isolate-device-code",
-        summary: "Leave one gpu.module with all the kernels, for one chip",
-        create: |options| Ok(Box::new(Isolate { chip: options.take("chip")? })),
-    },
-    PassInfo {
-        name: "inline-many-functions",
-        summary: "Inline in a gpu.module of very many functions",
-        create: |options| {
-            let most_left_alone = options.take("most-left-alone")?.unwrap_or(optimize::MOST_LEFT_ALONE);
-            Ok(each_module(move |cx, module, scope, _| optimize::many_functions(cx, module, scope, most_left_alone)))
-        },
-    },
-];
+use crate::{Emit, Options, registry};
 
 /// The passes of a compile, which may be edited before they run. It displays as `--pass-pipeline` takes it.
 ///
@@ -68,7 +51,7 @@ impl Pipeline {
     /// The passes that these options ask for.
     pub fn new(options: &Options) -> Self {
         let assumed = Assumed::default();
-        let registry = crate::passes();
+        let registry = registry::passes();
         let stock = |name, options: &str| registry.create(name, options).expect("a compile's passes are registered");
         // What is assumed must be said of a kernel's own parameters, so its helpers are inlined.
         let inlining = if options.assume_aligned { "most-left-alone=0" } else { "" };
@@ -80,12 +63,11 @@ impl Pipeline {
 
         let mut passes = PassManager::default();
         passes.verify_each(cfg!(debug_assertions) || options.emit == Emit::Mlir);
-        passes.push(stock("isolate-device-code", &format!("chip={}", options.target)));
+        let made =
+            |name, step: Result<Step, PassError>| step.unwrap_or_else(|error| Step::new(name, Box::new(Unmade(error))));
+        passes.push(made(ISOLATE, registry.create(ISOLATE, &format!("chip={}", options.target))));
         let first_passes = options.target.target().first_passes().iter();
-        let first_passes = first_passes.map(|info| match Step::with_options(info.name, "", info.create) {
-            Ok(step) => step,
-            Err(error) => Step::new(info.name, Box::new(Unmade(error))),
-        });
+        let first_passes = first_passes.map(|info| made(info.name, Step::with_options(info.name, "", info.create)));
         for step in first_passes.chain([
             stock("inline-many-functions", inlining),
             stock("optimize-tile-code", ""),
@@ -107,6 +89,10 @@ impl Pipeline {
             format!("emission-kind=DebugDirectivesOnly{}", if options.debug_info { "" } else { " only-if-any" });
         for step in [stock("make-llvm-functions", calls), stock("ensure-debug-info-scope-on-llvm-func", &scopes)] {
             conversion.push(step.within(vec![gpu::MODULE.name.into()]));
+        }
+        // The writers check what they read.
+        if !cfg!(debug_assertions) {
+            conversion.trust_until_edited();
         }
         Self { passes, conversion, options: options.clone(), assumed }
     }
@@ -154,39 +140,11 @@ impl fmt::Display for Pipeline {
     }
 }
 
-/// Stands for a target's pass that cannot be made without options.
+/// Stands for a pass that cannot be made for a target: one that needs options, or one given a name that is no word.
 struct Unmade(PassError);
 
 impl Pass for Unmade {
     fn run(&self, cx: &Context, module: &mut Module, _: &[BodyId], _: &mut String) -> Result<()> {
         Err(Diagnostic::error(module.root(cx, module.top()).loc(), self.0.to_string()).with_kind(ErrorKind::Internal))
-    }
-}
-
-/// Drops the host code, and readies the device code for its chip.
-struct Isolate {
-    /// Without one, the device code is only gathered.
-    chip: Option<String>,
-}
-
-impl Pass for Isolate {
-    fn run(&self, cx: &Context, module: &mut Module, scopes: &[BodyId], _: &mut String) -> Result<()> {
-        if let Some(&inner) = scopes.iter().find(|&&scope| scope != module.top()) {
-            return Err(module
-                .root(cx, inner)
-                .error("is not the outermost module, which `isolate-device-code` runs on"));
-        }
-        let scope = device::isolate(cx, module)?;
-        let Some(chip) = &self.chip else { return Ok(()) };
-        let target = Targets::of(cx).named(chip)?;
-        lowering::attach(cx, module, scope, target);
-        // No pass may take a helper for the builtin whose name it has.
-        lowering::rename_reserved_symbols(cx, module, scope, target);
-        // An op that the chip lacks is the input's fault, and must not be laid on a pass.
-        target.needs(cx, module, scope).map(drop)
-    }
-
-    fn follows_control_flow(&self) -> bool {
-        false
     }
 }

@@ -57,7 +57,6 @@ pub fn context() -> Context {
     let mut cx = Context::new();
     lowering::register_dialects(&mut cx);
     Chip::all().for_each(|chip| Targets::register(&mut cx, chip.target()));
-    crate::portable::register(&mut cx);
     cx
 }
 

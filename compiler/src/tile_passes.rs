@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::Chip;
 use crate::ir::pass::{Options, Pass, PassError, PassInfo, WholeModule, defined_functions};
 use crate::ir::{BodyId, Context, Module, Result, refuse_unknown_properties};
+use crate::lowering::functions_by_target;
 use crate::lowering::passes::each_module;
-use crate::lowering::target_or_default;
 use crate::xegpu::{self, Assumptions, Target};
 
 /// Where the passes of a compile note what their option `assume-aligned` made them assume.
@@ -97,9 +96,9 @@ fn pass(
 ) -> Result<Box<dyn Pass>, PassError> {
     Ok(Box::new(WholeModule(move |cx: &Context, module: &mut Module, scopes: &[BodyId]| {
         refuse_unknown_properties(cx, module, scopes)?;
-        by_chip(cx, module, scopes)?
+        functions_by_target(cx, module, scopes)?
             .into_iter()
-            .try_for_each(|(chip, functions)| step(cx, module, &functions, chip.target()))
+            .try_for_each(|(target, functions)| step(cx, module, &functions, target))
     })))
 }
 
@@ -111,17 +110,4 @@ impl Pass for PrintLayouts {
         *report += &crate::report::layouts_in(cx, module, scopes)?.render(crate::report::Format::Text);
         Ok(())
     }
-}
-
-/// The functions in `scopes`, by chip.
-pub(crate) fn by_chip(cx: &Context, module: &Module, scopes: &[BodyId]) -> Result<Vec<(Chip, Vec<BodyId>)>> {
-    let mut groups: Vec<(Chip, Vec<BodyId>)> = Vec::new();
-    for functions in defined_functions(module, scopes).chunk_by(|&a, &b| module.parent(a) == module.parent(b)) {
-        let chip = Chip::new(target_or_default(cx, module, functions[0])?);
-        match groups.iter_mut().find(|group| group.0 == chip) {
-            Some(group) => group.1.extend(functions),
-            None => groups.push((chip, functions.to_vec())),
-        }
-    }
-    Ok(groups)
 }

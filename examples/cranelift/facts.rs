@@ -10,7 +10,8 @@ use laneflow_analysis::{Flat, Func, Liveness, Value, backward, forward};
 
 /// One line for each value of each function.
 fn report(source: &str) -> Result<Vec<String>, Box<dyn Error>> {
-    let (functions, flags) = (cranelift_reader::parse_functions(source)?, Flags::new(settings::builder()));
+    let functions = cranelift_reader::parse_functions(source)?;
+    let flags = Flags::new(settings::builder());
     functions.iter().try_for_each(|function| cranelift_codegen::verify_function(function, &flags))?;
 
     let program = host::Program::new(&functions);

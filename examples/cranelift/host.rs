@@ -37,7 +37,8 @@ impl<'a> Program<'a> {
     }
 
     fn callee(&self, caller: Func, reference: ir::FuncRef) -> Option<Func> {
-        let (dfg, names) = (self.dfg(caller), &self.functions[caller.index()].params);
+        let dfg = self.dfg(caller);
+        let names = &self.functions[caller.index()].params;
         let declared = &dfg.ext_funcs[reference];
         let callee = *self.callees.get(&declared.name.display(Some(names)).to_string())?;
         (dfg.signatures[declared.signature] == self.functions[callee.index()].signature).then_some(callee)
@@ -46,7 +47,8 @@ impl<'a> Program<'a> {
     /// Cranelift takes a shift amount modulo the width, and of any type. The engine's is of the same type, and less.
     fn is_plain_shift(&self, func: Func, [shifted, amount]: [ir::Value; 2]) -> bool {
         let dfg = self.dfg(func);
-        let (ty, definition) = (dfg.value_type(shifted), dfg.value_def(amount).inst().map(|inst| Op(inst.as_u32())));
+        let ty = dfg.value_type(shifted);
+        let definition = dfg.value_def(amount).inst().map(|inst| Op(inst.as_u32()));
         let is_small = |op| match self.data(func, op) {
             InstructionData::UnaryImm { imm, .. } => (0..ty.bits().into()).contains(&imm.bits()),
             _ => false,
@@ -86,7 +88,8 @@ impl Host for Program<'_> {
     }
 
     fn control(&self, func: Func, op: Op, control: &mut Control) {
-        let (dfg, data) = (self.dfg(func), self.data(func, op));
+        let dfg = self.dfg(func);
+        let data = self.data(func, op);
         for (way, index) in data.branch_destination(&dfg.jump_tables, &dfg.exception_tables).iter().zip(0..) {
             let block = Block(way.block(&dfg.value_lists).as_u32());
             let when = match *data {
@@ -139,7 +142,8 @@ impl IntHost for Program<'_> {
     }
 
     fn seed(&self, func: Func, value: Value) -> Option<IntRange> {
-        let (dfg, width) = (self.dfg(func), self.int_width(func, value)?);
+        let dfg = self.dfg(func);
+        let width = self.int_width(func, value)?;
         let greatest = match dfg.insts[dfg.value_def(ir::Value::from_u32(value.0)).inst()?].opcode() {
             Opcode::Popcnt | Opcode::Clz | Opcode::Ctz => width.into(),
             Opcode::Fcmp => 1,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{arith, builtin, keys};
-use crate::row::IntPredicate;
+use crate::row::{IntPredicate, Mixed};
 use crate::{
     Attr, AttrKind, Block, Body, Context, Loc, NewOp, Op, OpDef, Point, Region, Signedness, Type, TypeKind, Value,
 };
@@ -27,7 +27,8 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// A builder at the end of `entry`, a block that dominates everything that will be built.
     pub fn new(cx: &'a Context, body: &'a mut Body, entry: Block) -> Self {
-        let (point, loc) = (Point::End(entry), Loc::UNKNOWN);
+        let point = Point::End(entry);
+        let loc = Loc::UNKNOWN;
         Self { cx, body, point, loc, constants_block: entry, last_constant: None, constants: FxHashMap::default() }
     }
 
@@ -111,6 +112,14 @@ impl<'a> Builder<'a> {
         self.int(value, Type::INDEX)
     }
 
+    /// An entry of a mixed list, as an `index` value.
+    pub fn mixed(&mut self, entry: Mixed) -> Value {
+        match entry {
+            Mixed::Constant(number) => self.index(number),
+            Mixed::Value(value) => value,
+        }
+    }
+
     /// The zero of a number or vector type.
     pub fn zero(&mut self, ty: Type) -> Value {
         self.int(0, ty)
@@ -182,7 +191,8 @@ impl<'a> Builder<'a> {
 
     /// A signless integer or `index`, or a vector of them, sign-extended or truncated to `ty`.
     pub fn cast_int(&mut self, value: Value, ty: Type) -> Value {
-        let (from, to) = (self.cx.element(self.ty(value)), self.cx.element(ty));
+        let from = self.cx.element(self.ty(value));
+        let to = self.cx.element(ty);
         if from == to {
             value
         } else if let Some(number) = self.as_int(value) {

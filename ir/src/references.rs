@@ -10,11 +10,13 @@ impl OpRef<'_> {
     ///
     /// Whatever looks like a symbol in an attribute that nothing here looks into counts too.
     pub fn symbol_references(self, except: Option<&str>) -> SmallVec<[Attr; 2]> {
-        let (cx, body) = (self.cx, self.body);
+        let cx = self.cx;
+        let body = self.body;
         let props = self.def().props.iter().zip(body.props(self.id)).filter(|(prop, _)| Some(prop.name) != except);
         let mut pending = SmallVec::<[Attr; 8]>::new();
         props.filter_map(|(_, &attr)| attr).chain(body.attrs(self.id)).for_each(|attr| pending.push(attr));
-        let (mut found, mut seen) = (SmallVec::new(), FxHashSet::default());
+        let mut found = SmallVec::new();
+        let mut seen = FxHashSet::default();
         while let Some(attr) = pending.pop() {
             match &cx[attr] {
                 AttrKind::SymbolRef(_) => found.push(attr),

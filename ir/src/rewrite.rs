@@ -12,7 +12,8 @@ pub fn is_dead(cx: &Context, body: &Body, op: Op) -> bool {
 }
 
 fn must_stay(cx: &Context, body: &Body, op: Op) -> bool {
-    let (def, has_side_effect) = (body.def(op), |op| body.op(cx, op).has_side_effect());
+    let def = body.def(op);
+    let has_side_effect = |op| body.op(cx, op).has_side_effect();
     def.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL)
         || has_side_effect(op)
         || def.has(Traits::RECURSIVE_EFFECTS) && body.walk_within(op).any(has_side_effect)

@@ -48,7 +48,8 @@ impl Source {
 
     /// The line and byte column of a position, both from 1.
     pub fn line_column(&self, pos: Pos) -> (u32, u32) {
-        let (starts, offset) = (self.line_starts(), self.offset(pos));
+        let starts = self.line_starts();
+        let offset = self.offset(pos);
         let line = starts.partition_point(|&start| start <= offset);
         (line as u32, (offset - starts[line - 1]) as u32 + 1)
     }
@@ -69,7 +70,8 @@ pub(crate) struct Sources {
 impl Context {
     /// Keeps a file's text for parsing and for diagnostics. A leading byte-order mark is dropped.
     pub fn add_source(&self, name: impl Into<String>, text: impl Into<String>) -> Result<&Source> {
-        let (name, mut text) = (name.into(), text.into());
+        let name = name.into();
+        let mut text = text.into();
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }

@@ -7,7 +7,8 @@ use proptest::prelude::*;
 
 /// Whether a path from block 0 reaches `goal` without entering `avoided`.
 fn reaches(edges: &[Vec<usize>], goal: usize, avoided: Option<usize>) -> bool {
-    let (mut seen, mut pending) = (vec![false; edges.len()], vec![0]);
+    let mut seen = vec![false; edges.len()];
+    let mut pending = vec![0];
     while let Some(block) = pending.pop() {
         if Some(block) != avoided && !std::mem::replace(&mut seen[block], true) {
             pending.extend(&edges[block]);

@@ -4,7 +4,7 @@ use laneflow_ir::dialects::arith::{self, FastMath, Overflow};
 use laneflow_ir::dialects::llvm::{self, AtomicOrdering};
 use laneflow_ir::dialects::vector::CombiningKind;
 use laneflow_ir::dialects::{gpu, keys, memref, scf, vector};
-use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate, join_mixed, split_mixed};
+use laneflow_ir::row::{Flags, FloatPredicate, IntPredicate, Mixed, join_mixed, split_mixed};
 use laneflow_ir::{Body, Context, DYNAMIC, Loc, Module, NewOp, OpDef, OpRef, text, verify};
 
 const SOURCE: &str = r#"
@@ -51,7 +51,7 @@ fn what_is_read_builds_the_same_op() {
 
     let view = memref::StridedView::of(op(&memref::SUBVIEW)).unwrap();
     let index = view.offsets[0];
-    assert_eq!(view.mixed_sizes()[..], [Ok(4), Err(index)]);
+    assert_eq!(view.mixed_sizes()[..], [Mixed::Constant(4), Mixed::Value(index)]);
     assert_rebuilds(op(&memref::SUBVIEW), view.op_of(cx, &memref::SUBVIEW));
 
     let slice = vector::ExtractStridedSlice::of(op(&vector::EXTRACT_STRIDED_SLICE)).unwrap();
@@ -127,7 +127,7 @@ fn a_key_for_an_attribute_reaches_the_dictionary() {
 #[test]
 fn a_mixed_list_splits_and_joins() {
     let value = laneflow_ir::Value::from_u32(7);
-    let list = [Ok(3), Err(value), Ok(-1)];
+    let list = [Mixed::Constant(3), Mixed::Value(value), Mixed::Constant(-1)];
     let (values, numbers) = split_mixed(&list);
     assert_eq!((&values[..], &numbers[..]), (&[value][..], &[3, DYNAMIC, -1][..]));
     assert_eq!(join_mixed(&values, &numbers)[..], list);

@@ -45,7 +45,8 @@ fn check(source: &str) {
     verify(&cx, &module).unwrap();
     let program = Program::new(&cx, &module).unwrap();
     let solver = Solver::new(&program);
-    let (ranges, live) = (solver.forward(&Ranges), solver.backward(&Liveness));
+    let ranges = solver.forward(&Ranges);
+    let live = solver.backward(&Liveness);
     assert_eq!((solver.check_forward(&Ranges, &ranges), solver.check_backward(&Liveness, &live)), (Ok(()), Ok(())));
     let uniformity = Uniformity::new(&program, 16);
     for claim in source.split("// %").skip(1) {
@@ -367,7 +368,9 @@ fn a_new_linkage_outdates_the_callers() {
     let program = Program::new(&cx, &module).unwrap();
     let (mut ranges, (func, result)) = (Solver::new(&program).forward(&Ranges), find(&program, "result"));
     assert_eq!(ranges.fact(func, result).as_constant(), Some(1));
-    let (index, root, weak) = (program.into_index(), module[one].root(), module.root(&cx, model).prop("linkage"));
+    let index = program.into_index();
+    let root = module[one].root();
+    let weak = module.root(&cx, model).prop("linkage");
     module[one].set_prop(root, "linkage", weak);
     let (program, stale) = Program::after_edit(&cx, &module, index, &[one]).unwrap();
     Solver::new(&program).update_forward(&Ranges, &mut ranges, &stale);

@@ -6,7 +6,8 @@ use laneflow_ir::Context;
 
 #[test]
 fn every_row_validates_and_has_a_name_of_its_own() {
-    let (cx, mut names) = (Context::new(), HashSet::new());
+    let cx = Context::new();
+    let mut names = HashSet::new();
     for dialect in cx.dialects() {
         for def in dialect.ops() {
             def.validate();

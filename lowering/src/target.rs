@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use laneflow_ir::dialects::llvm::CallingConvention;
+use laneflow_ir::dialects::llvm::{AtomicOp, CallingConvention};
 use laneflow_ir::pass::PassInfo;
 use laneflow_ir::row::Scalar;
 use laneflow_ir::{Body, BodyId, Builder, Context, Dialect, Module, NewOp, OpRef, Result, Type, Value};
@@ -89,7 +89,7 @@ pub trait Target: laneflow_xegpu::Target {
     }
 
     /// Whether `llvm.atomicrmw` may do this operation on this type. Other updates loop on a compare-and-swap.
-    fn has_atomic(&self, operation: &str, ty: Type) -> bool {
+    fn has_atomic(&self, operation: AtomicOp, ty: Type) -> bool {
         let _ = operation;
         matches!(ty, Type::I32 | Type::I64)
     }

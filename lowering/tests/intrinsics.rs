@@ -25,7 +25,8 @@ fn the_standard_tables_have_no_findings() {
 fn an_entry_reads_back_as_it_is_shown() {
     let standard = stock();
     for intrinsic in standard.all().into_iter().step_by(101) {
-        let (shown, mut registry) = (format!("my.{intrinsic}"), stock());
+        let shown = format!("my.{intrinsic}");
+        let mut registry = stock();
         registry.register(&shown).unwrap();
         assert_eq!(registry.find(&format!("my.{}", intrinsic.name())).unwrap().to_string(), shown);
     }
@@ -85,9 +86,11 @@ fn mistakes_are_named() {
 
 #[test]
 fn results_and_overloads_give_the_type_and_the_symbol() {
-    let (cx, mut registry) = (Context::new(), stock());
+    let cx = Context::new();
+    let mut registry = stock();
     registry.register("my_wide(U=ptr) -> T=any, i32*256; memory(read, target_mem1: write)").unwrap();
-    let (wide, pair) = (registry.find("llvm.my.wide").unwrap(), cx.vector_type(&[2], Type::BF16));
+    let wide = registry.find("llvm.my.wide").unwrap();
+    let pair = cx.vector_type(&[2], Type::BF16);
     let ty = wide.signature(&cx, &[pair, llvm::ptr_type(&cx, 3)]).unwrap();
     assert_eq!(llvm::struct_fields(&cx, ty.result.unwrap()).unwrap().len(), 257);
     assert_eq!(wide.symbol(&cx, &ty).unwrap(), "llvm.my.wide.v2bf16.p3");

@@ -48,7 +48,8 @@ fn every_intrinsic_is_declared_as_llvm_declares_it() {
     for (intrinsic, (symbol, ty)) in all.iter().zip(&functions) {
         // LLVM renames what is mangled wrongly, and gives its attributes only to what has the right type.
         let (result, rest) = declared.get(&**symbol).unwrap_or_else(|| panic!("LLVM has no {symbol}"));
-        let (theirs, ours) = (groups[rest.rsplit(' ').next().unwrap()], intrinsic.to_string());
+        let theirs = groups[rest.rsplit(' ').next().unwrap()];
+        let ours = intrinsic.to_string();
         let context = format!("{ours}\n{result}{rest}\n{theirs}");
         assert!(theirs.contains("nounwind"), "{context}");
         assert_eq!(attribute(theirs, "memory"), attribute(&ours, "memory"), "{context}");
@@ -75,7 +76,8 @@ fn attribute<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 
 #[test]
 fn what_an_embedder_adds_is_declared_with_its_attributes() {
-    let (mut cx, mut registry) = (Context::new(), Registry::default());
+    let mut cx = Context::new();
+    let mut registry = Registry::default();
     let table = "my_mode(const unit: i32 in low|high) -> T=ints; memory(target_mem0: read) willreturn range(0..=5)
                  my_level=level() -> i16; pure nocreateundeforpoison range(1..=3)";
     registry.register(table).unwrap();

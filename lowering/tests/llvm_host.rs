@@ -12,7 +12,8 @@ fn check(source: &str) {
     let program =
         Program::read(&cx, "test.ll", source.as_bytes()).unwrap_or_else(|error| panic!("{}", error.render(&cx)));
     let solver = Solver::new(&program);
-    let (ranges, live) = (solver.forward(&Ranges), solver.backward(&Liveness));
+    let ranges = solver.forward(&Ranges);
+    let live = solver.backward(&Liveness);
     assert_eq!((solver.check_forward(&Ranges, &ranges), solver.check_backward(&Liveness, &live)), (Ok(()), Ok(())));
     for claim in source.split("; %").skip(1) {
         let (name, expected) = claim.lines().next().unwrap().split_once(" is ").unwrap();

@@ -1,4 +1,4 @@
-//! The chips, and the PTX version that introduced each.
+//! A row for each chip, and the versions of PTX.
 
 use std::fmt;
 use std::str::FromStr;
@@ -63,36 +63,37 @@ pub struct Sm {
     name: &'static str,
     architecture: &'static str,
     least_ptx: PtxVersion,
+    shared_bytes: u32,
 }
 
-const fn sm(name: &'static str, architecture: &'static str, major: u8, minor: u8) -> Sm {
-    Sm { name, architecture, least_ptx: PtxVersion { major, minor } }
+const fn sm(name: &'static str, architecture: &'static str, least_ptx_tenths: u8, shared_kib: u32) -> Sm {
+    Sm { name, architecture, least_ptx: PtxVersion::from_tenths(least_ptx_tenths), shared_bytes: shared_kib << 10 }
 }
 
 impl Sm {
-    /// Every chip, oldest first.
+    /// Every chip, oldest first. The sizes are those of the CUDA Programming Guide's table of compute capabilities.
     pub const ALL: &[Sm] = &[
-        sm("sm_80", "Ampere", 7, 0),
-        sm("sm_86", "Ampere", 7, 1),
-        sm("sm_87", "Ampere", 7, 4),
-        sm("sm_89", "Ada", 7, 8),
-        sm("sm_90", "Hopper", 7, 8),
-        sm("sm_90a", "Hopper", 8, 0),
-        sm("sm_100", "Blackwell", 8, 6),
-        sm("sm_100f", "Blackwell", 8, 8),
-        sm("sm_100a", "Blackwell", 8, 6),
-        sm("sm_103", "Blackwell", 8, 8),
-        sm("sm_103f", "Blackwell", 8, 8),
-        sm("sm_103a", "Blackwell", 8, 8),
-        sm("sm_110", "Blackwell", 9, 0),
-        sm("sm_110f", "Blackwell", 9, 0),
-        sm("sm_110a", "Blackwell", 9, 0),
-        sm("sm_120", "Blackwell", 8, 7),
-        sm("sm_120f", "Blackwell", 8, 8),
-        sm("sm_120a", "Blackwell", 8, 7),
-        sm("sm_121", "Blackwell", 8, 8),
-        sm("sm_121f", "Blackwell", 8, 8),
-        sm("sm_121a", "Blackwell", 8, 8),
+        sm("sm_80", "Ampere", 70, 163),
+        sm("sm_86", "Ampere", 71, 99),
+        sm("sm_87", "Ampere", 74, 163),
+        sm("sm_89", "Ada", 78, 99),
+        sm("sm_90", "Hopper", 78, 227),
+        sm("sm_90a", "Hopper", 80, 227),
+        sm("sm_100", "Blackwell", 86, 227),
+        sm("sm_100f", "Blackwell", 88, 227),
+        sm("sm_100a", "Blackwell", 86, 227),
+        sm("sm_103", "Blackwell", 88, 227),
+        sm("sm_103f", "Blackwell", 88, 227),
+        sm("sm_103a", "Blackwell", 88, 227),
+        sm("sm_110", "Blackwell", 90, 227),
+        sm("sm_110f", "Blackwell", 90, 227),
+        sm("sm_110a", "Blackwell", 90, 227),
+        sm("sm_120", "Blackwell", 87, 99),
+        sm("sm_120f", "Blackwell", 88, 99),
+        sm("sm_120a", "Blackwell", 87, 99),
+        sm("sm_121", "Blackwell", 88, 99),
+        sm("sm_121f", "Blackwell", 88, 99),
+        sm("sm_121a", "Blackwell", 88, 99),
     ];
 
     /// The name, such as `sm_90a`.
@@ -108,6 +109,11 @@ impl Sm {
     /// The lowest PTX version that knows the chip.
     pub fn least_ptx(self) -> PtxVersion {
         self.least_ptx
+    }
+
+    /// The most shared memory that a block can have.
+    pub fn shared_bytes(self) -> u32 {
+        self.shared_bytes
     }
 
     /// The 90 and the `a` of `sm_90a`. The suffix of a name that has none is 0.

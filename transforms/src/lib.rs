@@ -16,7 +16,7 @@ mod simplify;
 mod substitute;
 mod symbol_dce;
 
-use laneflow_ir::pass::PassInfo;
+use laneflow_ir::pass::{Options, Pass, PassError, PassInfo};
 
 pub use addresses::{sink_constant_offsets, split_constant_offsets};
 pub(crate) use bodies::edit_bodies;
@@ -34,7 +34,11 @@ pub use symbol_dce::remove_dead_symbols;
 pub const PASSES: &[PassInfo] = &[
     canonicalize::PASS,
     cse::PASS,
-    inline::PASS,
+    PassInfo {
+        name: "inline",
+        summary: "Inline calls, and delete the private functions left uncalled",
+        create: create_inliner,
+    },
     symbol_dce::PASS,
     dead_values::PASS,
     ranges::OPTIMIZE,
@@ -43,3 +47,7 @@ pub const PASSES: &[PassInfo] = &[
     sccp::PASS,
     licm::PASS,
 ];
+
+fn create_inliner(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
+    inline::create(options, PASSES)
+}

@@ -5,7 +5,9 @@ use laneflow_ir::{Context, text};
 
 /// The text after these passes.
 fn run(passes: &[&str], source: String) -> String {
-    let (cx, mut registry, mut manager) = (Context::new(), PassRegistry::default(), PassManager::default());
+    let cx = Context::new();
+    let mut registry = PassRegistry::default();
+    let mut manager = PassManager::default();
     registry.register(laneflow_transforms::PASSES);
     passes.iter().for_each(|pass| manager.push(registry.create(pass, "").unwrap()));
     let mut module = text::parse(&cx, cx.add_source("scale.mlir", source).unwrap()).unwrap();

@@ -19,22 +19,20 @@ pub(crate) fn memory(access: OpRef<'_>) -> Value {
 /// The offsets of an op, with zeros where it has none.
 pub(crate) fn offsets(op: OpRef<'_>, rank: usize) -> Offsets {
     let mut offsets = ops::offsets(op);
-    offsets.resize(rank, Ok(0));
+    offsets.resize(rank, Mixed::Constant(0));
     offsets
-}
-
-pub(crate) fn as_value(b: &mut Builder<'_>, offset: Offset) -> Value {
-    offset.map_or_else(|value| value, |number| b.index(number))
 }
 
 pub(crate) fn add(b: &mut Builder<'_>, left: Offset, right: Offset) -> Offset {
     match (left, right) {
-        (Ok(left), Ok(right)) if left.wrapping_add(right) != DYNAMIC => Ok(left.wrapping_add(right)),
-        (Ok(0), other) | (other, Ok(0)) => other,
+        (Mixed::Constant(left), Mixed::Constant(right)) if left.wrapping_add(right) != DYNAMIC => {
+            Mixed::Constant(left.wrapping_add(right))
+        }
+        (Mixed::Constant(0), other) | (other, Mixed::Constant(0)) => other,
         _ => {
-            let left = as_value(b, left);
-            let right = as_value(b, right);
-            Err(b.add(left, right))
+            let left = b.mixed(left);
+            let right = b.mixed(right);
+            Mixed::Value(b.add(left, right))
         }
     }
 }

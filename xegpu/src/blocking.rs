@@ -2,7 +2,7 @@
 //!
 //! A compile does not need it: distribution cuts each product and access itself, and then finds the larger loads.
 
-use laneflow_ir::row::{Key, Traits};
+use laneflow_ir::row::{Key, Mixed, Traits};
 use laneflow_ir::{Attr, Body, Builder, Context, NewOp, Op, OpRef, Result, Shape, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -263,8 +263,11 @@ impl Cutter<'_> {
         let start = access::offsets(view, origin.len());
         let ty = block_type(cx, self.b.body, descriptor, part, 1);
         let descriptor = self.descriptors.retyped(&mut self.b, op, descriptor, ty)?;
-        let offsets: Offsets =
-            start.into_iter().zip(origin).map(|(start, &origin)| access::add(&mut self.b, start, Ok(origin))).collect();
+        let offsets: Offsets = start
+            .into_iter()
+            .zip(origin)
+            .map(|(start, &origin)| access::add(&mut self.b, start, Mixed::Constant(origin)))
+            .collect();
         let stored = stored.map(|tile| self.piece(tile, origin, part));
         Ok(access::access_like(&self.b, op, stored, descriptor, &offsets).with(cx, ops::VALUE_LAYOUT, layout))
     }

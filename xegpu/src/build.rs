@@ -1,7 +1,7 @@
 //! Building the vector ops that tile rewrites are made of. None makes an op that would change nothing.
 
 use laneflow_ir::dialects::{arith, llvm, scf, vector};
-use laneflow_ir::row::{MixedList, Scalar};
+use laneflow_ir::row::{Mixed, MixedList, Scalar};
 use laneflow_ir::{Attr, AttrKind, Builder, NewOp, Op, OpDef, OpRef, Point, Region, Shape, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -162,7 +162,7 @@ pub(crate) fn rolled_loop(
     let body =
         b.region(&[Type::INDEX], |b, counter| each(b, counter[0]).map(|()| _ = b.op(NewOp::new(&scf::YIELD))))?;
     let rolled = b.cx.attr(AttrKind::Opaque("#llvm.loop_annotation<unroll = <disable = true>>".into()));
-    let hints = b.cx.with_entry(None, "loop_annotation", Some(rolled));
+    let hints = b.cx.with_entry(None, laneflow_ir::dialects::llvm::LOOP_ANNOTATION.name(), Some(rolled));
     b.op(scf::For::new(lower, upper, step, []).op(b.cx).attrs(hints).region(body));
     Ok(())
 }
@@ -170,8 +170,8 @@ pub(crate) fn rolled_loop(
 /// Below which coordinate a `vector.create_mask` or `vector.constant_mask` is true, along each dimension.
 pub(crate) fn mask_bounds(op: OpRef<'_>) -> MixedList {
     op.get(vector::ConstantMask::mask_dim_sizes).map_or_else(
-        || op.operands().iter().map(|&bound| Err(bound)).collect(),
-        |sizes| sizes.into_iter().map(Ok).collect(),
+        || op.operands().iter().map(|&bound| Mixed::Value(bound)).collect(),
+        |sizes| sizes.into_iter().map(Mixed::Constant).collect(),
     )
 }
 

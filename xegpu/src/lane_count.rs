@@ -7,7 +7,7 @@ use laneflow_ir::dialects::{arith, gpu};
 use laneflow_ir::{Body, BodyId, Builder, Context, Module, Result, Type};
 use rustc_hash::FxHashMap;
 
-use crate::code_level::{Evidence, Site};
+use crate::code_level::{LevelFacts, Site};
 use crate::target::XE_LANES;
 use crate::{CodeLevel, Target};
 
@@ -26,9 +26,9 @@ enum WrittenBlock {
 
 impl WrittenBlock {
     /// For a kernel that states this size, on a target with so many lanes.
-    fn of(stated: Option<[u32; 3]>, evidence: &Evidence, lanes: u32) -> Self {
+    fn of(stated: Option<[u32; 3]>, facts: &LevelFacts, lanes: u32) -> Self {
         let Some(size) = stated else { return Self::Row };
-        let needed = evidence.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
+        let needed = facts.workgroup.map(|(_, subgroups)| subgroups as u64 * u64::from(lanes));
         match gpu::block_threads(size) {
             threads if Some(threads) == needed => Self::AsLaunched,
             threads if size[1..] != [1, 1] && threads.is_multiple_of(XE_LANES.into()) => Self::Flattened(size),
@@ -42,12 +42,12 @@ impl WrittenBlock {
 fn blocks(
     cx: &Context,
     module: &Module,
-    functions: &[(BodyId, Evidence)],
-    of_kernel: impl Fn(Option<[u32; 3]>, &Evidence) -> WrittenBlock,
+    functions: &[(BodyId, LevelFacts)],
+    of_kernel: impl Fn(Option<[u32; 3]>, &LevelFacts) -> WrittenBlock,
 ) -> Result<Vec<WrittenBlock>> {
     let mut kernels = FxHashMap::default();
-    for (id, evidence) in functions.iter().filter(|(id, _)| gpu::is_kernel(module.root(cx, *id))) {
-        kernels.insert(*id, of_kernel(gpu::block_size(module.root(cx, *id))?, evidence));
+    for (id, facts) in functions.iter().filter(|(id, _)| gpu::is_kernel(module.root(cx, *id))) {
+        kernels.insert(*id, of_kernel(gpu::block_size(module.root(cx, *id))?, facts));
     }
     let common = kernels.values().copied().reduce(|all, next| if all == next { all } else { WrittenBlock::Unknown });
     let of_helpers = common.unwrap_or(WrittenBlock::Row);
@@ -58,24 +58,24 @@ fn blocks(
 pub(crate) fn adapt(
     cx: &Context,
     module: &mut Module,
-    functions: &[(BodyId, Evidence)],
+    functions: &[(BodyId, LevelFacts)],
     target: &dyn Target,
 ) -> Result<()> {
     if target.runs_xe_lane_code() {
         return fill_subgroups(cx, module, functions);
     }
     let lanes = target.lanes();
-    let blocks = blocks(cx, module, functions, |stated, evidence| WrittenBlock::of(stated, evidence, lanes))?;
-    for ((id, evidence), written) in functions.iter().zip(blocks) {
+    let blocks = blocks(cx, module, functions, |stated, facts| WrittenBlock::of(stated, facts, lanes))?;
+    for ((id, facts), written) in functions.iter().zip(blocks) {
         let refuse = |site: Site, what: &str| {
             let op = module[site.0].op(cx, site.1);
             op.error(format_args!("{what} Intel's {XE_LANES} lanes, but this target has {lanes}"))
         };
-        if let Some(site) = evidence.lane {
+        if let Some(site) = facts.lane {
             return Err(refuse(site, "is lane-level code, which assumes")
                 .help("write it on whole tiles, and the compiler deals them to the lanes"));
         }
-        if let Some(site) = evidence.lane_id {
+        if let Some(site) = facts.lane_id {
             return Err(refuse(site, "reads a thread id, which makes tile code assume")
                 .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
         }
@@ -92,7 +92,7 @@ pub(crate) fn adapt(
 pub(crate) fn restate_in_xe_lanes(
     cx: &Context,
     module: &mut Module,
-    functions: &[(BodyId, Evidence)],
+    functions: &[(BodyId, LevelFacts)],
     target: &dyn Target,
 ) -> Result<()> {
     let lanes = target.lanes();
@@ -101,7 +101,7 @@ pub(crate) fn restate_in_xe_lanes(
     }
     // What such a kernel reads of its launch must stay, and any other kernel stays as it is.
     let blocks =
-        blocks(cx, module, functions, |stated, evidence| match (stated, WrittenBlock::of(stated, evidence, lanes)) {
+        blocks(cx, module, functions, |stated, facts| match (stated, WrittenBlock::of(stated, facts, lanes)) {
             (Some(size), WrittenBlock::AsLaunched) => WrittenBlock::Flattened(size),
             _ => WrittenBlock::AsLaunched,
         })?;
@@ -126,17 +126,17 @@ fn whole_subgroups(size: [u32; 3], lanes: u32) -> [u32; 3] {
 }
 
 /// Rounds the block sizes of tile code up to whole subgroups of Intel's lanes, all of which hold a share of a tile.
-fn fill_subgroups(cx: &Context, module: &mut Module, functions: &[(BodyId, Evidence)]) -> Result<()> {
-    for &(id, evidence) in functions {
+fn fill_subgroups(cx: &Context, module: &mut Module, functions: &[(BodyId, LevelFacts)]) -> Result<()> {
+    for &(id, facts) in functions {
         let function = module.root(cx, id);
         let Some(size) = gpu::block_size(function)? else { continue };
         let threads = gpu::block_threads(size);
-        let is_on_tiles = matches!(evidence.level(), CodeLevel::Subgroup | CodeLevel::Workgroup(_));
-        if threads.is_multiple_of(XE_LANES.into()) || !(is_on_tiles || evidence.collective.is_some()) {
+        let is_on_tiles = matches!(facts.level(), CodeLevel::Subgroup | CodeLevel::Workgroup(_));
+        if threads.is_multiple_of(XE_LANES.into()) || !(is_on_tiles || facts.collective.is_some()) {
             continue;
         }
         // More threads would each do their own part, which the program does not ask for.
-        if !is_on_tiles || evidence.tells_lanes_apart() {
+        if !is_on_tiles || facts.tells_lanes_apart() {
             let complaint = format_args!("has a block of {threads} threads, but its XeGPU ops need whole subgroups");
             return Err(function.error(complaint).help(format!("make the block size a multiple of {XE_LANES}")));
         }

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::{arith, memref};
 use laneflow_ir::flow::Space;
-use laneflow_ir::row::split_mixed;
+use laneflow_ir::row::{Mixed, split_mixed};
 use laneflow_ir::{AttrKind, Builder, Context, DYNAMIC, OpRef, Shape, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
@@ -42,7 +42,10 @@ pub enum Extent {
 
 impl From<Offset> for Extent {
     fn from(offset: Offset) -> Self {
-        offset.map_or_else(Self::Value, Self::Constant)
+        match offset {
+            Mixed::Constant(number) => Self::Constant(number),
+            Mixed::Value(value) => Self::Value(value),
+        }
     }
 }
 
@@ -67,8 +70,9 @@ impl Surface {
         if parts.const_shape.is_none() {
             return Self::whole(cx, source, create.body.ty(source));
         }
-        let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr)).ok_or(value);
-        let extents = |list: Offsets| list.into_iter().map(|entry| entry.or_else(constant).into()).collect();
+        let constant = |value: Value| create.body.constant(value).and_then(|attr| cx.as_int(attr));
+        let folded = |entry: Mixed| entry.constant_or(constant).map_or(entry, Mixed::Constant);
+        let extents = |list: Offsets| list.into_iter().map(|entry| folded(entry).into()).collect();
         Self { source, sizes: extents(parts.mixed_shape()), strides: extents(parts.mixed_strides()) }
     }
 
@@ -167,7 +171,10 @@ pub(crate) fn reinterpret(
     strides: &[Value],
 ) -> Value {
     let list = |values: &[Value]| -> Offsets {
-        values.iter().map(|&value| b.as_int(value).filter(|&number| number >= 0).ok_or(value)).collect()
+        values
+            .iter()
+            .map(|&value| b.as_int(value).filter(|&number| number >= 0).map_or(Mixed::Value(value), Mixed::Constant))
+            .collect()
     };
     let (offsets, static_offsets) = split_mixed(&list(&[offset]));
     let (sizes, static_sizes) = split_mixed(&list(sizes));
@@ -192,7 +199,9 @@ pub(crate) fn create_descriptor(
     strides: &[Value],
     ty: Type,
 ) -> Value {
-    let list = |values: &[Value]| values.iter().map(|&value| b.as_int(value).ok_or(value)).collect::<Offsets>();
+    let list = |values: &[Value]| {
+        values.iter().map(|&value| b.as_int(value).map_or(Mixed::Value(value), Mixed::Constant)).collect::<Offsets>()
+    };
     let (shape, const_shape) = split_mixed(&list(sizes));
     let (strides, const_strides) = split_mixed(&list(strides));
     let create = ops::CreateNdTdesc {

@@ -191,7 +191,8 @@ fn an_analysis_reads_the_solution_of_another() {
     }
 
     let (mut w, [x]) = Writer::new(true);
-    let (shifted, one) = (w.int(IntOp::Binary(Binary::Shl(Wrap::Allowed)), &[x, x]), w.constant(1));
+    let shifted = w.int(IntOp::Binary(Binary::Shl(Wrap::Allowed)), &[x, x]);
+    let one = w.constant(1);
     let even = w.int(IntOp::Binary(Binary::Shl(Wrap::Allowed)), &[shifted, one]);
     let low = w.int(IntOp::Binary(Binary::And), &[even, one]);
     let program = program([w.finish(low)]);
@@ -245,8 +246,9 @@ fn causes_lead_through_calls() {
         std::iter::successors(start, |cause| first(*cause.from.first()?)).map(|cause| cause.reason).collect()
     }
     let (program, _, result) = doubling();
-    let (call, returned, op) =
-        (Reason::Boundary(MAIN, Op(1)), Reason::Boundary(Func(1), Op(1)), Reason::Transfer(Op(0)));
+    let call = Reason::Boundary(MAIN, Op(1));
+    let returned = Reason::Boundary(Func(1), Op(1));
+    let op = Reason::Transfer(Op(0));
     assert_eq!(chain(&forward(&program, &Ranges), result), [returned, op, call, op]);
     let live = Solver::new(&program).with_provenance().backward(&Liveness);
     assert_eq!(chain(&live, Value(1)), [call, op, call, Reason::Unknown]);

@@ -46,14 +46,16 @@ fn hull(members: &[u64], width: u32) -> IntRange {
 
 /// The hull of every set of integers of a width, with all its members.
 pub fn every_range(width: u32) -> Vec<Sample> {
-    let (numbers, mut seen) = (0..1u64 << width, HashSet::new());
+    let numbers = 0..1u64 << width;
+    let mut seen = HashSet::new();
     let subset = |set: u32| numbers.clone().filter(|number| set >> number & 1 == 1).collect::<Vec<_>>();
     let ranges = (1..1 << numbers.end).map(|set| hull(&subset(set), width)).filter(|range| seen.insert(*range));
     ranges.map(|range| (range, numbers.clone().filter(|&number| range.contains(number)).collect())).collect()
 }
 
 fn check_pair((a, xs): &Sample, (b, ys): &Sample, binaries: &[Binary]) {
-    let (width, pairs) = (a.width(), || xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y))));
+    let width = a.width();
+    let pairs = || xs.iter().flat_map(|&x| ys.iter().map(move |&y| (x, y)));
     for &op in binaries {
         let result = a.binary(op, b);
         for (x, y) in pairs() {
@@ -62,7 +64,8 @@ fn check_pair((a, xs): &Sample, (b, ys): &Sample, binaries: &[Binary]) {
         }
     }
     for predicate in Predicate::ALL {
-        let (outcome, refined) = (a.compare(predicate, b), a.assuming(predicate, b));
+        let outcome = a.compare(predicate, b);
+        let refined = a.assuming(predicate, b);
         for (x, y) in pairs() {
             let holds = predicate.evaluate(x, y, width);
             let kept = !holds || refined.is_some_and(|(a, b)| a.contains(x) && b.contains(y));
@@ -117,7 +120,9 @@ fn every_pair_of_ranges_of_up_to_three_bits_is_sound() {
 fn concrete_results_agree_with_the_machine() {
     use Binary::*;
     for (a, b) in (0..=255u8).flat_map(|a| (0..=255u8).step_by(3).chain([1, 2, 7, 128]).map(move |b| (a, b))) {
-        let (sa, sb, shift) = (a as i8, b as i8, u32::from(b));
+        let sa = a as i8;
+        let sb = b as i8;
+        let shift = u32::from(b);
         let rounded =
             |round: fn(f64) -> f64| sa.checked_div(sb).map(|_| round(f64::from(sa) / f64::from(sb)) as i8 as u8);
         let expected = [
@@ -141,7 +146,8 @@ fn concrete_results_agree_with_the_machine() {
 #[test]
 fn half_open_ranges_may_wrap() {
     for (start, end) in (0..16u64).flat_map(|start| (0..16).map(move |end| (start, end))) {
-        let (range, length) = (IntRange::from_half_open(start, end, 4), (end + 15 - start) % 16 + 1);
+        let range = IntRange::from_half_open(start, end, 4);
+        let length = (end + 15 - start) % 16 + 1;
         assert!((0..length).all(|offset| range.contains(start + offset)), "{start}..{end}");
     }
     assert_eq!(IntRange::from_half_open(-1i64 as u64, 2, 8).to_string(), "[-1, 1]");
@@ -201,7 +207,8 @@ proptest! {
     fn widening_ends((start, _) in sample(64), (step, _) in sample(64), op in prop::sample::select(binaries())) {
         let mut range = start;
         let settles = (0..200).any(|_| {
-            let (previous, mut fact) = (IntFact::Within(range), IntFact::Within(range.union(&range.binary(op, &step))));
+            let previous = IntFact::Within(range);
+            let mut fact = IntFact::Within(range.union(&range.binary(op, &step)));
             fact.widen(&previous, &[]);
             range = *fact.range().unwrap();
             fact == previous

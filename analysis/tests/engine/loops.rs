@@ -64,7 +64,8 @@ fn counters_and_trips_are_covered() {
 
 #[test]
 fn partial_sums_are_covered() {
-    let (initial, addends) = (&PAIRS[1], steps(&[[1, 1], [0, 1], [1, 15], [2, 4], [13, 13]]));
+    let initial = &PAIRS[1];
+    let addends = steps(&[[1, 1], [0, 1], [1, 15], [2, 4], [13, 13]]);
     each_loop(&steps(&[[1, 1], [2, 3], [5, 5]]), |bounds, runs| {
         let repeats = runs.iter().map(|run| run.len().saturating_sub(1) as u64).max().unwrap_or(0);
         for (addend, members) in &addends {

@@ -51,7 +51,8 @@ pub fn function(rng: &mut impl Rng, func: u32) -> Function {
 }
 
 fn reaches_without(successors: &[Vec<usize>], goal: usize, avoided: usize) -> bool {
-    let (mut seen, mut pending) = (vec![false; successors.len()], vec![0]);
+    let mut seen = vec![false; successors.len()];
+    let mut pending = vec![0];
     while let Some(block) = pending.pop() {
         if block != avoided && !std::mem::replace(&mut seen[block], true) {
             pending.extend(&successors[block]);
@@ -77,7 +78,8 @@ fn comparison(rng: &mut impl Rng, writer: &mut Writer, scope: &[Value]) -> (Valu
 fn statements(rng: &mut impl Rng, writer: &mut Writer, scope: &mut Vec<Value>, depth: u32) {
     let binaries = binaries();
     for _ in 0..rng.random_range(0..6) {
-        let (a, b) = (pick(rng, scope), operand(rng, writer, scope));
+        let a = pick(rng, scope);
+        let b = operand(rng, writer, scope);
         let value = match rng.random_range(0..14) {
             0 => comparison(rng, writer, scope).0,
             1 => {
@@ -86,7 +88,8 @@ fn statements(rng: &mut impl Rng, writer: &mut Writer, scope: &mut Vec<Value>, d
             }
             2 => writer.call(rng.random_range(0..FUNCTIONS), &[a, b]),
             3 if depth > 0 => {
-                let (lower, step) = (operand(rng, writer, scope), writer.constant(rng.random_range(1..4)));
+                let lower = operand(rng, writer, scope);
+                let step = writer.constant(rng.random_range(1..4));
                 let mut inner = scope.clone();
                 writer.counted([lower, b, step, a], |writer, counter, carried| {
                     inner.extend([counter, carried]);

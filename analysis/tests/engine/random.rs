@@ -73,7 +73,8 @@ proptest! {
     /// Giving the dead values other numbers changes nothing that a run prints or returns.
     #[test]
     fn dead_values_do_not_matter(program in any_program(), a in 0..16u64, b in 0..16u64) {
-        let (live, mut spoilt) = (backward(&program, &Liveness), program.clone());
+        let live = backward(&program, &Liveness);
+        let mut spoilt = program.clone();
         for (function, func) in spoilt.functions.iter_mut().zip((0..).map(Func)) {
             let ints = function.ops.iter_mut().filter(|op| matches!(op.code, Code::Int(_)));
             ints.filter(|op| !live.fact(func, op.results[0])).for_each(|op| op.code = Code::Int(IntOp::Constant(7)));

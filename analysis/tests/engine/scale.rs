@@ -94,7 +94,8 @@ fn an_update_solves_only_what_the_edit_reaches() {
     let one = main.constant(1);
     let results: Vec<Value> = (1..=1000).map(|callee| main.call(callee, &[one])).collect();
     let mut program = program(std::iter::once(main.finish(one)).chain((1..=1000).map(leaf)));
-    let (mut solution, counting) = (solve(&program, 1), Counting::default());
+    let mut solution = solve(&program, 1);
+    let counting = Counting::default();
     program.functions[500] = leaf(7);
     Solver::new(&program).update_forward(&counting, &mut solution, &[Func(500)]);
     assert_eq!(solution.fact(Func(0), results[499]).as_constant(), Some(8));
@@ -122,7 +123,8 @@ fn a_wide_switch() {
 fn deeply_nested_loops_that_share_a_sum() {
     let (mut w, []) = Writer::new(true);
     let [zero, one, ten] = [0, 1, 10].map(|number| w.constant(number));
-    let (mut sum, mut levels) = (zero, Vec::new());
+    let mut sum = zero;
+    let mut levels = Vec::new();
     for _ in 0..200 {
         let ((head, [i, carried]), (body, []), (exit, [])) = (w.block(), w.block(), w.block());
         w.jump(head, &[zero, sum]);

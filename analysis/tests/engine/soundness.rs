@@ -12,7 +12,8 @@ use crate::toy::{Code, Program};
 /// Panics if a run goes where the ranges or the constants say that none can.
 pub fn check(bytes: &[u8]) {
     let program = programs::program(&mut TestRng::from_seed(RngAlgorithm::PassThrough, bytes));
-    let (ranges, constants) = (forward(&program, &Ranges), forward(&program, &Constants));
+    let ranges = forward(&program, &Ranges);
+    let constants = forward(&program, &Constants);
     observe(&program, |func, op, values| {
         assert!(ranges.reaches(func, op) && constants.reaches(func, op), "{func} {op} runs");
         let instruction = program.op(func, op);

@@ -142,7 +142,8 @@ impl Writer {
     }
 
     pub fn push<const N: usize>(&mut self, code: Code, operands: &[Value]) -> (Op, [Value; N]) {
-        let (op, results) = (Op(self.function.ops.len() as u32), self.values());
+        let op = Op(self.function.ops.len() as u32);
+        let results = self.values();
         self.function.ops.push(Instruction { code, operands: operands.to_vec(), results: results.to_vec() });
         self.function.blocks[self.at.0 as usize].1.push(op);
         (op, results)

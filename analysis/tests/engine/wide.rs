@@ -31,7 +31,8 @@ fn every_pair_of_intervals_is_sound() {
             assert!(inside, "{op:?} of {a} and {b} is not {result}");
         }
         for predicate in Predicate::ALL {
-            let (outcome, refined) = (a.compare(predicate, &b), a.assuming(predicate, &b));
+            let outcome = a.compare(predicate, &b);
+            let refined = a.assuming(predicate, &b);
             for (x, y) in pairs() {
                 let holds = predicate.evaluate(x, y, 4);
                 let kept = !holds || refined.is_some_and(|(a, b)| has(a, x) && has(b, y));
@@ -61,7 +62,8 @@ proptest! {
     #[test]
     fn nothing_overflows_at_128_bits(ends in prop::array::uniform4(near_a_power())) {
         let [a, b] = [0, 2].map(|i| WideRange::new(ends[i].min(ends[i + 1]), ends[i].max(ends[i + 1]), 128).unwrap());
-        let (x, y) = (ends[0], ends[2]);
+        let x = ends[0];
+        let y = ends[2];
         let shift = u32::try_from(y).ok();
         for op in binaries() {
             let concrete = match op {

@@ -57,7 +57,8 @@ fn declare<'a>(
 ) -> Result<usize> {
     let before = inputs.len();
     let declared = p.list(open, close, |p| {
-        let (start, name) = (p.offset(), p.word()?);
+        let start = p.offset();
+        let name = p.word()?;
         match inputs.insert(name, AffineExpr::new(input(inputs.len() - before))) {
             Some(_) => Err(p.error_at(start, format!("the map names `{name}` twice"))),
             None => Ok(()),

@@ -201,7 +201,8 @@ impl OpRef<'_> {
 }
 
 fn has_scale(op: OpRef<'_>) -> Result<()> {
-    let (input, scale) = (op.operand_type(0), op.operand_type(1));
+    let input = op.operand_type(0);
+    let scale = op.operand_type(1);
     op.ensure(op.cx.with_element(input, op.cx.element(scale)) == scale, "needs a scale of its operand's shape")
 }
 
@@ -215,7 +216,8 @@ fn verify_constant(op: OpRef<'_>) -> Result<()> {
 }
 
 fn same_shape(op: OpRef<'_>) -> Result<()> {
-    let (from, to) = (op.operand_type(0), op.result_type());
+    let from = op.operand_type(0);
+    let to = op.result_type();
     op.ensure(!matches!(op.cx[from], TypeKind::Tensor { shape: None, .. }), "needs a tensor of known rank")?;
     op.ensure(op.cx.with_element(from, op.cx.element(to)) == to, "must keep its operand's shape")
 }

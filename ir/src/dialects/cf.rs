@@ -72,7 +72,8 @@ pub(crate) fn print_cases(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (flag, ty) = (p.operand()?, p.colon_type()?);
+    let flag = p.operand()?;
+    let ty = p.colon_type()?;
     op.push_group([p.check_type(flag, ty)?]);
     [",", "[", "default", ":"].into_iter().try_for_each(|token| p.expect(token))?;
     let (block, operands) = p.successor()?;

@@ -90,7 +90,9 @@ pub(super) fn type_with_attrs(p: &mut Parser<'_>) -> Result<(Type, Option<Attr>)
 /// Reads `@name(parameters) -> results`, and sets `sym_name`, `arg_attrs` and `res_attrs`.
 pub(crate) fn parse_header<'a>(p: &mut Parser<'a>, op: &mut NewOp) -> Result<Header<'a>> {
     op.set_prop("sym_name", p.cx.attr(AttrKind::Str(p.symbol()?)));
-    let (mut arguments, mut inputs, mut is_variadic) = (Vec::new(), Vec::new(), false);
+    let mut arguments = Vec::new();
+    let mut inputs = Vec::new();
+    let mut is_variadic = false;
     p.list("(", ")", |p| {
         if p.eat("...") {
             is_variadic = true;
@@ -160,7 +162,8 @@ fn parse_func(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     if let Some(visibility) = ["private", "public", "nested"].into_iter().find(|keyword| p.eat(keyword)) {
         op.set_prop("sym_visibility", p.cx.str_attr(visibility));
     }
-    let (start, header) = (p.offset(), parse_header(p, op)?);
+    let start = p.offset();
+    let header = parse_header(p, op)?;
     if header.is_variadic {
         return Err(p.error_at(start, "a `func.func` cannot be variadic"));
     }
@@ -190,7 +193,8 @@ fn verify_func(op: OpRef<'_>) -> Result<()> {
 }
 
 fn parse_indirect(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (callee, arguments) = (p.operand()?, p.list("(", ")", Parser::operand)?);
+    let callee = p.operand()?;
+    let arguments = p.list("(", ")", Parser::operand)?;
     p.attr_dict(op)?;
     p.expect(":")?;
     let (inputs, results) = p.function_type()?;

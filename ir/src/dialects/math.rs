@@ -74,6 +74,7 @@ ops! {
 pub(super) static DIALECT: Dialect = Dialect::new("math", &[OPS]);
 
 fn verify_fpowi(op: OpRef<'_>) -> Result<()> {
-    let (base, exponent) = (op.operand_type(0), op.operand_type(1));
+    let base = op.operand_type(0);
+    let exponent = op.operand_type(1);
     op.ensure(op.cx.with_element(base, op.cx.element(exponent)) == exponent, "needs operands of one shape")
 }

@@ -55,7 +55,8 @@ pub fn same_element(op: OpRef<'_>, a: Type, b: Type) -> Result<()> {
 
 /// Checks that the group `indices` has one operand for each dimension of the group `base`, and the alignment.
 pub fn indexes(op: OpRef<'_>, base: &str, indices: &str) -> Result<()> {
-    let (rank, count) = (ranked(op, group_type(op, base))?.len(), op.group(indices).len());
+    let rank = ranked(op, group_type(op, base))?.len();
+    let count = op.group(indices).len();
     op.ensure(rank == count, format_args!("needs {rank} indices, but has {count}"))?;
     alignment(op)
 }
@@ -80,7 +81,8 @@ pub fn mixed(op: OpRef<'_>, group: &str, prop: &str) -> Result<Shape> {
 
 /// Checks that a group has one operand for each dynamic entry of `sizes`.
 pub fn one_for_each_dynamic(op: OpRef<'_>, group: &str, sizes: &[i64]) -> Result<()> {
-    let (wanted, count) = (sizes.iter().filter(|&&size| size == DYNAMIC).count(), op.group(group).len());
+    let wanted = sizes.iter().filter(|&&size| size == DYNAMIC).count();
+    let count = op.group(group).len();
     op.ensure(wanted == count, format_args!("needs {wanted} operands in `{group}`, but has {count}"))
 }
 

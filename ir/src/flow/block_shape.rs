@@ -79,11 +79,5 @@ impl BlockShape {
 
 /// The axis along which an op of any dialect gives a thread's id.
 pub fn thread_axis(op: OpRef<'_>) -> Option<usize> {
-    if let Some(id) = op.def().id {
-        return op.axis().filter(|_| matches!(id, Id::Thread | Id::GlobalThread));
-    }
-    // The vendors' rows that do not say which id they read.
-    let prefixes = ["nvvm.read.ptx.sreg.tid.", "xevm.local_id."];
-    let axis = prefixes.into_iter().find_map(|prefix| op.def().name.strip_prefix(prefix))?;
-    gpu::Dimension::from_keyword(axis).map(|axis| axis as usize)
+    op.axis().filter(|_| matches!(op.def().id, Some(Id::Thread | Id::GlobalThread)))
 }

@@ -152,12 +152,13 @@ pub struct Finished<'a> {
 pub struct PassManager {
     steps: Vec<Step>,
     verify_each: bool,
+    is_trusted: bool,
 }
 
 impl PassManager {
     /// Adds a pass at the end.
     pub fn push(&mut self, step: Step) {
-        self.steps.push(step);
+        self.insert(self.steps.len(), step);
     }
 
     /// The place of the first pass of this name.
@@ -167,11 +168,13 @@ impl PassManager {
 
     /// Adds a pass before the one at `place`, or at the end if there is none.
     pub fn insert(&mut self, place: usize, step: Step) {
+        self.is_trusted = false;
         self.steps.insert(place.min(self.steps.len()), step);
     }
 
     /// Takes out the pass at `place`, if there is one.
     pub fn remove(&mut self, place: usize) -> Option<Step> {
+        self.is_trusted = false;
         (place < self.steps.len()).then(|| self.steps.remove(place))
     }
 
@@ -183,6 +186,11 @@ impl PassManager {
     /// Verifies the module after every pass, not only after the last.
     pub fn verify_each(&mut self, on: bool) {
         self.verify_each = on;
+    }
+
+    /// Leaves out the verification after the last pass, for as long as the list stays as it is.
+    pub fn trust_until_edited(&mut self) {
+        self.is_trusted = true;
     }
 
     /// Runs the passes on a verified module, and returns what they reported.
@@ -215,7 +223,7 @@ impl PassManager {
                 module.drop_outdated_analyses();
             }
             observe(Finished { name: step.name, module, time: start.elapsed() });
-            if self.verify_each || is_last {
+            if self.verify_each || is_last && !self.is_trusted {
                 let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);
                 crate::verify(cx, module).map_err(|error| error.with_kind(crate::ErrorKind::Internal).help(blame()))?;
             }

@@ -109,7 +109,8 @@ impl Reader<'_> {
 
     /// Elements up to a `)` or `|`. The anchor is the one marked `^`, or else the first that is not a literal.
     fn sequence(&mut self) -> Clause {
-        let (mut elements, mut anchor) = (Vec::new(), None);
+        let mut elements = Vec::new();
+        let mut anchor = None;
         while !self.rest.is_empty() && !self.rest.starts_with([')', '|']) {
             elements.push(self.element());
             if self.eat("^") {

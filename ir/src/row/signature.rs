@@ -73,9 +73,11 @@ pub(crate) struct Place {
 impl Place {
     pub fn new(groups: &[Group], index: usize) -> Self {
         let count = |groups: &[Group]| groups.iter().filter(|group| group.arity == Arity::One).count();
-        let (singles, singles_before, is_single) =
-            (count(groups), count(&groups[..index]), groups[index].arity == Arity::One);
-        let (variadics, variadics_before) = (groups.len() - singles, index - singles_before);
+        let singles = count(groups);
+        let singles_before = count(&groups[..index]);
+        let is_single = groups[index].arity == Arity::One;
+        let variadics = groups.len() - singles;
+        let variadics_before = index - singles_before;
         Self { singles, variadics, singles_before, variadics_before, is_single }
     }
 

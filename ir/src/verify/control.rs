@@ -121,7 +121,8 @@ fn function(op: OpRef<'_>) -> Result<()> {
 }
 
 fn successors(op: OpRef<'_>) -> Result<()> {
-    let (body, count) = (op.body, op.body.successors(op.id).len());
+    let body = op.body;
+    let count = op.body.successors(op.id).len();
     let wanted = match op.def().control {
         Control::Branch => 1,
         Control::CondBranch => 2,

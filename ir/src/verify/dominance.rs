@@ -59,7 +59,9 @@ impl Search {
             successors(body, block).for_each(|target| predecessors[self.positions[&target]].push(position));
         }
         let mut dominator: Vec<usize> = self.preorder.iter().map(|&(_, parent)| parent).collect();
-        let (mut ancestor, mut semi, mut path) = (dominator.clone(), Vec::from_iter(0..count), Vec::new());
+        let mut ancestor = dominator.clone();
+        let mut semi = Vec::from_iter(0..count);
+        let mut path = Vec::new();
         // The least semidominator on the compressed path from a finished block up to its ancestor.
         let mut least = semi.clone();
         for block in (1..count).rev() {
@@ -105,7 +107,8 @@ impl Dominators {
         let mut next_child = vec![1; sizes.len()];
         self.nodes[entry] = Some(Node { parent: None, number: 0, size: sizes[0] });
         for (position, &(block, _)) in search.preorder.iter().enumerate().skip(1) {
-            let (parent, size) = (dominator[position], sizes[position]);
+            let parent = dominator[position];
+            let size = sizes[position];
             let number = next_child[parent];
             (next_child[parent], next_child[position]) = (number + size, number + 1);
             self.nodes[block] = Some(Node { parent: Some(search.preorder[parent].0), number, size });

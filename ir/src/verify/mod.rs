@@ -91,7 +91,8 @@ struct Verifier<'a> {
 impl<'a> Verifier<'a> {
     fn new(cx: &'a Context, module: &'a Module, symbols: &'a Symbols, id: BodyId) -> Self {
         let body = &module[id];
-        let (open, finished) = (vec![None; body.region_count()], FixedBitSet::with_capacity(body.op_count()));
+        let open = vec![None; body.region_count()];
+        let finished = FixedBitSet::with_capacity(body.op_count());
         Self {
             cx,
             module,
@@ -176,7 +177,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn region(&mut self, owner: OpRef<'_>, region: Region) -> Result<()> {
-        let (body, def) = (self.body, owner.def());
+        let body = self.body;
+        let def = owner.def();
         let blocks = body.blocks(region);
         let is_free_form = def.has(Traits::SYMBOL_TABLE) || owner.is(&builtin::UNREGISTERED) && blocks.len() == 1;
         if blocks.len() > 1 {

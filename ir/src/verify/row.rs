@@ -13,8 +13,10 @@ pub(super) fn check(op: OpRef<'_>) -> Result<()> {
 /// Calls `visit` with the group and the type of each operand and result, having checked how many there are.
 #[inline]
 fn each_type(op: OpRef<'_>, mut visit: impl FnMut(&Group, Type) -> Result<()>) -> Result<()> {
-    let (body, signature) = (op.body, op.def().groups());
-    let (operands, results) = (body.own_operands(op.id), op.results());
+    let body = op.body;
+    let signature = op.def().groups();
+    let operands = body.own_operands(op.id);
+    let results = op.results();
     if signature.is_fixed && (operands.len(), results.len()) == (signature.operand_groups, signature.results().len()) {
         for (group, &operand) in signature.groups.iter().zip(operands) {
             visit(group, body.ty(operand))?;
@@ -99,7 +101,8 @@ fn props(op: OpRef<'_>) -> Result<()> {
 }
 
 fn regions(op: OpRef<'_>) -> Result<()> {
-    let (def, regions) = (op.def(), op.body.regions(op.id));
+    let def = op.def();
+    let regions = op.body.regions(op.id);
     if def.regions.is_empty() && regions.is_empty() {
         return Ok(());
     }

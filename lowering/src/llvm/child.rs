@@ -16,17 +16,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use inkwell::llvm_sys::error_handling::{LLVMInstallFatalErrorHandler, LLVMResetFatalErrorHandler};
+use libc::{SIGKILL, dup2, fork, kill, signal, waitpid};
 
-unsafe extern "C" {
-    fn fork() -> c_int;
-    fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
-    fn kill(pid: c_int, signal: c_int) -> c_int;
-    fn signal(signal: c_int, handler: extern "C" fn(c_int) -> !) -> usize;
-    fn dup2(from: c_int, to: c_int) -> c_int;
-    safe fn _exit(status: c_int) -> !;
-}
-
-const SIGKILL: c_int = 9;
 /// On every Unix, the signals of a crash and of a request to end are among these.
 const ENDING_SIGNALS: std::ops::RangeInclusive<c_int> = 1..=15;
 
@@ -69,13 +60,18 @@ fn answer(text: &[u8], last: u8) -> ! {
         _ = parent.write_all(text).and_then(|()| parent.write_all(&[last]));
         _ = parent.shutdown(Shutdown::Write);
     }
-    _exit(0)
+    end(0)
+}
+
+fn end(status: c_int) -> ! {
+    // SAFETY: it touches no memory.
+    unsafe { libc::_exit(status) }
 }
 
 /// Keeps the host's handlers and its terminal from hearing of what happens in the child.
 fn detach_from_host() {
     extern "C" fn on_signal(_: c_int) -> ! {
-        _exit(1)
+        end(1)
     }
     extern "C" fn on_fatal_error(message: *const c_char) {
         // SAFETY: LLVM passes a C string.
@@ -83,7 +79,7 @@ fn detach_from_host() {
     }
     // SAFETY: the handlers are plain functions, and the process is this thread's alone.
     unsafe {
-        ENDING_SIGNALS.for_each(|number| _ = signal(number, on_signal));
+        ENDING_SIGNALS.for_each(|number| _ = signal(number, on_signal as *const () as libc::sighandler_t));
         if let Ok(nowhere) = File::options().write(true).open("/dev/null") {
             dup2(nowhere.as_raw_fd(), io::stderr().as_raw_fd());
         }
@@ -114,7 +110,7 @@ impl Child {
                 match catch_unwind(AssertUnwindSafe(job)) {
                     Ok(Ok(output)) => answer(output.as_bytes(), OUTPUT),
                     Ok(Err(complaint)) => fail(complaint),
-                    Err(_) => _exit(1),
+                    Err(_) => end(1),
                 }
             }
             pid => Ok(Self { pid, socket, is_ending: false }),

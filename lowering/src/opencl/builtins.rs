@@ -100,7 +100,7 @@ pub fn shuffle(b: &mut Builder<'_>, word: Value, shuffle: Shuffle, lanes: u32) -
 }
 
 /// The function that [`shuffle`] calls for a word of this type.
-pub fn shuffle_symbol(cx: &Context, word: Type) -> String {
+fn shuffle_symbol(cx: &Context, word: Type) -> String {
     let params = [Param::Signed(Type::I32), Param::Signed(word), Param::Unsigned(Type::I32)];
     mangle(cx, "__spirv_GroupNonUniformShuffle", &params)
 }

@@ -6,9 +6,7 @@ mod kernels;
 mod mangle;
 mod math;
 
-pub use builtins::{
-    CONVENTION, active_lanes, barrier, builtin, evaluate, id, lane_to_read, scope, semantics, shuffle, shuffle_symbol,
-};
+pub use builtins::{CONVENTION, active_lanes, barrier, builtin, evaluate, id, lane_to_read, scope, semantics, shuffle};
 pub use kernels::{GENERIC_SPACE, kernel, may_name_a_builtin, objection_to_name, state_block_size, stated_lanes};
 pub use mangle::{Param, mangle};
 pub use math::{function, standard};

@@ -75,7 +75,7 @@ impl Selector<'_> {
             let bits = cx.bit_width(element).and_then(integer).unwrap_or(element);
             let carrier = if combine.is_some() { element } else { bits };
             let value = b.reinterpret(value, carrier);
-            let old = match operation(kind).filter(|operation| target.has_atomic(operation.keyword(), carrier)) {
+            let old = match operation(kind).filter(|&operation| target.has_atomic(operation, carrier)) {
                 Some(operation) => {
                     let update = llvm::AtomicRmw::new(pointer, value, operation, ordering);
                     b.value(llvm::AtomicRmw { syncscope: Some(cx.str_attr(SCOPE)), ..update }.op(cx).result(carrier))

@@ -110,7 +110,7 @@ impl Selector<'_> {
     /// The `offsets` of an access, as `index` values.
     pub fn offsets(&mut self, op: OpRef<'_>) -> Vec<Value> {
         let offsets = ops::offsets(op).into_iter();
-        offsets.map(|offset| offset.map_or_else(|value| value, |number| self.b.index(number))).collect()
+        offsets.map(|offset| self.b.mixed(offset)).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use laneflow_ir::dialects::keys;
 use laneflow_ir::dialects::llvm::{self, AtomicOp, AtomicOrdering, NoWrap};
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{OpRef, Type};
 use rspirv::dr::Instruction;
 use rspirv::dr::Operand::{self, LiteralBit32};
@@ -88,11 +89,11 @@ impl Writer<'_, '_> {
         let mut operands = vec![self.pointing_to(self.value(step.base), pointee)?];
         for (position, index) in llvm::gep_indices(op).enumerate() {
             operands.push(match index {
-                Ok(number) => self.out.word(number as u32)?,
-                Err(value) => self.widen_boolean(self.value(value), true)?.id,
+                Mixed::Constant(number) => self.out.word(number as u32)?,
+                Mixed::Value(value) => self.widen_boolean(self.value(value), true)?.id,
             });
             if position > 0 {
-                let field = index.ok().filter(|_| llvm::struct_fields(cx, pointee).is_some());
+                let field = index.constant().filter(|_| llvm::struct_fields(cx, pointee).is_some());
                 pointee = llvm::member_type(cx, pointee, field.unwrap_or(0)).unwrap_or(cx.element(pointee));
             }
         }

@@ -1,16 +1,13 @@
 //! Structured control flow, branches, calls and returns.
 
 use laneflow_ir::dialects::{cf, keys, llvm, scf};
-use laneflow_ir::row::{Control, IntPredicate, Key, Prop};
-use laneflow_ir::{Attr, Block, NewOp, OpRef, Point, Region, Result, Type, Value};
+use laneflow_ir::row::{Control, IntPredicate};
+use laneflow_ir::{Block, NewOp, OpRef, Point, Region, Result, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::converter::Converter;
 use super::reg::Reg;
 use crate::build::{Llvm, call};
-
-/// The hints for a loop, on the loop and then on the branch that closes it.
-const LOOP_ANNOTATION: Key<Attr> = Key::attribute(Prop::any("loop_annotation").optional());
 
 /// A block, and the values passed to it.
 type Edge = (Block, Vec<Value>);
@@ -177,8 +174,8 @@ impl<'a> Converter<'a> {
     fn go_round(&mut self, op: OpRef<'a>, header: Block, arguments: Vec<Value>) {
         self.b.op(NewOp::new(&llvm::BR).successor(header, arguments).with(
             self.cx,
-            LOOP_ANNOTATION,
-            op.get(LOOP_ANNOTATION),
+            llvm::LOOP_ANNOTATION,
+            op.get(llvm::LOOP_ANNOTATION),
         ));
     }
 

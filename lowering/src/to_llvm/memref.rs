@@ -50,8 +50,8 @@ impl<'a> Converter<'a> {
     /// The `index` registers of a list of numbers and operands.
     pub(super) fn mixed(&self, list: &[Mixed]) -> Vec<Reg> {
         let reg = |entry: &Mixed| match *entry {
-            Ok(number) => Reg::Bits(number as u64),
-            Err(value) => self.regs(value)[0],
+            Mixed::Constant(number) => Reg::Bits(number as u64),
+            Mixed::Value(value) => self.regs(value)[0],
         };
         list.iter().map(reg).collect()
     }

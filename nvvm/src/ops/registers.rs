@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::llvm::{ConstantRange, RANGE_PROP};
 use laneflow_ir::flow::IntRange;
-use laneflow_ir::row::{Effects, Speculation, Traits};
+use laneflow_ir::row::{Effects, Id, Speculation, Traits};
 use laneflow_ir::{OpDef, OpRef, Result, Signedness, Type, TypeKind, Value};
 
 use crate::{Instruction, Needs};
@@ -41,9 +41,9 @@ instructions! {
     SMID = "nvvm.read.ptx.sreg.smid" VOLATILE => word;
     NSMID = "nvvm.read.ptx.sreg.nsmid" UNBOUNDED => word;
     GRIDID = "nvvm.read.ptx.sreg.gridid" UNBOUNDED => word;
-    TID_X = "nvvm.read.ptx.sreg.tid.x" lane_index::<{ MAX_THREADS - 1 }>() => word;
-    TID_Y = "nvvm.read.ptx.sreg.tid.y" within::<0, { MAX_THREADS - 1 }>() => word;
-    TID_Z = "nvvm.read.ptx.sreg.tid.z" within::<0, { MAX_THREADS_Z - 1 }>() => word;
+    TID_X = "nvvm.read.ptx.sreg.tid.x" lane_index::<{ MAX_THREADS - 1 }>().reads(Id::Thread).along(0) => word;
+    TID_Y = "nvvm.read.ptx.sreg.tid.y" within::<0, { MAX_THREADS - 1 }>().reads(Id::Thread).along(1) => word;
+    TID_Z = "nvvm.read.ptx.sreg.tid.z" within::<0, { MAX_THREADS_Z - 1 }>().reads(Id::Thread).along(2) => word;
     NTID_X = "nvvm.read.ptx.sreg.ntid.x" within::<1, MAX_THREADS>() => word;
     NTID_Y = "nvvm.read.ptx.sreg.ntid.y" within::<1, MAX_THREADS>() => word;
     NTID_Z = "nvvm.read.ptx.sreg.ntid.z" within::<1, MAX_THREADS_Z>() => word;

@@ -77,8 +77,8 @@ impl Decoder<'_> {
     /// The register of each entry of a list of numbers and values.
     pub fn mixed(&mut self, list: &[Mixed]) -> Vec<Slots> {
         let register = |&entry| match entry {
-            Ok(number) => self.number(number),
-            Err(value) => self.get(value),
+            Mixed::Constant(number) => self.number(number),
+            Mixed::Value(value) => self.get(value),
         };
         list.iter().map(register).collect()
     }

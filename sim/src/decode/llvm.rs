@@ -2,6 +2,7 @@
 
 use laneflow_ir::dialects::llvm::{self, ArrayType, gep_indices, struct_fields};
 use laneflow_ir::flow::Space;
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{OpDef, OpRef, Type, Value};
 
 use super::access::{Chunks, Update};
@@ -91,7 +92,13 @@ impl Decoder<'_> {
     fn vector_element(&mut self, op: OpRef<'_>, vector: Value, position: Value, inserted: Option<Value>) -> Result {
         let whole = self.get(vector);
         let known = constant(op, position).filter(|at| (0..whole.count as i64).contains(at));
-        self.at_position(op, &[known.ok_or(position)], whole, &[whole.count], inserted.map(|value| self.get(value)))
+        self.at_position(
+            op,
+            &[known.map_or(Mixed::Value(position), Mixed::Constant)],
+            whole,
+            &[whole.count],
+            inserted.map(|value| self.get(value)),
+        )
     }
 
     fn element_address(&mut self, op: OpRef<'_>, step: &llvm::GetElementPtr) -> Result {
@@ -100,8 +107,8 @@ impl Decoder<'_> {
         for index in gep_indices(op) {
             let Some(ty) = stepped else { return unknown(op) };
             let (index, bits) = match index {
-                Ok(number) => (self.number(number), 64),
-                Err(value) => (self.get(value), element(op, op.body.ty(value))?.bits()),
+                Mixed::Constant(number) => (self.number(number), 64),
+                Mixed::Value(value) => (self.get(value), element(op, op.body.ty(value))?.bits()),
             };
             let scale = stride(op, ty)? as u64;
             let count = address.count.max(index.count);

@@ -2,7 +2,7 @@
 
 use laneflow_ir::dialects::keys;
 use laneflow_ir::dialects::memref::{self, reassociation, subview_kept_dims, transposed_dims};
-use laneflow_ir::row::{Scalar, join_mixed};
+use laneflow_ir::row::{Mixed, Scalar, join_mixed};
 use laneflow_ir::{Attr, DYNAMIC, OpRef, Symbol, Type, Value};
 
 use super::access::{Chunks, Update};
@@ -79,7 +79,7 @@ impl Decoder<'_> {
             () if op.is(&memref::RANK) => return self.fill(op, view.sizes.len() as u64),
             () if let Some(memref::Dim { index, .. }) = memref::Dim::of(op) => {
                 let sizes = self.get(source).part(2, view.sizes.len());
-                return self.at_position(op, &[Err(index)], sizes, &[sizes.count], None);
+                return self.at_position(op, &[Mixed::Value(index)], sizes, &[sizes.count], None);
             }
             () if op.is(&memref::EXTRACT_STRIDED_METADATA) => {
                 self.values.extend(op.results().zip(view.clone().fields()));

@@ -151,6 +151,15 @@ impl Decoder<'_> {
             });
         }
         match (name, &constants[..]) {
+            ("GroupNonUniformShuffle", [Some(SUBGROUP), _, _]) => {
+                self.expect(op, 3, 1)?;
+                let source = self.operand(op, 2);
+                return self.read_lanes(
+                    op,
+                    self.operand(op, 1),
+                    move |m, lane| Ok(m.regs[source.at(0, lane)] as usize),
+                );
+            }
             ("GroupNonUniformBallot", [Some(SUBGROUP), _]) => return self.ballot(op),
             ("ControlBarrier", &[Some(WORKGROUP), Some(..=WORKGROUP), Some(semantics)]) => {
                 self.act(Action::Barrier(ordered_spaces(semantics)));

@@ -150,7 +150,7 @@ impl Decoder<'_> {
         inserted: Option<Slots>,
     ) -> Result {
         let length = shape[position.len()..].iter().product();
-        if let Some(fixed) = position.iter().map(|at| at.ok()).collect::<Option<Vec<i64>>>() {
+        if let Some(fixed) = position.iter().map(|at| at.constant()).collect::<Option<Vec<i64>>>() {
             if fixed.iter().any(|&at| at < 0) {
                 return self.fill(op, GARBAGE);
             }

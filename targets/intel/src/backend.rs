@@ -68,7 +68,7 @@ impl Target for Xe {
         select::prefetch(b, op, pointer);
     }
 
-    fn has_atomic(&self, _: &str, ty: Type) -> bool {
+    fn has_atomic(&self, _: laneflow_ir::dialects::llvm::AtomicOp, ty: Type) -> bool {
         matches!(ty, Type::I32 | Type::I64 | Type::F32)
     }
 

@@ -1,7 +1,7 @@
 //! The `xevm` dialect: Intel's subgroup instructions, on LLVM pointers and flat vectors.
 
 use laneflow_ir::dialects::llvm::{ConstantRange, RANGE_PROP};
-use laneflow_ir::row::{Effects, EnumDef, EnumSpelling, Prop, Traits};
+use laneflow_ir::row::{Effects, EnumDef, EnumSpelling, Id, Prop, Traits};
 use laneflow_ir::{Attr, Dialect, OpDef, Record, Syntax, Type, Value, families, keywords, ops};
 
 /// What each cache does with a load: `uc` uncached, `c` cached, `s` streaming, `ir` invalidate after the read.
@@ -128,9 +128,9 @@ ops! {
         .effects(Effects::empty())
         .with(Traits::CONVERGENT);
 
-    LOCAL_ID_X = "xevm.local_id.x" ID.with(Traits::PER_LANE);
-    LOCAL_ID_Y = "xevm.local_id.y" ID.with(Traits::PER_LANE);
-    LOCAL_ID_Z = "xevm.local_id.z" ID.with(Traits::PER_LANE);
+    LOCAL_ID_X = "xevm.local_id.x" ID.with(Traits::PER_LANE).reads(Id::Thread).along(0);
+    LOCAL_ID_Y = "xevm.local_id.y" ID.with(Traits::PER_LANE).reads(Id::Thread).along(1);
+    LOCAL_ID_Z = "xevm.local_id.z" ID.with(Traits::PER_LANE).reads(Id::Thread).along(2);
     LOCAL_SIZE_X = "xevm.local_size.x" UNIFORM_ID;
     LOCAL_SIZE_Y = "xevm.local_size.y" UNIFORM_ID;
     LOCAL_SIZE_Z = "xevm.local_size.z" UNIFORM_ID;

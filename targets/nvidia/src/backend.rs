@@ -76,7 +76,7 @@ fn block_threads(b: &mut Builder<'_>, axes: usize) -> Value {
 
 impl Target for Cuda {
     fn name(&self) -> &'static str {
-        self.name
+        self.0.name()
     }
 
     fn vendor(&self) -> &'static str {
@@ -84,7 +84,7 @@ impl Target for Cuda {
     }
 
     fn architecture(&self) -> &'static str {
-        self.architecture
+        self.0.architecture()
     }
 
     fn limits(&self) -> Limits {
@@ -127,12 +127,12 @@ impl Target for Cuda {
         select::prefetch(b, op, pointer);
     }
 
-    fn has_atomic(&self, _: &str, _: Type) -> bool {
+    fn has_atomic(&self, _: llvm::AtomicOp, _: Type) -> bool {
         true
     }
 
     fn needs(&self, cx: &Context, module: &Module, scope: BodyId) -> Result<Needs> {
-        Ok(Box::new(PtxFloor::of(cx, module, scope, self.sm())?))
+        Ok(Box::new(PtxFloor::of(cx, module, scope, self.0)?))
     }
 
     fn math(&self) -> Math {

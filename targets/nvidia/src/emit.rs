@@ -33,7 +33,7 @@ fn check_constants(chip: &Cuda, &Emission { cx, module, scope, .. }: &Emission<'
         bytes = Room::of(cx, global.global_type).end_after(bytes);
         if bytes > CONSTANT_BYTES {
             let complaint =
-                format!("brings constant memory to {bytes} bytes, but {} allows {CONSTANT_BYTES}", chip.name);
+                format!("brings constant memory to {bytes} bytes, but {} allows {CONSTANT_BYTES}", chip.0.name());
             return Err(member.error(complaint).with_kind(ErrorKind::Capacity));
         }
     }
@@ -79,20 +79,20 @@ pub(crate) fn write(chip: &Cuda, emission: &Emission<'_>) -> Result<Vec<u8>> {
     check_names(cx, module, scope, chip)?;
     let floor = floor(emission)?;
     let version = version(&floor, emission)?;
-    let machine = writer::Nvptx::new(chip.name, [version.major, version.minor]);
+    let machine = writer::Nvptx::new(chip.0.name(), [version.major, version.minor]);
     match emission.form {
         Form::LLVM => writer::nvptx_ir(cx, module, scope, machine).map(String::into_bytes),
         PTX => writer::ptx(cx, module, scope, machine).map(String::into_bytes),
         CUBIN => {
             let ptxas = Ptxas::new(emission.settings::<Settings>().and_then(|settings| settings.ptxas.clone()))?;
             ptxas.check_reads(version, &floor)?;
-            ptxas.assemble(&writer::ptx(cx, module, scope, machine)?, chip.name)
+            ptxas.assemble(&writer::ptx(cx, module, scope, machine)?, chip.0.name())
         }
-        _ => Err(emission.no_such_form(chip.name)),
+        _ => Err(emission.no_such_form(chip.0.name())),
     }
 }
 
 #[cfg(not(feature = "llvm"))]
 pub(crate) fn write(chip: &Cuda, emission: &Emission<'_>) -> Result<Vec<u8>> {
-    Err(emission.no_such_form(chip.name))
+    Err(emission.no_such_form(chip.0.name()))
 }

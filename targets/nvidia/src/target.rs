@@ -50,7 +50,7 @@ impl Target for Cuda {
     }
 
     fn shared_bytes(&self) -> u32 {
-        self.shared_bytes
+        self.0.shared_bytes()
     }
 
     fn matrix_instructions(&self) -> &[MatrixInstruction] {

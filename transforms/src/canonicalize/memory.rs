@@ -41,7 +41,7 @@ fn index(op: OpRef<'_>, number: i64) -> Edit {
 fn is_whole(op: OpRef<'_>) -> bool {
     let Some(view) = StridedView::of(op) else { return false };
     let all_are = |list: MixedList, wanted| {
-        list.into_iter().all(|entry| entry.map_or_else(|value| number(op, value), Some) == Some(wanted))
+        list.into_iter().all(|entry| entry.constant_or(|value| number(op, value)) == Some(wanted))
     };
     op.cx.element_count(op.result_type()).is_some()
         && all_are(view.mixed_offsets(), 0)

@@ -84,7 +84,8 @@ fn choose_results(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
         let outside =
             |(block, end)| Some(body.operands(end)[position]).filter(|&v| body.defining_block(v) != Some(block));
         let ([Some(a), Some(b)], true) = (arms.map(outside), body.is_used(result)) else { continue };
-        let (ty, condition) = (body.ty(result), body.operands(op)[0]);
+        let ty = body.ty(result);
+        let condition = body.operands(op)[0];
         if a == b {
             pairs.push((result, a));
         } else if is_number(cx, if cx.vector_shape(ty).is_some() { cx.element(ty) } else { ty }) {
@@ -103,7 +104,8 @@ fn drop_empty_else(body: &mut Body, op: Op) -> Option<()> {
 fn swap_arms(rewriter: &mut Rewriter<'_>, id: Op) -> Option<()> {
     let op = rewriter.body.op(rewriter.cx, id);
     let opposite = negated(op, op.operand(0)).filter(|_| op.body.region_entry(id, 1).is_some())?;
-    let (new, regions) = (NewOp::like(op.body, id).operand(opposite), [1, 0].map(|index| op.body.regions(id)[index]));
+    let new = NewOp::like(op.body, id).operand(opposite);
+    let regions = [1, 0].map(|index| op.body.regions(id)[index]);
     let [then, otherwise] = regions.map(|region| rewriter.body.take_region(region));
     Edit::instead(rewriter.body.op(rewriter.cx, id), new.region(then).region(otherwise)).apply(rewriter, id);
     Some(())

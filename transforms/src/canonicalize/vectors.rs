@@ -1,7 +1,7 @@
 //! The `vector` ops that only move elements.
 
 use laneflow_ir::dialects::vector::*;
-use laneflow_ir::row::{MixedList, Values, split_mixed};
+use laneflow_ir::row::{Mixed, MixedList, Values, split_mixed};
 use laneflow_ir::{OpRef, Shape, Type, TypeKind, Value};
 
 use super::edit::{CHAIN_LIMIT, Edit, made_by, number};
@@ -83,7 +83,8 @@ fn fixed_position(op: OpRef<'_>, vector: Value, position: MixedList) -> Option<(
     let shape = op.cx.vector_shape(op.body.ty(vector))?;
     let mut fixed = position.clone();
     for (entry, &size) in fixed.iter_mut().zip(shape) {
-        *entry = entry.or_else(|value| number(op, value).filter(|index| (0..size).contains(index)).ok_or(value));
+        let known = entry.value().and_then(|value| number(op, value)).filter(|index| (0..size).contains(index));
+        *entry = known.map_or(*entry, Mixed::Constant);
     }
     (fixed != position).then(|| split_mixed(&fixed))
 }

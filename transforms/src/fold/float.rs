@@ -32,7 +32,8 @@ pub(super) fn evaluate(op: OpRef<'_>, meaning: Scalar, from: Type, to: Type, ope
         }
         Scalar::UnsignedToFloat => with_float!(cx.float_format(to)?, F => Some(F::from_u128(first).value.to_bits())),
         Scalar::FloatToSigned | Scalar::FloatToUnsigned => {
-            let (number, width) = (widen(cx.float_format(from)?, first)?, Width::of(cx, to)?);
+            let number = widen(cx.float_format(from)?, first)?;
+            let width = Width::of(cx, to)?;
             let result = match meaning {
                 Scalar::FloatToSigned => number.to_i128(width.bits() as usize).map(|number| number as u128),
                 _ => number.to_u128(width.bits() as usize),
@@ -40,7 +41,8 @@ pub(super) fn evaluate(op: OpRef<'_>, meaning: Scalar, from: Type, to: Type, ope
             (!result.status.contains(Status::INVALID_OP)).then_some(width.wrap(result.value))
         }
         Scalar::CastF => {
-            let (number, round) = (widen(cx.float_format(from)?, first)?, rounding(op));
+            let number = widen(cx.float_format(from)?, first)?;
+            let round = rounding(op);
             with_float!(cx.float_format(to)?, F => {
                 Some(FloatConvert::<F>::convert_r(number, round, &mut false).value.to_bits())
             })

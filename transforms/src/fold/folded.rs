@@ -15,13 +15,15 @@ pub enum Folded {
     Constant(Attr),
 }
 
-/// How to fold an op that has no [`Scalar`] meaning. Its row [implements](laneflow_ir::OpDef::implements) this.
+/// How to fold an op that has no [`Scalar`](laneflow_ir::row::Scalar) meaning. Its row [implements](laneflow_ir::OpDef::implements) this.
 ///
 /// The function gets the op and, for each operand, its value if that is a constant. It gives what each result is, or
 /// `None` if it cannot tell. An answer of the wrong length or types is not used, and an op with effects or regions is
 /// not asked.
 #[derive(Clone, Copy)]
-pub struct Fold(pub fn(OpRef<'_>, &[Option<Attr>]) -> Option<Vec<Folded>>);
+pub struct Fold(pub FoldFn);
+
+type FoldFn = fn(OpRef<'_>, &[Option<Attr>]) -> Option<Vec<Folded>>;
 
 impl Fold {
     pub(super) fn apply(self, op: OpRef<'_>, operands: &[Option<Attr>]) -> Option<SmallVec<[Folded; 2]>> {

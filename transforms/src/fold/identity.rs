@@ -63,7 +63,9 @@ fn binary(op: OpRef<'_>, meaning: Scalar, a: Value, b: Value) -> Option<SmallVec
 
 fn with_constant(op: OpRef<'_>, meaning: Scalar, width: Width, a: Value, b: u128) -> Option<Folded> {
     use Scalar::*;
-    let (least, greatest, ones) = (width.sign_bit(), width.sign_bit() - 1, width.ones());
+    let least = width.sign_bit();
+    let greatest = width.sign_bit() - 1;
+    let ones = width.ones();
     let (neutral, absorbing) = match meaning {
         AddI | SubI | Xor | Shl | ShrS | ShrU => (0, None),
         MulI => (1, Some(0)),

@@ -1,5 +1,6 @@
 //! Integer arithmetic on bit patterns of 1 to 128 bits, held zero-extended.
 
+use laneflow_analysis::int::{Predicate, Wrap};
 use laneflow_ir::row::{IntPredicate, Scalar};
 use laneflow_ir::{Context, OpRef, Type};
 
@@ -36,59 +37,26 @@ impl Width {
         (bits as i128) << (128 - self.0) >> (128 - self.0)
     }
 
-    pub fn holds_signed(self, number: i128) -> bool {
-        self.signed(number as u128) == number
-    }
-
     pub fn compare(self, predicate: IntPredicate, a: u128, b: u128) -> bool {
-        let (x, y) = (self.signed(a), self.signed(b));
-        match predicate {
-            IntPredicate::Eq => a == b,
-            IntPredicate::Ne => a != b,
-            IntPredicate::Slt => x < y,
-            IntPredicate::Sle => x <= y,
-            IntPredicate::Sgt => x > y,
-            IntPredicate::Sge => x >= y,
-            IntPredicate::Ult => a < b,
-            IntPredicate::Ule => a <= b,
-            IntPredicate::Ugt => a > b,
-            IntPredicate::Uge => a >= b,
-        }
+        Predicate::from(predicate).evaluate_wide(a, b, self.0)
     }
 
     /// `None` where the result is undefined or poison whatever the op's flags are.
     pub fn binary(self, meaning: Scalar, a: u128, b: u128) -> Option<u128> {
-        let (x, y) = (self.signed(a), self.signed(b));
-        let shift = || u32::try_from(b).ok().filter(|&amount| amount < self.0);
-        let quotient = || x.checked_div(y).filter(|&quotient| self.holds_signed(quotient));
-        let result = match meaning {
-            Scalar::AddI => a.wrapping_add(b),
-            Scalar::SubI => a.wrapping_sub(b),
-            Scalar::MulI => a.wrapping_mul(b),
-            Scalar::DivU => a.checked_div(b)?,
-            Scalar::RemU => a.checked_rem(b)?,
-            Scalar::CeilDivU => (b != 0).then(|| a.div_ceil(b))?,
-            Scalar::DivS => quotient()? as u128,
-            Scalar::RemS => quotient().map(|_| x % y)? as u128,
-            Scalar::CeilDivS => (quotient()? + i128::from(x % y != 0 && (x < 0) == (y < 0))) as u128,
-            Scalar::FloorDivS => (quotient()? - i128::from(x % y != 0 && (x < 0) != (y < 0))) as u128,
-            Scalar::And => a & b,
-            Scalar::Or => a | b,
-            Scalar::Xor => a ^ b,
-            Scalar::Shl => a << shift()?,
-            Scalar::ShrU => a >> shift()?,
-            Scalar::ShrS => (x >> shift()?) as u128,
-            Scalar::MinS => x.min(y) as u128,
-            Scalar::MaxS => x.max(y) as u128,
-            Scalar::MinU => a.min(b),
-            Scalar::MaxU => a.max(b),
-            Scalar::PowI if y < 0 => match x {
-                0 => return None,
-                1 | -1 => a.wrapping_pow((b & 1) as u32),
-                _ => 0,
-            },
-            Scalar::PowI => a.wrapping_pow(b.try_into().ok()?),
-            _ => return None,
+        match meaning {
+            Scalar::PowI => self.power(a, b),
+            // The quotient overflows, which leaves the remainder undefined too.
+            Scalar::RemS if a == self.sign_bit() && b == self.ones() => None,
+            _ => meaning.as_binary(|| Wrap::Allowed)?.evaluate_wide(a, b, self.0),
+        }
+    }
+
+    fn power(self, base: u128, exponent: u128) -> Option<u128> {
+        let result = match (self.signed(base), self.signed(exponent)) {
+            (_, 0..) => base.wrapping_pow(exponent.try_into().ok()?),
+            (0, _) => return None,
+            (1 | -1, _) => base.wrapping_pow((exponent & 1) as u32),
+            _ => 0,
         };
         Some(self.wrap(result))
     }

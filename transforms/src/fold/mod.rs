@@ -41,10 +41,12 @@ pub fn fold(op: OpRef<'_>) -> Option<SmallVec<[Folded; 2]>> {
 ///
 /// `None` if the op has no meaning, if a result is undefined, and for integers of more than 128 bits.
 pub fn evaluate(op: OpRef<'_>, operands: &[Attr]) -> Option<SmallVec<[Attr; 2]>> {
-    let (cx, meaning) = (op.cx, op.def().meaning?);
+    let cx = op.cx;
+    let meaning = op.def().meaning?;
     let stored = |&attr: &Attr| if let AttrKind::Dense(dense) = &cx[attr] { dense.stored().len() } else { 1 };
     let count = operands.iter().map(stored).max().filter(|_| operands.iter().all(|attr| stored(attr) > 0))?;
-    let (from, to) = (cx.element(op.body.ty(*op.operands().first()?)), cx.element(op.result_type()));
+    let from = cx.element(op.body.ty(*op.operands().first()?));
+    let to = cx.element(op.result_type());
     if operands.len() != op.operands().len() || !constant::is_number(cx, to) {
         return None;
     }

@@ -15,12 +15,10 @@ use rustc_hash::FxHashSet;
 
 use self::plan::Plan;
 
-pub(crate) const PASS: PassInfo =
-    PassInfo { name: "inline", summary: "Inline calls, and delete the private functions left uncalled", create };
-
-fn create(options: &mut Options<'_>) -> Result<Box<dyn Pass>, PassError> {
+/// The pass, whose options may name the `known` ones.
+pub(crate) fn create(options: &mut Options<'_>, known: &[PassInfo]) -> Result<Box<dyn Pass>, PassError> {
     let mut registry = PassRegistry::default();
-    registry.register(crate::PASSES);
+    registry.register(known);
     let pipeline = |text: &str| parse_pass_pipeline(&registry, &format!("any({text})"));
     let by_default = pipeline(options.take::<String>("default-pipeline")?.as_deref().unwrap_or("canonicalize"))?;
     let by_op = pipeline(&options.list::<String>("op-pipelines")?.join(","))?;

@@ -33,7 +33,11 @@ pub(super) fn evaluate(op: OpRef<'_>, operands: &[Attr]) -> Option<Attr> {
 fn extracted_part(op: OpRef<'_>, dynamic: &[Attr]) -> Option<usize> {
     let mut dynamic = dynamic.iter().map(|&position| op.cx.as_int(position));
     let positions: Vec<i64> = if let Some(extract) = vector::Extract::of(op) {
-        extract.position().iter().map(|position| position.ok().or_else(|| dynamic.next()?)).collect::<Option<_>>()?
+        extract
+            .position()
+            .iter()
+            .map(|position| position.constant().or_else(|| dynamic.next()?))
+            .collect::<Option<_>>()?
     } else {
         op.is(&llvm::EXTRACTELEMENT).then(|| dynamic.collect::<Option<_>>())??
     };

@@ -85,7 +85,8 @@ pub(crate) fn tidy(_: &Context, body: &mut Body) -> bool {
 }
 
 fn merge(body: &mut Body, region: Region) -> bool {
-    let (edges, mut merged) = (incoming_edges(body, region), FxHashSet::default());
+    let edges = incoming_edges(body, region);
+    let mut merged = FxHashSet::default();
     // The head of a chain comes first and takes in the rest, so each op moves once.
     for block in body.reachable_blocks(region) {
         while let Some(branch) = body.last_op(block).filter(|&last| body.def(last).control == Control::Branch)

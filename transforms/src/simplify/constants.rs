@@ -25,7 +25,7 @@ pub(super) fn share_observed(body: &mut Body, visit: impl FnMut(Op), mut observe
     for (op, home) in constants_and_homes(body, visit) {
         let value = body.result(op, 0);
         let contents = body.prop(op, keys::VALUE.name());
-        match shared.entry((home, body.def(op), contents, body.ty(value), body.attrs(op))) {
+        match shared.entry((home, std::ptr::from_ref(body.def(op)), contents, body.ty(value), body.attrs(op))) {
             Entry::Occupied(earlier) => {
                 body.users(value).for_each(&mut observe);
                 body.replace(op, &[*earlier.get()]);

@@ -63,7 +63,8 @@ pub(crate) fn is_pinned(op: OpRef<'_>) -> bool {
 }
 
 fn apply_fold(rewriter: &mut Rewriter<'_>, op: Op) -> Option<()> {
-    let (results, like) = (fold(rewriter.body.op(rewriter.cx, op))?, rewriter.body.def(op));
+    let results = fold(rewriter.body.op(rewriter.cx, op))?;
+    let like = rewriter.body.def(op);
     let value = |result| match result {
         Folded::Value(value) => value,
         Folded::Constant(constant) => materialize(rewriter, like, constant),

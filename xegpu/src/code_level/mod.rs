@@ -10,13 +10,10 @@ mod written;
 
 use laneflow_ir::{BodyId, Context, Module, Result};
 
-pub(crate) use self::calls::level_facts;
+pub(crate) use self::calls::{level_facts, specialize_helpers};
 pub use self::facts::CodeLevel;
 pub(crate) use self::facts::{LevelFacts, Site};
 pub(crate) use self::written::written_layouts;
-pub(crate) use self::{
-    calls::level_facts as survey, calls::specialize_helpers as separate, facts::LevelFacts as Evidence,
-};
 pub(crate) use crate::dialect::names_layout;
 
 /// The level of each of some functions.

@@ -12,7 +12,8 @@ pub(super) fn parse_fields<'a>(
 ) -> Result<()> {
     let mut seen = Vec::new();
     let one_field = |p: &mut Parser<'a>| {
-        let (start, name) = (p.offset(), p.word()?);
+        let start = p.offset();
+        let name = p.word()?;
         p.expect("=")?;
         if seen.contains(&name) || !field(p, name)? {
             return Err(p.error_at(start, format!("`{name}` is unknown here, or given twice")));
@@ -73,7 +74,8 @@ impl LayoutAttr {
     }
 
     pub(super) fn parse(p: &mut Parser<'_>) -> Result<Attr> {
-        let (start, mut layout) = (p.offset(), Self::default());
+        let start = p.offset();
+        let mut layout = Self::default();
         parse_fields(p, |p, name| {
             *match name {
                 "sg_layout" => &mut layout.sg_layout,
@@ -90,7 +92,8 @@ impl LayoutAttr {
     }
 
     fn flaw(&self) -> Option<&'static str> {
-        let (fields, rank) = (self.fields(), self.rank());
+        let fields = self.fields();
+        let rank = self.rank();
         if rank == 0 {
             Some("a layout needs `sg_layout`, `inst_data` or `lane_layout`")
         } else if fields.iter().any(|(_, sizes)| !sizes.is_empty() && sizes.len() != rank) {
@@ -144,7 +147,8 @@ pub struct SliceAttr {
 impl SliceAttr {
     pub(super) fn parse(p: &mut Parser<'_>) -> Result<Attr> {
         p.expect("<")?;
-        let (start, parent) = (p.offset(), p.attr()?);
+        let start = p.offset();
+        let parent = p.attr()?;
         [",", "dims", "="].into_iter().try_for_each(|token| p.expect(token))?;
         let dims = parse_sizes(p)?;
         p.expect(">")?;

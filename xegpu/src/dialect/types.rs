@@ -32,13 +32,15 @@ impl Encoding {
         parse_fields(p, |p, name| {
             match name {
                 "memory_space" => {
-                    let (start, space) = (p.offset(), p.prop(PropKind::Enum(&MEMORY_SPACE))?);
+                    let start = p.offset();
+                    let space = p.prop(PropKind::Enum(&MEMORY_SPACE))?;
                     let space = MEMORY_SPACE.read(p.cx, space);
                     encoding.is_shared = space.ok_or_else(|| p.error_at(start, "expected `global` or `slm`"))? != 0;
                 }
                 "boundary_check" if !is_scattered => encoding.checks_bounds = p.scalar_bits(Type::I1)? != 0,
                 _ if name == encoding.count_name() => {
-                    let (start, count) = (p.offset(), p.attr()?);
+                    let start = p.offset();
+                    let count = p.attr()?;
                     let count = p.cx.as_int(count).filter(|count| (1..1 << 31).contains(count));
                     encoding.count =
                         count.ok_or_else(|| p.error_at(start, format!("`{name}` must be from 1 to 2^31")))?;
@@ -69,7 +71,10 @@ impl Custom for Encoding {
 /// Reads `<8x16xf32, attribute, ...>`.
 fn parse_shaped(p: &mut Parser<'_>) -> Result<(Shape, Type, Vec<Attr>)> {
     p.expect("<")?;
-    let (start, shape, element, mut attrs) = (p.offset(), p.shape()?, p.ty()?, Vec::new());
+    let start = p.offset();
+    let shape = p.shape()?;
+    let element = p.ty()?;
+    let mut attrs = Vec::new();
     while p.eat(",") {
         attrs.push(p.attr()?);
     }
@@ -175,7 +180,8 @@ impl Custom for TensorDesc {
     }
 
     fn print(&self, cx: &Context, out: &mut String) {
-        let (is_scattered, count) = (self.chunk_size.is_some(), self.chunk_size.unwrap_or(self.array_length));
+        let is_scattered = self.chunk_size.is_some();
+        let count = self.chunk_size.unwrap_or(self.array_length);
         let encoding = Encoding { is_scattered, is_shared: self.is_shared, count, checks_bounds: self.checks_bounds };
         let encoding = (encoding != Encoding::BLOCK).then(|| cx.custom_attr(encoding));
         print_shaped(cx, out, self, &[encoding, self.layout]);
@@ -244,8 +250,10 @@ impl MemDesc {
         // Elements within a block, and the blocks themselves, follow each other in the order of the strides.
         let mut order: Vec<usize> = (0..rank).rev().collect();
         order.sort_by_key(|&dim| stride(dim));
-        let (block, mut steps) = (&self.layout.block, vec![(0, 0, 0); rank]);
-        let (mut inner, mut outer) = (1i64, block.iter().product::<i64>());
+        let block = &self.layout.block;
+        let mut steps = vec![(0, 0, 0); rank];
+        let mut inner = 1i64;
+        let mut outer = block.iter().product::<i64>();
         for (position, &dim) in order.iter().enumerate() {
             steps[dim] = (block[dim], outer, inner);
             let extent = order.get(position + 1).map_or(self.shape[dim], |&next| stride(next) / stride(dim));

@@ -70,7 +70,8 @@ fn layouts(op: OpRef<'_>) -> Result<()> {
 }
 
 fn same_element(op: OpRef<'_>, memory: Type, value: Type) -> Result<()> {
-    let (held, given) = (op.cx.element(memory), op.cx.element(value));
+    let held = op.cx.element(memory);
+    let given = op.cx.element(value);
     if held == given {
         return Ok(());
     }
@@ -95,9 +96,11 @@ fn has_no_layout(op: OpRef<'_>, desc: &TensorDesc) -> Result<()> {
 }
 
 pub(super) fn create_nd_tdesc(op: OpRef<'_>) -> Result<()> {
-    let (source, desc) = (op.operand_type(0), descriptor(op, op.result_type(), false)?);
+    let source = op.operand_type(0);
+    let desc = descriptor(op, op.result_type(), false)?;
     let offsets = list_length(op, "offsets", "const_offsets")?;
-    let (sizes, strides) = (list_length(op, "shape", "const_shape")?, list_length(op, "strides", "const_strides")?);
+    let sizes = list_length(op, "shape", "const_shape")?;
+    let strides = list_length(op, "strides", "const_strides")?;
     let rank = op.cx.shape(source).map_or(sizes, <[i64]>::len);
     if matches!(op.cx[source], TypeKind::MemRef { .. }) {
         elements(op, source)?;
@@ -130,7 +133,8 @@ pub(super) fn prefetch_nd(op: OpRef<'_>) -> Result<()> {
 }
 
 fn offsets_into(op: OpRef<'_>, desc: &TensorDesc) -> Result<()> {
-    let (rank, offsets) = (desc.shape.len(), list_length(op, "offsets", "const_offsets")?);
+    let rank = desc.shape.len();
+    let offsets = list_length(op, "offsets", "const_offsets")?;
     op.ensure(offsets == 0 || offsets == rank, format_args!("needs {rank} offsets, but has {offsets}"))?;
     layouts(op)
 }
@@ -141,7 +145,8 @@ fn block_value(op: OpRef<'_>, desc: &TensorDesc, tile: &[i64]) -> Result<()> {
     let value = value_type(op);
     elements(op, value)?;
     same_element(op, desc.element, value)?;
-    let (shape, count) = (op.cx.shape(value).unwrap_or_default(), tile.iter().product::<i64>());
+    let shape = op.cx.shape(value).unwrap_or_default();
+    let count = tile.iter().product::<i64>();
     let is_share = matches!(shape, &[length] if length < count && count % length == 0);
     if is_share {
         return has_no_layout(op, desc);
@@ -227,11 +232,14 @@ pub(super) fn prefetch(op: OpRef<'_>) -> Result<()> {
 pub(super) fn scattered_access(op: OpRef<'_>) -> Result<()> {
     scattered_memory(op)?;
     cache_hints(op, if op.results().len() == 0 { WRITE_HINTS } else { READ_HINTS })?;
-    let (cx, memory, value) = (op.cx, memory_type(op), value_type(op));
+    let cx = op.cx;
+    let memory = memory_type(op);
+    let value = value_type(op);
     let shape_of = |group: &str| op.group(group).first().map(|&operand| cx.shape(op.body.ty(operand)).unwrap_or(&[1]));
     let desc = TensorDesc::of(cx, memory);
     let chunk = desc.map_or(op.int("chunk_size"), |desc| desc.chunk_size).unwrap_or(1);
-    let (mask, shape) = (shape_of("mask").unwrap_or_default(), cx.shape(value).unwrap_or(&[1]));
+    let mask = shape_of("mask").unwrap_or_default();
+    let shape = cx.shape(value).unwrap_or(&[1]);
     op.ensure(
         cx.bit_width(cx.element(value)).is_some() && cx.shape(value) == cx.vector_shape(value),
         "needs a number or a vector as its value",
@@ -260,7 +268,8 @@ pub(super) fn scattered_access(op: OpRef<'_>) -> Result<()> {
 }
 
 pub(super) fn atomic(op: OpRef<'_>) -> Result<()> {
-    let (cx, memory) = (op.cx, memory_type(op));
+    let cx = op.cx;
+    let memory = memory_type(op);
     elements(op, op.result_type())?;
     same_element(op, memory, op.result_type())?;
     op.ensure(cx.shape(memory) == cx.shape(op.result_type()), "needs a value of its descriptor's shape")?;
@@ -290,7 +299,8 @@ pub(super) fn create_mem_desc(op: OpRef<'_>) -> Result<()> {
 }
 
 pub(super) fn matrix_access(op: OpRef<'_>) -> Result<()> {
-    let (memory, value) = (memory_type(op), value_type(op));
+    let memory = memory_type(op);
+    let value = value_type(op);
     let desc = MemDesc::of(op.cx, memory).ok_or_else(|| op.error("needs a matrix descriptor"))?;
     let matrix = &desc.shape;
     elements(op, value)?;
@@ -349,7 +359,8 @@ pub(super) fn convert_layout(op: OpRef<'_>) -> Result<()> {
 }
 
 pub(super) fn dpas(op: OpRef<'_>) -> Result<()> {
-    let (cx, types) = (op.cx, [op.operand_type(0), op.operand_type(1), op.result_type()]);
+    let cx = op.cx;
+    let types = [op.operand_type(0), op.operand_type(1), op.result_type()];
     op.ensure(cx.element(types[0]) == cx.element(types[1]), "needs both factors to have one element type")?;
     types.into_iter().try_for_each(|ty| elements(op, ty))?;
     if let [Some([_]), Some(&[count]), Some([_])] = types.map(|ty| cx.shape(ty)) {

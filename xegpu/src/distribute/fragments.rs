@@ -62,7 +62,7 @@ impl Distributor<'_, '_> {
         let places = cover.places(view.body.users(tile).all(|user| view.body.is(user, &vector::TRANSPOSE)));
 
         let offsets = access::offsets(view, 2);
-        let [top, left] = [0, 1].map(|dim| access::as_value(&mut self.b, offsets[dim]));
+        let [top, left] = [0, 1].map(|dim| self.b.mixed(offsets[dim]));
         let base = self.b.unary(&memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, buffer, Type::INDEX);
         let of_lane = |lane: i64| places[(lane / FRAGMENT_ROWS) as usize % places.len()];
         let lanes = || 0..i64::from(self.target.lanes());

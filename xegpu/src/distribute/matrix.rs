@@ -1,5 +1,6 @@
 //! Loads and stores of a matrix in shared memory, of which each lane moves its own runs.
 
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{Context, Op, Shape, Value};
 
 use super::distributor::Distributor;
@@ -55,11 +56,11 @@ impl Distributor<'_, '_> {
         for (index, value) in values.into_iter().enumerate() {
             let mut offsets = start.clone();
             for (offset, coord) in offsets[leading..].iter_mut().zip(layout.element(shape, 0, index * length)) {
-                *offset = access::add(b, *offset, Ok(coord));
+                *offset = access::add(b, *offset, Mixed::Constant(coord));
             }
             if let Some(chunks) = chunks {
-                let [row, column] = [0, 1].map(|dim| access::as_value(b, offsets[dim]));
-                offsets[1] = Err(chunks.column(b, row, column, element_bytes(cx, element)));
+                let [row, column] = [0, 1].map(|dim| b.mixed(offsets[dim]));
+                offsets[1] = Mixed::Value(chunks.column(b, row, column, element_bytes(cx, element)));
             }
             let new = access::access_like(b, op, value, memory, &offsets);
             if value.is_some() {
@@ -81,7 +82,7 @@ impl Distributor<'_, '_> {
     fn lane_start(&mut self, mut start: Offsets, leading: usize, layout: &Layout) -> Offsets {
         for (dim, start) in start[leading..].iter_mut().enumerate().filter(|(dim, _)| layout.digit(*dim).is_some()) {
             let offset = self.lane.offset(&mut self.b, layout, dim);
-            *start = access::add(&mut self.b, *start, Err(offset));
+            *start = access::add(&mut self.b, *start, Mixed::Value(offset));
         }
         start
     }

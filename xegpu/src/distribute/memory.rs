@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{NewOp, Op, Result, Shape, Value};
 
 use super::distributor::{Distributor, Share};
@@ -43,7 +44,7 @@ impl<'a> Distributor<'a, '_> {
         let offsets: Offsets = start
             .into_iter()
             .zip(&origin[leading..])
-            .map(|(start, &origin)| access::add(&mut self.b, start, Ok(origin)))
+            .map(|(start, &origin)| access::add(&mut self.b, start, Mixed::Constant(origin)))
             .collect();
         let new = access::access_like(&self.b, op, value, descriptor, &offsets);
         Ok(match row.form {

@@ -5,9 +5,9 @@ use laneflow_ir::row::IntPredicate;
 use laneflow_ir::{AttrKind, NewOp, Op, Result, Type, Value};
 
 use super::distributor::{Distributor, Register, Share};
+use crate::Layout;
 use crate::build::{mask_bounds, splat};
 use crate::layout::linearize;
-use crate::{Layout, access};
 
 impl Distributor<'_, '_> {
     pub(super) fn source(&mut self, op: Op) -> Result<()> {
@@ -23,7 +23,7 @@ impl Distributor<'_, '_> {
             let mut mask = self.b.int(1, ty);
             for (dim, bound) in mask_bounds(self.view(op)).into_iter().enumerate() {
                 let coordinates = self.coordinates(&layout, shape, dim);
-                let bound = access::as_value(&mut self.b, bound);
+                let bound = self.b.mixed(bound);
                 let bounds = splat(&mut self.b, bound, &[layout.registers(shape) as i64]);
                 let is_inside = self.b.compare(IntPredicate::Slt, coordinates, bounds);
                 mask = if dim == 0 { is_inside } else { self.b.binary(&arith::ANDI, mask, is_inside) };

@@ -1,6 +1,7 @@
 //! A block access as the hardware's instruction.
 
 use laneflow_ir::dialects::{arith, vector};
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{Builder, Context, NewOp, Type, Value};
 
 use super::choice::Choice;
@@ -28,7 +29,7 @@ pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstructio
         }
     };
     let (address, sizes, strides) = facts.surface.build(b);
-    let x = access::as_value(b, facts.offsets[1]);
+    let x = b.mixed(facts.offsets[1]);
     let [width, pitch, x] = [sizes[1], strides[0], x].map(|elements| in_words(b, elements));
     let desc = TensorDesc {
         shape: [row.shape[0], row.shape[1] / row.grouping][..].into(),
@@ -38,7 +39,7 @@ pub(super) fn access(b: &mut Builder<'_>, choice: &Choice, row: &BlockInstructio
     let descriptor = create_descriptor(b, address, &[sizes[0], width], &[pitch, strides[1]], cx.custom_type(desc));
     let stored = ops::stored_value(b.body.op(cx, id));
     let stored = stored.map(|value| b.unary(&vector::BITCAST, value, as_words(b.ty(value))));
-    let offsets = Offsets::from_slice(&[facts.offsets[0], Err(x)]);
+    let offsets = Offsets::from_slice(&[facts.offsets[0], Mixed::Value(x)]);
     let new = access::access_like(b, id, stored, descriptor, &offsets).results(loaded.map(as_words));
     let order = b.body.op(cx, id).get(ops::LoadNd::transpose);
     let new = b.op(new.with(cx, ops::LoadNd::transpose, order));

@@ -8,7 +8,7 @@ use super::choice::Choice;
 use super::elements::Elements;
 use crate::build::{all_of, extract, extract_slice, reshape};
 use crate::distribute::LaneFunctions;
-use crate::{access, ops};
+use crate::ops;
 
 /// Each `run` must be contiguous, aligned to its size, and wholly inside the surface or wholly outside.
 /// Returns what each load gives.
@@ -28,7 +28,7 @@ fn access(b: &mut Builder<'_>, lane: &mut LaneFunctions, choice: &Choice, run: i
     let mut firsts = Vec::new();
     let mut start = b.index(0);
     for (dim, &offset) in facts.offsets.iter().enumerate() {
-        let offset = access::as_value(b, offset);
+        let offset = b.mixed(offset);
         let own = lane.offset(b, layout, dim);
         firsts.push(b.add(offset, own));
         let skipped = b.mul(firsts[dim], elements.strides[dim]);

@@ -13,7 +13,7 @@ use crate::build::{all_of, reshape, rolled_loop};
 use crate::distribute::LaneFunctions;
 use crate::layout::gcd;
 use crate::needs::AccessFacts;
-use crate::{Layout, access, ops};
+use crate::{Layout, ops};
 
 /// Up to this many elements, straight-line code is no larger than the loop.
 const MOST_UNROLLED: i64 = 8;
@@ -150,7 +150,7 @@ fn spread(b: &mut Builder<'_>, layout: &Layout, dim: usize, local: Value) -> Val
 
 /// The offset along `dim` of the piece with this number.
 fn piece_start(b: &mut Builder<'_>, pieces: &[Choice], dim: usize, piece: Value) -> Value {
-    let starts: Vec<Value> = pieces.iter().map(|piece| access::as_value(b, piece.facts.offsets[dim])).collect();
+    let starts: Vec<Value> = pieces.iter().map(|piece| b.mixed(piece.facts.offsets[dim])).collect();
     if starts.iter().all(|&start| start == starts[0]) {
         return starts[0];
     }

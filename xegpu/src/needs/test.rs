@@ -6,7 +6,7 @@ use laneflow_ir::{Builder, Type, Value};
 
 use super::{AccessFacts, Need, Quantity};
 use crate::Surface;
-use crate::access::{self, Offset};
+use crate::access::Offset;
 use crate::build::all_of;
 
 impl AccessFacts {
@@ -20,7 +20,7 @@ impl AccessFacts {
         let last = self.last();
         let (address, sizes, strides) = surface.build(b);
         let address = b.cast_int(address, Type::INDEX);
-        let column = access::as_value(b, offsets[last]);
+        let column = b.mixed(offsets[last]);
         let value_of = |quantity| match quantity {
             Quantity::Address => address,
             Quantity::Size(dim) => sizes[dim],

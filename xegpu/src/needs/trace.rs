@@ -239,7 +239,10 @@ impl<'a> Tracer<'a> {
 
     /// An entry of the offsets, sizes or strides that an op is given.
     fn entry(&mut self, list: &[Mixed], dim: usize) -> Option<Traced> {
-        Some(list.get(dim)?.map_or_else(|value| self.integer(value), Traced::constant))
+        Some(match *list.get(dim)? {
+            Mixed::Constant(number) => Traced::constant(number),
+            Mixed::Value(value) => self.integer(value),
+        })
     }
 
     fn listed(&mut self, op: OpRef<'a>, field: Field) -> Option<Traced> {

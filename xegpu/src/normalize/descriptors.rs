@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use laneflow_ir::dialects::{arith, memref, ub, vector};
-use laneflow_ir::row::{Control, Values};
+use laneflow_ir::row::{Control, Mixed, Values};
 use laneflow_ir::{Body, Builder, Context, NewOp, Op, OpRef, Result, Type, Value};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -246,7 +246,7 @@ impl<'a> Dissolver<'a> {
 
     fn moved(&mut self, old: &[Offset], by: &[Offset]) -> Offsets {
         old.iter()
-            .zip(by.iter().chain(std::iter::repeat(&Ok(0))))
+            .zip(by.iter().chain(std::iter::repeat(&Mixed::Constant(0))))
             .map(|(&old, &by)| access::add(&mut self.b, old, by))
             .collect()
     }
@@ -268,7 +268,7 @@ impl<'a> Dissolver<'a> {
         let (start, sizes, strides) = surface.fields(&mut self.b);
         let mut skipped = self.b.index(0);
         for (&offset, &stride) in offsets[..outer].iter().zip(&strides) {
-            let offset = access::as_value(&mut self.b, offset);
+            let offset = self.b.mixed(offset);
             let distance = self.b.mul(offset, stride);
             skipped = self.b.add(skipped, distance);
         }
@@ -303,7 +303,7 @@ impl<'a> Dissolver<'a> {
         if let Carried::Memref = self.carried(value) {
             let (_, sizes, strides) = Surface::whole(self.b.cx, value, self.b.ty(value)).fields(&mut self.b);
             let base = create_descriptor(&mut self.b, value, &sizes, &strides, ty);
-            return Parts::Block(base, sizes.iter().map(|_| Ok(0)).collect());
+            return Parts::Block(base, sizes.iter().map(|_| Mixed::Constant(0)).collect());
         }
         let rank = self.b.cx.shape(ty).map_or(0, <[i64]>::len);
         let count = self.b.cx.element_count(self.b.ty(value)).unwrap_or(0);
@@ -314,7 +314,7 @@ impl<'a> Dissolver<'a> {
             let address = self.b.cast_int(fields[3 * rank], Type::I64);
             create_descriptor(&mut self.b, address, &fields[rank..2 * rank], &fields[2 * rank..3 * rank], ty)
         };
-        Parts::Block(base, fields[..rank].iter().map(|&field| Err(field)).collect())
+        Parts::Block(base, fields[..rank].iter().map(|&field| Mixed::Value(field)).collect())
     }
 
     /// Builds a view, of type `ty`, of the shared memory that a new descriptor looks at.
@@ -357,8 +357,7 @@ impl<'a> Dissolver<'a> {
                 Ok(self.b.binary(&arith::ADDI, offsets, first))
             }
             Parts::Block(base, offsets) => {
-                let mut fields: Vec<Value> =
-                    offsets.into_iter().map(|offset| access::as_value(&mut self.b, offset)).collect();
+                let mut fields: Vec<Value> = offsets.into_iter().map(|offset| self.b.mixed(offset)).collect();
                 if let Some(create) = self.b.body.defining_op(base).filter(|_| !is_sole) {
                     let (address, sizes, strides) = Surface::of(self.b.body.op(self.b.cx, create)).build(&mut self.b);
                     fields.extend(sizes.into_iter().chain(strides).chain([self.b.cast_int(address, Type::INDEX)]));

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::access::Offsets;
 use crate::surface::is_shared;
-use crate::{Layout, ops, own_ops};
+use crate::{Layout, ops};
 
 /// What one op does to the memory that a program can address.
 pub(super) struct MemoryUse {
@@ -23,7 +23,7 @@ pub(super) struct MemoryUse {
 impl MemoryUse {
     pub fn of(op: OpRef<'_>) -> Option<Self> {
         let has_access = op.own_effects().intersects(Effects::READ | Effects::WRITE);
-        if !has_access || op.def().memory == row::Memory::Nothing || op.is(&own_ops::SUBGROUP_BARRIER) {
+        if !has_access || op.def().memory == row::Memory::Nothing {
             return None;
         }
         let writes = op.writes().contains(Footprint::ADDRESSABLE);
@@ -195,7 +195,7 @@ impl Gatherer {
     }
 
     fn share(&mut self, func: Func, op: OpRef<'_>, share: Share) -> ShareId {
-        let values = share.offsets.iter().filter_map(|offset| offset.err()).chain([share.descriptor]);
+        let values = share.offsets.iter().filter_map(|offset| offset.value()).chain([share.descriptor]);
         let blocks = values.filter_map(|value| op.body.defining_block(value)).collect();
         *self.shares.entry((func, share)).or_insert_with(|| {
             self.all.shares.push(blocks);

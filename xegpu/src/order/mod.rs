@@ -102,7 +102,8 @@ pub(crate) fn among_lanes(
     module: &mut Module,
     functions: &[(BodyId, LevelFacts)],
     pointers: &Solution<Pointer>,
-    (lanes, resumed): (u32, &[BodyId]),
+    lanes: u32,
+    resumed: &[BodyId],
 ) -> Result<()> {
     let telling = functions.iter().filter(|(_, facts)| facts.tells_lanes_apart());
     let telling: Vec<BodyId> = telling.map(|&(id, _)| id).collect();

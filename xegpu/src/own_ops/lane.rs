@@ -1,6 +1,6 @@
 //! The ops of lane code. Every address is an `index` that counts bytes.
 
-use laneflow_ir::row::{Effects, Prop, Traits};
+use laneflow_ir::row::{Effects, Memory, Prop, Traits};
 use laneflow_ir::{Attr, OpDef, OpRef, Result, Shape, Type, Value, families, ops};
 
 use crate::target::{CHUNK_BYTES, FRAGMENT_ROWS};
@@ -31,7 +31,7 @@ ops! {
     pub(super) LANE_OPS;
     /// Orders all accesses that the lanes of one subgroup make before it with those after it. Every lane must reach it.
     SUBGROUP_BARRIER = "laneflow.subgroup_barrier"
-        OpDef::new("->", "attr-dict").effects(READS_AND_WRITES).with(Traits::CONVERGENT);
+        OpDef::new("->", "attr-dict").effects(READS_AND_WRITES).accesses(Memory::Nothing).with(Traits::CONVERGENT);
     /// The target's first [`MatrixInstruction`] of this shape and these types, on a lane's share of each matrix.
     MMA = "laneflow.mma" Mma::row(
             "$shape $lhs `,` $rhs (`,` $acc^)? attr-dict `:` type($lhs) `,` type($rhs) (`,` type($acc)^)? `->` type($result)",

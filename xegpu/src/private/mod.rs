@@ -14,12 +14,12 @@ use laneflow_ir::{Body, BodyId, Builder, Context, Diagnostic, Module, NewOp, OpR
 use crate::code_level::LevelFacts;
 use crate::scratch::shared_bytes;
 use crate::surface::{accessed_memory, element_bytes, in_shared_memory, is_shared};
-use crate::{CodeLevel, TensorDesc, edges, ops, order};
+use crate::{CodeLevel, Target, TensorDesc, edges, ops, order};
 
-/// The largest block of any chip. A kernel that does not state its block size may be launched with it.
-const MOST_THREADS: u64 = 1024;
-/// The shared memory that every chip gives a kernel, less some for the kernel's own buffers.
+/// The most shared memory that the private buffers of a block take at once.
 const ROOM: i64 = 96 << 10;
+/// What they leave of a chip's shared memory for the kernel's own buffers.
+const KEPT_FREE: i64 = 3 << 10;
 /// What is set aside for subgroups that a launch may not even have. More would keep other workgroups off the core.
 const SPARE_ROOM: i64 = 32 << 10;
 
@@ -62,8 +62,13 @@ fn private_accesses<'a>(
 }
 
 /// Moves the private buffers that the XeGPU ops of tile kernels access to shared memory, and refuses any other such
-/// access. Block sizes must count the target's `lanes`.
-pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, LevelFacts)], lanes: u32) -> Result<()> {
+/// access. Block sizes must count the target's lanes.
+pub(crate) fn share(
+    cx: &Context,
+    module: &mut Module,
+    functions: &[(BodyId, LevelFacts)],
+    target: &dyn Target,
+) -> Result<()> {
     if !functions.iter().any(|&(id, _)| is_declared_in(cx, &module[id])) {
         return Ok(());
     }
@@ -90,7 +95,7 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Lev
             moved.into_iter().for_each(|value| body.set_type(value, in_shared_memory(cx, body.ty(value))));
             let sizes = buffers.iter().map(|&buffer| Size::of(cx, body, buffer)).collect::<Result<Vec<_>>>()?;
             let bytes = sizes.iter().fold(0, |sum: i64, size| sum.saturating_add(size.bytes));
-            let copies = if level == CodeLevel::Subgroup { make_room(cx, body, bytes, lanes)? } else { 1 };
+            let copies = if level == CodeLevel::Subgroup { make_room(cx, body, bytes, target)? } else { 1 };
             buffers.into_iter().zip(sizes).for_each(|(buffer, size)| replace(cx, body, buffer, size, copies));
         }
     }
@@ -98,10 +103,12 @@ pub(crate) fn share(cx: &Context, module: &mut Module, functions: &[(BodyId, Lev
 }
 
 /// How many subgroups of a kernel get `bytes` of their own. If that is not all, the others are made to wait.
-fn make_room(cx: &Context, body: &mut Body, bytes: i64, lanes: u32) -> Result<i64> {
+fn make_room(cx: &Context, body: &mut Body, bytes: i64, target: &dyn Target) -> Result<i64> {
     let stated = gpu::block_size(body.op(cx, body.root()))?.map(gpu::block_threads);
-    let subgroups = stated.unwrap_or(MOST_THREADS).min(MOST_THREADS).div_ceil(lanes.into()) as i64;
+    let most_threads = u64::from(target.most_threads());
+    let subgroups = stated.unwrap_or(most_threads).min(most_threads).div_ceil(target.lanes().into()) as i64;
     let room = if stated.is_some() { ROOM } else { SPARE_ROOM };
+    let room = room.min(i64::from(target.shared_bytes()) - KEPT_FREE);
     let at_once = (room / bytes.max(1)).max(1);
     if subgroups <= at_once || body.walk().any(|op| order::may_wait_for_workgroup(body, op)) {
         return Ok(subgroups);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use laneflow_ir::dialects::gpu;
-use laneflow_ir::row::IntPredicate;
+use laneflow_ir::row::{IntPredicate, Mixed};
 use laneflow_ir::{Builder, Diagnostic, ErrorKind, NewOp, Result, Shape, Signedness, Type, TypeKind, Value};
 
 use super::Splitter;
@@ -81,8 +81,9 @@ impl Splitter<'_, '_> {
         let local = layout.local_shape(shape);
         let place = |origin: Shape| {
             let register = [(Axis::Register, linearize(&origin, &local))];
-            let offsets =
-                start.map(|(axis, start)| access::add(&mut self.b, start, Ok(in_matrix.apply(&register, axis))));
+            let offsets = start.map(|(axis, start)| {
+                access::add(&mut self.b, start, Mixed::Constant(in_matrix.apply(&register, axis)))
+            });
             Place { origin, offsets }
         };
         Ok(Parts { places: piece_origins(layout, shape, &part).map(place).collect(), shape: part })
@@ -97,13 +98,13 @@ impl Splitter<'_, '_> {
         access: impl Fn(&mut Builder<'_>, &[Offset]) -> Vec<Value>,
     ) -> Result<Vec<Value>> {
         let Some(band) = band else { return Ok(access(&mut self.b, &offsets)) };
-        let row = access::add(&mut self.b, offsets[0], Ok(-band.start));
-        let row = access::as_value(&mut self.b, row);
+        let row = access::add(&mut self.b, offsets[0], Mixed::Constant(-band.start));
+        let row = self.b.mixed(row);
         let rows = self.b.index(band.end - band.start);
         let is_inside = self.b.compare(IntPredicate::Ult, row, rows);
         let types = self.b.body.types(otherwise.iter().copied());
         branch(&mut self.b, is_inside, &types, |b, is_inside| {
-            Ok(if is_inside { access(b, &[Err(row), offsets[1]]) } else { otherwise.to_vec() })
+            Ok(if is_inside { access(b, &[Mixed::Value(row), offsets[1]]) } else { otherwise.to_vec() })
         })
     }
 

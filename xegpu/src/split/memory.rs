@@ -1,6 +1,7 @@
 //! A subgroup's accesses to memory: one for each round in which it is dealt a piece of the tile.
 
 use laneflow_ir::dialects::arith;
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{ErrorKind, NewOp, Op, Result, Shape, Value};
 
 use super::Splitter;
@@ -30,7 +31,7 @@ impl Splitter<'_, '_> {
         let leading = start.len() - rank;
         for dim in (0..rank).filter(|&dim| layout.digit(dim).is_some()) {
             let own = owner_offset(&mut self.b, self.id, layout, dim);
-            start[leading + dim] = access::add(&mut self.b, start[leading + dim], Err(own));
+            start[leading + dim] = access::add(&mut self.b, start[leading + dim], Mixed::Value(own));
         }
         start
     }
@@ -39,7 +40,11 @@ impl Splitter<'_, '_> {
     pub(super) fn piece_start(&mut self, start: &Offsets, layout: &Layout, origin: &[i64]) -> Offsets {
         let spread = std::iter::repeat_n(0, start.len() - origin.len())
             .chain(origin.iter().enumerate().map(|(dim, &local)| layout.spread(dim, local)));
-        start.iter().zip(spread).map(|(&start, distance)| access::add(&mut self.b, start, Ok(distance))).collect()
+        start
+            .iter()
+            .zip(spread)
+            .map(|(&start, distance)| access::add(&mut self.b, start, Mixed::Constant(distance)))
+            .collect()
     }
 
     /// Makes the op's access for each piece of a tile. Returns the share that a load gives.

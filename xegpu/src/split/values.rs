@@ -9,7 +9,7 @@ use super::hints::{self, below_workgroup};
 use crate::build::{self, extract, extract_slice, insert_slice, reshape, splat};
 use crate::layout::{linearize, owner_offset};
 use crate::reindex::{Movement, Reduction, Reindex, reduced_layout};
-use crate::{Digit, Layout, access, ops};
+use crate::{Digit, Layout, ops};
 
 impl Splitter<'_, '_> {
     /// The op again, on other operands and with another type.
@@ -30,7 +30,7 @@ impl Splitter<'_, '_> {
             let mut mask = self.b.int(1, ty);
             for (dim, bound) in build::mask_bounds(self.view(op)).into_iter().enumerate() {
                 let coordinates = self.coordinates(&layout, shape, dim);
-                let bound = access::as_value(&mut self.b, bound);
+                let bound = self.b.mixed(bound);
                 let bounds = splat(&mut self.b, bound, &layout.local_shape(shape));
                 let is_inside = self.b.compare(IntPredicate::Slt, coordinates, bounds);
                 mask = self.b.binary(&arith::ANDI, mask, is_inside);

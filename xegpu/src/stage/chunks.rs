@@ -87,7 +87,7 @@ fn has_aligned_rows(load: OpRef<'_>, matrix: Value, multiple_of: impl Fn(Value) 
     let [(_, 0, pitch), (_, 0, 1)] = desc.steps()[..] else { return None };
     chunked_bytes(cx, &[1, pitch], desc.element)?;
     let buffer = ops::CreateMemDesc::of(body.op(cx, body.defining_op(matrix)?))?.source;
-    let column = access::offsets(load, 2)[1].unwrap_or_else(&multiple_of);
+    let column = access::offsets(load, 2)[1].constant_or(|value| Some(multiple_of(value)))?;
     let distances = [multiple_of(buffer), column.wrapping_mul(element_bytes(cx, desc.element))];
     let starts_at_base = cx.strides(body.ty(buffer))?.1 == 0;
     Some(starts_at_base && distances.iter().all(|distance| distance % CHUNK_BYTES == 0))

@@ -77,7 +77,7 @@ impl<'a, 'b> Copier<'a, 'b> {
         }
         let steps = [0, 1].map(|dim| b.mul_int(strides[dim], self.element_bytes));
         let offsets = self.copy.mixed_offsets();
-        let origin = [0, 1].map(|dim| access::as_value(b, offsets[dim]));
+        let origin = [0, 1].map(|dim| b.mixed(offsets[dim]));
         let [down, across] = [0, 1].map(|dim| b.mul(origin[dim], steps[dim]));
         let skipped = b.add(down, across);
         let address = b.cast_int(address, Type::INDEX);

@@ -8,7 +8,7 @@
 //! The one barrier both publishes the copy and shows that everyone has finished with the buffer to be overwritten.
 
 use laneflow_ir::dialects::scf;
-use laneflow_ir::row::IntPredicate;
+use laneflow_ir::row::{IntPredicate, Mixed};
 use laneflow_ir::{Op, Point, Result, Value};
 
 use super::ahead::{Ahead, Loop, Slice};
@@ -54,7 +54,7 @@ impl Stager<'_> {
         let mut pipeline =
             Pipeline { repeated, tiles: Vec::new(), slice: Slice::default(), start, stage_bytes: 0, stages: 0 };
         for &tile in tiles {
-            let needed = tile.offsets.iter().filter_map(|offset| offset.err()).chain([tile.descriptor]).collect();
+            let needed = tile.offsets.iter().filter_map(|offset| offset.value()).chain([tile.descriptor]).collect();
             let stage_bytes = pipeline.stage_bytes + tile.room();
             let fits = start + LEAST_STAGES * stage_bytes <= self.room;
             if let Some(slice) = pipeline.slice.with(cx, body, &parts, needed).filter(|_| fits) {
@@ -127,7 +127,11 @@ impl Stager<'_> {
         let (step, next) = pipeline.slice.step(&mut self.b, repeated, ahead);
         let mut transfers = Vec::new();
         for tile in &pipeline.tiles {
-            let offsets = tile.offsets.iter().map(|offset| offset.map_err(|value| step.get(value))).collect();
+            let offsets = tile
+                .offsets
+                .iter()
+                .map(|&offset| offset.value().map_or(offset, |value| Mixed::Value(step.get(value))))
+                .collect();
             transfers.push(Transfer { tile, descriptor: step.get(tile.descriptor), offsets, start });
             start = self.b.add_int(start, tile.room());
         }

@@ -1,6 +1,7 @@
 //! The tiles whose parts a subgroup loads, and how each can be copied.
 
 use laneflow_ir::dialects::arith;
+use laneflow_ir::row::Mixed;
 use laneflow_ir::{Body, Builder, Context, DYNAMIC, Loc, Op, Result, Type, Value};
 
 use crate::access::{self, Descriptors, Offset, Offsets};
@@ -79,31 +80,33 @@ fn distance(b: &mut Builder<'_>, from: Offset, to: Offset) -> Offset {
     let from = folded(b, from);
     let to = folded(b, to);
     match (from, to, terms(b, to)) {
-        _ if from == to => Ok(0),
-        (Ok(0), ..) => to,
-        (Ok(from), Ok(to), _) => access::add(b, Ok(to), Ok(from.wrapping_neg())),
+        _ if from == to => Mixed::Constant(0),
+        (Mixed::Constant(0), ..) => to,
+        (Mixed::Constant(from), Mixed::Constant(to), _) => {
+            access::add(b, Mixed::Constant(to), Mixed::Constant(from.wrapping_neg()))
+        }
         (.., Some([first, rest])) if first == from => rest,
-        (.., Some([first, rest @ Ok(_)])) if terms(b, first).is_some_and(|[inner, _]| inner == from) => {
+        (.., Some([first, rest @ Mixed::Constant(_)])) if terms(b, first).is_some_and(|[inner, _]| inner == from) => {
             let first = distance(b, from, first);
             access::add(b, first, rest)
         }
         _ => {
-            let [from, to] = [from, to].map(|offset| access::as_value(b, offset));
-            Err(b.binary(&arith::SUBI, to, from))
+            let [from, to] = [from, to].map(|offset| b.mixed(offset));
+            Mixed::Value(b.binary(&arith::SUBI, to, from))
         }
     }
 }
 
 /// An offset as a number, if it is a constant.
 fn folded(b: &Builder<'_>, offset: Offset) -> Offset {
-    offset.or_else(|value| b.as_int(value).filter(|&number| number != DYNAMIC).ok_or(value))
+    offset.constant_or(|value| b.as_int(value).filter(|&number| number != DYNAMIC)).map_or(offset, Mixed::Constant)
 }
 
 /// The two terms of an offset that is a sum.
 fn terms(b: &Builder<'_>, offset: Offset) -> Option<[Offset; 2]> {
-    let sum = b.body.defining_op(offset.err()?).filter(|&op| b.body.is(op, &arith::ADDI))?;
+    let sum = b.body.defining_op(offset.value()?).filter(|&op| b.body.is(op, &arith::ADDI))?;
     let arith::Binary { lhs, rhs } = arith::Binary::of(b.body.op(b.cx, sum))?;
-    Some([lhs, rhs].map(|term| folded(b, Err(term))))
+    Some([lhs, rhs].map(|term| folded(b, Mixed::Value(term))))
 }
 
 /// A tile that can be staged.

@@ -2,13 +2,13 @@
 
 use laneflow_ir::{BodyId, Context, Module, Result};
 
+use super::levels::{WithLevel, edit_all, ids, is_tile_code, is_workgroup_code, specialized_at_level};
 use super::plans::{normalize_tiles, with_plans};
 use super::split::split;
-use super::survey::{Surveyed, edit_all, ids, is_tile_code, is_workgroup_code, separated_at_level};
 use crate::plan::{Signatures, annotate};
 use crate::{CheckedTarget, CodeLevel, Target, blocking, warp};
 
-fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[WithLevel], target: &dyn Target) -> Result<()> {
     let annotated = with_plans(cx, module, functions, &Signatures::default(), target, |function, body| {
         annotate::write(&function.plan, body);
         Ok(())
@@ -20,7 +20,7 @@ fn annotate_layouts(cx: &Context, module: &mut Module, functions: &[Surveyed], t
 /// Where users disagree, the value is computed twice or converted.
 pub fn propagate_layouts(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
     let target = &CheckedTarget::new(cx, target)?;
-    let functions = separated_at_level(cx, module, functions, is_tile_code)?;
+    let functions = specialized_at_level(cx, module, functions, is_tile_code)?;
     annotate_layouts(cx, module, &functions, target)
 }
 
@@ -32,7 +32,7 @@ pub fn propagate_subgroup_layouts(
     target: &dyn Target,
 ) -> Result<()> {
     let target = &CheckedTarget::new(cx, target)?;
-    let functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
+    let functions = specialized_at_level(cx, module, functions, is_workgroup_code)?;
     annotate_layouts(cx, module, &functions, target)
 }
 
@@ -44,7 +44,7 @@ pub fn infer_instruction_sizes(
     target: &dyn Target,
 ) -> Result<()> {
     let target = &CheckedTarget::new(cx, target)?;
-    let functions = separated_at_level(cx, module, functions, is_tile_code)?;
+    let functions = specialized_at_level(cx, module, functions, is_tile_code)?;
     normalize_tiles(cx, module, &functions, target)?;
     edit_all(module, &ids(&functions), |body| blocking::annotate(cx, body, target))
 }
@@ -53,7 +53,7 @@ pub fn infer_instruction_sizes(
 /// the target's matrix instruction.
 pub fn cut_to_instructions(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
     let target = &CheckedTarget::new(cx, target)?;
-    let functions = separated_at_level(cx, module, functions, |level| level == CodeLevel::Subgroup)?;
+    let functions = specialized_at_level(cx, module, functions, |level| level == CodeLevel::Subgroup)?;
     normalize_tiles(cx, module, &functions, target)?;
     module.edit_each(&ids(&functions), |_, body| blocking::function(cx, body, target)).map(drop)
 }
@@ -61,9 +61,9 @@ pub fn cut_to_instructions(cx: &Context, module: &mut Module, functions: &[BodyI
 /// Propagates layouts, and moves the body of each subgroup-level `gpu.func` into a `gpu.warp_execute_on_lane_0`.
 pub fn wrap_in_warp_op(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Target) -> Result<()> {
     let target = &CheckedTarget::new(cx, target)?;
-    let mut functions = separated_at_level(cx, module, functions, is_tile_code)?;
+    let mut functions = specialized_at_level(cx, module, functions, is_tile_code)?;
     split(cx, module, &functions, target)?;
-    functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
+    functions.iter_mut().for_each(|(_, facts)| facts.workgroup = None);
     annotate_layouts(cx, module, &functions, target)?;
     edit_all(module, &ids(&functions), |body| warp::wrap(cx, body, target.lanes()))
 }

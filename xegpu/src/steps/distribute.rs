@@ -5,12 +5,12 @@ use laneflow_ir::row::Effects;
 use laneflow_ir::{Body, BodyId, Context, Module, Op, Result};
 use rustc_hash::FxHashMap;
 
+use super::levels::{WithLevel, as_declared, edit_all, ids, is_tile_code};
 use super::plans::with_plans;
 use super::prepare::check_lanes;
 use super::spelling;
 use super::split::{Leaves, split_workgroups};
-use super::survey::{Surveyed, as_declared, edit_all, ids, is_tile_code};
-use crate::code_level::{Evidence, separate};
+use crate::code_level::{LevelFacts, specialize_helpers};
 use crate::own_ops::{self, TileCode};
 use crate::plan::Signatures;
 use crate::{
@@ -76,7 +76,7 @@ impl Contents {
 struct Job<'a> {
     cx: &'a Context,
     target: &'a dyn Target,
-    functions: Vec<Surveyed>,
+    functions: Vec<WithLevel>,
     contents: FxHashMap<BodyId, Contents>,
     /// The functions that stand for the regions of warp ops.
     outlined: Vec<BodyId>,
@@ -88,8 +88,8 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
         Ok((id, Contents::of(cx, body)))
     })?;
     let homes = contents.iter().filter(|(_, contents)| contents.has_warp_op);
-    let homes: Vec<Surveyed> = homes.map(|&(id, _)| (id, Evidence::of_lane_code((id, module[id].root())))).collect();
-    private::share(cx, module, &homes, target.lanes())?;
+    let homes: Vec<WithLevel> = homes.map(|&(id, _)| (id, LevelFacts::of_lane_code((id, module[id].root())))).collect();
+    private::share(cx, module, &homes, target)?;
     let mut warps = Vec::new();
     for &(id, _) in &homes {
         warps.extend(warp::outline(cx, module, id, target.lanes())?);
@@ -98,7 +98,7 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
     let outlined = warps.iter().map(|warp| warp.function).collect();
 
     let mut job = Job { cx, target, functions: Vec::new(), contents: contents.into_iter().collect(), outlined };
-    job.survey(module, functions)?;
+    job.find_levels(module, functions)?;
     job.prepare(module)?;
     let by_blocks = job.order_and_split(module, dialect)?;
     job.deal_own_ops(module)?;
@@ -107,7 +107,7 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
     }
     with_plans(cx, module, &job.functions, &signatures, target, |function, body| {
         let first_new = body.op_count();
-        let is_uniform = !function.evidence.tells_lanes_apart();
+        let is_uniform = !function.facts.tells_lanes_apart();
         let names_atoms = dialect == Dialect::Laneflow;
         distribute::function(&function.plan, body, distribute::Settings { target, is_uniform, names_atoms })?;
         match dialect {
@@ -125,12 +125,12 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
 
 impl Job<'_> {
     /// Finds the level of each function, of the outlined ones, and of the copies that helpers need.
-    fn survey(&mut self, module: &mut Module, written: &[BodyId]) -> Result<()> {
+    fn find_levels(&mut self, module: &mut Module, written: &[BodyId]) -> Result<()> {
         let cx = self.cx;
         let all = [written, &self.outlined].concat();
-        self.functions = separate(cx, module, &all)?;
-        for (id, evidence) in &mut self.functions[written.len()..all.len()] {
-            evidence.tile = evidence.tile.or(Some((*id, module[*id].root())));
+        self.functions = specialize_helpers(cx, module, &all)?;
+        for (id, facts) in &mut self.functions[written.len()..all.len()] {
+            facts.tile = facts.tile.or(Some((*id, module[*id].root())));
         }
         let added = &self.functions[written.len()..];
         self.contents.extend(added.iter().map(|&(id, _)| (id, Contents::of(cx, &module[id]))));
@@ -140,7 +140,7 @@ impl Job<'_> {
                 *function = as_declared(cx, module, *function, declaration)?;
             }
         }
-        self.functions.retain(|(_, evidence)| evidence.level() != CodeLevel::Plain);
+        self.functions.retain(|(_, facts)| facts.level() != CodeLevel::Plain);
         Ok(())
     }
 
@@ -149,19 +149,19 @@ impl Job<'_> {
         let Self { cx, target, .. } = *self;
         let mut written = self.functions.clone();
         written.retain(|(id, _)| self.contents[id].declaration.is_none());
-        written.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
+        written.iter().try_for_each(|(_, facts)| facts.check_one_level(cx, module))?;
         // Other lane code may be what this step has made before.
         if self.outlined.is_empty() {
-            written.retain(|(_, evidence)| is_tile_code(evidence.level()));
+            written.retain(|(_, facts)| is_tile_code(facts.level()));
         }
         lane_count::adapt(cx, module, &written, target)?;
         if written.iter().any(|(id, _)| self.contents[id].may_have_private_buffer) {
-            private::share(cx, module, &written, target.lanes())?;
+            private::share(cx, module, &written, target)?;
         }
         // What a warp op held is one lane's code, so nothing in it differs.
-        written.retain(|(id, evidence)| is_tile_code(evidence.level()) && !self.outlined.contains(id));
+        written.retain(|(id, facts)| is_tile_code(facts.level()) && !self.outlined.contains(id));
         divergence::check(cx, module, written.iter(), target.lanes())?;
-        self.functions.retain(|(_, evidence)| is_tile_code(evidence.level()));
+        self.functions.retain(|(_, facts)| is_tile_code(facts.level()));
         Ok(())
     }
 
@@ -173,25 +173,25 @@ impl Job<'_> {
         let mut workgroups = Vec::new();
         let mut subgroups = Vec::new();
         let mut by_blocks = Vec::new();
-        for &(id, evidence) in &self.functions {
+        for &(id, facts) in &self.functions {
             let contents = self.contents[&id];
             let is_ordered = contents.declaration.is_some_and(|op| module[id].op(cx, op).is_set(TileCode::is_ordered));
-            let stands_alone = !evidence.has_calls && !self.outlined.contains(&id);
+            let stands_alone = !facts.has_calls && !self.outlined.contains(&id);
             let relies_on_blocks = may_rely_on_blocks && stands_alone && !contents.has_other_accesses;
             by_blocks.extend(relies_on_blocks.then_some(id));
-            if evidence.workgroup.is_some() {
-                workgroups.push((id, evidence));
+            if facts.workgroup.is_some() {
+                workgroups.push((id, facts));
             } else if !is_ordered && !relies_on_blocks {
-                subgroups.push((id, evidence));
+                subgroups.push((id, facts));
             }
         }
         by_blocks.sort_unstable();
         let leaves = Leaves::CodeToDistribute { outlined: &self.outlined, in_order: &by_blocks };
         split_workgroups(cx, module, &workgroups, target, leaves)?;
-        self.functions.iter_mut().for_each(|(_, evidence)| evidence.workgroup = None);
+        self.functions.iter_mut().for_each(|(_, facts)| facts.workgroup = None);
         if !subgroups.is_empty() {
             let pointers = order::pointers(cx, module, &ids(&subgroups))?;
-            order::among_lanes(cx, module, &subgroups, &pointers, (target.lanes(), &self.outlined))?;
+            order::among_lanes(cx, module, &subgroups, &pointers, target.lanes(), &self.outlined)?;
         }
         Ok(by_blocks)
     }

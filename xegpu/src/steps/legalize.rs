@@ -2,7 +2,7 @@
 
 use laneflow_ir::{BodyId, Context, Module, Result};
 
-use super::survey::{at_level, edit_all, ids};
+use super::levels::{at_level, edit_all, ids};
 use crate::legalize::{self, Surfaces};
 use crate::needs::Unproved;
 use crate::{Assumptions, CheckedTarget, CodeLevel, Target, normalize, order};

@@ -14,11 +14,11 @@
 mod annotate;
 mod distribute;
 mod legalize;
+mod levels;
 mod plans;
 mod prepare;
 mod spelling;
 mod split;
-mod survey;
 
 use laneflow_ir::pass::defined_functions;
 use laneflow_ir::{BodyId, Context, Module, Result};
@@ -28,10 +28,10 @@ pub use self::annotate::{
 };
 pub use self::distribute::{distribute_to_atoms, distribute_to_lanes};
 pub use self::legalize::{expand_accesses, legalize_accesses, legalize_accesses_assuming};
+pub(crate) use self::levels::{at_level, is_tile_code};
 pub(crate) use self::plans::planned;
 pub use self::prepare::prepare_tile_code;
 pub use self::split::{pipeline_loads, split_over_subgroups};
-pub(crate) use self::survey::{at_level, is_tile_code};
 use crate::{Assumptions, Target};
 
 /// Takes every function in `scope`, whatever its level, to legal lane code, by all the steps.
@@ -68,5 +68,5 @@ fn lower(
     pipeline_loads(cx, module, &functions(module), target, assumed)?;
     distribute_to_atoms(cx, module, &functions(module), target)?;
     legalize_accesses_assuming(cx, module, &functions(module), target, assumed)?;
-    survey::edit_all(module, &functions(module), |body| spelling::products_in_xegpu(cx, body))
+    levels::edit_all(module, &functions(module), |body| spelling::products_in_xegpu(cx, body))
 }

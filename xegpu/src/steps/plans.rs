@@ -5,13 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use laneflow_ir::{Body, BodyId, Context, Module, Result};
 use rustc_hash::FxHashMap;
 
-use super::survey::{Surveyed, ids};
-use crate::code_level::Evidence;
+use super::levels::{WithLevel, ids};
+use crate::code_level::LevelFacts;
 use crate::plan::{self, Owners, Plan, Signatures};
 use crate::{CodeLevel, Target, normalize};
 
-fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
-    match evidence.level() {
+fn owners<'a>(facts: &LevelFacts, target: &'a dyn Target) -> Owners<'a> {
+    match facts.level() {
         CodeLevel::Workgroup(subgroups) => Owners::Workgroup { subgroups, products: target.matrix_instructions() },
         _ => Owners::Lanes(target),
     }
@@ -20,34 +20,34 @@ fn owners<'a>(evidence: &Evidence, target: &'a dyn Target) -> Owners<'a> {
 pub(super) fn normalize_tiles(
     cx: &Context,
     module: &mut Module,
-    functions: &[Surveyed],
+    functions: &[WithLevel],
     target: &dyn Target,
 ) -> Result<()> {
-    let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
-    module.edit_each(&ids(functions), |id, body| normalize_function(cx, body, &evidence[&id], target)).map(drop)
+    let facts: FxHashMap<_, _> = functions.iter().copied().collect();
+    module.edit_each(&ids(functions), |id, body| normalize_function(cx, body, &facts[&id], target)).map(drop)
 }
 
-fn normalize_function(cx: &Context, body: &mut Body, evidence: &Evidence, target: &dyn Target) -> Result<()> {
+fn normalize_function(cx: &Context, body: &mut Body, facts: &LevelFacts, target: &dyn Target) -> Result<()> {
     normalize::tile_code(cx, body)?;
-    if evidence.workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
+    if facts.workgroup.is_none() { normalize::fit_products(cx, body, target) } else { Ok(()) }
 }
 
 /// Normalizes and plans tile functions.
 pub(crate) fn planned<'a>(
     cx: &'a Context,
     module: &mut Module,
-    (functions, signatures): (&[Surveyed], &Signatures<'_>),
+    (functions, signatures): (&[WithLevel], &Signatures<'_>),
     target: &'a dyn Target,
 ) -> Result<plan::Planned<'a>> {
     normalize_tiles(cx, module, functions, target)?;
-    let owners: Vec<_> = functions.iter().map(|(id, evidence)| (*id, owners(evidence, target))).collect();
+    let owners: Vec<_> = functions.iter().map(|(id, facts)| (*id, owners(facts, target))).collect();
     plan::plan(cx, module, &owners, signatures)
 }
 
 /// A function whose conflicts are resolved.
 pub(super) struct Resolved<'a, 'b> {
     pub id: BodyId,
-    pub evidence: &'b Evidence,
+    pub facts: &'b LevelFacts,
     pub plan: Plan<'a>,
 }
 
@@ -55,24 +55,24 @@ pub(super) struct Resolved<'a, 'b> {
 pub(super) fn with_plans<'a, T: Send>(
     cx: &'a Context,
     module: &mut Module,
-    functions: &[Surveyed],
+    functions: &[WithLevel],
     signatures: &Signatures<'_>,
     target: &'a dyn Target,
     finish: impl Fn(Resolved<'a, '_>, &mut Body) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let stands_alone = |(id, evidence): &&Surveyed| {
-        !evidence.has_calls && !module.root(cx, *id).is_private() && !signatures.contains_key(id)
+    let stands_alone = |(id, facts): &&WithLevel| {
+        !facts.has_calls && !module.root(cx, *id).is_private() && !signatures.contains_key(id)
     };
-    let (alone, linked): (Vec<Surveyed>, Vec<Surveyed>) = functions.iter().partition(stands_alone);
-    let evidence: FxHashMap<_, _> = functions.iter().map(|(id, evidence)| (*id, evidence)).collect();
+    let (alone, linked): (Vec<WithLevel>, Vec<WithLevel>) = functions.iter().partition(stands_alone);
+    let facts: FxHashMap<_, _> = functions.iter().map(|(id, facts)| (*id, facts)).collect();
     let resolve = |id: BodyId, mut plan: Plan<'a>, body: &mut Body| {
         plan.resolve_conflicts(body);
-        finish(Resolved { id, evidence: evidence[&id], plan }, body)
+        finish(Resolved { id, facts: facts[&id], plan }, body)
     };
     // Such a function goes through every step while it is in the cache, and its tables are freed at once.
     let mut finished = module.edit_each(&ids(&alone), |id, body| {
-        normalize_function(cx, body, evidence[&id], target)?;
-        resolve(id, plan::plan_alone(cx, body, owners(evidence[&id], target))?, body)
+        normalize_function(cx, body, facts[&id], target)?;
+        resolve(id, plan::plan_alone(cx, body, owners(facts[&id], target))?, body)
     })?;
     if linked.is_empty() {
         return Ok(finished);

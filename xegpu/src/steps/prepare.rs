@@ -4,8 +4,8 @@ use laneflow_ir::dialects::gpu;
 use laneflow_ir::{Body, BodyId, Context, Module, Op, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::{Surveyed, declaration, ids, is_tile_code};
-use crate::code_level::separate;
+use super::levels::{WithLevel, declaration, ids, is_tile_code};
+use crate::code_level::specialize_helpers;
 use crate::own_ops::TileCode;
 use crate::target::check_limits;
 use crate::{CodeLevel, Target, divergence, lane_count, normalize, private, warp};
@@ -20,7 +20,7 @@ pub fn prepare_tile_code(cx: &Context, module: &mut Module, functions: &[BodyId]
     check_limits(target)?;
     let mut functions = functions.to_vec();
     if !functions.iter().all(|&id| gpu::is_kernel(module.root(cx, id))) {
-        functions = ids(&separate(cx, module, &functions)?);
+        functions = ids(&specialize_helpers(cx, module, &functions)?);
         normalize::inline_where_needed(cx, module, &functions)?;
         functions.retain(|&id| module.parent(id).is_some());
     }
@@ -29,25 +29,25 @@ pub fn prepare_tile_code(cx: &Context, module: &mut Module, functions: &[BodyId]
         Ok(body.walk().any(|op| body.is(op, &gpu::WARP_EXECUTE_ON_LANE_0)).then_some(id))
     })?;
     let homes: FxHashSet<BodyId> = homes.into_iter().flatten().collect();
-    let mut surveyed = separate(cx, module, &functions)?;
-    surveyed.retain(|&(id, evidence)| {
-        let is_linked = evidence.has_calls || !gpu::is_kernel(module.root(cx, id));
+    let mut leveled = specialize_helpers(cx, module, &functions)?;
+    leveled.retain(|&(id, facts)| {
+        let is_linked = facts.has_calls || !gpu::is_kernel(module.root(cx, id));
         let waits_for_warp_op = homes.contains(&id) || is_linked && !homes.is_empty();
-        evidence.level() != CodeLevel::Plain && !waits_for_warp_op && declaration(&module[id]).is_none()
+        facts.level() != CodeLevel::Plain && !waits_for_warp_op && declaration(&module[id]).is_none()
     });
-    surveyed.iter().try_for_each(|(_, evidence)| evidence.check_one_level(cx, module))?;
-    lane_count::adapt(cx, module, &surveyed, target)?;
-    private::share(cx, module, &surveyed, target.lanes())?;
-    surveyed.retain(|(_, evidence)| is_tile_code(evidence.level()));
-    divergence::check(cx, module, surveyed.iter(), target.lanes())?;
-    declare_all(cx, module, &surveyed, target)
+    leveled.iter().try_for_each(|(_, facts)| facts.check_one_level(cx, module))?;
+    lane_count::adapt(cx, module, &leveled, target)?;
+    private::share(cx, module, &leveled, target)?;
+    leveled.retain(|(_, facts)| is_tile_code(facts.level()));
+    divergence::check(cx, module, leveled.iter(), target.lanes())?;
+    declare_all(cx, module, &leveled, target)
 }
 
-fn declare_all(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
-    let evidence: FxHashMap<_, _> = functions.iter().copied().collect();
+fn declare_all(cx: &Context, module: &mut Module, functions: &[WithLevel], target: &dyn Target) -> Result<()> {
+    let facts: FxHashMap<_, _> = functions.iter().copied().collect();
     let declare = |id: BodyId, body: &mut Body| {
         let Some(entry) = body.entry() else { return Ok(()) };
-        let is_per_lane = evidence[&id].tells_lanes_apart();
+        let is_per_lane = facts[&id].tells_lanes_apart();
         let declaration = TileCode { is_per_lane, ..TileCode::new(target.lanes().into()) };
         let op = body.create(&declaration.op(cx), body.loc(body.root()));
         body.place(op, body.start(entry));

@@ -4,9 +4,9 @@ use laneflow_ir::dialects::gpu;
 use laneflow_ir::{Body, BodyId, Context, ErrorKind, Module, Result};
 use rustc_hash::FxHashMap;
 
+use super::levels::{WithLevel, declaration, ids, is_workgroup_code, specialized_at_level};
 use super::plans::with_plans;
 use super::prepare::check_lanes;
-use super::survey::{Surveyed, declaration, ids, is_workgroup_code, separated_at_level};
 use crate::needs::Unproved;
 use crate::own_ops::TileCode;
 use crate::plan::{Plan, Signatures};
@@ -25,7 +25,7 @@ pub fn split_over_subgroups(
     functions: &[BodyId],
     target: &dyn Target,
 ) -> Result<()> {
-    let functions = separated_at_level(cx, module, functions, is_workgroup_code)?;
+    let functions = specialized_at_level(cx, module, functions, is_workgroup_code)?;
     if functions.is_empty() {
         return Ok(());
     }
@@ -33,23 +33,23 @@ pub fn split_over_subgroups(
 }
 
 /// Splits those of some functions that are workgroup code.
-pub(super) fn split(cx: &Context, module: &mut Module, functions: &[Surveyed], target: &dyn Target) -> Result<()> {
+pub(super) fn split(cx: &Context, module: &mut Module, functions: &[WithLevel], target: &dyn Target) -> Result<()> {
     let mut written = Vec::new();
     let mut prepared = Vec::new();
-    for &(id, evidence) in functions.iter().filter(|(_, evidence)| evidence.workgroup.is_some()) {
+    for &(id, facts) in functions.iter().filter(|(_, facts)| facts.workgroup.is_some()) {
         match declaration(&module[id]) {
             Some(declaration) => {
                 check_lanes(cx, &module[id], declaration, target)?;
                 module[id].set(cx, declaration, TileCode::is_ordered, ());
-                prepared.push((id, evidence));
+                prepared.push((id, facts));
             }
             // Distribution takes the regions of warp ops out, and splits each on its own.
             None if module[id].walk().any(|op| module[id].is(op, &gpu::WARP_EXECUTE_ON_LANE_0)) => {}
-            None => written.push((id, evidence)),
+            None => written.push((id, facts)),
         }
     }
     // Once each subgroup has code of its own, it would have a private buffer of its own too.
-    private::share(cx, module, &written, target.lanes())?;
+    private::share(cx, module, &written, target)?;
     lane_count::restate_in_xe_lanes(cx, module, &written, target)?;
     split_workgroups(cx, module, &written, target, Leaves::WrittenCode)?;
     split_workgroups(cx, module, &prepared, target, Leaves::CodeToPipeline)
@@ -77,7 +77,7 @@ pub(super) enum Leaves<'a> {
 pub(super) fn split_workgroups(
     cx: &Context,
     module: &mut Module,
-    functions: &[Surveyed],
+    functions: &[WithLevel],
     target: &dyn Target,
     leaves: Leaves<'_>,
 ) -> Result<()> {
@@ -89,7 +89,7 @@ pub(super) fn split_workgroups(
     let planned = with_plans(cx, module, functions, &Signatures::default(), target, |function, body| {
         require_block_size(cx, body, function.plan.rules.owners.count() * lanes)?;
         // Staging adds barriers wherever a load is.
-        let may_stage = stages && !function.evidence.tells_subgroups_apart();
+        let may_stage = stages && !function.facts.tells_subgroups_apart();
         let candidates = if may_stage { Candidates::of(cx, body) } else { Candidates::default() };
         Ok(((function.id, function.plan), (function.id, candidates)))
     })?;
@@ -100,11 +100,11 @@ pub(super) fn split_workgroups(
     split::insert_barriers(cx, module, &plans, &pointers, &parting)?;
     match leaves {
         Leaves::WrittenCode => {}
-        Leaves::CodeToPipeline => order::among_lanes(cx, module, functions, &pointers, (lanes, &[]))?,
+        Leaves::CodeToPipeline => order::among_lanes(cx, module, functions, &pointers, lanes, &[])?,
         Leaves::CodeToDistribute { outlined, in_order } => {
             let mut functions = functions.to_vec();
             functions.retain(|(id, _)| in_order.binary_search(id).is_err());
-            order::among_lanes(cx, module, &functions, &pointers, (lanes, outlined))?;
+            order::among_lanes(cx, module, &functions, &pointers, lanes, outlined)?;
         }
     }
     let split = |id: BodyId, body: &mut Body| split::function(&plans[&id], id, body, &candidates[&id], &parting);

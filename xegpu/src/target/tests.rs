@@ -133,7 +133,7 @@ fn a_row_that_makes_no_sense_is_an_error() {
         (block(load(BlockForm::Plain, 16, [8, 12], 1)), "24 lanes"),
         (
             product(MatrixInstruction::new([16, 8, 16], Type::F16, Type::F32, [Layout::replicated(1 << 20); 3])),
-            "out of range",
+            "too many owners",
         ),
         (block(load(BlockForm::Plain, 16, [8, 32], 0)), "0 blocks"),
         (block(load(BlockForm::Plain, 16, [8, 32], 1).for_narrower(32)), "whole words"),

@@ -74,8 +74,8 @@ impl<'a> Grid<'a> {
         writeln!(out, "{margin}{}:", self.caption())?;
         let Axis { cells, step } = self.rows;
         let owners = |row| (0..self.columns.cells).map(|column| self.cell(row, column).0).collect::<Vec<_>>();
-        let digit = self.shape.len().checked_sub(2).and_then(|dim| self.layout.digit(dim));
-        let period = digit.map_or(cells, |digit| (digit.period() / step).min(cells));
+        let dealt = self.shape.len().checked_sub(2).filter(|&dim| self.layout.digit(dim).is_some());
+        let period = dealt.map_or(cells, |dim| (self.layout.period(dim) / step).min(cells));
         let rows: Vec<_> = (0..period).map(|row| (row * step, owners(row))).collect();
         for run in rows.chunk_by(|a, b| a.1 == b.1) {
             let first = run[0].0;

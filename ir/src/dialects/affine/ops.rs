@@ -45,7 +45,8 @@ pub fn evaluate(op: OpRef<'_>, operands: &[i64]) -> Option<i64> {
 /// Computes the result of an op of this dialect with `arith` ops, at the builder's place. `None` for any other op.
 pub fn expand(b: &mut Builder<'_>, op: Op) -> Option<Value> {
     let def = Some(b.body.def(op)).filter(|def| def.dialect() == "affine")?;
-    let (map, operands) = (b.cx.attr_as::<AffineMap>(b.body.prop(op, "map")?)?, b.body.operands(op).to_vec());
+    let map = b.cx.attr_as::<AffineMap>(b.body.prop(op, "map")?)?;
+    let operands = b.body.operands(op).to_vec();
     let choose = if *def == MAX { &arith::MAXSI } else { &arith::MINSI };
     map.expand(b, &operands).into_iter().reduce(|best, next| b.binary(choose, best, next))
 }
@@ -75,15 +76,18 @@ fn expand_binary(b: &mut Builder<'_>, op: AffineOp, lhs: Value, rhs: Value) -> V
         AffineOp::FloorDiv => b.binary(&arith::FLOORDIVSI, lhs, rhs),
         AffineOp::CeilDiv => b.binary(&arith::CEILDIVSI, lhs, rhs),
         AffineOp::Mod => {
-            let (remainder, zero) = (b.binary(&arith::REMSI, lhs, rhs), b.index(0));
-            let (is_negative, raised) = (b.compare(IntPredicate::Slt, remainder, zero), b.add(remainder, rhs));
+            let remainder = b.binary(&arith::REMSI, lhs, rhs);
+            let zero = b.index(0);
+            let is_negative = b.compare(IntPredicate::Slt, remainder, zero);
+            let raised = b.add(remainder, rhs);
             b.select(is_negative, raised, remainder)
         }
     }
 }
 
 fn parse_application(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (map, start) = (p.attr()?, p.offset());
+    let map = p.attr()?;
+    let start = p.offset();
     op.set_prop("map", map);
     let mut operands = p.list("(", ")", |p| p.value_of(Type::INDEX))?;
     if let Some(map) = p.cx.attr_as::<AffineMap>(map).filter(|map| *op.def() == APPLY && map.dims() != operands.len()) {

@@ -133,12 +133,15 @@ pub(super) fn verify_attributions(op: OpRef<'_>, skipped: usize) -> Result<()> {
 }
 
 fn parse_func(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (cx, start, header) = (p.cx, p.offset(), func::parse_header(p, op)?);
+    let cx = p.cx;
+    let start = p.offset();
+    let header = func::parse_header(p, op)?;
     if header.is_variadic || header.arguments.len() != header.inputs.len() {
         return Err(p.error_at(start, "a `gpu.func` names each of its parameters"));
     }
     op.set_prop("function_type", cx.type_attr(cx.function_type(&header.inputs, &header.results)));
-    let (workgroup, private) = (parse_attributions(p, "workgroup")?, parse_attributions(p, "private")?);
+    let workgroup = parse_attributions(p, "workgroup")?;
+    let private = parse_attributions(p, "private")?;
     op.set_prop(WORKGROUP_COUNT, cx.int_attr(workgroup.len() as i128, Type::I64));
     for (prop, memory) in [("workgroup_attrib_attrs", &workgroup), ("private_attrib_attrs", &private)] {
         op.set_prop(prop, func::dictionaries(cx, &memory.iter().map(|each| (each.ty, each.attrs)).collect::<Vec<_>>()));

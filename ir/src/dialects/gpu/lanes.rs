@@ -113,7 +113,8 @@ fn verify_broadcast(op: OpRef<'_>) -> Result<()> {
 
 fn verify_subgroup_reduce(op: OpRef<'_>) -> Result<()> {
     verify_lane_value(op).and_then(|()| verify_combiner(op, op.result_type()))?;
-    let (size, stride) = (op.int("cluster_size"), op.int("cluster_stride").unwrap_or(1));
+    let size = op.int("cluster_size");
+    let stride = op.int("cluster_stride").unwrap_or(1);
     op.ensure(
         size.is_none_or(is_power_of_two) && is_power_of_two(stride),
         "needs a cluster size and stride that are powers of two",
@@ -122,7 +123,8 @@ fn verify_subgroup_reduce(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_all_reduce(op: OpRef<'_>) -> Result<()> {
-    let (body, ty) = (op.body, op.result_type());
+    let body = op.body;
+    let ty = op.result_type();
     op.ensure(is_number(op, ty), "takes a signless integer or a float")?;
     op.ensure(op.prop("op").is_some() == body.region_entry(op.id, 0).is_none(), "needs either an operation or a body")?;
     if op.prop("op").is_some() {
@@ -166,7 +168,8 @@ fn print_warp(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_warp(op: OpRef<'_>) -> Result<()> {
-    let (arguments, yielded) = (rules::entry_arguments(op, 0), rules::terminator(op, 0, &YIELD)?.operands());
+    let arguments = rules::entry_arguments(op, 0);
+    let yielded = rules::terminator(op, 0, &YIELD)?.operands();
     op.ensure(arguments.len() == op.group("args").len(), "needs one block argument for each of its `args`")?;
     op.ensure(yielded.len() == op.results().len(), "needs one yielded value for each result")?;
     let outside = op.group("args").iter().copied().chain(op.results());
@@ -181,7 +184,8 @@ fn verify_warp(op: OpRef<'_>) -> Result<()> {
 fn verify_share(op: OpRef<'_>, whole: Type, share: Type) -> Result<()> {
     let cx = op.cx;
     let lanes = || {
-        let (from, to) = (cx.vector_shape(whole)?, cx.vector_shape(share)?);
+        let from = cx.vector_shape(whole)?;
+        let to = cx.vector_shape(share)?;
         (dims(op, whole).len() == to.len() && cx.element(whole) == cx.element(share)).then_some(())?;
         from.iter()
             .zip(to)

@@ -58,7 +58,8 @@ fn parse_launch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     let dependencies = if p.peek() == b'[' { p.list("[", "]", Parser::operand)? } else { Vec::new() };
     op.push_group(dependencies.iter().map(|token| token.value));
     let clusters = if p.sees("clusters") { parse_level(p, "clusters")? } else { Level::default() };
-    let (blocks, threads) = (parse_level(p, "blocks")?, parse_level(p, "threads")?);
+    let blocks = parse_level(p, "blocks")?;
+    let threads = parse_level(p, "threads")?;
     for level in [&blocks, &threads, &clusters] {
         (0..3).for_each(|axis| op.push_group(level.operands.get(axis).copied()));
     }
@@ -68,7 +69,8 @@ fn parse_launch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
             op.set_prop(prop, p.list("(", ")", Parser::attr)?.pop());
         }
     }
-    let (workgroup, private) = (parse_attributions(p, "workgroup")?, parse_attributions(p, "private")?);
+    let workgroup = parse_attributions(p, "workgroup")?;
+    let private = parse_attributions(p, "private")?;
     op.set_prop(WORKGROUP_COUNT, p.cx.int_attr(workgroup.len() as i128, Type::I64));
     let arguments =
         [blocks.ids, threads.ids, blocks.sizes, threads.sizes, clusters.ids, clusters.sizes, workgroup, private];
@@ -103,7 +105,8 @@ pub(super) fn id_or_size(is_id: bool, known: Option<u64>, most: u64) -> Option<I
 }
 
 fn print_launch(p: &mut Printer<'_>, op: OpRef<'_>) {
-    let (arguments, operands) = (rules::entry_arguments(op, 0), &op.operands()[op.group("asyncDependencies").len()..]);
+    let arguments = rules::entry_arguments(op, 0);
+    let operands = &op.operands()[op.group("asyncDependencies").len()..];
     print_async(p, op, &[]);
     for (keyword, ids, sizes, given) in [(" clusters(", 12, 15, 6), (" blocks(", 0, 6, 0), (" threads(", 3, 9, 3)] {
         if ids < configuration(op) {

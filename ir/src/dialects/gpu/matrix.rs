@@ -84,14 +84,17 @@ impl Custom for Matrix {
 
 pub(super) fn parse_matrix(p: &mut Parser<'_>) -> Result<Type> {
     p.expect("<")?;
-    let (start, shape, element) = (p.offset(), p.shape()?, p.ty()?);
+    let start = p.offset();
+    let shape = p.shape()?;
+    let element = p.ty()?;
     let (&[rows @ 0..=i64::MAX, columns @ 0..=i64::MAX], true) =
         (&shape[..], ELEMENTS.contains(&p.cx.type_text(element)))
     else {
         return Err(p.error_at(start, format!("a matrix has two static sizes, and one of {}", ELEMENTS.join(", "))));
     };
     p.expect(",")?;
-    let (start, written) = (p.offset(), p.string()?);
+    let start = p.offset();
+    let written = p.string()?;
     let role = ROLES.into_iter().find(|&role| role == &p.cx[written]);
     let role = role.ok_or_else(|| p.error_at(start, format!("expected one of {ROLES:?}")))?;
     p.expect(">").map(|()| p.cx.custom_type(Matrix { shape: [rows, columns], element, role }))

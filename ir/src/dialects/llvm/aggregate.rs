@@ -60,7 +60,8 @@ fn shuffled_type(cx: &Context, input: Type, length: usize) -> Option<Type> {
 }
 
 fn parse_shuffle(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (start, first) = (p.offset(), p.operand()?);
+    let start = p.offset();
+    let first = p.operand()?;
     p.expect(",")?;
     let (second, (mask, ty)) = (p.operand()?, parse_numbers_and_type(p, op)?);
     op.push_group(p.check_types(&[first, second], &[ty, ty])?);
@@ -74,7 +75,8 @@ fn print_shuffle(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_shuffle(op: OpRef<'_>) -> Result<()> {
-    let (mask, input) = (op.ints("mask").unwrap_or_default(), op.operand_type(0));
+    let mask = op.ints("mask").unwrap_or_default();
+    let input = op.operand_type(0);
     let limit = op.cx.element_count(input).unwrap_or(0).saturating_mul(2);
     super::has_llvm_types(op)?;
     op.ensure(mask.iter().all(|&entry| entry < limit), format_args!("has only {limit} elements to choose from"))?;
@@ -84,7 +86,8 @@ fn verify_shuffle(op: OpRef<'_>) -> Result<()> {
 
 /// Reads `%container[position] : type`, and returns the types of the container and of the member.
 fn parse_member(p: &mut Parser<'_>, op: &mut NewOp) -> Result<(Type, Type)> {
-    let (container, start) = (p.operand()?, p.offset());
+    let container = p.operand()?;
+    let start = p.offset();
     let (path, ty) = parse_numbers_and_type(p, op)?;
     op.push_group([p.check_type(container, ty)?]);
     let missing = || p.error_at(start, format!("{} has no member at this position", p.cx.type_text(ty)));

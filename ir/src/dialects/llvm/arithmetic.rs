@@ -141,7 +141,9 @@ fn verify_icmp(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_bitcast(op: OpRef<'_>) -> Result<()> {
-    let (cx, from, to) = (op.cx, op.operand_type(0), op.result_type());
+    let cx = op.cx;
+    let from = op.operand_type(0);
+    let to = op.result_type();
     let space = |ty| address_space(cx, cx.element(ty));
     let bits =
         |ty| i64::from(cx.bit_width(cx.element(ty)).unwrap_or(64)).checked_mul(cx.element_count(ty).unwrap_or(1));
@@ -151,7 +153,8 @@ fn verify_bitcast(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_constant(op: OpRef<'_>) -> Result<()> {
-    let (cx, ty) = (op.cx, op.result_type());
+    let cx = op.cx;
+    let ty = op.result_type();
     let array = cx.type_as::<ArrayType>(ty);
     let is_bytes = |length: usize| array == Some(&ArrayType { length: length as u64, element: Type::I8 });
     let fits = match op.prop("value").map(|value| &cx[value]) {
@@ -171,7 +174,8 @@ fn verify_constant(op: OpRef<'_>) -> Result<()> {
 }
 
 fn parse_predicate(p: &mut Parser<'_>, draft: &mut Draft, def: &'static EnumDef) -> Result<()> {
-    let (start, name) = (p.offset(), p.string()?);
+    let start = p.offset();
+    let name = p.string()?;
     let unknown =
         || p.error_at(start, format!("the predicate is one of {}", def.cases().collect::<Vec<_>>().join(", ")));
     draft.set_prop("predicate", def.attr(p.cx, def.value(&p.cx[name]).ok_or_else(unknown)?));

@@ -224,9 +224,11 @@ fn parse_memory_effects(p: &mut Parser<'_>) -> Result<Attr> {
     fn one_of(p: &mut Parser<'_>, words: &[&str]) -> Result<usize> {
         words.iter().position(|word| p.eat(word)).ok_or_else(|| p.expected(&format!("one of {}", words.join(", "))))
     }
-    let (start, mut accesses) = (p.offset(), [None; 6]);
+    let start = p.offset();
+    let mut accesses = [None; 6];
     p.list("<", ">", |p| {
-        let (at, location) = (p.offset(), one_of(p, &LOCATIONS)?);
+        let at = p.offset();
+        let location = one_of(p, &LOCATIONS)?;
         p.expect("=")?;
         match accesses[location].replace(one_of(p, &ACCESSES)? as u8) {
             Some(_) => Err(p.error_at(at, format!("`{}` is given twice", LOCATIONS[location]))),

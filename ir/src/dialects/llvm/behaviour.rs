@@ -99,7 +99,8 @@ impl Behaviour {
     /// The range for a result of `width` bits. `None` if that type cannot hold it, or holds nothing else.
     pub fn range_at(self, width: u32) -> Option<ConstantRange> {
         let (least, most) = self.range.map(|(least, most)| (i128::from(least), i128::from(most)))?;
-        let (count, spare) = (1i128 << width.min(100), 128u32.checked_sub(width).filter(|_| width > 0)?);
+        let count = 1i128 << width.min(100);
+        let spare = 128u32.checked_sub(width).filter(|_| width > 0)?;
         let fits = if least < 0 { -count / 2 <= least && most < count / 2 } else { most < count };
         let wrap = |number: i128| number << spare >> spare;
         (fits && most - least + 1 < count).then(|| ConstantRange { width, lower: wrap(least), upper: wrap(most + 1) })

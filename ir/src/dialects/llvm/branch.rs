@@ -25,7 +25,8 @@ ops! {
 }
 
 fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (value, ty) = (p.operand()?, p.colon_type()?);
+    let value = p.operand()?;
+    let ty = p.colon_type()?;
     op.push_group([p.check_type(value, ty)?]);
     p.expect(",")?;
     let (block, operands) = p.successor()?;

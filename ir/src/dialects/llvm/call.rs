@@ -164,7 +164,8 @@ fn verify_invoke(op: OpRef<'_>) -> Result<()> {
     };
     verify_call(op)?;
     host::verify_successors(op)?;
-    let (own, lands) = (op.body.own_operands(op.id).len(), op.body.first_op(unwind));
+    let own = op.body.own_operands(op.id).len();
+    let lands = op.body.first_op(unwind);
     // The generic form puts the operands of bundles after those of successors, and an op here has its own first.
     op.ensure(own == unbundled(op) || own == op.operands().len(), "passes values to bundles or to blocks, not both")?;
     op.ensure(lands.is_some_and(|first| op.body.is(first, &LANDINGPAD)), "must unwind to an `llvm.landingpad`")
@@ -196,7 +197,8 @@ pub(crate) fn verify_callee(call: OpRef<'_>, callee: &FuncType) -> Result<()> {
 
 /// Reads `["tag"(%a : type), ...]` if it is next, and returns the operands.
 fn parse_bundles(p: &mut Parser<'_>, op: &mut NewOp) -> Result<Vec<Value>> {
-    let (mut operands, mut sizes) = (Vec::new(), Vec::new());
+    let mut operands = Vec::new();
+    let mut sizes = Vec::new();
     let bundle = |p: &mut Parser<'_>| {
         let tag = p.string_attr()?;
         p.expect("(")?;
@@ -314,7 +316,9 @@ fn print_intrinsic(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn parse_assume(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (condition, bundled, ty) = (p.operand()?, parse_bundles(p, op)?, p.colon_type()?);
+    let condition = p.operand()?;
+    let bundled = parse_bundles(p, op)?;
+    let ty = p.colon_type()?;
     op.push_group([p.check_type(condition, ty)?]);
     op.push_group(bundled);
     p.attr_dict(op)

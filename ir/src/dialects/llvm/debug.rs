@@ -261,7 +261,9 @@ impl Kind {
 }
 
 fn parse(p: &mut Parser<'_>, mnemonic: &str) -> Result<Attr> {
-    let (id, start, mut fields) = (kind_named(mnemonic), p.offset(), Vec::<(u8, Field)>::new());
+    let id = kind_named(mnemonic);
+    let start = p.offset();
+    let mut fields = Vec::<(u8, Field)>::new();
     let kind = &KINDS[usize::from(id)];
     if kind.fields.is_empty() {
         return Ok(DebugNode::intern(p.cx, id, fields));
@@ -295,7 +297,8 @@ fn parse(p: &mut Parser<'_>, mnemonic: &str) -> Result<Attr> {
 }
 
 fn parse_field(p: &mut Parser<'_>, form: Form) -> Result<Field> {
-    let (cx, start) = (p.cx, p.offset());
+    let cx = p.cx;
+    let start = p.offset();
     let is_among = |words: &str, word: &str| words.split(' ').any(|known| known == word);
     let one_of = |words: &str| format!("one of {}", words.replace(' ', ", "));
     Ok(match form {
@@ -304,7 +307,8 @@ fn parse_field(p: &mut Parser<'_>, form: Form) -> Result<Field> {
         Id => Field::Attr(attr_that_is(p, "a `distinct` id", |attr| matches!(cx[attr], AttrKind::Distinct(..)))?),
         Dwarf(prefix) => Field::Word(cx.name(dwarf_name(p, prefix)?)),
         OneOf(words) | Flags(words) => {
-            let (given, is_set) = (&cx[p.word_or_string()?], matches!(form, Flags(_)));
+            let given = &cx[p.word_or_string()?];
+            let is_set = matches!(form, Flags(_));
             let parts: Vec<_> = given.split(|separator| is_set && separator == '|').map(str::trim).collect();
             if let Some(unknown) = parts.iter().find(|part| !is_among(words, part)) {
                 return Err(p.error_at(start, format!("expected {}, found `{unknown}`", one_of(words))));
@@ -339,7 +343,8 @@ fn any_node(p: &mut Parser<'_>) -> Result<Attr> {
 }
 
 fn attr_that_is(p: &mut Parser<'_>, what: impl std::fmt::Display, fits: impl Fn(Attr) -> bool) -> Result<Attr> {
-    let (start, attr) = (p.offset(), p.attr()?);
+    let start = p.offset();
+    let attr = p.attr()?;
     if fits(attr) { Ok(attr) } else { Err(p.error_at(start, format!("expected {what}"))) }
 }
 

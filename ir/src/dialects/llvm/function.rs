@@ -5,23 +5,13 @@ use super::attrs::{
     UnnamedAddr, VISIBILITY, Visibility, parse_keyword, print_keywords,
 };
 use super::global::{COMDAT_PROP, GLOBAL, UNNAMED_ADDR_PROP, VISIBILITY_PROP, parse_comdat, print_comdat};
+use super::keys::OPTIMIZE_NONE;
 use super::types::{FuncType, is_compatible, void_type};
 use crate::dialects::func;
 use crate::dialects::keys;
-use crate::row::{Control, Key, Prop};
+use crate::row::{Control, Prop};
 use crate::text::{Parser, Printer};
 use crate::{Attr, AttrKind, Name, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
-
-/// Keeps a function as it is written.
-pub const OPTIMIZE_NONE: Key<()> = Key::attribute(Prop::unit("optimize_none"));
-/// The function that handles a function's exceptions.
-pub const PERSONALITY: Key<Attr> = Key::attribute(Prop::symbol_ref("personality"));
-/// The name of a function's garbage collector.
-pub const GARBAGE_COLLECTOR: Key<Attr> = Key::attribute(Prop::string("garbageCollector"));
-/// The scopes that an access or a call does not alias.
-pub const NOALIAS_SCOPES: Key<Attr> = Key::attribute(Prop::array("noalias_scopes"));
-/// The attributes of a parameter that points to the callee's own copy of something.
-pub const COPIED_PARAMETER: [&str; 3] = ["llvm.byval", "llvm.inalloca", "llvm.preallocated"];
 
 families! {
     struct Return(value: Option<Value> = "any?") -> "" for RETURN;
@@ -81,7 +71,8 @@ fn parse_func(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     parse_keyword(p, op, "visibility_", &VISIBILITY);
     parse_keyword(p, op, "unnamed_addr", &UNNAMED_ADDR);
     parse_keyword(p, op, "CConv", &CALLING_CONVENTION);
-    let (start, header) = (p.offset(), func::parse_header(p, op)?);
+    let start = p.offset();
+    let header = func::parse_header(p, op)?;
     if header.results.len() > 1 {
         return Err(p.error_at(start, "an `llvm.func` has at most one result").help("return a struct"));
     }

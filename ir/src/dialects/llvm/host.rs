@@ -32,7 +32,7 @@ ops! {
     pub(super) HOST_OPS;
     /// An operand that is an array is a filter, and any other a catch clause.
     LANDINGPAD = "llvm.landingpad" OpDef::custom("clauses: any* -> res: any", parse_landing, print_landing)
-        .props(&[Prop::unit("cleanup")])
+        .props(&[super::keys::IS_CLEANUP.prop()])
         .verify(|op| op.ensure(op.prop("cleanup").is_some() || !op.operands().is_empty(), "needs a clause or `cleanup`"));
     RESUME = "llvm.resume" OpDef::new("value: any ->", "$value attr-dict `:` type($value)").with(Traits::TERMINATOR);
     INDIRECTBR = "llvm.indirectbr" OpDef::custom("addr: !llvm.ptr ->", parse_indirect, print_indirect)
@@ -95,7 +95,8 @@ fn parse_landing(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
         if !p.eat("filter") {
             p.expect("catch")?;
         }
-        let (clause, ty) = (p.operand()?, p.colon_type()?);
+        let clause = p.operand()?;
+        let ty = p.colon_type()?;
         clauses.push(p.check_type(clause, ty)?);
         p.expect(")")?;
     }
@@ -113,7 +114,8 @@ fn print_landing(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn parse_indirect(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (address, ty) = (p.operand()?, p.colon_type()?);
+    let address = p.operand()?;
+    let ty = p.colon_type()?;
     op.push_group([p.check_type(address, ty)?]);
     p.expect(",")?;
     p.list("[", "]", |p| p.successor().map(|(block, operands)| op.push_successor(block, operands)))?;

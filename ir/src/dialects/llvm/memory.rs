@@ -5,7 +5,7 @@ use super::{
     struct_type,
 };
 use crate::dialects::keys;
-use crate::row::{Directive, Effects, Flags, Memory, Prop, Slot, Values};
+use crate::row::{Directive, Effects, Flags, Memory, Mixed, Prop, Slot, Values};
 use crate::text::{Draft, Parser, Printer};
 use crate::{Attr, Context, NewOp, OpRef, Result, Shape, Type, Value, families, ops};
 
@@ -119,11 +119,12 @@ ops! {
 }
 
 /// The indices of a [`GETELEMENTPTR`]: a number, or the operand that stands in its place.
-pub fn gep_indices(op: OpRef<'_>) -> impl Iterator<Item = Result<i64, Value>> {
+pub fn gep_indices(op: OpRef<'_>) -> impl Iterator<Item = Mixed> {
     let mut values = op.operands()[1..].iter().copied();
     let raw = op.ints("rawConstantIndices").unwrap_or_default();
-    raw.into_iter()
-        .filter_map(move |index| if index == DYNAMIC_INDEX { values.next().map(Err) } else { Some(Ok(index)) })
+    raw.into_iter().filter_map(move |index| {
+        if index == DYNAMIC_INDEX { values.next().map(Mixed::Value) } else { Some(Mixed::Constant(index)) }
+    })
 }
 
 /// A [`GETELEMENTPTR`] that steps `index` elements from `base`, a pointer of type `ty`.
@@ -165,7 +166,9 @@ fn verify_access(op: OpRef<'_>, forbidden: &str) -> Result<()> {
 }
 
 fn verify_rmw(op: OpRef<'_>) -> Result<()> {
-    let (cx, ty, kind) = (op.cx, op.result_type(), op.case("bin_op").unwrap_or_default());
+    let cx = op.cx;
+    let ty = op.result_type();
+    let kind = op.case("bin_op").unwrap_or_default();
     let is_int = matches!(cx.int_width(ty), Some(8 | 16 | 32 | 64 | 128));
     let fits = match kind {
         "xchg" => is_int || cx.float_format(ty).is_some() || address_space(cx, ty).is_some(),
@@ -193,7 +196,8 @@ fn parse_exchanged(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<
 }
 
 fn verify_gep(op: OpRef<'_>) -> Result<()> {
-    let (cx, raw) = (op.cx, op.ints("rawConstantIndices").unwrap_or_default());
+    let cx = op.cx;
+    let raw = op.ints("rawConstantIndices").unwrap_or_default();
     let dynamic = raw.iter().filter(|&&index| index == DYNAMIC_INDEX).count();
     super::has_llvm_types(op)?;
     op.ensure(dynamic == op.operands().len() - 1, format_args!("needs {dynamic} index operands"))?;
@@ -201,7 +205,7 @@ fn verify_gep(op: OpRef<'_>) -> Result<()> {
     for (position, index) in gep_indices(op).enumerate().skip(1) {
         let sequence = cx.type_as::<ArrayType>(ty).map(|array| array.element);
         let inner =
-            sequence.or(cx.vector_shape(ty).map(|_| cx.element(ty))).or_else(|| member_type(cx, ty, index.ok()?));
+            sequence.or(cx.vector_shape(ty).map(|_| cx.element(ty))).or_else(|| member_type(cx, ty, index.constant()?));
         ty = inner
             .ok_or_else(|| op.error(format_args!("cannot step into {} with index {position}", cx.type_text(ty))))?;
     }
@@ -241,8 +245,8 @@ fn parse_indices(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<()
 
 fn print_indices(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     let indices = p.text("[").list(gep_indices(op), |p, index| match index {
-        Ok(number) => p.int(number),
-        Err(value) => p.value(value),
+        Mixed::Constant(number) => p.int(number),
+        Mixed::Value(value) => p.value(value),
     });
     indices.text("]");
 }

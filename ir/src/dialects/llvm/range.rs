@@ -45,10 +45,12 @@ impl Custom for ConstantRange {
 
 pub(super) fn parse_range(p: &mut Parser<'_>) -> Result<Attr> {
     p.expect("<")?;
-    let (start, ty) = (p.offset(), p.ty()?);
+    let start = p.offset();
+    let ty = p.ty()?;
     let width = p.cx.int_width(ty).ok_or_else(|| p.error_at(start, "a range needs an integer type"))?;
     let mut bound = || p.expect(",").and_then(|()| p.integer()).map(|number| p.cx.wrap(number, ty));
-    let (lower, upper) = (bound()?, bound()?);
+    let lower = bound()?;
+    let upper = bound()?;
     p.expect(">")?;
     Ok(p.cx.custom_attr(ConstantRange { width, lower, upper }))
 }

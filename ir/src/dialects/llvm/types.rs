@@ -225,7 +225,8 @@ fn parse_inner(p: &mut Parser<'_>) -> Result<Type> {
 
 /// Reads a type that a value can have.
 fn parse_member(p: &mut Parser<'_>) -> Result<Type> {
-    let (start, ty) = (p.offset(), parse_inner(p)?);
+    let start = p.offset();
+    let ty = parse_inner(p)?;
     if p.cx.type_as::<VoidType>(ty).is_some() || p.cx.type_as::<FuncType>(ty).is_some() {
         return Err(p.error_at(start, format!("no value has the type {}", p.cx.type_text(ty))));
     }

@@ -56,7 +56,8 @@ fn verify_indices(op: OpRef<'_>) -> Result<()> {
 
 fn verify_atomic(op: OpRef<'_>) -> Result<()> {
     verify_indices(op)?;
-    let (kind, ty) = (op.case("kind").unwrap_or_default(), op.result_type());
+    let kind = op.case("kind").unwrap_or_default();
+    let ty = op.result_type();
     let is_float = op.cx.float_format(ty).is_some();
     let is_number = is_float || matches!(op.cx[ty], crate::TypeKind::Int(_, crate::Signedness::Signless));
     let applies = is_number && (kind == "assign" || kind.ends_with('f') == is_float);

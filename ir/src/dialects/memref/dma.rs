@@ -38,7 +38,8 @@ fn parse_flag(p: &mut Parser<'_>, op: &mut NewOp, (prop, [no, yes]): (&str, [&st
 }
 
 fn parse_prefetch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (memref, indices) = (p.operand()?, parse_indices(p)?);
+    let memref = p.operand()?;
+    let indices = parse_indices(p)?;
     parse_flag(p, op, IS_WRITE)?;
     [",", "locality", "<"].into_iter().try_for_each(|token| p.expect(token))?;
     op.set_prop("localityHint", p.cx.int_attr(p.integer::<i32>()?.into(), Type::I32));
@@ -65,7 +66,8 @@ fn verify_prefetch(op: OpRef<'_>) -> Result<()> {
 }
 
 fn parse_start(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (mut values, mut memrefs) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut memrefs = Vec::new();
     p.separated(|p| {
         let operand = p.operand()?;
         if p.peek() == b'[' {

@@ -49,7 +49,8 @@ fn parse_contents(p: &mut Parser<'_>, draft: &mut Draft, _: &[Slot]) -> Result<(
 fn print_contents(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
     p.text(" ").list(op.prop("type"), Printer::attr);
     if let Some(value) = op.prop("initial_value") {
-        let (text, ty) = (op.cx.attr_text(value), op.cx.attr_type(value).map(|ty| op.cx.type_text(ty)));
+        let text = op.cx.attr_text(value);
+        let ty = op.cx.attr_type(value).map(|ty| op.cx.type_text(ty));
         p.text(" = ").text(ty.and_then(|ty| text.strip_suffix(ty)?.strip_suffix(" : ")).unwrap_or("uninitialized"));
     }
 }

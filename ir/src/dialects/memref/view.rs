@@ -157,12 +157,14 @@ pub(crate) fn verify_alike(op: OpRef<'_>, a: Type, b: Type) -> Result<()> {
 }
 
 fn verify_cast(op: OpRef<'_>) -> Result<()> {
-    let (from, to) = (op.operand_type(0), op.result_type());
+    let from = op.operand_type(0);
+    let to = op.result_type();
     verify_alike(op, from, to).and_then(|()| keeps_space(op))?;
     match (op.cx.shape(from), op.cx.shape(to)) {
         (None, None) => Err(op.error("needs a known rank on one side")),
         (Some(shape), Some(_)) if placement(op, from).0 != placement(op, to).0 => {
-            let (from, to) = (strides(op, from)?, strides(op, to)?);
+            let from = strides(op, from)?;
+            let to = strides(op, to)?;
             let agree = (0..shape.len()).all(|dim| shape[dim] == 1 || compatible(from.0[dim], to.0[dim]));
             op.ensure(agree && compatible(from.1, to.1), "needs strides and offsets that agree where both are known")
         }
@@ -179,7 +181,8 @@ fn verify_space_cast(op: OpRef<'_>) -> Result<()> {
 /// The static offsets, sizes and strides.
 fn strided_lists(op: OpRef<'_>) -> Result<[Shape; 3]> {
     keeps_space_and_element(op)?;
-    let (offsets, sizes) = (rules::mixed(op, "offsets", "static_offsets")?, rules::mixed(op, "sizes", "static_sizes")?);
+    let offsets = rules::mixed(op, "offsets", "static_offsets")?;
+    let sizes = rules::mixed(op, "sizes", "static_sizes")?;
     op.ensure(offsets.iter().chain(&sizes).all(|&n| n >= 0 || n == DYNAMIC), "cannot have a negative offset or size")?;
     Ok([offsets, sizes, rules::mixed(op, "strides", "static_strides")?])
 }
@@ -187,8 +190,10 @@ fn strided_lists(op: OpRef<'_>) -> Result<[Shape; 3]> {
 /// The dimensions of its source that the result of a `memref.subview` keeps; it drops others of size 1.
 /// `None` only for an invalid op.
 pub fn subview_kept_dims(op: OpRef<'_>) -> Option<Vec<usize>> {
-    let (sizes, steps) = (op.ints("static_sizes")?, op.ints("static_strides")?);
-    let (source, result) = (op.cx.strides(op.operand_type(0))?.0, op.cx.strides(op.result_type())?.0);
+    let sizes = op.ints("static_sizes")?;
+    let steps = op.ints("static_strides")?;
+    let source = op.cx.strides(op.operand_type(0))?.0;
+    let result = op.cx.strides(op.result_type())?.0;
     let mut wanted = op.cx.shape(op.result_type())?.iter().zip(result).peekable();
     let mut kept = Vec::new();
     for (dim, ((size, step), stride)) in sizes.iter().zip(steps).zip(source).enumerate() {
@@ -265,7 +270,8 @@ fn verify_grouping(op: OpRef<'_>, expanded: Type, collapsed: Type) -> Result<()>
     keeps_space_and_element(op)?;
     let ((fine_strides, fine_offset), (coarse_strides, coarse_offset)) =
         (strides(op, expanded)?, strides(op, collapsed)?);
-    let (fine, coarse) = (dims(op, expanded), dims(op, collapsed));
+    let fine = dims(op, expanded);
+    let coarse = dims(op, collapsed);
     op.ensure(compatible(fine_offset, coarse_offset), "must keep the offset")?;
     let groups: Option<Vec<Shape>> =
         op.cx.items(op.prop("reassociation")).iter().map(|&group| op.cx.as_ints(group)).collect();
@@ -300,7 +306,8 @@ fn verify_grouping(op: OpRef<'_>, expanded: Type, collapsed: Type) -> Result<()>
 
 fn verify_expand(op: OpRef<'_>) -> Result<()> {
     verify_grouping(op, op.result_type(), op.operand_type(0))?;
-    let (given, shape) = (rules::mixed(op, "output_shape", "static_output_shape")?, dims(op, op.result_type()));
+    let given = rules::mixed(op, "output_shape", "static_output_shape")?;
+    let shape = dims(op, op.result_type());
     let agrees =
         given.len() == shape.len() && shape.iter().zip(given).all(|(&size, given)| size == DYNAMIC || size == given);
     op.ensure(agrees, "needs an output shape that its result's type agrees with")
@@ -323,7 +330,8 @@ fn print_permutation(p: &mut Printer<'_>, op: OpRef<'_>, _: &[Slot]) {
 
 fn verify_transpose(op: OpRef<'_>) -> Result<()> {
     keeps_space_and_element(op)?;
-    let (from, to) = (op.operand_type(0), op.result_type());
+    let from = op.operand_type(0);
+    let to = op.result_type();
     let ((steps, offset), map) = (strides(op, from)?, affine::required_map(op, "permutation")?);
     let order = map.as_projection().filter(|order| order.len() == steps.len() && map.dims() == steps.len());
     let order = order.ok_or_else(|| op.error("needs a permutation of its operand's dimensions"))?;

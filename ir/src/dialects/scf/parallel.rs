@@ -51,7 +51,7 @@ fn counter_position(op: OpRef<'_>, value: Value) -> Option<usize> {
 fn parallel_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
     let position = counter_position(op, value)?;
     let [lower, upper, step] = BOUNDS.map(|(_, group)| op.group(group).get(position).copied());
-    counter_range(op, [lower?, upper?, step?].map(Err))
+    counter_range(op, [lower?, upper?, step?].map(Mixed::Value))
 }
 
 fn forall_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
@@ -62,8 +62,7 @@ fn forall_counter(op: OpRef<'_>, value: Value) -> Option<IntRange> {
 
 /// The range of a counter of a loop whose bounds are numbers or values.
 fn counter_range(op: OpRef<'_>, bounds: [Mixed; 3]) -> Option<IntRange> {
-    let [lower, upper, step] =
-        bounds.map(|bound| bound.map_or_else(|value| op.cx.as_int(op.body.constant(value)?), Some));
+    let [lower, upper, step] = bounds.map(|bound| bound.constant_or(|value| op.cx.as_int(op.body.constant(value)?)));
     let span = IntRange::from_signed(lower.unwrap_or(i64::MIN), upper.unwrap_or(i64::MAX).checked_sub(1)?, 64)?;
     let (Some(lower), Some(step @ 2..)) = (lower, step) else { return Some(span) };
     let trips = IntRange::from_unsigned(0, span.signed_max().abs_diff(lower) / step as u64, 64)?;
@@ -107,7 +106,8 @@ fn have_types(op: OpRef<'_>, values: &[Value], types: impl IntoIterator<Item = T
 }
 
 fn verify_parallel(op: OpRef<'_>) -> Result<()> {
-    let (rank, results) = (op.group("step").len(), op.body.types(op.results()));
+    let rank = op.group("step").len();
+    let results = op.body.types(op.results());
     op.ensure(
         rank > 0 && BOUNDS.iter().all(|(_, group)| op.group(group).len() == rank),
         "needs as many bounds as steps, and at least one",
@@ -145,7 +145,8 @@ fn verify_reduce(op: OpRef<'_>) -> Result<()> {
     rules::within(op, &PARALLEL)?;
     op.ensure(op.body.regions(op.id).len() == op.operands().len(), "needs one region for each operand")?;
     (0..op.operands().len()).try_for_each(|region| {
-        let (ty, end) = (op.operand_type(region), rules::terminator(op, region, &REDUCE_RETURN)?);
+        let ty = op.operand_type(region);
+        let end = rules::terminator(op, region, &REDUCE_RETURN)?;
         op.ensure(
             have_types(op, entry_arguments(op, region), [ty, ty]),
             format_args!("needs region {region} to take two values like its operand"),
@@ -192,7 +193,8 @@ fn parse_forall(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 
 /// Adds the empty terminator that the custom form may leave out.
 fn end_in_parallel(p: &mut Parser<'_>, region: Region) {
-    let (loc, body) = (p.loc(), p.body());
+    let loc = p.loc();
+    let body = p.body();
     let block = body.blocks(region).last().copied().unwrap_or_else(|| body.append_block(region, &[], loc));
     if body.last_op(block).is_none_or(|last| !body.def(last).has(Traits::TERMINATOR)) {
         let empty = body.new_region();
@@ -205,13 +207,14 @@ fn end_in_parallel(p: &mut Parser<'_>, region: Region) {
 fn print_forall(p: &mut Printer<'_>, op: OpRef<'_>) {
     let lists = MIXED_BOUNDS.map(|(keyword, group, prop)| (keyword, op.mixed(group, prop)));
     let (counters, shared) = entry_arguments(op, 0).split_at(lists[0].1.len());
-    let is_normal = lists[0].1.iter().all(|lower| *lower == Ok(0)) && lists[2].1.iter().all(|step| *step == Ok(1));
+    let is_normal = lists[0].1.iter().all(|lower| *lower == Mixed::Constant(0))
+        && lists[2].1.iter().all(|step| *step == Mixed::Constant(1));
     p.text(" (").values(counters).text(")");
     for (keyword, entries) in if is_normal { &lists[1..2] } else { &lists } {
         p.text(" ").text(if is_normal { "in" } else { keyword }).text(" (");
         p.list(entries, |p, entry| match *entry {
-            Ok(number) => p.int(number),
-            Err(value) => p.value(value),
+            Mixed::Constant(number) => p.int(number),
+            Mixed::Value(value) => p.value(value),
         });
         p.text(")");
     }
@@ -223,7 +226,8 @@ fn print_forall(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_forall(op: OpRef<'_>) -> Result<()> {
-    let (rank, results) = (rules::integers(op, "staticStep")?.len(), op.body.types(op.results()));
+    let rank = rules::integers(op, "staticStep")?.len();
+    let results = op.body.types(op.results());
     for (_, group, prop) in MIXED_BOUNDS {
         op.ensure(rules::mixed(op, group, prop)?.len() == rank, "needs as many bounds as steps")?;
     }
@@ -237,7 +241,8 @@ fn verify_forall(op: OpRef<'_>) -> Result<()> {
 }
 
 fn parse_in_parallel(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (loc, region) = (p.loc(), p.region(&[])?);
+    let loc = p.loc();
+    let region = p.region(&[])?;
     if p.body().blocks(region).is_empty() {
         p.body().append_block(region, &[], loc);
     }

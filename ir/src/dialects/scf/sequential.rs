@@ -153,7 +153,8 @@ fn parse_while(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 }
 
 fn print_while(p: &mut Printer<'_>, op: OpRef<'_>) {
-    let (body, regions) = (op.body, op.body.regions(op.id));
+    let body = op.body;
+    let regions = op.body.regions(op.id);
     if !op.operands().is_empty() {
         print_assignments(p.text(" "), entry_arguments(op, 0), op.operands());
     }
@@ -167,7 +168,8 @@ fn parse_switch(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     if p.eat("->") {
         op.push_results(p.types()?);
     }
-    let (mut values, mut regions) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut regions = Vec::new();
     while p.eat("case") {
         values.push(p.integer()?);
         regions.push(p.region(&[])?);

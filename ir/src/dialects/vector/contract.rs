@@ -53,7 +53,8 @@ fn parse_factors(p: &mut Parser<'_>, op: &mut NewOp) -> Result<[Type; 2]> {
 }
 
 fn parse_contract(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (cx, traits) = (p.cx, p.attr()?);
+    let cx = p.cx;
+    let traits = p.attr()?;
     p.add_attrs(op, cx.entries(Some(traits)).to_vec());
     let as_case = |&item| {
         cx.as_str(item).and_then(|word| ITERATOR_TYPE.value(word)).map_or(item, |value| ITERATOR_TYPE.attr(cx, value))

@@ -98,7 +98,8 @@ ops! {
 }
 
 fn verify_contiguous(op: OpRef<'_>, vector: Type) -> Result<()> {
-    let (cx, base) = (op.cx, group_type(op, "base"));
+    let cx = op.cx;
+    let base = group_type(op, "base");
     rules::indexes(op, "base", "indices")?;
     if dims_of(op, vector).iter().any(|&dim| dim != (1, false)) {
         rules::has_dense_rows(op, base)?;
@@ -130,6 +131,7 @@ fn verify_type_cast(op: OpRef<'_>) -> Result<()> {
         op.cx.element_count(ty)?;
         Some(([shape, dims(op, *element)].concat(), op.cx.element(*element), *space))
     };
-    let (from, to) = (flatten(op.operand_type(0)), flatten(op.result_type()));
+    let from = flatten(op.operand_type(0));
+    let to = flatten(op.result_type());
     op.ensure(from.is_some() && from == to, "must keep the static sizes, the scalars and the memory space")
 }

@@ -82,11 +82,6 @@ impl CombiningKind {
     }
 }
 
-/// [`CombiningKind::function`], by keyword.
-pub fn combiner(kind: &str, on_floats: bool) -> Option<Scalar> {
-    CombiningKind::from_keyword(kind)?.function(on_floats)
-}
-
 /// Checks that an op's [`CombiningKind`] applies to the elements of `ty`.
 pub(crate) fn verify_combiner(op: OpRef<'_>, ty: Type) -> Result<()> {
     let kind = CombiningKind::of(op);

@@ -132,14 +132,16 @@ fn verify_broadcast(op: OpRef<'_>) -> Result<()> {
         return has_type(op, "a scalar source", source, op.cx.element(op.result_type()));
     }
     same_element(op, source, op.result_type())?;
-    let (from, to) = (dims_of(op, source), dims_of(op, op.result_type()));
+    let from = dims_of(op, source);
+    let to = dims_of(op, op.result_type());
     op.ensure(from.len() <= to.len(), "cannot lower the rank")?;
     let stretches = from.iter().rev().zip(to.iter().rev()).all(|(from, to)| from == to || *from == (1, false));
     op.ensure(stretches, "needs each size of its source to be 1 or the result's trailing size")
 }
 
 fn verify_shape_cast(op: OpRef<'_>) -> Result<()> {
-    let (from, to) = (op.operand_type(0), op.result_type());
+    let from = op.operand_type(0);
+    let to = op.result_type();
     same_element(op, from, to)?;
     let size = |ty| (op.cx.element_count(ty), dims_of(op, ty).iter().filter(|dim| dim.1).count());
     op.ensure(size(from) == size(to) && size(to).0.is_some(), "must keep the number of elements")
@@ -156,14 +158,16 @@ fn verify_bitcast(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_transpose(op: OpRef<'_>) -> Result<()> {
-    let (source, permutation) = (dims_of(op, op.operand_type(0)), integers(op, "permutation")?);
+    let source = dims_of(op, op.operand_type(0));
+    let permutation = integers(op, "permutation")?;
     let is_permutation = permutation.len() == source.len() && are_distinct_dims(&permutation, source.len());
     op.ensure(is_permutation, format_args!("needs a permutation of its {} dimensions", source.len()))?;
     has_result(op, &permutation.iter().map(|&dim| source[dim as usize]).collect::<Dims>())
 }
 
 fn verify_position(op: OpRef<'_>, whole: Type, part: Type) -> Result<()> {
-    let (shape, position) = (dims_of(op, whole), rules::mixed(op, "dynamic_position", "static_position")?);
+    let shape = dims_of(op, whole);
+    let position = rules::mixed(op, "dynamic_position", "static_position")?;
     op.ensure(position.len() <= shape.len(), "has more indices than the vector has dimensions")?;
     for (&index, &(size, _)) in position.iter().zip(&shape) {
         let fits = index == DYNAMIC || (POISON_INDEX..size).contains(&index);
@@ -184,8 +188,9 @@ fn verify_slice(op: OpRef<'_>, whole: &[super::dims::Dim], offsets: &[i64], size
 }
 
 fn verify_extract_slice(op: OpRef<'_>) -> Result<()> {
-    let (offsets, sizes, mut shape) =
-        (integers(op, "offsets")?, integers(op, "sizes")?, dims_of(op, op.operand_type(0)));
+    let offsets = integers(op, "offsets")?;
+    let sizes = integers(op, "sizes")?;
+    let mut shape = dims_of(op, op.operand_type(0));
     let agree = offsets.len() == sizes.len() && sizes.len() == integers(op, "strides")?.len();
     op.ensure(agree && sizes.len() <= shape.len(), "needs as many offsets as sizes and strides, at most its rank")?;
     verify_slice(op, &shape, &offsets, &sizes)?;
@@ -194,7 +199,8 @@ fn verify_extract_slice(op: OpRef<'_>) -> Result<()> {
 }
 
 fn verify_insert_slice(op: OpRef<'_>) -> Result<()> {
-    let (part, whole) = (dims_of(op, op.operand_type(0)), dims_of(op, op.result_type()));
+    let part = dims_of(op, op.operand_type(0));
+    let whole = dims_of(op, op.result_type());
     let offsets = integers(op, "offsets")?;
     same_element(op, op.operand_type(0), op.result_type())?;
     op.ensure((1..=whole.len()).contains(&part.len()), "needs a source of rank 1 up to the destination's")?;
@@ -214,7 +220,8 @@ fn shuffled_type(cx: &Context, first: Type, length: usize) -> Type {
 }
 
 fn parse_shuffle(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (operands, mask) = (p.operands()?, p.prop(PropKind::Ints(Type::I64))?);
+    let operands = p.operands()?;
+    let mask = p.prop(PropKind::Ints(Type::I64))?;
     p.attr_dict(op)?;
     p.expect(":")?;
     let types = p.types()?;
@@ -230,8 +237,11 @@ fn print_shuffle(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_shuffle(op: OpRef<'_>) -> Result<()> {
-    let (first, second, mask) = (op.operand_type(0), op.operand_type(1), integers(op, "mask")?);
-    let (a, b) = (dims_of(op, first), dims_of(op, second));
+    let first = op.operand_type(0);
+    let second = op.operand_type(1);
+    let mask = integers(op, "mask")?;
+    let a = dims_of(op, first);
+    let b = dims_of(op, second);
     same_element(op, first, second)?;
     op.ensure(a.get(1..) == b.get(1..), "needs operands that differ only in their first dimension")?;
     op.ensure(a.iter().chain(&b).all(|dim| !dim.1), "cannot take scalable vectors")?;
@@ -259,7 +269,8 @@ fn verify_deinterleave(op: OpRef<'_>) -> Result<()> {
 fn parse_to_elements(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     let source = p.operand()?;
     p.attr_dict(op)?;
-    let (start, ty) = (p.offset(), p.colon_type()?);
+    let start = p.offset();
+    let ty = p.colon_type()?;
     let count = p.cx.element_count(ty).filter(|&count| count <= MOST_ELEMENTS);
     let count =
         count.ok_or_else(|| p.error_at(start, format!("expected a vector of at most {MOST_ELEMENTS} elements")))?;
@@ -288,7 +299,8 @@ fn verify_mask_rank(op: OpRef<'_>, count: usize) -> Result<()> {
 }
 
 fn verify_constant_mask(op: OpRef<'_>) -> Result<()> {
-    let (sizes, shape) = (integers(op, "mask_dim_sizes")?, dims_of(op, op.result_type()));
+    let sizes = integers(op, "mask_dim_sizes")?;
+    let shape = dims_of(op, op.result_type());
     verify_mask_rank(op, sizes.len())?;
     for (&size, &(extent, scalable)) in sizes.iter().zip(shape.iter().chain(&[(1, false)])) {
         op.ensure((0..=extent).contains(&size), format_args!("has the size {size} in a dimension of size {extent}"))?;

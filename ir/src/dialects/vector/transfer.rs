@@ -75,7 +75,8 @@ fn add_defaults(cx: &Context, op: &mut NewOp, base: Type, vector: Type) {
 }
 
 fn parse_read(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (base, indices) = (p.operand()?, rules::parse_indices(p)?);
+    let base = p.operand()?;
+    let indices = rules::parse_indices(p)?;
     let padding = p.expect(",").and_then(|()| p.operand())?;
     let (mask, base_type, vector) = parse_tail(p, op)?;
     op.push_group([p.check_type(base, base_type)?]);
@@ -89,7 +90,8 @@ fn parse_read(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
 
 fn parse_write(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
     let value = p.operand()?;
-    let (base, indices) = (p.expect(",").and_then(|()| p.operand())?, rules::parse_indices(p)?);
+    let base = p.expect(",").and_then(|()| p.operand())?;
+    let indices = rules::parse_indices(p)?;
     let (mask, vector, base_type) = parse_tail(p, op)?;
     op.push_group([p.check_type(value, vector)?]);
     op.push_group([p.check_type(base, base_type)?]);
@@ -123,7 +125,9 @@ fn print_write(p: &mut Printer<'_>, op: OpRef<'_>) {
 }
 
 fn verify_transfer(op: OpRef<'_>, vector: Type) -> Result<()> {
-    let (cx, base, map) = (op.cx, group_type(op, "base"), affine::required_map(op, MAP)?);
+    let cx = op.cx;
+    let base = group_type(op, "base");
+    let map = affine::required_map(op, MAP)?;
     rules::indexes(op, "base", "indices")?;
     let row_bits =
         |ty| Some(i128::from(cx.bit_width(cx.element(ty))?) * i128::from(*dims(op, ty).last().unwrap_or(&1)));
@@ -154,7 +158,8 @@ fn mask_type(op: OpRef<'_>, map: &AffineMap, vector: Type) -> Type {
 }
 
 fn parse_mask(p: &mut Parser<'_>, op: &mut NewOp) -> Result<()> {
-    let (loc, mask) = (p.loc(), p.operand()?);
+    let loc = p.loc();
+    let mask = p.operand()?;
     let passthru = p.eat(",").then(|| p.operand()).transpose()?;
     let region = p.region(&[])?;
     let body = p.body();

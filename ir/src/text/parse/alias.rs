@@ -45,14 +45,16 @@ pub(super) struct Expansion {
 
 impl<'a> Parser<'a> {
     pub(super) fn alias_definition(&mut self) -> Result<()> {
-        let (offset, is_type) = (self.at, self.peek() == b'!');
+        let offset = self.at;
+        let is_type = self.peek() == b'!';
         let name = self.sigil_name()?;
         self.expect("=")?;
         self.expansion = Expansion::default();
         let pos = self.source.pos(offset);
         let is_new = if is_type {
             let value = self.ty()?;
-            let (bytes, depth) = (self.cx.type_text(value).len() as u64, self.expansion.deepest);
+            let bytes = self.cx.type_text(value).len() as u64;
+            let depth = self.expansion.deepest;
             self.aliases_mut()
                 .types
                 .insert(name, Alias { value, is_location: false, pos, bytes, depth: depth as u32 })

@@ -156,7 +156,8 @@ impl Parser<'_> {
     pub fn dictionary(&mut self) -> Result<Vec<(Name, Attr)>> {
         let mut seen = rustc_hash::FxHashSet::default();
         self.list("{", "}", |parser| {
-            let (start, name) = (parser.at, parser.word_or_string()?);
+            let start = parser.at;
+            let name = parser.word_or_string()?;
             if parser.cx[name].is_empty() {
                 return Err(parser.error_at(start, "an attribute needs a name"));
             }
@@ -174,7 +175,8 @@ impl Parser<'_> {
 
     fn strided(&mut self) -> Result<Attr> {
         self.expect("<")?;
-        let (strides, mut offset) = (self.list("[", "]", Self::integer_or_dynamic)?.into(), 0);
+        let strides = self.list("[", "]", Self::integer_or_dynamic)?.into();
+        let mut offset = 0;
         if self.eat(",") {
             self.expect("offset")?;
             self.expect(":")?;
@@ -185,7 +187,8 @@ impl Parser<'_> {
     }
 
     fn dialect_attr(&mut self) -> Result<Attr> {
-        let (start, name) = (self.at, self.sigil_name()?);
+        let start = self.at;
+        let name = self.sigil_name()?;
         let has_body = self.byte(start + name.len()) == b'<';
         if let Some(&alias) = self.aliases.attrs.get(name).filter(|_| !has_body) {
             return self.share(alias, start);

@@ -214,7 +214,8 @@ impl<'a> Parser<'a> {
     /// Reads a name with its leading `%`, `^`, `#` or `!`.
     #[inline]
     pub(super) fn sigil_name(&mut self) -> Result<&'a str> {
-        let (start, end) = (self.at, self.run(self.at + 1, SUFFIX));
+        let start = self.at;
+        let end = self.run(self.at + 1, SUFFIX);
         // The dash of a following arrow is not part of the name.
         let end = end - usize::from(self.byte(end) == b'>' && self.byte(end - 1) == b'-');
         if end == start + 1 {
@@ -265,7 +266,8 @@ impl<'a> Parser<'a> {
         if !self.sees_number() {
             return Err(self.expected("a number"));
         }
-        let (start, first) = (self.at, self.at + usize::from(self.peek() == b'-'));
+        let start = self.at;
+        let first = self.at + usize::from(self.peek() == b'-');
         let is_hex = self.text[first..].starts_with("0x") && self.byte(first + 2).is_ascii_hexdigit();
         let mut end = if is_hex {
             self.digits_end(first + 2, u8::is_ascii_hexdigit)
@@ -366,7 +368,8 @@ impl<'a> Parser<'a> {
     /// The offset after the `}` that closes the `{` that is next.
     pub(super) fn closing_brace(&self) -> Option<usize> {
         let bytes = self.text.as_bytes();
-        let (mut at, mut open) = (self.at, 0usize);
+        let mut at = self.at;
+        let mut open = 0usize;
         loop {
             let next = at + memchr::memchr3(b'{', b'}', b'"', &bytes[at..])?;
             if let Some(slash) = memchr::memchr(b'/', &bytes[at..next]).map(|length| at + length) {
@@ -385,12 +388,15 @@ impl<'a> Parser<'a> {
 
     /// Reads `<...>` without looking into it, and appends it to `out` with every alias replaced by what it stands for.
     pub fn balanced_text(&mut self, out: &mut String) -> Result<()> {
-        let (mut at, mut copied, mut open) = (self.at, self.at, Vec::new());
+        let mut at = self.at;
+        let mut copied = self.at;
+        let mut open = Vec::new();
         if self.peek() != b'<' {
             return Err(self.expected("`<`"));
         }
         loop {
-            let (byte, mut end) = (self.byte(at), at + 1);
+            let byte = self.byte(at);
+            let mut end = at + 1;
             let mut replacement = None;
             match byte {
                 b'-' if self.byte(end) == b'>' => end += 1,

@@ -8,7 +8,9 @@ impl Parser<'_> {
     pub(super) fn dense_array(&mut self) -> Result<Attr> {
         let open = self.at;
         self.expect("<")?;
-        let (start, element, mut values) = (self.at, self.ty()?, Vec::new());
+        let start = self.at;
+        let element = self.ty()?;
+        let mut values = Vec::new();
         let width = self.cx.bit_width(element);
         if width.ok_or_else(|| self.error_at(start, "a dense array holds integers or floats"))? > 64 {
             self.at = open;
@@ -25,7 +27,8 @@ impl Parser<'_> {
 
     /// Reads what follows `dense`. The type comes last, so the elements are read in a second pass.
     pub(super) fn dense_elements(&mut self, start: usize) -> Result<Attr> {
-        let (literal, mut text) = (self.at, String::from("dense"));
+        let literal = self.at;
+        let mut text = String::from("dense");
         self.balanced_text(&mut text)?;
         let ty = self.colon_type()?;
         let end = self.at;
@@ -37,7 +40,8 @@ impl Parser<'_> {
 
     /// Reads `dense<...>`, `dense_resource<...>`, `sparse<...>` or an alias, where the type is known and not written.
     pub fn elements_attr(&mut self, ty: Type) -> Result<Attr> {
-        let (start, keyword) = (self.at, self.peek_word());
+        let start = self.at;
+        let keyword = self.peek_word();
         if self.peek() == b'#' {
             return self.attr();
         }
@@ -54,7 +58,8 @@ impl Parser<'_> {
     /// Reads `<...>` as the elements of `ty`. Reads nothing if they are not numbers of at most 128 bits in a
     /// vector or tensor.
     pub fn elements_of(&mut self, ty: Type, start: usize) -> Result<Option<Attr>> {
-        let (cx, element) = (self.cx, self.cx.element(ty));
+        let cx = self.cx;
+        let element = self.cx.element(ty);
         let is_value = matches!(cx[ty], TypeKind::Vector { .. } | TypeKind::Tensor { .. });
         let (Some(shape), Some(count)) = (cx.shape(ty), cx.element_count(ty)) else {
             return Err(self.error_at(start, "dense elements need a type of static shape"));
@@ -88,7 +93,8 @@ impl Parser<'_> {
     }
 
     fn hex_elements(&mut self, width: u32, count: usize) -> Result<Vec<u128>> {
-        let (start, text) = (self.at, self.bytes()?);
+        let start = self.at;
+        let text = self.bytes()?;
         let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok().filter(|pair| pair.len() == 2)?, 16).ok();
         let bytes: Option<Vec<u8>> = text.strip_prefix(b"0x").and_then(|hex| hex.chunks(2).map(byte).collect());
         let bytes = bytes.ok_or_else(|| self.error_at(start, "expected `0x` and pairs of hexadecimal digits"))?;

@@ -27,7 +27,8 @@ impl<'a> Parser<'a> {
             return Ok((loc, None));
         }
         self.expect("(")?;
-        let (offset, mut late) = (self.at, None);
+        let offset = self.at;
+        let mut late = None;
         if self.peek() == b'#' {
             let used = LateAlias { name: self.sigil_name()?, offset };
             match self.aliases.attrs.get(used.name) {
@@ -51,7 +52,8 @@ impl<'a> Parser<'a> {
 
     pub(super) fn resolve_late_locations(&mut self) -> Result<()> {
         for (located, alias) in std::mem::take(&mut self.frame.late_locations) {
-            let (stated, body) = (Some(self.location_alias(alias)?), &mut self.frame.body);
+            let stated = Some(self.location_alias(alias)?);
+            let body = &mut self.frame.body;
             match located {
                 Located::Op(op) => body.set_loc(op, Loc { stated, ..body.loc(op) }),
                 Located::Argument(block, position) => {
@@ -86,7 +88,8 @@ impl<'a> Parser<'a> {
 
     fn location(&mut self) -> Result<Attr> {
         if self.peek() == b'#' {
-            let (offset, name) = (self.at, self.sigil_name()?);
+            let offset = self.at;
+            let name = self.sigil_name()?;
             return self.location_alias(LateAlias { name, offset });
         }
         self.nested(Self::location_kind).map(|location| self.cx.location_attr(location))

@@ -52,7 +52,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'%' {
             return Err(self.expected("a result such as `%name`"));
         }
-        let (offset, name) = (self.at, self.sigil_name()?);
+        let offset = self.at;
+        let name = self.sigil_name()?;
         match if self.eat(":") { self.integer()? } else { 1 } {
             0 => Err(self.error_at(offset, "a name stands for at least one result")),
             count => Ok((name, offset, count)),
@@ -60,8 +61,8 @@ impl<'a> Parser<'a> {
     }
 
     fn name_results(&mut self, op: Op, names: &[ResultName<'a>]) -> Result<()> {
-        let (named, results) =
-            (names.iter().map(|name| name.2 as usize).sum::<usize>(), self.frame.body.results(op).len());
+        let named = names.iter().map(|name| name.2 as usize).sum::<usize>();
+        let results = self.frame.body.results(op).len();
         if let Some(&(_, offset, _)) = names.first().filter(|_| named != results) {
             return Err(self.error_at(offset, format!("the op has {results} results, but {named} are named")));
         }
@@ -117,7 +118,8 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn op_after_name(&mut self, def: &'static OpDef, generic_name: Option<Name>, start: usize) -> Result<Op> {
-        let (mut new, expansion) = (NewOp::new(def), self.expansion);
+        let mut new = NewOp::new(def);
+        let expansion = self.expansion;
         match (generic_name, def.custom) {
             (Some(name), _) => self.generic_op(name, &mut new, start)?,
             (None, Some((parse, _))) => parse(self, &mut new)?,
@@ -139,7 +141,8 @@ impl<'a> Parser<'a> {
 
     /// Adds what the custom form leaves out: terminators, a module's empty block, and trailing empty regions.
     fn complete_regions(&mut self, new: &mut NewOp, loc: Loc) {
-        let (def, body) = (new.def, &mut self.frame.body);
+        let def = new.def;
+        let body = &mut self.frame.body;
         for &region in new.regions.iter().filter(|_| def.implicit_terminator.is_some() || def.has(Traits::SYMBOL_TABLE))
         {
             let block = body.blocks(region).last().copied().unwrap_or_else(|| body.append_block(region, &[], loc));

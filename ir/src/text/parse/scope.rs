@@ -94,7 +94,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'%' {
             return Err(self.expected("a value such as `%name`"));
         }
-        let (offset, name) = (self.at, self.sigil_name()?);
+        let offset = self.at;
+        let name = self.sigil_name()?;
         let has_number = self.peek() == b'#' && self.byte(self.at + 1).is_ascii_digit();
         let number = if has_number && self.eat("#") { self.integer::<u32>()? } else { 0 };
         match self.frame.values.get(name) {
@@ -168,7 +169,8 @@ impl<'a> Parser<'a> {
 
     fn type_mismatch(&self, operand: Operand, actual: Type, written: Type) -> crate::Diagnostic {
         let name = self.cx.value_name_at(self.source.pos(operand.offset)).unwrap_or("this value");
-        let (actual, written) = (self.cx.type_text(actual), self.cx.type_text(written));
+        let actual = self.cx.type_text(actual);
+        let written = self.cx.type_text(written);
         self.error_at(operand.offset, format!("`{name}` has type {actual}, but is used as {written}"))
     }
 
@@ -216,7 +218,8 @@ impl<'a> Parser<'a> {
                 return Err(self.error_at(operand.offset, format!("`{name}` has no result {number}, only {count}")));
             }
             let value = Value::new(first.index() + number as usize);
-            let (actual, written) = (self.frame.body.ty(value), self.frame.body.ty(operand.value));
+            let actual = self.frame.body.ty(value);
+            let written = self.frame.body.ty(operand.value);
             if written != actual && written != Type::NONE {
                 return Err(self.type_mismatch(operand, actual, written));
             }
@@ -243,7 +246,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'%' {
             return Err(self.expected("an argument such as `%name`"));
         }
-        let (offset, loc) = (self.at, self.loc());
+        let offset = self.at;
+        let loc = self.loc();
         Ok(Argument { name: self.sigil_name()?, offset, ty, attrs: None, loc, late: None })
     }
 
@@ -267,7 +271,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'^' {
             return Err(self.expected("a block such as `^name`"));
         }
-        let (offset, name) = (self.at, self.sigil_name()?);
+        let offset = self.at;
+        let name = self.sigil_name()?;
         let Frame { block_names, body, .. } = &mut self.frame;
         if block_names.is_empty() {
             block_names.push(Default::default());

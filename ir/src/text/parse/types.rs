@@ -57,7 +57,8 @@ impl<'a> Parser<'a> {
 
     /// The text of the next type if it is a short `name<...>` or a `!name` with no parameters, else an empty string.
     fn spelling(&self) -> &'a str {
-        let (rest, name) = (self.rest(), self.name_end() - self.at);
+        let rest = self.rest();
+        let name = self.name_end() - self.at;
         let Some(parameters) = rest.as_bytes().get(name..).and_then(|after| after.strip_prefix(b"<")) else {
             let is_whole = rest.starts_with('!') && !rest[name..].trim_ascii_start().starts_with(['<', '/']);
             return if is_whole { &rest[..name] } else { "" };
@@ -102,7 +103,8 @@ impl<'a> Parser<'a> {
     }
 
     fn uncached_type(&mut self) -> Result<Type> {
-        let (start, word) = (self.at, self.peek_word());
+        let start = self.at;
+        let word = self.peek_word();
         let kind = match self.peek() {
             b'!' => return self.dialect_type(),
             b'(' => self.function_type().map(|(inputs, results)| TypeKind::Function(inputs.into(), results.into()))?,
@@ -128,7 +130,8 @@ impl<'a> Parser<'a> {
             "complex" => TypeKind::Complex(self.ty()?),
             "vector" => self.vector()?,
             "tensor" => {
-                let (shape, element) = (self.rank_or_shape()?, self.ty()?);
+                let shape = self.rank_or_shape()?;
+                let element = self.ty()?;
                 TypeKind::Tensor { shape, element, encoding: self.comma_attr()? }
             }
             _ => self.memref()?,
@@ -142,7 +145,8 @@ impl<'a> Parser<'a> {
     }
 
     fn size(&mut self) -> Result<i64> {
-        let (start, end) = (self.at, self.digits_end(self.at, u8::is_ascii_digit));
+        let start = self.at;
+        let end = self.digits_end(self.at, u8::is_ascii_digit);
         let size = self.text[start..end].parse().map_err(|_| self.expected("a size below 2^63"))?;
         self.seek(end);
         Ok(size)
@@ -174,7 +178,9 @@ impl<'a> Parser<'a> {
     }
 
     fn vector(&mut self) -> Result<TypeKind> {
-        let (start, mut shape, mut scalable) = (self.at, Shape::new(), 0u32);
+        let start = self.at;
+        let mut shape = Shape::new();
+        let mut scalable = 0u32;
         while self.peek().is_ascii_digit() || self.peek() == b'[' {
             let is_scalable = self.eat("[");
             shape.push(self.size()?);
@@ -187,7 +193,8 @@ impl<'a> Parser<'a> {
         if shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size)).is_none_or(|count| count <= 0) {
             return Err(self.error_at(start, "a vector needs sizes above 0, and fewer than 2^63 elements"));
         }
-        let (start, element) = (self.at, self.ty()?);
+        let start = self.at;
+        let element = self.ty()?;
         match self.cx[element] {
             TypeKind::Int(..) | TypeKind::Index | TypeKind::Float(_) | TypeKind::Custom(_) | TypeKind::Opaque(_) => {
                 Ok(TypeKind::Vector { shape, scalable, element })
@@ -197,8 +204,10 @@ impl<'a> Parser<'a> {
     }
 
     fn memref(&mut self) -> Result<TypeKind> {
-        let (shape, element) = (self.rank_or_shape()?, self.ty()?);
-        let (start, first) = (self.at, self.comma_attr()?);
+        let shape = self.rank_or_shape()?;
+        let element = self.ty()?;
+        let start = self.at;
+        let first = self.comma_attr()?;
         let is_layout = first.is_some_and(|attr| {
             matches!(self.cx[attr], AttrKind::Strided { .. }) || self.cx.attr_as::<AffineMap>(attr).is_some()
         });
@@ -217,7 +226,8 @@ impl<'a> Parser<'a> {
     }
 
     fn dialect_type(&mut self) -> Result<Type> {
-        let (start, name) = (self.at, self.sigil_name()?);
+        let start = self.at;
+        let name = self.sigil_name()?;
         let has_body = self.byte(start + name.len()) == b'<';
         if let Some(&alias) = self.aliases.types.get(name).filter(|_| !has_body) {
             return self.expand(alias, start);

@@ -38,7 +38,8 @@ pub(super) struct Aliases {
 
 impl Aliases {
     pub fn new(cx: &Context, module: &Module, options: PrintOptions) -> Self {
-        let (mut aliases, has_nodes) = (Self::default(), cx.has_metadata.get().is_some());
+        let mut aliases = Self::default();
+        let has_nodes = cx.has_metadata.get().is_some();
         if options.local_scope || !has_nodes && !options.locations {
             return aliases;
         }

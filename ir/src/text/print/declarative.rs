@@ -94,7 +94,8 @@ impl Printer<'_> {
 
     /// Bit `i` of `written` is set once property `i` needs no place in a dictionary.
     fn elements(&mut self, op: OpRef<'_>, elements: &[Element], written: &mut u64) {
-        let (def, body) = (op.def(), op.body);
+        let def = op.def();
+        let body = op.body;
         let is_present = |clause: &Clause| has_content(op, &clause.elements[clause.anchor]);
         for element in elements {
             match element {

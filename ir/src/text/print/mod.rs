@@ -145,7 +145,8 @@ impl<'a> Printer<'a> {
         if !is_module && inner.op_count() <= LARGE_FUNCTION {
             return self.leave(Later::Function(id), inner.op_count());
         }
-        let (body, names) = (self.body, std::mem::take(&mut self.names));
+        let body = self.body;
+        let names = std::mem::take(&mut self.names);
         self.shared_out = inner.regions(inner.root()).first().copied().filter(|_| !is_module);
         let dialect = self.default_dialect;
         self.default_dialect = if is_module { dialect } else { "builtin" };
@@ -158,14 +159,17 @@ impl<'a> Printer<'a> {
     }
 
     fn leave_ops(&mut self, ops: impl Iterator<Item = Op>) {
-        let (body, mut ops) = (self.body, ops.peekable());
+        let body = self.body;
+        let mut ops = ops.peekable();
         while ops.peek().is_some() {
-            let (mut run, mut lines) = (Vec::new(), 0);
+            let mut run = Vec::new();
+            let mut lines = 0;
             while let Some(op) = ops.next_if(|_| lines < LINES_PER_TASK) {
                 lines += 1 + body.walk_within(op).count();
                 run.push(op);
             }
-            let (names, default_dialect) = (self.names.clone(), self.default_dialect);
+            let names = self.names.clone();
+            let default_dialect = self.default_dialect;
             self.leave(Later::Ops { ops: run, body, names, default_dialect }, lines);
         }
     }

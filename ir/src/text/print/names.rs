@@ -68,7 +68,8 @@ impl Names {
     }
 
     fn name_results(&mut self, cx: &Context, body: &Body, op: Op, generic: bool) {
-        let (results, number) = (body.results(op), self.next_number);
+        let results = body.results(op);
+        let number = self.next_number;
         if let Some(value) = (!generic && body.def(op).is_named_by_value).then(|| body.props(op)[0]).flatten() {
             return results.for_each(|result| self.name_with(result, |names| names.push_constant(cx, value)));
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Printer;
 use super::attrs::{write_entries, write_function_type, write_results, write_scalar};
 use crate::dialects::builtin;
-use crate::row::{Control, EnumSpelling, PropKind};
+use crate::row::{Control, EnumSpelling, Mixed, PropKind};
 use crate::{Attr, AttrKind, Block, Loc, Op, OpRef, Region, Type, Value};
 
 type Entries<'a> = SmallVec<[(&'a str, Attr); 8]>;
@@ -127,7 +127,8 @@ impl Printer<'_> {
 
     /// Writes argument `position` of a block as `%name: type`, with a dictionary unless that is empty.
     pub fn argument(&mut self, block: Block, position: usize, attrs: Option<Attr>) -> &mut Self {
-        let (body, value) = (self.body, self.body.arguments(block)[position]);
+        let body = self.body;
+        let value = self.body.arguments(block)[position];
         self.value(value)
             .text(": ")
             .ty(body.ty(value))
@@ -177,8 +178,8 @@ impl Printer<'_> {
     /// Writes `[1, %a]` from an operand group and a property; see [`OpRef::mixed`].
     pub fn mixed_list(&mut self, op: OpRef<'_>, group: &str, prop: &str) -> &mut Self {
         self.text("[").list(op.mixed(group, prop), |printer, entry| match entry {
-            Ok(number) => printer.int(number),
-            Err(value) => printer.value(value),
+            Mixed::Constant(number) => printer.int(number),
+            Mixed::Value(value) => printer.value(value),
         });
         self.text("]")
     }
@@ -199,7 +200,8 @@ impl Printer<'_> {
     pub(super) fn entries(&mut self, open: &str, mut entries: Entries<'_>, close: &str) -> &mut Self {
         if !entries.is_empty() {
             entries.sort_by_key(|entry| entry.0);
-            let (cx, aliases) = (self.cx, self.aliases);
+            let cx = self.cx;
+            let aliases = self.aliases;
             write_entries(&mut self.text(open).out, entries, |out, attr| aliases.write(cx, out, attr));
             self.text(close);
         }
@@ -222,7 +224,8 @@ pub(super) fn attrs_and_props<'a>(op: OpRef<'a>, wanted: impl Fn(usize) -> bool)
 /// Ops and regions.
 impl Printer<'_> {
     pub(super) fn op(&mut self, id: Op) {
-        let (op, def) = (self.body.op(self.cx, id), self.body.def(id));
+        let op = self.body.op(self.cx, id);
+        let def = self.body.def(id);
         if let Some(nested) = self.body.nested(id) {
             return self.nested_body(nested);
         }
@@ -251,7 +254,8 @@ impl Printer<'_> {
     }
 
     fn generic_op(&mut self, op: OpRef<'_>) {
-        let (cx, body) = (self.cx, self.body);
+        let cx = self.cx;
+        let body = self.body;
         super::write_string(&mut self.out, op.name().as_bytes());
         self.text("(").values(op.operands()).text(")");
         if body.successors(op.id).len() > 0 {

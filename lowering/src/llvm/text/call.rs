@@ -112,7 +112,7 @@ impl Writer<'_> {
     fn result(&self, out: &mut String, op: OpRef<'_>) {
         let Some(ty) = op.results().next().map(|result| self.body.ty(result)) else { return out.push_str(" void ") };
         attributes::parameter(out, op, keys::RES_ATTRS, 0, ty);
-        op.attr("range").inspect(|&range| attributes::range(out, self.cx, range, ty));
+        op.get(llvm::RESULT_RANGE).inspect(|&range| attributes::range(out, self.cx, range, ty));
         _ = write!(out, " {} ", Ty(self.cx, ty));
     }
 

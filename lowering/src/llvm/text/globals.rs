@@ -142,18 +142,18 @@ fn module_flag(flag: Fields<'_>) -> Option<String> {
 pub(super) fn write_header(out: &mut Listing, module: OpRef<'_>) -> Result<()> {
     let cx = module.cx;
     let line = out.line(module.loc());
-    let layout = match (module.str("llvm.data_layout"), module.attr("dlti.dl_spec")) {
+    let layout = match (module.text(llvm::DATA_LAYOUT), module.get(llvm::DATA_LAYOUT_SPEC)) {
         (None, Some(spec)) => data_layout(Fields(cx.attr_text(spec))),
         (layout, _) => Some(layout.unwrap_or_default().to_owned()),
     };
     let layout = layout.ok_or_else(|| module.error("has a `dlti.dl_spec` that LLVM has no data layout for"))?;
-    let triple = string(module, module.attr("llvm.target_triple"));
+    let triple = string(module, module.get(llvm::TARGET_TRIPLE));
     _ = write!(line, "target triple = {triple} target datalayout = {}", Quoted(layout.as_bytes()));
-    for &text in cx.items(module.attr("llvm.module_asm")) {
+    for &text in cx.items(module.get(llvm::MODULE_ASM)) {
         _ = write!(line, " module asm {}", string(module, Some(text)));
     }
     let libraries =
-        cx.items(module.attr("llvm.dependent_libraries")).iter().map(|&name| ("llvm.dependent-libraries", name));
+        cx.items(module.get(llvm::DEPENDENT_LIBRARIES)).iter().map(|&name| ("llvm.dependent-libraries", name));
     let texts = ["llvm.ident", "llvm.commandline"].into_iter().filter_map(|name| Some((name, module.attr(name)?)));
     texts
         .chain(libraries)

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use laneflow_ir::dialects::{cf, llvm};
-use laneflow_ir::row::{FloatPredicate, IntPredicate};
+use laneflow_ir::row::{FloatPredicate, IntPredicate, Mixed};
 use laneflow_ir::{Block, OpRef, Result, Type, Value};
 
 use super::attributes::{alignment, assumptions, flags};
@@ -16,8 +16,8 @@ pub(super) fn address<T: Display>(op: OpRef<'_>, typed: impl Fn(Value) -> T) -> 
     let mut text = format!("{}, {}", element_type(op), typed(op.operand(0)));
     for index in llvm::gep_indices(op) {
         _ = match index {
-            Ok(number) => write!(text, ", i32 {number}"),
-            Err(value) => write!(text, ", {}", typed(value)),
+            Mixed::Constant(number) => write!(text, ", i32 {number}"),
+            Mixed::Value(value) => write!(text, ", {}", typed(value)),
         };
     }
     text
@@ -77,7 +77,7 @@ impl Writer<'_> {
             "getelementptr" => write!(out, " {}", address(op, |value| self.typed(value))),
             "landingpad" => {
                 _ = write!(out, " {}", self.type_of(op.result()));
-                op.attr("cleanup").inspect(|_| out.push_str(" cleanup"));
+                op.get(llvm::IS_CLEANUP).inspect(|()| out.push_str(" cleanup"));
                 let keyword = |clause| llvm::landing_clause(self.cx, self.body.ty(clause));
                 op.operands().iter().try_for_each(|&clause| write!(out, " {} {}", keyword(clause), self.typed(clause)))
             }

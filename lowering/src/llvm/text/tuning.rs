@@ -68,8 +68,7 @@ pub(super) fn write(out: &mut String, op: OpRef<'_>) {
 
 /// Writes the metadata of a function that has a body.
 pub(super) fn write_metadata(out: &mut String, op: OpRef<'_>) {
-    op.int("function_entry_count")
-        .inspect(|count| _ = write!(out, " !prof !{{!\"function_entry_count\", i64 {count}}}"));
+    op.get(llvm::ENTRY_COUNT).inspect(|count| _ = write!(out, " !prof !{{!\"function_entry_count\", i64 {count}}}"));
     let Some(hint) = fields(op, "vec_type_hint") else { return };
     let ty = hint.get("hint").unwrap_or_default();
     let is_signed = hint.get("is_signed").and_then(Fields::number);

@@ -189,7 +189,8 @@ fn has_plain_interface(op: OpRef<'_>) -> bool {
 /// Whether an op has none, or only says how to unroll its loop.
 fn has_plain_attributes(op: OpRef<'_>) -> bool {
     op.cx.entries(op.body.attrs(op.id)).iter().all(|&(name, value)| {
-        &op.cx[name] == "loop_annotation" && Fields(op.cx.attr_text(value)).entries().all(|(key, _)| key == "unroll")
+        &op.cx[name] == llvm::LOOP_ANNOTATION.name()
+            && Fields(op.cx.attr_text(value)).entries().all(|(key, _)| key == "unroll")
     })
 }
 

@@ -55,16 +55,16 @@ impl Card for api::Card {
     /// The newest chip whose code the card can run. A chip with a suffix is left to those who name it.
     fn target(&self) -> Result<&'static dyn Target> {
         let is_old_enough = |chip: &&Cuda| {
-            let number = chip.name.strip_prefix("sm_").and_then(|number| number.parse::<u32>().ok());
+            let number = chip.0.name().strip_prefix("sm_").and_then(|number| number.parse::<u32>().ok());
             number.is_some_and(|number| number <= self.capability)
         };
         // Of those whose shared memory the card has, if there are any.
-        let fits = |chip: &&Cuda| u64::from(chip.shared_bytes) <= self.shared_bytes;
+        let fits = |chip: &&Cuda| u64::from(chip.0.shared_bytes()) <= self.shared_bytes;
         match CHIPS.iter().filter(is_old_enough).max_by_key(fits) {
             Some(chip) => Ok(chip),
             None => {
                 let Self { name, capability, .. } = self;
-                Err(error(format!("the {name} is sm_{capability}, and Laneflow needs {} or later", CHIPS[0].name)))
+                Err(error(format!("the {name} is sm_{capability}, and Laneflow needs {} or later", CHIPS[0].0.name())))
             }
         }
     }

@@ -80,7 +80,8 @@ impl<'a> Machine<'a> {
     }
 
     fn results(&mut self, frame: &mut Frame, op: OpRef<'_>, operands: Vec<Number>) -> Run {
-        let (function, entry) = (frame.function, |index| op.body.region_entry(op.id, index));
+        let function = frame.function;
+        let entry = |index| op.body.region_entry(op.id, index);
         match (op.def().control, op.def().meaning) {
             (_, Some(meaning)) => Ok(vec![scalars::evaluate(op, meaning, &operands)?]),
             (Control::Call, _) => {
@@ -103,8 +104,11 @@ impl<'a> Machine<'a> {
     }
 
     fn count(&mut self, frame: &mut Frame, op: OpRef<'_>, operands: Vec<Number>) -> Run {
-        let (width, block) = (self.cx.int_width(op.operand_type(0)).unwrap(), op.body.region_entry(op.id, 0).unwrap());
-        let (lower, upper, step) = (steering(operands[0])?, steering(operands[1])?, steering(operands[2])?);
+        let width = self.cx.int_width(op.operand_type(0)).unwrap();
+        let block = op.body.region_entry(op.id, 0).unwrap();
+        let lower = steering(operands[0])?;
+        let upper = steering(operands[1])?;
+        let step = steering(operands[2])?;
         if signed(step, width) <= 0 {
             return Err(Stop::Undefined);
         }

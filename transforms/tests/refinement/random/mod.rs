@@ -26,7 +26,8 @@ pub fn check(bytes: &[u8]) -> usize {
     registry.register(laneflow_transforms::PASSES);
     for pass in laneflow_transforms::PASSES {
         let options = if pass.name.ends_with("narrowing") { "int-bitwidths-supported=2,4,8,16,64" } else { "" };
-        let (mut manager, mut module) = (PassManager::default(), parse());
+        let mut manager = PassManager::default();
+        let mut module = parse();
         manager.push(registry.create(pass.name, options).unwrap());
         manager.run(&cx, &mut module).unwrap_or_else(|error| panic!("{error:?} from {} on\n{text}", pass.name));
         for (row, before) in &runs {

@@ -69,7 +69,8 @@ impl Writer<'_> {
     }
 
     fn operand(&mut self) -> String {
-        let (greatest, middle) = (i128::MAX >> (128 - self.width), 1 << (self.width / 2 - 1));
+        let greatest = i128::MAX >> (128 - self.width);
+        let middle = 1 << (self.width / 2 - 1);
         if self.below(2) == 0 {
             return self.value();
         }
@@ -83,13 +84,16 @@ impl Writer<'_> {
 
     /// The tested value becomes recent, so that the guarded code uses it.
     fn condition(&mut self) -> String {
-        let (predicate, a, b) = (self.one_of(&PREDICATES), self.value(), self.operand());
+        let predicate = self.one_of(&PREDICATES);
+        let a = self.value();
+        let b = self.operand();
         let first = self.binary(&format!("cmpi {predicate},"), &a, &b);
         self.scope.push(a);
         if self.below(5) < 4 {
             return first;
         }
-        let (join, second) = (self.one_of(&["andi", "ori", "xori"]), self.condition());
+        let join = self.one_of(&["andi", "ori", "xori"]);
+        let second = self.condition();
         self.define(format!("arith.{join} {first}, {second} : i1"))
     }
 
@@ -107,14 +111,19 @@ impl Writer<'_> {
 
     /// A block that may be skipped and may repeat, and the block after it.
     fn blocks(&mut self, depth: u32) {
-        let (ty, enters, first) = (self.ty, self.condition(), self.operand());
-        let (carried, merged) = (self.name(), self.name());
-        let (side, next) = (carried.replace('%', "^"), merged.replace('%', "^"));
+        let ty = self.ty;
+        let enters = self.condition();
+        let first = self.operand();
+        let carried = self.name();
+        let merged = self.name();
+        let side = carried.replace('%', "^");
+        let next = merged.replace('%', "^");
         self.line(format!("cf.cond_br {enters}, {side}({first} : {ty}), {next}({first} : {ty})"));
         self.line(format!("{side}({carried}: {ty}):"));
         let outside = self.scope.len();
         self.scope.push(carried);
-        let (last, repeats) = (self.statements(depth - 1), self.condition());
+        let last = self.statements(depth - 1);
+        let repeats = self.condition();
         let again = if self.below(3) == 2 { &side } else { &next };
         self.line(format!("cf.cond_br {repeats}, {again}({last} : {ty}), {next}({last} : {ty})"));
         self.line(format!("{next}({merged}: {ty}):"));
@@ -135,7 +144,9 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        let (ty, a, b) = (self.ty, self.value(), self.operand());
+        let ty = self.ty;
+        let a = self.value();
+        let b = self.operand();
         match self.below(if depth == 0 { 12 } else { 17 }) {
             0..4 => {
                 let name = self.one_of(&TOTAL);
@@ -157,7 +168,8 @@ impl Writer<'_> {
                 self.resize(&condition, ("i1", 1), (ty, self.width))
             }
             9 => {
-                let (own, other) = ((ty, self.width), self.one_of(&TYPES));
+                let own = (ty, self.width);
+                let other = self.one_of(&TYPES);
                 let resized = self.resize(&a, own, other);
                 self.resize(&resized, other, own)
             }
@@ -197,7 +209,8 @@ impl Writer<'_> {
 
     /// Statements that see `arguments`, then a yield of `before` and one of their values.
     fn region(&mut self, arguments: &[&str], before: Option<&str>, depth: u32) {
-        let (ty, outside) = (self.ty, self.scope.len());
+        let ty = self.ty;
+        let outside = self.scope.len();
         self.scope.splice(outside - 1..outside - 1, arguments.iter().map(|&name| name.to_owned()));
         let tested = self.scope[self.scope.len() - 1].clone();
         let mut result = self.statements(depth);
@@ -222,11 +235,16 @@ impl Writer<'_> {
     }
 
     fn counted_loop(&mut self, bound: &str, initial: &str, depth: u32) -> String {
-        let (ty, order, step) = (self.ty, self.one_of(&["", "", "unsigned"]), self.one_of(&[1, 1, 2, 3]));
-        let (lower, step, most) = (self.operand(), self.constant(step), self.constant(7));
+        let ty = self.ty;
+        let order = self.one_of(&["", "", "unsigned"]);
+        let step = self.one_of(&[1, 1, 2, 3]);
+        let lower = self.operand();
+        let step = self.constant(step);
+        let most = self.constant(7);
         let span = self.binary("andi", bound, &most);
         let upper = if self.below(2) == 0 { span } else { self.binary("addi", &lower, &span) };
-        let (counter, carried) = (self.name(), self.name());
+        let counter = self.name();
+        let carried = self.name();
         let head = format!("{counter} = {lower} to {upper} step {step} iter_args({carried} = {initial})");
         let result = self.define(format!("scf.for {order} {head} -> {ty} : {ty} {{"));
         self.region(&[&counter, &carried], None, depth);
@@ -239,7 +257,8 @@ impl Writer<'_> {
         let [result, counter, carried] = [(); 3].map(|()| self.name());
         let head = format!("({counter} = {zero}, {carried} = {initial}) : ({ty}, {ty}) -> ({ty}, {ty})");
         self.line(format!("{result}:2 = scf.while {head} {{"));
-        let (has_trips, wanted) = (self.binary("cmpi slt,", &counter, &trips), self.condition());
+        let has_trips = self.binary("cmpi slt,", &counter, &trips);
+        let wanted = self.condition();
         let goes_on = self.define(format!("arith.andi {has_trips}, {wanted} : i1"));
         self.line(format!("scf.condition({goes_on}) {counter}, {carried} : {ty}, {ty}\n}} do {{"));
         self.line(format!("^body({counter}: {ty}, {carried}: {ty}):"));

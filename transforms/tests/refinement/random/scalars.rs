@@ -37,8 +37,10 @@ fn divide(op: OpRef<'_>, meaning: Scalar, a: Number, b: Number, width: u32) -> R
         return Err(Stop::Undefined);
     }
     let Some(a) = a else { return Ok(None) };
-    let (sa, sb) = (signed(a, width), signed(b, width));
-    let (is_inexact, is_positive) = (if is_signed { sa % sb != 0 } else { a % b != 0 }, (sa < 0) == (sb < 0));
+    let sa = signed(a, width);
+    let sb = signed(b, width);
+    let is_inexact = if is_signed { sa % sb != 0 } else { a % b != 0 };
+    let is_positive = (sa < 0) == (sb < 0);
     let bits = match meaning {
         Scalar::DivU => a / b,
         Scalar::RemU => a % b,
@@ -52,7 +54,9 @@ fn divide(op: OpRef<'_>, meaning: Scalar, a: Number, b: Number, width: u32) -> R
 }
 
 fn binary(op: OpRef<'_>, meaning: Scalar, a: u128, b: u128, width: u32) -> Number {
-    let (sa, sb, amount) = (signed(a, width), signed(b, width), (b < width.into()).then_some(b as u32));
+    let sa = signed(a, width);
+    let sb = signed(b, width);
+    let amount = (b < width.into()).then_some(b as u32);
     let flagged = |wrapped: u128, as_signed: Option<i128>, as_unsigned: Option<u128>| {
         let breaks_nsw = op.has_flag("overflowFlags", "nsw") && as_signed != Some(signed(wrapped, width));
         let breaks_nuw = op.has_flag("overflowFlags", "nuw") && as_unsigned != Some(wrapped & ones(width));
@@ -81,7 +85,8 @@ fn binary(op: OpRef<'_>, meaning: Scalar, a: u128, b: u128, width: u32) -> Numbe
 }
 
 fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> bool {
-    let (sa, sb) = (signed(a, width), signed(b, width));
+    let sa = signed(a, width);
+    let sb = signed(b, width);
     match predicate {
         IntPredicate::Eq => a == b,
         IntPredicate::Ne => a != b,

@@ -85,7 +85,8 @@ fn renamed(table: Vec<Vec<Coords>>, rename: impl Fn(&Coords) -> Vec<Coords>) -> 
 proptest! {
     #[test]
     fn elements_registers_and_owners_match_the_table((shape, digits) in tiles()) {
-        let (layout, dealt) = (Layout::new(digits.clone()), deal(&shape, &digits));
+        let layout = Layout::new(digits.clone());
+        let dealt = deal(&shape, &digits);
         prop_assert_eq!(&table(&layout, &shape), &dealt);
         for (owner, share) in (0..).zip(&dealt) {
             for (register, coords) in share.iter().enumerate() {
@@ -204,7 +205,8 @@ proptest! {
 
     #[test]
     fn bitcasts_keep_owners((shape, digits) in tiles()) {
-        let (last, layout) = (shape.len() - 1, Layout::new(digits.clone()));
+        let last = shape.len() - 1;
+        let layout = Layout::new(digits.clone());
         let with_last = |coords: &Coords, value| coords[..last].iter().copied().chain([value]).collect::<Coords>();
         let halves = layout.rescaled(last, shape[last], 2 * shape[last]).unwrap();
         let split = |coords: &Coords| vec![with_last(coords, 2 * coords[last]), with_last(coords, 2 * coords[last] + 1)];

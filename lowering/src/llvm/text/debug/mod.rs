@@ -136,7 +136,7 @@ impl<'a> Metadata<'a> {
     pub fn global(&mut self, out: &mut String, global: OpRef<'a>) {
         let cx = self.cx;
         self.origin = global.loc();
-        for &expression in cx.items(global.attr("dbg_exprs").filter(|_| self.detail == Detail::AsWritten)) {
+        for &expression in cx.items(global.get(llvm::DEBUG_EXPRESSIONS).filter(|_| self.detail == Detail::AsWritten)) {
             let Some(variable) = cx.attr_as::<DebugNode>(expression).and_then(|node| node.child("var")) else {
                 continue;
             };

@@ -2,12 +2,12 @@
 
 use laneflow_ir::{Body, BodyId, Context, ErrorKind, Module, Op, OpRef, Result};
 
-use crate::code_level::{Evidence, separate, survey};
+use crate::code_level::{LevelFacts, level_facts, specialize_helpers};
 use crate::own_ops::{TILE_CODE, TileCode};
 use crate::{CodeLevel, ops};
 
 /// A function, and what is known of its level.
-pub(super) type Surveyed = (BodyId, Evidence);
+pub(super) type WithLevel = (BodyId, LevelFacts);
 
 pub(crate) fn is_tile_code(level: CodeLevel) -> bool {
     matches!(level, CodeLevel::Subgroup | CodeLevel::Workgroup(_))
@@ -17,7 +17,7 @@ pub(super) fn is_workgroup_code(level: CodeLevel) -> bool {
     matches!(level, CodeLevel::Workgroup(_))
 }
 
-pub(super) fn ids(functions: &[Surveyed]) -> Vec<BodyId> {
+pub(super) fn ids(functions: &[WithLevel]) -> Vec<BodyId> {
     functions.iter().map(|&(id, _)| id).collect()
 }
 
@@ -35,9 +35,9 @@ pub(super) fn declaration(body: &Body) -> Option<Op> {
 }
 
 /// Lets a declaration overrule the other ops. Those of a subgroup's share may look like lane code, or like no XeGPU.
-pub(super) fn as_declared(cx: &Context, module: &Module, function: Surveyed, declaration: Op) -> Result<Surveyed> {
-    let (id, mut evidence) = function;
-    if let Some((home, op)) = evidence.lane.take()
+pub(super) fn as_declared(cx: &Context, module: &Module, function: WithLevel, declaration: Op) -> Result<WithLevel> {
+    let (id, mut facts) = function;
+    if let Some((home, op)) = facts.lane.take()
         && is_only_for_lanes(module[home].op(cx, op))
     {
         let error = module[home].op(cx, op).error("works on one lane's share, in tile code");
@@ -46,9 +46,9 @@ pub(super) fn as_declared(cx: &Context, module: &Module, function: Surveyed, dec
     }
     let site = Some((id, declaration));
     let is_per_lane = module[id].op(cx, declaration).is_set(TileCode::is_per_lane);
-    evidence.tile = evidence.tile.or(site);
-    evidence.lane_id = evidence.lane_id.or(site.filter(|_| is_per_lane));
-    Ok((id, evidence))
+    facts.tile = facts.tile.or(site);
+    facts.lane_id = facts.lane_id.or(site.filter(|_| is_per_lane));
+    Ok((id, facts))
 }
 
 /// Whether an op that looks like lane code could not be a subgroup's access to a very small tile.
@@ -62,15 +62,15 @@ fn is_only_for_lanes(op: OpRef<'_>) -> bool {
 fn those_at_level(
     cx: &Context,
     module: &Module,
-    mut functions: Vec<Surveyed>,
+    mut functions: Vec<WithLevel>,
     is_wanted: impl Fn(CodeLevel) -> bool,
-) -> Result<Vec<Surveyed>> {
-    for function in functions.iter_mut().filter(|(_, evidence)| !is_tile_code(evidence.level())) {
+) -> Result<Vec<WithLevel>> {
+    for function in functions.iter_mut().filter(|(_, facts)| !is_tile_code(facts.level())) {
         if let Some(declaration) = declaration(&module[function.0]) {
             *function = as_declared(cx, module, *function, declaration)?;
         }
     }
-    functions.retain(|(_, evidence)| is_wanted(evidence.level()));
+    functions.retain(|(_, facts)| is_wanted(facts.level()));
     Ok(functions)
 }
 
@@ -80,18 +80,18 @@ pub(crate) fn at_level(
     module: &Module,
     functions: &[BodyId],
     is_wanted: impl Fn(CodeLevel) -> bool,
-) -> Result<Vec<Surveyed>> {
-    let surveyed = functions.iter().copied().zip(survey(cx, module, functions)?).collect();
-    those_at_level(cx, module, surveyed, is_wanted)
+) -> Result<Vec<WithLevel>> {
+    let leveled = functions.iter().copied().zip(level_facts(cx, module, functions)?).collect();
+    those_at_level(cx, module, leveled, is_wanted)
 }
 
 /// Like [`at_level`], once each helper has been given a single level.
-pub(super) fn separated_at_level(
+pub(super) fn specialized_at_level(
     cx: &Context,
     module: &mut Module,
     functions: &[BodyId],
     is_wanted: impl Fn(CodeLevel) -> bool,
-) -> Result<Vec<Surveyed>> {
-    let surveyed = separate(cx, module, functions)?;
-    those_at_level(cx, module, surveyed, is_wanted)
+) -> Result<Vec<WithLevel>> {
+    let leveled = specialize_helpers(cx, module, functions)?;
+    those_at_level(cx, module, leveled, is_wanted)
 }
