@@ -148,3 +148,33 @@ fn a_target_of_ones_own_is_pipelined_with_the_rows_that_can_be() {
     assert!(!code.contains("laneflow.copy 16 ") && !code.contains("laneflow.load_fragments"), "{code}");
     assert!(!lower(64).contains("laneflow.copy"));
 }
+
+fn edited_compile(edit: impl FnOnce(&mut Pipeline)) -> ir::Diagnostic {
+    let cx = laneflow::context();
+    let source = cx.add_source("gemm.mlir", include_str!("../examples/kernels/gemm.mlir")).unwrap();
+    let mut pipeline = Pipeline::new(&Options::new(Chip::Bmg));
+    // As in a release build.
+    pipeline.passes.verify_each(false);
+    edit(&mut pipeline);
+    pipeline.compile(&cx, text::parse(&cx, source).unwrap()).unwrap_err()
+}
+
+#[test]
+fn an_added_pass_is_blamed_for_the_ir_that_it_breaks() {
+    let uses_own_result = |_: &Context, body: &mut Body| {
+        let product = body.walk().find(|&op| body.is(op, &arith::MULI)).unwrap();
+        body.set_operand(product, 0, body.result(product, 0));
+        Ok(())
+    };
+    let step = Step::new("knot", Box::new(EachFunction(uses_own_result)));
+    let error = edited_compile(|pipeline| pipeline.insert_after("optimize-tile-code", step).unwrap());
+    assert_eq!(error.kind(), ir::ErrorKind::Internal);
+    assert!(error.advice().is_some_and(|advice| advice.contains("`knot`")), "{error}");
+}
+
+#[test]
+fn passes_that_were_not_told_the_chip_give_no_artifact() {
+    let error = edited_compile(|pipeline| drop(pipeline.passes.remove(0)));
+    assert_eq!(error.kind(), ir::ErrorKind::Usage);
+    assert!(error.message().contains("does not name bmg"), "{error}");
+}

@@ -9,6 +9,7 @@ use crate::ir::{Body, BodyId, Builder, Context, Module, Op, OpRef, Result};
 use crate::lowering::{Target, known_target};
 use crate::transforms;
 use crate::transforms::eliminate_common_subexpressions as merge;
+use crate::xegpu::{CodeLevel, code_levels};
 
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo {
@@ -46,22 +47,42 @@ pub(crate) fn many_functions(cx: &Context, module: &mut Module, scope: BodyId, m
 
 fn tile_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
     let functions = functions(module, scopes);
+    let written: Vec<Body> = functions.iter().map(|&id| module[id].clone()).collect();
+    // An error about levels is for distribution to report, unless it is in dead code.
+    let levels = code_levels(cx, module, &functions).ok();
+    simplify_tile_code(cx, module, &functions)?;
+
+    // The ops that show a function's level may be dead. Without them, other threads would run the rest.
+    let Some(before) = levels else { return Ok(()) };
+    let after = code_levels(cx, module, &functions)?;
+    let means_the_same = |(&before, &after)| before == after || (before, after) == (CodeLevel::Lane, CodeLevel::Plain);
+    if !before.iter().zip(&after).all(means_the_same) {
+        functions.iter().zip(written).for_each(|(&id, body)| module[id] = body);
+    }
+    Ok(())
+}
+
+fn simplify_tile_code(cx: &Context, module: &mut Module, functions: &[BodyId]) -> Result<()> {
     // Until distribution a block size counts Intel's lanes, whatever the chip, so nothing may be concluded from it.
-    let sizes = module.edit_each(&functions, |_, body| {
+    let sizes = module.edit_each(functions, |_, body| {
         let size = gpu::block_size(body.op(cx, body.root()))?;
         gpu::set_block_size(cx, body, None);
         Ok(size)
     })?;
-    transforms::optimize_with_ranges(cx, module, &functions)?;
-    transforms::hoist_loop_invariants(cx, module, &functions)?;
+    transforms::optimize_with_ranges(cx, module, functions)?;
+    transforms::hoist_loop_invariants(cx, module, functions)?;
     functions.iter().zip(sizes).for_each(|(&id, size)| gpu::set_block_size(cx, &mut module[id], size));
     // Equal tiles may be wanted in different layouts. Those that are not are merged as lane code.
     let gives_no_tile = |op: OpRef<'_>| op.results().all(|result| cx.vector_shape(op.body.ty(result)).is_none());
-    edit_each(module, &functions, |body| merge(cx, body, gives_no_tile))
+    edit_each(module, functions, |body| merge(cx, body, gives_no_tile))
 }
 
 fn lane_code(cx: &Context, module: &mut Module, scopes: &[BodyId]) -> Result<()> {
-    let functions = functions(module, scopes);
+    // Tile code is left alone: its block size may count other lanes than the chip's.
+    let all = functions(module, scopes);
+    let levels = code_levels(cx, module, &all)?;
+    let is_for_one_lane = |&(_, level): &(BodyId, CodeLevel)| matches!(level, CodeLevel::Plain | CodeLevel::Lane);
+    let functions: Vec<BodyId> = all.into_iter().zip(levels).filter(is_for_one_lane).map(|(id, _)| id).collect();
     for &id in &functions {
         if let Some(chip) = known_target(cx, module, id) {
             let block_size = gpu::block_size(module.root(cx, id))?;

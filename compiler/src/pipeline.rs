@@ -8,6 +8,7 @@ use std::sync::PoisonError;
 use crate::ir::dialects::gpu;
 use crate::ir::pass::{Finished, Pass, PassError, PassManager, Step};
 use crate::ir::{BodyId, Context, Diagnostic, ErrorKind, Module, Result};
+use crate::lowering::known_target;
 use crate::registry::ISOLATE;
 use crate::tile_passes::{Assumed, Assuming, LEGALIZE, PIPELINE};
 use crate::xegpu::Assumptions;
@@ -90,6 +91,9 @@ impl Pipeline {
         for step in [stock("make-llvm-functions", calls), stock("ensure-debug-info-scope-on-llvm-func", &scopes)] {
             conversion.push(step.within(vec![gpu::MODULE.name.into()]));
         }
+        // A stock pass must not be blamed for, or panic at, what an embedder's has left.
+        passes.verify_additions();
+        conversion.verify_additions();
         // The writers check what they read.
         if !cfg!(debug_assertions) {
             conversion.trust_until_edited();
@@ -119,6 +123,12 @@ impl Pipeline {
                 return Err(error.with_kind(ErrorKind::Usage).help("run `isolate-device-code` among them"));
             }
         };
+        let chip = self.options.target;
+        if known_target(cx, module, scope).is_none_or(|target| target.name() != chip.name()) {
+            let error =
+                module.root(cx, scope).error(format_args!("does not name {chip}, so its passes were for another chip"));
+            return Err(error.with_kind(ErrorKind::Usage).help("run `isolate-device-code` among them"));
+        }
         let assumed = std::mem::take(&mut *self.assumed.lock().unwrap_or_else(PoisonError::into_inner));
         Ok(LaneCode { scope, assumed })
     }

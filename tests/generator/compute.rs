@@ -125,6 +125,19 @@ impl Generator<'_> {
         self.tile(&format!("arith.{op} {left}, {right} :"), &shape, element, bound(left.bound, right.bound))
     }
 
+    /// An op with two results, whose users may want different layouts.
+    pub(super) fn wide_product(&mut self, tile: Tile) -> Tile {
+        let left = self.cast(&tile, I32);
+        let left = self.tame(left, FACTOR_BOUND);
+        let right = self.tile_of(&left.shape, I32, FACTOR_BOUND);
+        let low = Tile { name: self.name(), bound: FACTOR_BOUND * FACTOR_BOUND, ..left.clone() };
+        let high = Tile { name: self.name(), bound: 1, ..left.clone() };
+        self.line(&format!("{low}, {high} = arith.mulsi_extended {left}, {right} : {}", left.ty()));
+        let turned = self.transpose(&high);
+        self.tiles.push(turned);
+        low
+    }
+
     /// The kind of a reduction of `terms` elements and a start, the tile made fit for it, and the result's bound.
     fn reducible(&mut self, tile: Tile, terms: i64) -> (&'static str, Tile, i64) {
         let element = tile.element;

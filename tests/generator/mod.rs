@@ -196,7 +196,7 @@ impl Generator<'_> {
     fn steps(&mut self, count: i64) {
         for _ in 0..count {
             let tile = self.any_tile();
-            let made = match self.number(0, 23) {
+            let made = match self.number(0, 24) {
                 0..=2 => self.elementwise(tile),
                 3..=5 => self.product(tile),
                 6..=7 => self.transpose(&tile),
@@ -206,6 +206,7 @@ impl Generator<'_> {
                 17 => self.atomic(tile),
                 18 => self.call(tile),
                 19..=22 if self.depth < 2 => self.control(tile),
+                23 => self.wide_product(tile),
                 _ => {
                     let shape = self.shape();
                     let element = self.element();

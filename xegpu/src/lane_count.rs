@@ -8,6 +8,7 @@ use laneflow_ir::{Body, BodyId, Builder, Context, Module, Result, Type};
 use rustc_hash::FxHashMap;
 
 use crate::code_level::{LevelFacts, Site};
+use crate::own_ops::DISTRIBUTED_TO;
 use crate::target::XE_LANES;
 use crate::{CodeLevel, Target};
 
@@ -61,6 +62,14 @@ pub(crate) fn adapt(
     functions: &[(BodyId, LevelFacts)],
     target: &dyn Target,
 ) -> Result<()> {
+    for &(id, _) in functions {
+        let function = module.root(cx, id);
+        let suits = !function.is_set(DISTRIBUTED_TO) || function.get(DISTRIBUTED_TO) == Some(target.lanes().into());
+        function.ensure(
+            suits,
+            format_args!("has been distributed for other lanes than this target's {}", target.lanes()),
+        )?;
+    }
     if target.runs_xe_lane_code() {
         return fill_subgroups(cx, module, functions);
     }
@@ -78,6 +87,9 @@ pub(crate) fn adapt(
         if let Some(site) = facts.lane_id {
             return Err(refuse(site, "reads a thread id, which makes tile code assume")
                 .help("place each subgroup's tile with `gpu.subgroup_id` and `gpu.block_id` instead"));
+        }
+        if module.root(cx, *id).is_set(DISTRIBUTED_TO) {
+            continue;
         }
         let body = &mut module[*id];
         keep_sizes(cx, body, written, Lanes { written: XE_LANES, launched: lanes })?;

@@ -1,8 +1,9 @@
 //! The shared memory that the compiler adds to a kernel.
 
 use laneflow_ir::dialects::{gpu, memref};
-use laneflow_ir::row::Effects;
+use laneflow_ir::row::{Control, Effects};
 use laneflow_ir::{Block, Body, Builder, Context, Loc, NewOp, Op, Point, Result, Type, TypeKind, Value};
+use rustc_hash::FxHashSet;
 
 use crate::own_ops;
 use crate::surface::{element_bytes, is_shared};
@@ -61,9 +62,23 @@ impl Scratch {
         self.bytes
     }
 
-    /// Whether anything inside an op uses the buffer.
+    /// Whether anything inside an op may use the buffer. A view of it may have been made outside the op.
     pub fn is_used_within(&self, body: &Body, op: Op) -> bool {
-        self.buffer.is_some_and(|buffer| body.walk_within(op).any(|inner| body.operands(inner).contains(&buffer)))
+        let mut views: FxHashSet<Value> = self.buffer.into_iter().collect();
+        let mut pending: Vec<Value> = self.buffer.into_iter().collect();
+        while let Some(view) = pending.pop() {
+            for user in body.users(view) {
+                let def = body.def(user);
+                // Where control flow takes a view is not followed.
+                if def.control != Control::None {
+                    return true;
+                }
+                if def.effects.is_empty() {
+                    pending.extend(body.results(user).filter(|&result| views.insert(result)));
+                }
+            }
+        }
+        body.walk_within(op).any(|inner| body.operands(inner).iter().any(|operand| views.contains(operand)))
     }
 
     /// Makes the buffer at least this large.

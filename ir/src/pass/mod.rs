@@ -97,12 +97,14 @@ pub struct Step {
     options: String,
     pass: Box<dyn Pass>,
     path: Vec<String>,
+    /// Whether the module is verified after it, whatever the manager does after the others.
+    is_verified: bool,
 }
 
 impl Step {
     /// A pass that runs on the outermost module.
     pub fn new(name: &'static str, pass: Box<dyn Pass>) -> Self {
-        Self { name, options: String::new(), pass, path: Vec::new() }
+        Self { name, options: String::new(), pass, path: Vec::new(), is_verified: false }
     }
 
     /// The pass that `create` makes of some options. Fails if it leaves one unread.
@@ -153,6 +155,7 @@ pub struct PassManager {
     steps: Vec<Step>,
     verify_each: bool,
     is_trusted: bool,
+    verifies_additions: bool,
 }
 
 impl PassManager {
@@ -169,7 +172,7 @@ impl PassManager {
     /// Adds a pass before the one at `place`, or at the end if there is none.
     pub fn insert(&mut self, place: usize, step: Step) {
         self.is_trusted = false;
-        self.steps.insert(place.min(self.steps.len()), step);
+        self.steps.insert(place.min(self.steps.len()), Step { is_verified: self.verifies_additions, ..step });
     }
 
     /// Takes out the pass at `place`, if there is one.
@@ -186,6 +189,11 @@ impl PassManager {
     /// Verifies the module after every pass, not only after the last.
     pub fn verify_each(&mut self, on: bool) {
         self.verify_each = on;
+    }
+
+    /// Verifies the module after each pass that is added from now on.
+    pub fn verify_additions(&mut self) {
+        self.verifies_additions = true;
     }
 
     /// Leaves out the verification after the last pass, for as long as the list stays as it is.
@@ -223,7 +231,7 @@ impl PassManager {
                 module.drop_outdated_analyses();
             }
             observe(Finished { name: step.name, module, time: start.elapsed() });
-            if self.verify_each || is_last && !self.is_trusted {
+            if self.verify_each || step.is_verified || is_last && !self.is_trusted {
                 let blame = || format!("the IR is invalid after `{}`; this is a bug in a pass", step.name);
                 crate::verify(cx, module).map_err(|error| error.with_kind(crate::ErrorKind::Internal).help(blame()))?;
             }

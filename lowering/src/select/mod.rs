@@ -25,6 +25,9 @@ pub(crate) fn select(cx: &Context, body: &mut Body, target: &dyn Target) -> Resu
             || op.def().dialect() == own_ops::DIALECT.name()
     };
     replace_each(cx, body, is_chosen, |s, op| select_op(s, op, target))?;
+    if body.op(cx, body.root()).is_set(own_ops::DISTRIBUTED_TO) {
+        body.set(cx, body.root(), own_ops::DISTRIBUTED_TO, None);
+    }
     // A matrix descriptor is its address, which loops and branches can hand on.
     for value in (0..body.value_count() as u32).map(Value::from_u32) {
         if MemDesc::of(cx, body.ty(value)).is_some() {

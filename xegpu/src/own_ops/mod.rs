@@ -17,10 +17,17 @@
 mod lane;
 mod tile;
 
-use laneflow_ir::Dialect;
+use laneflow_ir::row::{Key, Prop};
+use laneflow_ir::{Dialect, Type};
 
 pub use self::lane::*;
 pub use self::tile::*;
+
+/// On a function of lane code for other subgroups than Intel's: their lanes, in which its block size now counts.
+///
+/// Where every lane holds a whole tile, nothing else shows that the function has been distributed. It is an attribute so
+/// that `mlir-opt` can read the function. Selection removes it.
+pub const DISTRIBUTED_TO: Key<i64> = Key::attribute(Prop::int("laneflow.lanes", Type::I64));
 
 /// The dialect, for [`Context::register`](laneflow_ir::Context::register).
 pub static DIALECT: Dialect = Dialect::new("laneflow", &[TILE_OPS, LANE_OPS]).enums(&[&OVERHANG]);

@@ -37,6 +37,7 @@
 //!    be loaded again in `columns`, which costs less than shuffling it.
 
 pub(crate) mod annotate;
+mod atomics;
 mod choose;
 mod classify;
 mod demands;

@@ -6,7 +6,8 @@ use laneflow_ir::row::{Control, Effects};
 use laneflow_ir::{Body, Context, ErrorKind, Op, OpRef, Result, Signedness, Type, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::classify::{Rule, is_tile, must_run_once};
+use super::atomics::check_holder;
+use super::classify::{Rule, is_tile, must_run_once, shows_if_repeated};
 use super::owners::{Owners, factor_layout};
 use super::reach::BlockReach;
 use super::written::Written;
@@ -91,6 +92,8 @@ impl<'a> Rules<'a> {
             let rule = Rule::of(op);
             if rule != Rule::Scalar {
                 rules.add(op, rule)?;
+            } else if shows_if_repeated(op) {
+                check_holder(op)?;
             }
         }
         Ok(rules)

@@ -13,6 +13,7 @@ use super::split::{Leaves, split_workgroups};
 use crate::code_level::{LevelFacts, specialize_helpers};
 use crate::own_ops::{self, TileCode};
 use crate::plan::Signatures;
+use crate::target::XE_LANES;
 use crate::{
     CheckedTarget, CodeLevel, Target, blocks, distribute, divergence, lane_count, order, private, scratch, stage, warp,
 };
@@ -110,6 +111,9 @@ fn run(cx: &Context, module: &mut Module, functions: &[BodyId], target: &dyn Tar
         let is_uniform = !function.facts.tells_lanes_apart();
         let names_atoms = dialect == Dialect::Laneflow;
         distribute::function(&function.plan, body, distribute::Settings { target, is_uniform, names_atoms })?;
+        if target.lanes() != XE_LANES {
+            body.set(cx, body.root(), own_ops::DISTRIBUTED_TO, i64::from(target.lanes()));
+        }
         match dialect {
             Dialect::Xegpu if by_blocks.binary_search(&function.id).is_ok() => {
                 spelling::blocks_in_xegpu(cx, body, first_new);
