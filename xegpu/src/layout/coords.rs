@@ -5,6 +5,11 @@ use laneflow_ir::Shape;
 /// The position of an element along each dimension of its tile.
 pub type Coords = Shape;
 
+/// How many elements a shape has, if no size is negative and an `i64` can count them.
+pub(super) fn element_count(shape: &[i64]) -> Option<i64> {
+    shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0))
+}
+
 /// The coordinates of the element at a row-major position.
 pub(crate) fn delinearize(mut position: i64, shape: &[i64]) -> Coords {
     let mut coords = Coords::from_slice(shape);

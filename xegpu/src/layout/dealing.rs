@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use laneflow_ir::Shape;
 
+use super::coords::element_count;
 use super::{Axis, Coords, Digit, DigitMap, LayoutError, Mode, delinearize};
 
 /// Each digit at least doubles the number of owners, so these are enough for the 1,024 threads of a workgroup.
@@ -180,6 +181,7 @@ impl Layout {
         let divides =
             |digit: &Digit| digit.dim().is_none_or(|dim| shape.get(dim).is_some_and(|size| size % digit.period() == 0));
         self.well_formed()?;
+        element_count(shape).ok_or(LayoutError::OutOfRange)?;
         if self.digits().iter().all(divides) { Ok(()) } else { Err(LayoutError::Indivisible) }
     }
 
@@ -187,7 +189,7 @@ impl Layout {
         self.flaw.map_or(Ok(()), Err)
     }
 
-    /// Whether the layout suits a shape.
+    /// Whether the layout suits a shape. None suits one with a negative size, or more elements than an `i64` counts.
     pub fn fits(&self, shape: &[i64]) -> bool {
         self.check(shape).is_ok()
     }
@@ -197,11 +199,11 @@ impl Layout {
         shape.iter().enumerate().map(|(dim, size)| size / self.sharers(dim)).collect()
     }
 
-    /// How many elements one owner holds.
+    /// How many elements one owner holds, or `usize::MAX` if those of the shape cannot be counted.
     pub fn registers(&self, shape: &[i64]) -> usize {
         let sharers: i64 =
             self.digits().iter().filter(|digit| digit.dim().is_some()).map(|digit| digit.size()).product();
-        (shape.iter().product::<i64>() / sharers) as usize
+        element_count(shape).map_or(usize::MAX, |count| (count / sharers) as usize)
     }
 
     /// How many of an owner's registers at a time are neighbours in a row of the tile.
@@ -240,7 +242,9 @@ impl Layout {
 
     /// The register in which its owners hold an element.
     pub fn register(&self, shape: &[i64], coords: &[i64]) -> usize {
-        let next = |register, dim| register * (shape[dim] / self.sharers(dim)) + self.gather(dim, coords[dim]);
+        let next = |register: i64, dim| {
+            register.saturating_mul(shape[dim] / self.sharers(dim)).saturating_add(self.gather(dim, coords[dim]))
+        };
         (0..shape.len()).fold(0, next) as usize
     }
 

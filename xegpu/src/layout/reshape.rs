@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::coords::element_count;
 use super::{Digit, Layout, gcd};
 
 impl Layout {
@@ -59,8 +60,7 @@ impl Layout {
     /// `None` if the layout does not suit `from`, or no layout keeps every element with its owners: a row of `to` would
     /// end in the middle of a round.
     pub fn reshaped(&self, from: &[i64], to: &[i64]) -> Option<Self> {
-        let count =
-            |shape: &[i64]| shape.iter().try_fold(1i64, |all, &size| all.checked_mul(size).filter(|_| size > 0));
+        let count = |shape| element_count(shape).filter(|&count| count > 0);
         if !self.fits(from) || count(from)? != count(to)? {
             return None;
         }

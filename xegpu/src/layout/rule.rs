@@ -48,19 +48,21 @@ enum Dims {
 }
 
 impl LayoutRule {
-    /// All its tiles have one shape, and each element of a result depends only on the same element of each operand.
+    /// All its tiles have one shape, and each element of a tile result depends only on the same element of each
+    /// operand. A scalar result may depend on them all, so an op that has one gets whole tiles.
     pub const ELEMENTWISE: Self = Self { dims: Dims::Alike, demand: None };
 
     /// Names the dimensions of each tile operand, and after `->` those of each tile result, as `einsum` does.
     ///
-    /// Dimensions with one letter are dealt alike. One is dealt only if every tile result has its letter, or with no
-    /// such results, if the first tile has. Every owner holds the others whole.
+    /// Dimensions with one letter are dealt alike. One is dealt only if every result has its letter, or with no
+    /// results, if the first tile has. Every owner holds the others whole. A scalar result is not named, and has no letter.
     ///
     /// | Rule | Is |
     /// |---|---|
     /// | `ij -> ji` | a permutation |
     /// | `ij, j -> ij` | a broadcast, as is a dimension of size 1 |
     /// | `ij -> i` | a reduction of rows, which owners hold whole |
+    /// | `ij ->` | a reduction to a scalar, of a tile that owners hold whole |
     /// | `i_ -> i_` | any function of each row: `_` is a dimension of any size that owners hold whole |
     /// | `..._ -> ..._` | the same at any rank: `...` stands for the dimensions that are not named |
     pub const fn dims(dims: &'static str) -> Self {
@@ -74,6 +76,9 @@ impl LayoutRule {
 
     /// Lets the op demand layouts, as an instruction does. Where it does, its dimensions play no part, so it may also
     /// work across lanes.
+    ///
+    /// Every owner must get the same scalar results. So an op that has one may demand only whole tiles, unless it is
+    /// convergent and its owners are lanes.
     pub const fn demanding(self, demand: DemandFn) -> Self {
         Self { demand: Some(demand), ..self }
     }
@@ -96,7 +101,7 @@ impl LayoutRule {
         let tiles: Vec<&[i64]> = operands.iter().chain(&results).flatten().copied().collect();
         let operand_count = operands.iter().flatten().count();
         let mut tile_rules = match self.demand.and_then(|demand| demand(op, level, owners)) {
-            Some(layouts) => demanded(&tiles, layouts, owners),
+            Some(layouts) => check_scalar_results(op, level, &layouts).and_then(|()| demanded(&tiles, layouts, owners)),
             None => self.dims.tile_rules(op, &tiles, operand_count),
         }
         .map_err(|flaw| flawed(op, &flaw))?
@@ -176,6 +181,20 @@ impl TileRule {
     }
 }
 
+fn has_scalar_result(op: OpRef<'_>) -> bool {
+    op.results().any(|result| op.cx.vector_shape(op.body.ty(result)).is_none())
+}
+
+/// Owners that hold different shares agree on a scalar only if they work together, which only lanes can within one op.
+fn check_scalar_results(op: OpRef<'_>, level: Level, layouts: &[Layout]) -> Result<(), String> {
+    if !has_scalar_result(op) || level == Level::Lanes && op.is_convergent() {
+        return Ok(());
+    }
+    let Some(dealt) = layouts.iter().find(|layout| !layout.is_replicated()) else { return Ok(()) };
+    let reason = if level == Level::Lanes { "the op is not convergent" } else { "an op cannot work across subgroups" };
+    Err(format!("which demands `{dealt}`, but its scalar result needs every share, and {reason}"))
+}
+
 fn demanded(tiles: &[&[i64]], layouts: Vec<Layout>, owners: u32) -> Result<Vec<TileRule>, String> {
     if layouts.len() != tiles.len() {
         return Err(format!("which demands {} layouts for {} tiles", layouts.len(), tiles.len()));
@@ -204,7 +223,11 @@ impl Dims {
             Self::Fixed(text) => text.to_owned(),
             Self::OfOp(text) => text(op),
         };
-        let labelled = label_all(&text, tiles, operand_count).map_err(|flaw| format!("`{text}`, {flaw}"))?;
+        let mut labelled = label_all(&text, tiles, operand_count).map_err(|flaw| format!("`{text}`, {flaw}"))?;
+        // A scalar lacks every dimension.
+        if has_scalar_result(op) {
+            labelled.iter_mut().for_each(|labels| labels.fill(None));
+        }
         Ok(labelled.into_iter().map(TileRule::Along).collect())
     }
 }

@@ -26,6 +26,17 @@ ops! {
     /// Like `toy.triple`, in a layout of its own.
     FUSSY = "toy.fussy" PURE.props(&[Prop::int("rows", Type::I64)])
         .implements(&[&LayoutRule::ELEMENTWISE.demanding(in_rows), &Semantics::new(triple)]);
+    /// The sum of all elements, after the tile itself if it has two results. Its rule is its `dims`.
+    TOTAL = "toy.total" PURE.props(&[Prop::string("dims")])
+        .implements(&[&LayoutRule::dims_of(|op| op.str("dims").unwrap().into()), &Semantics::new(total)]);
+    /// Like `toy.total`, with its `rows` dealt to lanes if it has any.
+    FLAT_TOTAL = "toy.flat_total" PURE.props(&[Prop::int("rows", Type::I64).optional()])
+        .implements(&[&LayoutRule::ELEMENTWISE.demanding(in_rows), &Semantics::new(total)]);
+    /// Like `toy.flat_total`, by all lanes together, with its rows dealt to subgroups too.
+    JOINT_TOTAL = "toy.joint_total" ANY.effects(Effects::empty()).with(Traits::CONVERGENT)
+        .implements(&[&LayoutRule::ELEMENTWISE.demanding(|_, _, owners| {
+            Some(vec![Layout::new([Digit::along(0, owners, 1)])])
+        })]);
     /// Like `toy.flip`, with no rule.
     SECRET = "toy.secret" PURE.implements(&[&Semantics::new(flip)]);
     /// Its rule is its `dims`.
@@ -77,6 +88,14 @@ fn sort(_: OpRef<'_>) -> Result<Behavior, String> {
         let mut bits: Vec<u64> = tile.bits().collect();
         bits.chunks_mut(length).for_each(<[u64]>::sort_unstable);
         Ok(vec![like(tile, tile.shape(), |at| bits[at]), like(tile, leading, |row| bits[row * length])])
+    }))
+}
+
+fn total(op: OpRef<'_>) -> Result<Behavior, String> {
+    let keeps_tile = op.results().len() == 2;
+    Ok(Behavior::pure(move |operands| {
+        let sum = like(&operands[0], &[], |_| operands[0].bits().sum());
+        Ok(keeps_tile.then(|| operands[0].clone()).into_iter().chain([sum]).collect())
     }))
 }
 
@@ -148,6 +167,36 @@ fn owners_hold_a_dimension_whole_whatever_is_written() {
             assert_has(&lowered, ": (vector<2x32xi32>) -> (vector<2x32xi32>, vector<2xi32>)");
         }
         square(&cx, OVER_SUBGROUPS, &body).lowered(LANES);
+    }
+}
+
+#[test]
+fn a_scalar_result_is_computed_from_whole_tiles() {
+    let cx = context(&[&TOY]);
+    for op in [
+        r#"%sum = "toy.total"(%x) <{dims = "ij ->"}> : (T) -> i32"#,
+        r#"%same, %sum = "toy.total"(%x) <{dims = "ij -> ij"}> : (T) -> (T, i32)"#,
+        r#"%sum = "toy.flat_total"(%x) : (T) -> i32"#,
+        r#"%same, %sum = "toy.flat_total"(%x) : (T) -> (T, i32)"#,
+    ] {
+        let tile = if op.contains("%same") { "%same" } else { "%x" };
+        let body = format!("{op}\n%sums = vector.broadcast %sum : i32 to T\n%y = arith.addi {tile}, %sums : T");
+        for load in ["", OVER_COLUMNS, OVER_SUBGROUPS] {
+            square(&cx, load, &body).lowered(LANES);
+        }
+    }
+}
+
+#[test]
+fn only_lanes_that_work_together_make_a_scalar_from_shares() {
+    let cx = context(&[&TOY]);
+    let lower = |load, op| square(&cx, load, &format!("{op}\n%y = vector.broadcast %sum : i32 to T")).try_lower(LANES);
+    let joint = r#"%sum = "toy.joint_total"(%x) : (T) -> i32"#;
+    let apart = r#"%same, %sum = "toy.flat_total"(%x) <{rows = 16}> : (T) -> (T, i32)"#;
+    assert_has(&lower("", joint).unwrap(), ": (vector<64xi32>) -> i32");
+    for (load, op, reason) in [("", apart, "is not convergent"), (OVER_SUBGROUPS, joint, "across subgroups")] {
+        let error = lower(load, op).err().unwrap_or_else(|| panic!("{op} compiles"));
+        assert!(error.message().ends_with(reason), "{}", error.message());
     }
 }
 

@@ -259,6 +259,24 @@ fn digits_that_make_no_layout_name_their_flaw() {
 }
 
 #[test]
+fn a_shape_whose_elements_cannot_be_counted_fits_no_layout() {
+    let huge = [4, 1 << 62];
+    let last = [3, (1 << 62) - 1];
+    for layout in [Layout::replicated(4), Layout::new([Digit::along(0, 2, 1)]), Layout::new([Digit::along(1, 16, 2)])] {
+        for shape in [huge, [-4, 32]] {
+            assert_eq!(layout.check(&shape), Err(LayoutError::OutOfRange));
+            assert_eq!(layout.registers(&shape), usize::MAX);
+            assert_eq!(layout.map(&shape), Err(LayoutError::OutOfRange));
+            assert_eq!(layout.reshaped(&shape, &shape), None);
+        }
+        assert!(layout.register(&huge, &last) >= 1 << 59);
+        assert_eq!(layout.element(&huge, 0, 1)[..], [0, 1]);
+    }
+    assert!(crate::layout::MemoryLayout::row_major(&huge, 16).is_err());
+    assert!(crate::layout::MemoryLayout::in_strips(huge, 64, 16).is_err());
+}
+
+#[test]
 fn a_layout_fills_one_cache_line() {
     assert_eq!(size_of::<Option<Layout>>(), 64);
 }
