@@ -175,6 +175,36 @@ fn a_failed_compile_has_the_kind_of_its_cause() {
 }
 
 #[test]
+fn run_and_check_refuse_what_is_too_large_to_compile() {
+    let sm_80: Chip = "sm_80".parse().unwrap();
+    let with = |attribute: &str| fill().replace("kernel {", &format!("kernel attributes {{{attribute}}} {{"));
+    let constants = "llvm.mlir.global constant @all(dense<0> : tensor<20000xi32>) {addr_space = 4 : i32}
+                     : !llvm.array<20000 x i32> gpu.func";
+    let printing = |source: &str| source.replace("gpu.return", r#"gpu.printf "done" gpu.return"#);
+    for (chip, source) in [
+        (sm_80, with("known_block_size = array<i32: 1, 1, 128>")),
+        (sm_80, with("known_grid_size = array<i32: 1, 70000, 1>")),
+        (sm_80, with("nvvm.maxnreg = 300 : i32")),
+        (sm_80, fill().replace("gpu.func", constants)),
+        (Chip::new(&TINY), fill()),
+    ] {
+        let mut options = Options::new(chip);
+        options.emit = Emit::Mlir;
+        let expected = laneflow::compile(&source, &options).map(drop).expect_err(&source);
+        assert_eq!(expected.kind(), ErrorKind::Capacity, "{expected}");
+        let of_check = laneflow::check(&source, &CheckOptions::new(chip)).map(drop).expect_err(&source);
+        assert_eq!(of_check.kind(), ErrorKind::Capacity, "{of_check}");
+        assert!(of_check.to_string().contains(&expected.cause().text), "{of_check}");
+        for source in [printing(&source), source] {
+            let of_run = laneflow::run(&source, &run_options(Some(chip))).map(drop).expect_err(&source);
+            assert_eq!(of_run.cause().text, expected.cause().text);
+        }
+    }
+    let outputs = laneflow::run(printing(&fill()), &run_options(Some(Chip::Pvc))).unwrap();
+    assert_eq!(outputs[0].array.numbers().next(), Some(1.0));
+}
+
+#[test]
 fn a_missing_assembler_is_a_tools_fault_unless_the_build_lacks_llvm() {
     let folder = tempfile::tempdir().unwrap();
     let mut settings = laneflow::nvidia::Settings::default();
@@ -193,10 +223,14 @@ fn a_bad_edit_of_the_pipeline_is_an_error() {
     assert!(error.cause().text.contains("only isolate-device-code, "), "{error}");
     assert_eq!(error.kind(), ErrorKind::Usage);
 
-    let error = fail(Compiler::new().with_pipeline(|pipeline| {
+    let unconverted = Compiler::new().with_pipeline(|pipeline| {
         pipeline.conversion.remove(0);
         Ok(())
-    }));
+    });
+    let of_check = unconverted.check(fill(), &CheckOptions::new(Chip::Pvc)).unwrap_err();
+    let error = fail(unconverted);
+    assert!(of_check.to_string().contains(&error.cause().text), "{of_check}");
+    assert_eq!(of_check.kind(), ErrorKind::Usage);
     assert!(error.cause().text.contains("no `llvm.func` for the kernel `@k`"), "{error}");
     assert_eq!(error.kind(), ErrorKind::Usage);
 

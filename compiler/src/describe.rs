@@ -54,6 +54,9 @@ pub(crate) fn manifest(
     kernels: Vec<Interface>,
     options: &Options,
 ) -> Result<Manifest> {
+    if !module.children(module.top()).eq([scope]) {
+        return Err(usage(Loc::UNKNOWN, "the pipeline's conversion must keep the `gpu.module` that it is given"));
+    }
     let symbols = Symbols::new(cx, module)?;
     let chip = options.target.target();
     let is_converted = |&id: &BodyId| module.root(cx, id).is(&llvm::FUNC);

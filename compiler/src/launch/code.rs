@@ -3,15 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::chip::Chip;
-use crate::device;
 use crate::error::usage;
-use crate::ir::dialects::gpu;
-use crate::ir::{self, Attr, BodyId, Context, Diagnostic, Module, OpRef, Result, Symbols, text};
-use crate::lowering::{Target, TargetAttribute, Targets, known_target, math, symbols, target_or_default};
+use crate::ir::dialects::{gpu, vector};
+use crate::ir::{self, Attr, BodyId, Context, Diagnostic, ErrorKind, Module, Op, OpRef, Result, Symbols, text};
+use crate::lowering::{Emission, Target, TargetAttribute, Targets, known_target, math, symbols, target_or_default};
 use crate::manifest::Condition;
 use crate::options::Options;
 use crate::pipeline::{LaneCode, Pipeline};
 use crate::sim::{Failure, Kernel};
+use crate::xegpu::Assumptions;
+use crate::{describe, device};
 
 /// What a run or a check reads and compiles with.
 #[derive(Clone, Copy)]
@@ -60,11 +61,35 @@ impl<'a> Code<'a> {
         Ok(self.conditions.get(&self.find(name)?).map_or(&[], Vec::as_slice))
     }
 
-    /// The `llvm` dialect that compiled code becomes.
-    pub fn in_llvm_dialect(&self, pipeline: &Pipeline) -> Result<Self> {
-        let mut code = self.clone();
-        pipeline.conversion.run(self.tools.cx, &mut code.module)?;
-        Ok(code)
+    /// The `llvm` dialect that compiled code becomes. Fails where a compile does before it writes its artifact.
+    pub fn into_llvm_dialect(mut self, pipeline: &Pipeline) -> Result<Self> {
+        let cx = self.tools.cx;
+        let options = pipeline.options();
+        let target = options.target.target();
+        let scope = self.scopes[0];
+        let module = &mut self.module;
+        let needs = target.needs(cx, module, scope)?;
+        let interfaces = describe::interfaces(cx, module, scope, target, &Assumptions::default())?;
+        pipeline.conversion.run(cx, module)?;
+        describe::manifest(cx, module, scope, interfaces, options)?;
+        let settings = options.settings.as_deref();
+        target.check_module(&Emission { cx, module, scope, form: options.emit.0, needs: &needs, settings })?;
+        Ok(self)
+    }
+
+    /// Fails if compiled code needs more than its chip has. It may hold ops that only the simulator runs.
+    pub fn check_capacity(&self, pipeline: &Pipeline) -> Result<()> {
+        let mut silent = self.clone();
+        let functions = silent.module.functions(self.scopes[0]);
+        silent.module.edit_each(&functions, |_, body| {
+            let prints = |&op: &Op| body.is(op, &gpu::PRINTF) || body.is(op, &vector::PRINT);
+            body.walk().filter(prints).collect::<Vec<_>>().into_iter().for_each(|op| body.erase(op));
+            Ok(())
+        })?;
+        match silent.into_llvm_dialect(pipeline) {
+            Err(error) if error.kind() == ErrorKind::Capacity => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Compiled code in which formulas stand for the math functions.

@@ -31,7 +31,9 @@ pub(crate) fn run(tools: Tools<'_>, source: String, options: &RunOptions, printe
         return Plan { assumed: kernel.assumed(), parameters, grid }.run(&Runnable::Loaded(kernel), options, printed);
     }
     if let Some(chip) = options.target {
-        code.compile(&tools.pipeline(&options.for_compiling(chip))?)?;
+        let pipeline = tools.pipeline(&options.for_compiling(chip))?;
+        code.compile(&pipeline)?;
+        code.check_capacity(&pipeline)?;
     }
     let conditions = code.conditions(&name)?;
     let kernel = code.kernel(&name, code.lanes(options.target)).map_err(|failure| failure.diagnostic)?;

@@ -66,7 +66,8 @@ impl<'a> Compiled<'a> {
             (None, Some(chip)) => {
                 let pipeline = tools.pipeline(&options.run.for_compiling(chip))?;
                 code.compile(&pipeline)?;
-                Ok(Self::Simulated { chip, in_llvm: Box::new(code.in_llvm_dialect(&pipeline)?), lane_code: code })
+                let in_llvm = Box::new(code.clone().into_llvm_dialect(&pipeline)?);
+                Ok(Self::Simulated { chip, in_llvm, lane_code: code })
             }
             (None, None) if options.against.is_some() => Ok(Self::Written(code)),
             (None, None) => Err(lack("a check needs a target")),
