@@ -74,9 +74,6 @@ impl Pipeline {
                 observe(pass);
             }
         })?;
-        if !module.children(module.top()).eq([scope]) {
-            return Err(usage(Loc::UNKNOWN, "the pipeline's conversion must keep the `gpu.module` that it is given"));
-        }
         let manifest = describe::manifest(cx, &module, scope, interfaces, options)?;
         let settings = options.settings.as_deref();
         let emission = Emission { cx, module: &module, scope, form: options.emit.0, needs: &needs, settings };

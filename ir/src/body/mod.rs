@@ -354,14 +354,16 @@ impl Body {
     /// The positions of the operand group with this name; empty if the row has none.
     #[inline]
     pub fn group_positions(&self, op: Op, name: &str) -> Range<usize> {
-        let position = self.def(op).groups().operands().iter().position(|group| group.name == name);
+        let position =
+            self.def(op).groups().operands().iter().position(|group| crate::row::is_same_name(group.name, name));
         position.map_or(0..0, |index| self.group_range(op, index))
     }
 
     /// The operand group with this name; empty if the row has none.
     #[inline]
     pub fn group(&self, op: Op, name: &str) -> &[Value] {
-        let position = self.def(op).groups().operands().iter().position(|group| group.name == name);
+        let position =
+            self.def(op).groups().operands().iter().position(|group| crate::row::is_same_name(group.name, name));
         position.map_or(&[], |index| self.operand_group(op, index))
     }
 

@@ -412,7 +412,7 @@ impl OpDef {
     /// The position of a property among [`Self::props`].
     #[inline]
     pub fn prop_index(&self, name: &str) -> Option<usize> {
-        self.props.iter().position(|prop| prop.name == name)
+        self.props.iter().position(|prop| is_same_name(prop.name, name))
     }
 
     /// Parses the signature and the syntax, which otherwise happens on first use. Call it from a test.
@@ -470,6 +470,12 @@ impl OpDef {
     pub(crate) fn format(&self) -> &'static format::Format {
         self.compiled().format.get_or_init(|| format::Format::new(self))
     }
+}
+
+/// Compares names of properties or operands. Both are mostly one literal, or differ at once, so this saves a call.
+#[inline]
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.as_ptr() == b.as_ptr() || a.as_bytes().first() == b.as_bytes().first() && a == b)
 }
 
 impl PartialEq for OpDef {

@@ -224,6 +224,7 @@ impl Prop {
     }
 
     /// What the property should hold, if `attr` is something else.
+    #[inline]
     pub(crate) fn mismatch(&self, cx: &Context, attr: Attr) -> Option<String> {
         Some(match (self.kind, &cx[attr]) {
             (PropKind::Any, _)

@@ -82,8 +82,14 @@ impl<'a> Converter<'a> {
 
     fn copy(&mut self, op: OpRef<'a>, first: Option<Value>) -> Result<()> {
         let mut types = op.operands().iter().copied().chain(op.results()).map(|value| op.body.ty(value));
-        if !op.body.regions(op.id).is_empty() || types.any(|ty| !matches!(self.count(ty), 1 | 2 | 4 | 8 | 16)) {
+        if !op.body.regions(op.id).is_empty() {
             return Err(self.unsupported(op));
+        }
+        if let Some(odd) = types.find(|&ty| !matches!(self.count(ty), 1 | 2 | 4 | 8 | 16)) {
+            let odd = op.cx.type_text(odd);
+            return Err(self
+                .unsupported(op)
+                .help(format!("it has a {odd}: give it vectors of 1, 2, 4, 8 or 16 elements")));
         }
         let results = op.results().map(|result| op.body.ty(result));
         let results: Vec<_> = results.map(|ty| several(op.cx, self.count(ty), self.element(ty))).collect();
