@@ -472,10 +472,10 @@ impl OpDef {
     }
 }
 
-/// Compares names of properties or operands. Both are mostly one literal, or differ at once, so this saves a call.
+/// Compares names of properties or operands. They are short, and often one literal, so a call of `memcmp` would cost more.
 #[inline]
 pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
-    a.len() == b.len() && (a.as_ptr() == b.as_ptr() || a.as_bytes().first() == b.as_bytes().first() && a == b)
+    a.len() == b.len() && (a.as_ptr() == b.as_ptr() || a.bytes().zip(b.bytes()).all(|(x, y)| x == y))
 }
 
 impl PartialEq for OpDef {

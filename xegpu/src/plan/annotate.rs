@@ -41,10 +41,10 @@ impl<'a> Annotator<'a, '_> {
     fn attr(&mut self, written: Option<Attr>, layout: Layout, shape: &'a [i64]) -> Attr {
         let cx = self.plan.rules.cx;
         let level = self.plan.rules.owners.level();
+        let own = *self.attrs.entry((layout, shape)).or_insert_with(|| layout.to_attr(cx, level, shape));
         let read = |attr: Attr| Layout::from_attr(cx, attr, level, shape).ok().flatten();
-        written
-            .filter(|&attr| read(attr).is_some_and(|read| read.agrees_with(&layout)))
-            .unwrap_or_else(|| *self.attrs.entry((layout, shape)).or_insert_with(|| layout.to_attr(cx, level, shape)))
+        let says_the_same = |&attr: &Attr| attr != own && read(attr).is_some_and(|read| read.agrees_with(&layout));
+        written.filter(says_the_same).unwrap_or(own)
     }
 
     fn op(&mut self, body: &mut Body, op: Op) {

@@ -22,6 +22,8 @@ pub(crate) const MAX_TILE: i64 = 1 << 20;
 pub(crate) struct Rules<'a> {
     pub cx: &'a Context,
     pub owners: Owners<'a>,
+    /// The layout in which every owner holds all of a tile.
+    pub everywhere: Layout,
     /// The layouts that the text and the signatures of functions give.
     pub(super) written: Written,
     pub(super) calls: Vec<Op>,
@@ -81,6 +83,7 @@ impl<'a> Rules<'a> {
         let mut rules = Self {
             cx,
             owners,
+            everywhere: owners.replicated(),
             written: Written::default(),
             calls: Vec::new(),
             known: vec![Rule::Scalar; body.op_count()],
@@ -165,7 +168,7 @@ impl<'a> Rules<'a> {
     /// The layout that a value which the op defines has whatever is around it.
     pub fn fixed(&self, op: OpRef<'_>, rule: Rule, value: Value) -> Option<Layout> {
         match rule {
-            Rule::Opaque => Some(self.owners.replicated()),
+            Rule::Opaque => Some(self.everywhere),
             Rule::Product => self.written.values[value].or_else(|| self.owners.sum_layout(op)),
             Rule::Local => self.demanded_of_result(op, value).or(self.written.values[value]),
             _ => self.written.values[value],
@@ -205,7 +208,7 @@ impl<'a> Rules<'a> {
     pub fn needs(&self, op: OpRef<'_>, rule: Rule, operand: usize, main: Option<Layout>) -> Option<Layout> {
         let written = || self.written.operand(op.id, operand);
         match rule {
-            Rule::Opaque => Some(self.owners.replicated()),
+            Rule::Opaque => Some(self.everywhere),
             Rule::Local => match self.declared(op.id) {
                 Some(declared) => self.going_with(op, declared.operands[operand].as_ref()?, main),
                 None => main,

@@ -45,10 +45,11 @@ impl<'a> Plan<'a> {
     }
 
     /// The layout and shape of a tile. A scalar counts as a tile with no dimensions that every owner has.
+    #[inline]
     pub fn tile(&self, value: Value) -> (Layout, &'a [i64]) {
         match self.tiles[value] {
             Some((layout, ty)) => (layout, self.rules.cx.vector_shape(ty).expect("a tile is a vector")),
-            None => (self.rules.owners.replicated(), &[]),
+            None => (self.rules.everywhere, &[]),
         }
     }
 
@@ -63,7 +64,7 @@ impl<'a> Plan<'a> {
         let (wanted, to) = self.tile(result);
         let last = from.len() - 1;
         let rescale = |layout: Layout| Some((layout, layout.rescaled(last, from[last], to[last])?));
-        let whole = self.rules.owners.replicated();
+        let whole = self.rules.everywhere;
         rescale(given).or_else(|| rescale(wanted.rescaled(last, to[last], from[last])?)).unwrap_or((whole, whole))
     }
 

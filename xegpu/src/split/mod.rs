@@ -212,7 +212,7 @@ impl Splitter<'_, '_> {
     /// Runs an op in the first subgroup only, and gives its result to all.
     fn leave_to_first_subgroup(&mut self, op: Op) -> Result<()> {
         let view = self.view(op);
-        let everywhere = self.plan.rules.owners.replicated();
+        let everywhere = self.plan.rules.everywhere;
         let copy = NewOp::mapped(view.body, op, |operand| operand).results(view.body.types(view.results()));
         let Some(result) = view.results().find(|&result| view.body.is_used(result)) else {
             return self.in_first_copy(&everywhere, |this| Ok(_ = this.b.op(copy)));

@@ -110,10 +110,8 @@ impl Splitter<'_, '_> {
         let reindex = Reindex::new(self.view(op), self.plan.tile(operands[0]).1, shape);
         let is_local_alone = |dim: usize| reindex.is_local(&planned.map_dims(|other| (other == dim).then_some(dim)));
         let candidates = [planned, planned.map_dims(|dim| is_local_alone(dim).then_some(dim))];
-        let layout = candidates
-            .into_iter()
-            .find(|layout| reindex.is_local(layout))
-            .unwrap_or(self.plan.rules.owners.replicated());
+        let layout =
+            candidates.into_iter().find(|layout| reindex.is_local(layout)).unwrap_or(self.plan.rules.everywhere);
         let source_layout = reindex.source_layout(&layout).unwrap_or(layout);
         let source = self.share_in(operands[0], source_layout)?;
         let ty = self.share_type(result, &layout);
