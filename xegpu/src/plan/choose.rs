@@ -248,7 +248,7 @@ impl<'a, 'b> Chooser<'a, 'b> {
             Some(needed) => rules.owners.conversion_cost(self.tile_shape(op.operand(operand)), from, &needed),
             None => {
                 // The op converts for itself.
-                let made = rules.offers(op, rule, operand, *from).unwrap_or_else(|| rules.everywhere);
+                let made = rules.offers(op, rule, operand, *from).unwrap_or(rules.everywhere);
                 rules.owners.conversion_cost(shape, &made, to)
             }
         };
